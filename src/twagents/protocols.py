@@ -1,0 +1,62 @@
+"""What a contestant sees and what it must offer. Nothing here is hidden from a player."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Step:
+    """One command and the game's answer. A game's opening text has no command."""
+
+    number: int
+    """Counts from 0, and keeps counting through the episodes of a series."""
+    command: str | None
+    observation: str
+    watched: bool = False
+    """A script played this step, and will play on: the agent gets no turn to act on it."""
+
+    def as_text(self) -> str:
+        return f"> {self.command}\n{self.observation}" if self.command else self.observation
+
+
+@dataclass(frozen=True)
+class Situation:
+    """All that is in front of the player at a decision."""
+
+    goal: str
+    observation: str
+    commands: tuple[str, ...] = ()
+    """The commands on offer; empty when the experiment hides them."""
+    window: tuple[Step, ...] = ()
+    """Working memory: the latest steps, oldest first, ending with the current observation."""
+
+    def as_text(self) -> str:
+        """The goal and the observation: the usual query for a search."""
+        return f"{self.goal}\n{self.observation}".strip()
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """A recalled text and the numbers of the steps that it came from, where they are known."""
+
+    text: str
+    steps: tuple[int, ...] = ()
+
+
+class Memory(Protocol):
+    """May also offer `contents()`, `save(folder)`, `load(folder)` and `close()`."""
+
+    def remember(self, step: Step) -> None: ...
+
+    def recall(self, situation: Situation) -> Sequence[str | Recalled]:
+        """Best first. The harness keeps what fits the budget."""
+        ...
+
+
+class Agent(Protocol):
+    """May offer the same optional methods as a `Memory`."""
+
+    def observe(self, step: Step) -> None: ...
+
+    def act(self, situation: Situation) -> str: ...

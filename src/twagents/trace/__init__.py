@@ -1,0 +1,1 @@
+"""The one record of an episode: its event types, and their files."""

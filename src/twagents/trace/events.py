@@ -1,0 +1,163 @@
+"""The events of a trace. A trace is one `Start`, other events in time order, and one `End`.
+
+Events belong to the latest `Played` before them: first those of remembering that step, then
+those of deciding on the next command.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from twagents.trace.evidence import Evidence
+
+FORMAT = 1
+
+Status = Literal["won", "lost", "out_of_steps", "crashed", "error"]
+Purpose = Literal["acting", "remembering"]
+
+
+class Start(BaseModel):
+    event: Literal["start"] = "start"
+    format: int = FORMAT
+    agent: str
+    """The label, which is unique in a run."""
+    contestant: str
+    """What the label stands for: `retrieval`, `oracle_memory`, `my_memory.py:MyMemory`."""
+    remark: str = ""
+    """What every table must say beside the label, such as "no extraction"."""
+    model: str | None = None
+    """None for an agent that uses no model."""
+    suite: str
+    game: str
+    """Unique in a run, and the same for all agents: results are paired by it."""
+    options: dict[str, Any] = {}
+    """The game's dials and other options."""
+    seed: int = 0
+    repeat: int = 0
+    cluster: str
+    """Repeats of a game and the episodes of a series share it: together they are one sample."""
+    part: int = 0
+    """The episode's place in its series."""
+    scored: bool = True
+    """False for an episode that only shows what a later one asks. It has costs, but no result."""
+    mode: Literal["guided", "free"] = "free"
+    goal: str = ""
+    window: int = 1
+    memory_tokens: int = 512
+    evidence: Evidence | None = None
+
+
+class Played(BaseModel):
+    """A step of the game. The first is its opening text, with no command."""
+
+    event: Literal["step"] = "step"
+    number: int
+    command: str | None = None
+    observation: str
+    by: Literal["game", "script", "agent"]
+    invalid: bool = False
+    score: int = 0
+
+
+class ToolCall(BaseModel):
+    id: str = ""
+    name: str
+    arguments: str
+    """JSON as the model wrote it, so possibly malformed."""
+
+
+class Call(BaseModel):
+    """A model call. Tokens and dollars are None where they are unknown."""
+
+    event: Literal["call"] = "call"
+    purpose: Purpose
+    messages: list[dict[str, Any]]
+    """The exact prompt, in OpenAI's chat format."""
+    tools: list[str] = []
+    content: str = ""
+    tool_calls: list[ToolCall] = []
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    dollars: float | None = None
+    seconds: float = 0.0
+    faults: list[str] = []
+    """Any of `empty`, `cut_at_limit`, `no_usage`, `tool_call_in_text`, `prompt_maybe_cut`."""
+
+
+class ToolUse(BaseModel):
+    event: Literal["tool"] = "tool"
+    name: str
+    arguments: str
+    result: str
+    failed: bool = False
+
+
+class Item(BaseModel):
+    text: str
+    steps: tuple[int, ...] = ()
+
+
+class Recall(BaseModel):
+    """A memory read. A decision may have several; `items` are those that reached the prompt."""
+
+    event: Literal["recall"] = "recall"
+    source: str = "recall"
+    """`recall`, or the name of the tool that searched."""
+    query: str = ""
+    items: list[Item] = []
+    dropped: int = 0
+    """Items that the memory returned and that did not fit the budget."""
+    tokens: int = 0
+    seconds: float = 0.0
+
+
+class Remember(BaseModel):
+    """The agent was shown the latest step. The time includes model calls made for that."""
+
+    event: Literal["remember"] = "remember"
+    seconds: float
+
+
+class Write(BaseModel):
+    """A memory write, from a memory that reports them."""
+
+    event: Literal["write"] = "write"
+    store: str
+    action: Literal["create", "update", "delete"] = "create"
+    text: str
+
+
+class Contents(BaseModel):
+    """What the memory held at the last decision. Absent if it cannot list its contents."""
+
+    event: Literal["contents"] = "contents"
+    count: int
+    characters: int
+    items: list[Item] | None = None
+    """Listed for probes only."""
+
+
+class Note(BaseModel):
+    """Anything else that a contestant reports, such as a cache hit."""
+
+    event: Literal["note"] = "note"
+    name: str
+    data: dict[str, Any] = {}
+
+
+class End(BaseModel):
+    event: Literal["end"] = "end"
+    status: Status
+    score: int = 0
+    max_score: int = 0
+    """0 for a game without a quest."""
+    reason: str = ""
+    """For `error`, the cause; for `crashed`, the traceback."""
+    embedding_calls: int = 0
+    seconds: float = 0.0
+
+
+Event = Annotated[
+    Start | Played | Call | ToolUse | Recall | Remember | Write | Contents | Note | End,
+    Field(discriminator="event"),
+]
