@@ -1,0 +1,174 @@
+"""One row an episode: the contents of `episodes.csv`."""
+
+import csv
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from twagents.analysis.diagnosis import diagnose
+from twagents.analysis.escaping import spreadsheet_cell
+from twagents.trace.events import Call, Contents, Played, Recall, Remember, ToolUse
+from twagents.trace.files import Trace, read_trace, trace_paths
+
+# Each column with its pandas type. Capitalised types can hold "unknown".
+COLUMNS = {
+    "agent": "object",
+    "suite": "object",
+    "game": "object",
+    "repeat": "int64",
+    "status": "object",
+    "score": "int64",
+    "max_score": "int64",
+    "steps": "int64",
+    "invalid_commands": "int64",
+    "model_calls": "int64",
+    "input_tokens": "Int64",
+    "output_tokens": "Int64",
+    "dollars": "float64",
+    "contestant": "object",
+    "remark": "object",
+    "model": "object",
+    "mode": "object",
+    "options": "object",
+    "seed": "int64",
+    "cluster": "object",
+    "part": "int64",
+    "scored": "bool",
+    "best_score": "int64",
+    "watched_steps": "int64",
+    "acting_calls": "int64",
+    "acting_input_tokens": "Int64",
+    "acting_output_tokens": "Int64",
+    "remembering_calls": "int64",
+    "remembering_input_tokens": "Int64",
+    "remembering_output_tokens": "Int64",
+    "faulty_calls": "int64",
+    "tool_calls": "int64",
+    "failed_tool_calls": "int64",
+    "embedding_calls": "int64",
+    "recalls": "int64",
+    "recalled_tokens": "int64",
+    "dropped_items": "int64",
+    "store_items": "Int64",
+    "store_characters": "Int64",
+    "distance": "Int64",
+    "chance": "float64",
+    "cause": "object",
+    "seen": "boolean",
+    "stored": "boolean",
+    "recalled": "boolean",
+    "outdated": "boolean",
+    "acted_on": "boolean",
+    "recall_precision": "float64",
+    "decision_items": "Int64",
+    "decision_tokens": "Int64",
+    "remember_seconds": "float64",
+    "recall_seconds": "float64",
+    "model_seconds": "float64",
+    "seconds": "float64",
+    "reason": "object",
+    "trace": "object",
+}
+
+
+def write_episodes(run: Path) -> None:
+    """Rebuilds `episodes.csv` from the run's traces. A kill leaves the old file or the new one."""
+    partial = run / f".episodes.csv.{os.getpid()}.part"
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(COLUMNS)
+            for _, row in read_episodes(run):
+                writer.writerow(spreadsheet_cell(row[column]) for column in COLUMNS)
+        partial.replace(run / "episodes.csv")
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_episodes(run: Path) -> Iterator[tuple[Trace, dict[str, Any]]]:
+    """Each trace with its row, one at a time, in the order of their paths."""
+    for path in trace_paths(run):
+        trace = read_trace(path)
+        yield trace, episode_row(trace) | {"trace": path.relative_to(run).as_posix()}
+
+
+def episode_row(trace: Trace) -> dict[str, Any]:
+    start, end, evidence = trace.start, trace.end, trace.start.evidence
+    steps, calls, recalls, tools = (
+        trace.of(Played),
+        trace.of(Call),
+        trace.of(Recall),
+        trace.of(ToolUse),
+    )
+    contents = next(reversed(trace.of(Contents)), None)
+    dollars = _total(call.dollars for call in calls)
+    row = {
+        "agent": start.agent,
+        "suite": start.suite,
+        "game": start.game,
+        "repeat": start.repeat,
+        "status": end.status,
+        "score": end.score,
+        "max_score": end.max_score,
+        "steps": sum(step.by == "agent" for step in steps),
+        "invalid_commands": sum(step.by == "agent" and step.invalid for step in steps),
+        "model_calls": len(calls),
+        "input_tokens": _total(call.input_tokens for call in calls),
+        "output_tokens": _total(call.output_tokens for call in calls),
+        "dollars": None if dollars is None else round(dollars, 10),
+        "contestant": start.contestant,
+        "remark": start.remark,
+        "model": start.model,
+        "mode": start.mode,
+        "options": json.dumps(start.options, sort_keys=True, ensure_ascii=False),
+        "seed": start.seed,
+        "cluster": start.cluster,
+        "part": start.part,
+        "scored": start.scored,
+        "best_score": max([end.score, *(step.score for step in steps)]),
+        "watched_steps": sum(step.by == "script" for step in steps),
+        "faulty_calls": sum(bool(call.faults) for call in calls),
+        "tool_calls": len(tools),
+        "failed_tool_calls": sum(tool.failed for tool in tools),
+        "embedding_calls": end.embedding_calls,
+        "recalls": len(recalls),
+        "recalled_tokens": sum(recall.tokens for recall in recalls),
+        "dropped_items": sum(recall.dropped for recall in recalls),
+        "store_items": contents.count if contents else None,
+        "store_characters": contents.characters if contents else None,
+        "distance": evidence.distance if evidence else None,
+        "chance": evidence.chance if evidence else None,
+        "remember_seconds": round(sum(event.seconds for event in trace.of(Remember)), 6),
+        "recall_seconds": round(sum(recall.seconds for recall in recalls), 6),
+        "model_seconds": round(sum(call.seconds for call in calls), 6),
+        "seconds": round(end.seconds, 6),
+        "reason": _gist(end.reason, traceback=end.status == "crashed"),
+    }
+    for purpose in ("acting", "remembering"):
+        own = [call for call in calls if call.purpose == purpose]
+        row[f"{purpose}_calls"] = len(own)
+        row[f"{purpose}_input_tokens"] = _total(call.input_tokens for call in own)
+        row[f"{purpose}_output_tokens"] = _total(call.output_tokens for call in own)
+    return row | asdict(diagnose(trace))
+
+
+def _total(amounts: Iterable[float | None]) -> float | None:
+    """One unknown amount makes the total unknown: a partial sum would look like a saving."""
+    total: float = 0
+    for amount in amounts:
+        if amount is None:
+            return None
+        total += amount
+    return total
+
+
+def _gist(reason: str, traceback: bool) -> str:
+    lines = reason.strip().splitlines() or [""]
+    if traceback:
+        # The exception follows the last indented line, and its message may span several.
+        frames = [at for at, line in enumerate(lines[:-1]) if line.startswith("  ")]
+        lines = lines[frames[-1] + 1 :] if frames else lines
+    return " ".join(" ".join(lines).split())[:300]

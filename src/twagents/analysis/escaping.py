@@ -1,0 +1,47 @@
+"""Keeps text from users, games and models as text, wherever it is shown."""
+
+import re
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After the `\\` that ends a row, LaTeX reads these two as that command's arguments.
+        "[": "{[}",
+        "*": "{*}",
+    }
+)
+_FOLDERS = re.compile(r"(?<![\w/.*~-])(?:(?<!:)|(?!//))(?:/[^\s/\"'<>:]+)+/(?=[^\s/])")
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, and without the control codes that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def spreadsheet_cell(value: Any) -> Any:
+    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+def latex(text: str) -> str:
+    return one_line(text).translate(_LATEX)
+
+
+def markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", one_line(text))
+
+
+def shareable(text: str) -> str:
+    """Without the folders of absolute paths, or a password in an address: reports travel."""
+    return _FOLDERS.sub(".../", _CREDENTIALS.sub("", text))

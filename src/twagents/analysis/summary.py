@@ -1,0 +1,156 @@
+"""Tables of each agent by itself: its results, its price, its failures."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from twagents.analysis import statistics
+from twagents.analysis.diagnosis import CAUSES
+from twagents.analysis.study import ALL, Entrant, Study, by_world
+
+_RESULT = ["episodes", "worlds", "wins", "win_rate", "win_low", "win_high", "chance"]
+_MEANS = ["steps", "invalid_commands", "model_calls", "input_tokens", "output_tokens", "dollars"]
+
+
+def summary(study: Study, by_suite: bool) -> pd.DataFrame:
+    rows = []
+    for entrant, suite, frame in _groups(study, by_suite):
+        score = statistics.rate(by_world(frame, "normalised"))
+        rows.append(
+            _who(entrant)
+            | {"suite": suite}
+            | _result(frame)
+            | {"score": score.mean, "score_low": score.low, "score_high": score.high}
+            | {"best_score": by_world(frame, "normalised_best").mean()}
+            | {column: _per_result(frame, column) for column in _MEANS}
+            | {
+                "no_choice": int((frame.cause == "no_choice").sum()),
+                "crashed": int((frame.status == "crashed").sum()),
+                "errors": int((frame.status == "error").sum()),
+                "not_played": entrant.unplayed,
+            }
+        )
+    columns = ["agent", "remark", "control", "suite", *_RESULT]
+    columns += ["score", "score_low", "score_high", "best_score", *_MEANS]
+    columns += ["no_choice", "crashed", "errors"]
+    # The plan counts episodes by agent only.
+    return pd.DataFrame(rows, columns=columns if by_suite else [*columns, "not_played"])
+
+
+def costs(study: Study) -> pd.DataFrame:
+    rows = []
+    for entrant, _, frame in _groups(study, by_suite=False):
+        usable = frame[frame.won.notna()]
+        tokens = {
+            f"{kind}tokens": _per_result(frame, f"{kind}input_tokens")
+            + _per_result(frame, f"{kind}output_tokens")
+            for kind in ("", "acting_", "remembering_")
+        }
+        rows.append(
+            _who(entrant)
+            | tokens
+            | {name: _per_result(frame, name) for name in ("dollars", "embedding_calls")}
+            | _percentiles("remember", entrant.remember_seconds)
+            | _percentiles("recall", entrant.recall_seconds)
+            | {
+                "store_items": usable.store_items.astype(float).mean(),
+                "store_characters": usable.store_characters.astype(float).mean(),
+                "crashed": int((frame.status == "crashed").sum()),
+                "total_tokens": _sum(frame.input_tokens) + _sum(frame.output_tokens),
+                "total_dollars": _sum(frame.dollars),
+            }
+        )
+    columns = ["agent", "remark", "control", "tokens", "acting_tokens", "remembering_tokens"]
+    columns += ["dollars", "embedding_calls", "remember_median_seconds", "remember_p95_seconds"]
+    columns += ["recall_median_seconds", "recall_p95_seconds", "store_items", "store_characters"]
+    return pd.DataFrame(rows, columns=[*columns, "crashed", "total_tokens", "total_dollars"])
+
+
+def causes(study: Study) -> pd.DataFrame:
+    rows = []
+    for entrant, suite, frame in _groups(study, by_suite=True):
+        probes = frame[frame.won.notna() & frame.chance.notna()]
+        if len(probes):
+            counts = Counter(probes.cause)
+            rows.append(
+                _who(entrant)
+                | {"suite": suite, "episodes": len(probes), "wins": int(probes.won.sum())}
+                | {cause: counts[cause] for cause in CAUSES}
+            )
+    columns = ["agent", "remark", "control", "suite", "episodes", "wins", *CAUSES]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def dials(study: Study) -> pd.DataFrame:
+    """Win rates at each value of every option that varies within a suite."""
+    rows = []
+    for suite, frame in study.finished.groupby("suite"):
+        for dial, values in option_values(frame).items():
+            if len(set(values.values())) < 2:
+                continue
+            groups = dict(list(frame.groupby([frame.agent, frame.options.map(values)], sort=False)))
+            for entrant in study.entrants.values():
+                for value in sorted(set(values.values()), key=lambda at: (isinstance(at, str), at)):
+                    if (entrant.name, value) in groups:
+                        where = {"suite": suite, "dial": dial, "value": value}
+                        rows.append(_who(entrant) | where | _result(groups[entrant.name, value]))
+    columns = ["agent", "remark", "control", "suite", "dial", "value", *_RESULT]
+    table = pd.DataFrame(rows, columns=columns)
+    return table.assign(value=pd.Series([row["value"] for row in rows], dtype=object))
+
+
+def option_values(frame: pd.DataFrame) -> dict[str, dict[str, float | str]]:
+    """For each option, its value under each text of the `options` column."""
+    values: dict[str, dict[str, float | str]] = {}
+    for text in frame.options.unique():
+        for option, value in json.loads(text).items():
+            plain = isinstance(value, int | float | str) and not isinstance(value, bool)
+            values.setdefault(option, {})[text] = value if plain else json.dumps(value)
+    return dict(sorted(values.items()))
+
+
+def _groups(study: Study, by_suite: bool) -> Iterator[tuple[Entrant, str, pd.DataFrame]]:
+    played = study.played
+    for suite in study.suites if by_suite else [ALL]:
+        for entrant in study.entrants.values():
+            own = played.agent == entrant.name
+            frame = played[own & (played.suite == suite)] if by_suite else played[own]
+            if len(frame) or not by_suite:
+                yield entrant, suite, frame
+
+
+def _who(entrant: Entrant) -> dict[str, Any]:
+    return {"agent": entrant.name, "remark": entrant.remark, "control": entrant.control}
+
+
+def _result(frame: pd.DataFrame) -> dict[str, Any]:
+    frame = frame[frame.won.notna()]
+    worlds = by_world(frame, "won")
+    chance = by_world(frame, "chance").mean() if frame.chance.notna().all() else math.nan
+    values = (len(frame), len(worlds), int(frame.won.sum()), *statistics.rate(worlds), chance)
+    return dict(zip(_RESULT, values, strict=True))
+
+
+def _per_result(frame: pd.DataFrame, column: str) -> float:
+    """An unscored episode is part of the price of the scored one that it prepares."""
+    results = frame.won.count()
+    prepared = frame.cluster.isin(frame.cluster[frame.won.notna()])
+    spent = frame[column][prepared & (frame.status != "error")]
+    return _sum(spent) / results if results else math.nan
+
+
+def _sum(amounts: pd.Series) -> float:
+    return float(amounts.astype(float).sum(skipna=False))
+
+
+def _percentiles(name: str, tally: Counter[float]) -> dict[str, float]:
+    median = p95 = math.nan
+    if tally:
+        weights = list(tally.values())
+        median, p95 = np.quantile(list(tally), [0.5, 0.95], weights=weights, method="inverted_cdf")
+    return {f"{name}_median_seconds": median, f"{name}_p95_seconds": p95}
