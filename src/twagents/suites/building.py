@@ -1,0 +1,94 @@
+"""Builds the games that the cache lacks, side by side in worker processes."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from twagents.errors import InputError
+from twagents.suites.spec import BuiltGame, GameSpec
+from twagents.suites.store import game_folder, read_game
+
+_MOST_WORKERS = 16
+
+
+def built_game(spec: GameSpec) -> BuiltGame:
+    """The game from the cache, built first if need be."""
+    folder = game_folder(spec)
+    while not (game := read_game(folder)):
+        build_games([spec], progress=False)
+    return game
+
+
+def build_games(specs: Sequence[GameSpec], *, progress: bool = True) -> None:
+    """Stops at the first game that cannot be built. Those built by then are kept."""
+    folders = {game_folder(spec): spec for spec in specs}
+    jobs = [(spec, folder) for folder, spec in folders.items() if not read_game(folder)]
+    if not jobs:
+        return
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), disable=not progress) as bar:
+        task = bar.add_task("Building games", total=len(jobs))
+        _build(jobs[::-1], lambda: bar.advance(task))
+
+
+def _build(jobs: list[tuple[GameSpec, Path]], on_built: Callable[[], None]) -> None:
+    with ExitStack() as stack:
+        idle = [_start_worker(stack) for _ in range(min(len(jobs), _cores(), _MOST_WORKERS))]
+        busy: dict[Connection, GameSpec] = {}
+        while jobs or busy:
+            while jobs and idle:
+                worker, job = idle.pop(), jobs.pop()
+                worker.send(job)
+                busy[worker] = job[0]
+            ready = wait(list(busy))
+            for worker in [worker for worker in busy if worker in ready]:
+                spec = busy.pop(worker)
+                try:
+                    failure = worker.recv()
+                except (EOFError, ConnectionError):
+                    failure = f"{spec.name}: the process that builds it died. Run again to retry."
+                if failure:
+                    raise InputError(failure)
+                idle.append(worker)
+                on_built()
+
+
+def _start_worker(stack: ExitStack) -> Connection:
+    """A fresh interpreter, since `multiprocessing` would run the user's script a second time."""
+    ours, theirs = Pipe()
+    environment = {
+        **os.environ,
+        # TextWorld's generators draw from sets of strings, whose order follows this seed.
+        "PYTHONHASHSEED": "0",
+        # TextWorld opens its files in the locale's encoding.
+        "PYTHONUTF8": "1",
+        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+        # The worker forks, which is safe only without threads.
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "twagents.suites.worker", str(theirs.fileno())],
+            # TextWorld prefers a `textworld_data` in the working directory to its own rules.
+            cwd=Path(__file__).parent,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            # Ctrl-C is ours to handle: the worker stops and tidies up when its pipe closes.
+            start_new_session=True,
+        )
+    stack.callback(process.wait)
+    return stack.enter_context(ours)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,0 +1,100 @@
+"""Copies or compiles a user's game into the cache, and tries it out. Runs in a build worker."""
+
+import json
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import textworld
+from textworld.generator.inform7 import CouldNotCompileGameError
+
+from twagents.errors import InputError
+from twagents.game import Game
+from twagents.game.compile import compile_game
+from twagents.suites.files.sources import Source, source_of
+from twagents.suites.goals import brief_goal
+from twagents.suites.spec import GameSpec, Secrets
+from twagents.suites.walkthroughs import winning_part
+
+_SECONDS_TO_OPEN = 10
+
+
+def import_game(spec: GameSpec, path: Path) -> Secrets:
+    if spec.source is None:
+        raise InputError(f"{spec.name}: its file is not known.")
+    source = source_of(spec.source)
+    data = source.read()
+    if not spec.name.endswith(source.digest(data)):
+        raise InputError(f"{spec.source}: changed since the run began. Run again.")
+    try:
+        game = textworld.Game.deserialize(data)
+    except Exception as error:
+        raise InputError(
+            f"{source.description}: TextWorld cannot load it ({error!r:.200})."
+            " Use the .json as tw-make wrote it."
+        ) from None
+
+    if spec.options["goal"] == "brief":
+        if not (goal := brief_goal(game)):
+            raise InputError(
+                f'{spec.source}: "goal: brief" needs a game that is won by taking one thing.'
+                ' Use "goal: original", with an "objective" of your own in the .json.'
+            )
+        game.objective = goal
+        _compile(game, path, source)
+    elif source.story:
+        shutil.copyfile(source.story, path)
+        path.with_suffix(".json").write_text(json.dumps(data), encoding="utf-8")
+        _check_pair(game, path, source)
+    else:
+        _compile(game, path, source)
+    return Secrets(walkthrough=winning_part(path, _walkthrough(game)))
+
+
+def _compile(game: textworld.Game, path: Path, source: Source) -> None:
+    try:
+        compile_game(game, path)
+    except CouldNotCompileGameError as error:
+        report = " ".join(str(error).split())
+        problem = re.search(r">-->(.*?)(?:>-->|Inform 7 has finished|=====)", report)
+        cause = problem[1].strip() if problem else "it may be too big for a .z8"
+        raise InputError(f"{source.description}: Inform cannot compile it: {cause:.400}") from None
+
+
+def _check_pair(game: textworld.Game, path: Path, source: Source) -> None:
+    # No handler could interrupt a loop inside Frotz. This one ends the process, which is reported.
+    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_TO_OPEN)
+    try:
+        with Game(path) as played:
+            opening = played.start()
+            refused = [c for c in opening.commands if played.start() and played.step(c).invalid]
+    except InputError:
+        raise InputError(
+            f"{source.story}: not made by TextWorld, or by too old a version."
+            f" Name {source.description.name} in its place, to compile it afresh."
+        ) from None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    room = game.infos[game.world.player_room.id].name
+    # Inform replaces what stands in brackets, and turns single quotes into double ones.
+    expected = [_letters(text) for text in (room, game.objective.partition("[")[0])]
+    if 2 * len(refused) > len(opening.commands) or not all(
+        text in _letters(opening.observation) for text in expected
+    ):
+        raise InputError(
+            f"{source.story}: not the game that {source.description.name} describes."
+            f" Name {source.description.name} in its place, to compile it afresh."
+        )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^a-z]", "", text.lower())
+
+
+def _walkthrough(game: textworld.Game) -> list[str]:
+    try:
+        return [str(command) for command in game.walkthrough or ()]
+    except Exception:
+        # Where none is recorded, TextWorld plans one, and its planner fails on some quests.
+        return []

@@ -1,0 +1,102 @@
+"""A process that builds the games that it is sent, until its pipe closes.
+
+Each game is built in a fork. TextWorld is then imported once, yet nothing that one game's
+generator changes reaches the next, and a crash or a hang costs only the fork.
+"""
+
+import importlib
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from twagents.errors import InputError
+from twagents.suites.registry import SUITES
+from twagents.suites.spec import GameSpec
+from twagents.suites.store import SECRETS, STORY, read_game
+
+_MOST_SECONDS = 900
+
+
+def serve(parent: Connection) -> None:
+    importlib.import_module("textworld.challenges")
+    with suppress(EOFError, ConnectionError):
+        while True:
+            spec, folder = parent.recv()
+            try:
+                parent.send(_build(spec, folder, parent))
+            except (PermissionError, FileExistsError) as error:
+                parent.send(f"{folder.parent}: {error.strerror}. Set TWAGENTS_CACHE elsewhere.")
+
+
+def _build(spec: GameSpec, folder: Path, parent: Connection) -> str:
+    """The message for the user if it fails, and else nothing."""
+    if read_game(folder):
+        return ""
+    with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
+        draft = Path(scratch, "game")
+        draft.mkdir()
+        if failure := _build_in_fork(spec, draft, parent):
+            return failure
+        if folder.exists() and not read_game(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+        try:
+            draft.rename(folder)
+        except OSError:
+            # Another run may have finished the same game first.
+            if not read_game(folder):
+                raise
+    return ""
+
+
+def _build_in_fork(spec: GameSpec, draft: Path, parent: Connection) -> str:
+    result, report = Pipe(duplex=False)
+    if not (fork := os.fork()):
+        try:
+            os.setpgid(0, 0)
+            parent.close()
+            report.send(_write(spec, draft))
+        finally:
+            os._exit(0)
+    # Set on both sides, so that the group exists whichever side runs first.
+    with suppress(OSError):
+        os.setpgid(fork, fork)
+    report.close()
+    ready = wait([result, parent], _MOST_SECONDS)
+    try:
+        if parent in ready:
+            raise ConnectionAbortedError
+        if not ready:
+            return f"{spec.source or spec.name}: not built after {_MOST_SECONDS} seconds."
+        return result.recv()
+    except EOFError:
+        return f"{spec.source or spec.name}: it crashes or hangs TextWorld. The game is broken."
+    finally:
+        result.close()
+        # The group includes the Inform compilers.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(fork, signal.SIGKILL)
+        os.waitpid(fork, 0)
+
+
+def _write(spec: GameSpec, draft: Path) -> str:
+    # What a killed compiler leaves is then removed with the draft.
+    tempfile.tempdir = str(draft.parent)
+    try:
+        secrets = SUITES[spec.suite].build(spec, draft / STORY)
+        (draft / SECRETS).write_text(secrets.model_dump_json(), encoding="utf-8")
+    except InputError as error:
+        return str(error)
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        return f"{spec.source or spec.name}: cannot be built ({cause:.600})."
+    return ""
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])))
