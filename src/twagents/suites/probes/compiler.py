@@ -1,0 +1,78 @@
+"""Writes a story as a TextWorld game: a `.z8` file and the `.json` that describes it."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+from textworld.generator.data import KnowledgeBase
+from textworld.generator.game import Event, Game, Quest
+from textworld.generator.inform7 import compile_inform7_game, generate_inform7_source
+from textworld.generator.world import World
+from textworld.logic import GameLogic, Proposition, Variable
+
+from twagents.cache import cache_folder
+from twagents.suites.probes.program import TWIN_MARK, story_source
+from twagents.suites.probes.story import Story
+
+_CHECKSUM = slice(0x1C, 0x1E)
+
+
+def write_game(twins: Sequence[Story], twin: int, path: Path) -> None:
+    game = _game(twins[twin], twin)
+    program = _compiled(generate_inform7_source(game) + story_source(twins))
+    path.write_bytes(_set_twin(program, twin))
+    game.save(str(path.with_suffix(".json")))
+
+
+@cache
+def _knowledge(verb: str) -> KnowledgeBase:
+    document = files(__package__).joinpath("logic.twl").read_text(encoding="utf-8")
+    return KnowledgeBase(GameLogic.parse(document.replace("VERB", verb)), text_grammars_path="")
+
+
+def _game(story: Story, answer: int) -> Game:
+    room = Variable("r_0", "r")
+    facts = [Proposition("at", [Variable("P"), room]), Proposition("telling", [room])]
+    options = [Variable(f"o_{position}", "o") for position in range(len(story.names))]
+    for position, option in enumerate(options):
+        facts.append(Proposition("at", [option, room]))
+        facts.append(Proposition("right" if position == answer else "wrong", [option]))
+    won, lost = (Event(conditions=[Proposition(end, [room])]) for end in ("solved", "failed"))
+    world = World.from_facts(facts, kb=_knowledge(story.verb))
+    game = Game(world, quests=[Quest(win_events=[won], fail_events=[lost], reward=1)])
+    game.infos[room.name].name = "scene"
+    game.infos[room.name].desc = story.scene
+    for option, name in zip(options, story.names, strict=True):
+        game.infos[option.name].name = name
+        game.infos[option.name].desc = "Looking at it tells you nothing."
+    game.objective = story.goal
+    game.metadata["walkthrough"] = story.secrets.walkthrough
+    return game
+
+
+def _compiled(source: str) -> bytes:
+    """Kept by its source, so that a world's twins cost one run of the compiler between them."""
+    folder = cache_folder("programs")
+    kept = folder / f"{hashlib.sha256(source.encode()).hexdigest()[:32]}.z8"
+    with FileLock(kept.with_suffix(".lock")):
+        if not kept.exists():
+            with TemporaryDirectory(dir=folder) as scratch:
+                fresh = Path(scratch) / "probe.z8"
+                compile_inform7_game(source, str(fresh))
+                fresh.replace(kept)
+    return kept.read_bytes()
+
+
+def _set_twin(program: bytes, twin: int) -> bytes:
+    if program.count(TWIN_MARK) != 1:
+        raise RuntimeError("the compiled probe does not hold its twin's mark exactly once")
+    patched = bytearray(program)
+    patched[program.index(TWIN_MARK) + len(TWIN_MARK)] = twin
+    # The header holds the sum of the file's bytes, and the byte that was set had been zero.
+    checksum = (int.from_bytes(program[_CHECKSUM]) + twin) % 0x10000
+    patched[_CHECKSUM] = checksum.to_bytes(2)
+    return bytes(patched)

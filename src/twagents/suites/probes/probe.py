@@ -1,0 +1,72 @@
+"""The suite that every probe is: a plot, laid out and compiled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from pydantic import BaseModel
+
+from twagents.suites.naming import world_name, world_seed
+from twagents.suites.probes.layout import lay_out
+from twagents.suites.probes.plot import Dials, Plot
+from twagents.suites.probes.story import Story
+from twagents.suites.spec import GameSpec, Secrets
+
+
+@dataclass(frozen=True)
+class Probe:
+    name: str
+    summary: str
+    options: type[Dials]
+    plot: Callable[[Any, Random, int], Plot]
+    """From the dials, a generator and the answer's position. No draw may depend on the answer."""
+
+    @property
+    def is_probe(self) -> bool:
+        return True
+
+    def plan(
+        self, options: BaseModel, count: int, seed: int, base: Path
+    ) -> list[tuple[GameSpec, ...]]:
+        sample = self.plot(options, Random(0), 0)
+        choices, visits = len(sample.names), len(sample.visits)
+        worlds = []
+        for index in range(count):
+            block, place = divmod(index, choices)
+            order = Random(f"answers {world_seed(self.name, options, seed, block)}")
+            world = world_name(self.name, options, seed, index)
+            last = GameSpec(
+                suite=self.name,
+                name=world,
+                options=options.model_dump(mode="json"),
+                seed=world_seed(self.name, options, seed, index),
+                world=world,
+                twin=order.sample(range(choices), choices)[place],
+                part=visits,
+            )
+            earlier = (
+                replace(last, name=f"{world}-visit{part + 1}", part=part, scored=False)
+                for part in range(visits)
+            )
+            worlds.append((*earlier, last))
+        return worlds
+
+    def twins(self, spec: GameSpec) -> list[tuple[Story, ...]]:
+        """For each twin of the game's world, the stories of its episodes. Compiles nothing."""
+        dials = self.options.model_validate(spec.options)
+        first = self.plot(dials, Random(spec.seed), 0)
+        others = (self.plot(dials, Random(spec.seed), n) for n in range(1, len(first.names)))
+        return lay_out([first, *others], dials.distance, Random(f"layout {spec.seed}"))
+
+    def story(self, spec: GameSpec) -> Story:
+        return self.twins(spec)[spec.twin][spec.part]
+
+    def build(self, spec: GameSpec, path: Path) -> Secrets:
+        # Importing TextWorld takes a second, which listing and planning need not pay.
+        from twagents.suites.probes.compiler import write_game
+
+        stories = [episodes[spec.part] for episodes in self.twins(spec)]
+        write_game(stories, spec.twin, path)
+        return stories[spec.twin].secrets
