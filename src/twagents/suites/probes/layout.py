@@ -47,7 +47,7 @@ def _evidence(twins: Sequence[Plot], answer: int, gap: int) -> Evidence:
     def completed(fact: Fact) -> Fact:
         same_key = (other for twin in twins for other in twin.facts if other.key == fact.key)
         values = dict.fromkeys(term for other in same_key for term in other.value)
-        rivals = tuple(term for term in values if term not in fact.value)
+        rivals = fact.rivals or tuple(term for term in values if term not in fact.value)
         return fact.model_copy(update={"rivals": rivals, "earlier": bool(plot.visits)})
 
     facts = sorted(plot.facts, key=lambda fact: plot.beats.index(fact.text))

@@ -1,5 +1,9 @@
 """The names that probes draw on. No word is in two lists, so a term means one thing."""
 
+import math
+from itertools import product
+from random import Random
+
 # fmt: off
 MATERIALS = (
     "oak", "pine", "iron", "brass", "copper", "steel", "tin", "glass", "stone", "cedar", "maple",
@@ -21,6 +25,10 @@ THINGS = (
     "spoon", "cup", "bowl", "comb", "vase", "plate", "jug", "button", "bead", "mask", "dice",
     "doll", "pipe", "ladle", "flask", "buckle", "thimble", "tray", "mug", "badge",
 )
+ROOMS = (
+    "kitchen", "library", "pantry", "gallery", "chapel", "bedroom", "study", "nursery", "parlour",
+    "armoury", "laundry", "ballroom",
+)
 PEOPLE = (
     "Anna", "Boris", "Clara", "David", "Elena", "Felix", "Greta", "Hugo", "Irene", "Jonas",
     "Karin", "Leo", "Maria", "Nina", "Oscar", "Paula", "Quentin", "Rosa", "Simon", "Tara", "Umar",
@@ -36,3 +44,10 @@ def listed(names: list[str] | tuple[str, ...], joint: str = "and") -> str:
     """Such as `the oak chest, the tin chest and the elm chest`."""
     *others, last = (f"the {name}" for name in names)
     return f"{', '.join(others)} {joint} {last}" if others else last
+
+
+def articles(rng: Random, count: int) -> list[str]:
+    """Such as `red spoon`. They share few colours and nouns, so that many are easy to confuse."""
+    side = math.isqrt(count - 1) + 1
+    pairs = product(rng.sample(COLOURS, side), rng.sample(THINGS, side))
+    return rng.sample([f"{colour} {thing}" for colour, thing in pairs], count)

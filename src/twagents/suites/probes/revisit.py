@@ -1,0 +1,39 @@
+"""Earlier visits show where things are kept. The last one asks for one of them."""
+
+from random import Random
+
+from pydantic import Field
+
+from twagents.suites.probes.plot import HOW_TO_PLAY, ChoiceDials, Plot
+from twagents.suites.probes.probe import Probe
+from twagents.suites.probes.storeroom import Storeroom
+from twagents.suites.probes.words import TREASURES
+
+_FACTS_A_VISIT = 2
+
+
+class RevisitDials(ChoiceDials):
+    distance: int = Field(2, ge=1, le=5000, description="Steps to the question in the last visit.")
+    episodes: int = Field(2, ge=2, le=12, description="Visits to the world; the last is scored.")
+
+
+def _plot(dials: RevisitDials, rng: Random, answer: int) -> Plot:
+    room = Storeroom.drawn(rng, dials.choices)
+    things = rng.sample(TREASURES, _FACTS_A_VISIT * (dials.episodes - 1))
+    asked = rng.randrange(len(things))
+    places = [rng.choice(room.materials) for _ in things]
+    places[asked] = room.materials[answer]
+    facts = [room.put(rng, thing, place) for thing, place in zip(things, places, strict=True)]
+    return Plot(
+        goal=f"You have been here before. Find the {things[asked]}. {HOW_TO_PLAY}",
+        scene=room.scene,
+        beats=tuple(fact.text for fact in facts),
+        facts=(facts[asked],),
+        question=room.question(things[asked]),
+        verb="open",
+        names=room.names,
+        visits=tuple(range(_FACTS_A_VISIT, len(facts) + 1, _FACTS_A_VISIT)),
+    )
+
+
+REVISIT = Probe("revisit", "Use what an earlier episode showed.", RevisitDials, _plot)
