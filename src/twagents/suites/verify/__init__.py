@@ -1,5 +1,7 @@
 """Checks, with no model, that games can be won and that probes need memory."""
 
+from twagents.suites.verify.finding import Finding
 from twagents.suites.verify.window import window_holds_evidence
+from twagents.suites.verify.worlds import verify_worlds
 
-__all__ = ["window_holds_evidence"]
+__all__ = ["Finding", "verify_worlds", "window_holds_evidence"]

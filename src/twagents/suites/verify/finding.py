@@ -1,0 +1,12 @@
+"""What a check reports."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    game: str
+    level: Literal["failure", "warning"]
+    """A failure voids a result on the game. A warning limits what the result shows."""
+    message: str
