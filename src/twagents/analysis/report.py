@@ -1,13 +1,71 @@
-"""Writes `report.html`."""
+"""Writes `report.html`: one file that works offline."""
 
+import base64
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
+import yaml
+
+from twagents.analysis.diagnosis import CAUSES
+from twagents.analysis.escaping import shareable
+from twagents.analysis.pages import render
+from twagents.analysis.plot_style import looks
 from twagents.analysis.results import Results
+from twagents.analysis.viewer import embedded_episodes
 from twagents.trace.files import write_whole
 
 
 def write_report(results: Results, *, games: Sequence[str] = (), export: bool = False) -> Path:
-    path = results._study.runs[0].folder / "report.html"
-    write_whole(path, results.summary().to_html().encode())
+    """Writes the report, `tables/` and `plots/` in the first run.
+
+    `games` are shell patterns for games that the viewer must hold, however large the run.
+    `export` adds SVG and PDF to the plots' PNG.
+    """
+    answers = results._answers
+    study = answers.study
+    folder = study.runs[0].folder
+    episodes = embedded_episodes(study, games)
+    images = {
+        path.stem: base64.b64encode(path.read_bytes()).decode()
+        for path in answers.write_files(folder, every_format=export)
+        if path.suffix == ".png"
+    }
+    assets = files("twagents.analysis") / "templates"
+    page = render(
+        "report.html.jinja",
+        answers=answers,
+        study=study,
+        models=sorted(set(study.episodes.model.dropna())),
+        images=images,
+        settings={run.name: _settings(run.settings) for run in study.runs},
+        viewer={
+            "episodes": episodes,
+            "causes": CAUSES,
+            "colours": [[agent, look["color"]] for agent, look in looks(study).items()],
+        },
+        style=(assets / "report.css").read_text(encoding="utf-8"),
+        script=(assets / "viewer.js").read_text(encoding="utf-8"),
+    )
+    path = folder / "report.html"
+    write_whole(path, page.encode(errors="replace"))
     return path
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {
+                key: "(hidden)" if _is_secret(str(key)) and each else cleaned(each)
+                for key, each in value.items()
+            }
+        if isinstance(value, list):
+            return [cleaned(each) for each in value]
+        return shareable(value) if isinstance(value, str) else value
+
+    return yaml.safe_dump(cleaned(settings), sort_keys=False, allow_unicode=True)
+
+
+def _is_secret(key: str) -> bool:
+    return key.lower().endswith(("key", "token", "secret", "password", "authorization"))

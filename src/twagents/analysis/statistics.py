@@ -21,6 +21,12 @@ class Estimate(NamedTuple):
     high: float
 
 
+class PairedTest(NamedTuple):
+    p: float
+    p_holm: float
+    established: bool
+
+
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 
 
@@ -38,7 +44,19 @@ def difference(differences: ArrayLike) -> Estimate:
     return Estimate(*(2 * value - 1 for value in rate((np.asarray(differences, float) + 1) / 2)))
 
 
-def paired_p(differences: ArrayLike) -> float:
+def paired_tests(family: Sequence[ArrayLike]) -> list[PairedTest]:
+    """Tests several sets of paired differences, with a 5% risk of any false finding."""
+    p_values = [_paired_p(differences) for differences in family]
+    return [
+        # At the margin the exact test is sharper than the interval. Neither may contradict.
+        PairedTest(p, adjusted, adjusted < ALPHA and (low > 0 or high < 0))
+        for p, adjusted, (_, low, high) in zip(
+            p_values, holm(p_values), map(difference, family), strict=True
+        )
+    ]
+
+
+def _paired_p(differences: ArrayLike) -> float:
     """Two-sided. McNemar's exact test for wins and losses, else the inverse of `difference`."""
     sample = np.asarray(differences, dtype=float)
     if np.isin(sample, (-1, 0, 1)).all():

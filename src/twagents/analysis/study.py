@@ -8,6 +8,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from twagents.analysis import statistics
 from twagents.analysis.episodes import COLUMNS, read_episodes
 from twagents.analysis.runs import Run
 from twagents.errors import InputError
@@ -20,7 +21,7 @@ CONTROLS = frozenset(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Entrant:
     """One agent of one run. The same label in another run is another entrant."""
 
@@ -102,6 +103,34 @@ class Study:
         for entrant in self.entrants.values():
             setups.setdefault(entrant.setup, []).append(entrant)
         return setups
+
+    @cached_property
+    def limited(self) -> dict[tuple[str, str], pd.DataFrame]:
+        """By setup and suite, the episodes of `oracle_memory` where it does not beat chance."""
+        probes = self.finished[self.finished.chance.notna()]
+        limited = {}
+        for setup, entrants in self.setups.items():
+            oracles = [each.name for each in entrants if each.contestant == "oracle_memory"]
+            for suite, frame in probes[probes.agent.isin(oracles)].groupby("suite"):
+                each = [own for _, own in frame.groupby("agent")]
+                if all(p_above_chance(own) >= statistics.ALPHA for own in each):
+                    limited[setup, str(suite)] = max(each, key=len)
+        return limited
+
+    def rankable(self, setup: str) -> list[str]:
+        """The suites that this setup played and on which its memories can be ranked."""
+        own = self.played.agent.isin([entrant.name for entrant in self.setups[setup]])
+        played = set(self.played.suite[own])
+        return [at for at in self.suites if at in played and (setup, at) not in self.limited]
+
+    def same_games(self, entrants: list[Entrant]) -> bool:
+        """Whether all have a trace of the same games, so that their overall rates compare."""
+        frames = [self.played[self.played.agent == entrant.name].game for entrant in entrants]
+        return len({frozenset(games) for games in frames if len(games)}) <= 1
+
+
+def p_above_chance(frame: pd.DataFrame) -> float:
+    return statistics.p_above(by_world(frame, "won"), by_world(frame, "chance").mean())
 
 
 def by_world(frame: pd.DataFrame, column: str) -> pd.Series:

@@ -22,12 +22,12 @@ def summary(study: Study, by_suite: bool) -> pd.DataFrame:
     for entrant, suite, frame in _groups(study, by_suite):
         score = statistics.rate(by_world(frame, "normalised"))
         rows.append(
-            _who(entrant)
+            who(entrant)
             | {"suite": suite}
-            | _result(frame)
+            | win_rate(frame)
             | {"score": score.mean, "score_low": score.low, "score_high": score.high}
             | {"best_score": by_world(frame, "normalised_best").mean()}
-            | {column: _per_result(frame, column) for column in _MEANS}
+            | {column: per_result(frame, column) for column in _MEANS}
             | {
                 "no_choice": int((frame.cause == "no_choice").sum()),
                 "crashed": int((frame.status == "crashed").sum()),
@@ -47,14 +47,15 @@ def costs(study: Study) -> pd.DataFrame:
     for entrant, _, frame in _groups(study, by_suite=False):
         usable = frame[frame.won.notna()]
         tokens = {
-            f"{kind}tokens": _per_result(frame, f"{kind}input_tokens")
-            + _per_result(frame, f"{kind}output_tokens")
+            f"{kind}tokens": per_result(frame, f"{kind}input_tokens")
+            + per_result(frame, f"{kind}output_tokens")
             for kind in ("", "acting_", "remembering_")
         }
         rows.append(
-            _who(entrant)
+            who(entrant)
+            | {"episodes": len(usable)}
             | tokens
-            | {name: _per_result(frame, name) for name in ("dollars", "embedding_calls")}
+            | {name: per_result(frame, name) for name in ("dollars", "embedding_calls")}
             | _percentiles("remember", entrant.remember_seconds)
             | _percentiles("recall", entrant.recall_seconds)
             | {
@@ -65,7 +66,8 @@ def costs(study: Study) -> pd.DataFrame:
                 "total_dollars": _sum(frame.dollars),
             }
         )
-    columns = ["agent", "remark", "control", "tokens", "acting_tokens", "remembering_tokens"]
+    columns = ["agent", "remark", "control", "episodes"]
+    columns += ["tokens", "acting_tokens", "remembering_tokens"]
     columns += ["dollars", "embedding_calls", "remember_median_seconds", "remember_p95_seconds"]
     columns += ["recall_median_seconds", "recall_p95_seconds", "store_items", "store_characters"]
     return pd.DataFrame(rows, columns=[*columns, "crashed", "total_tokens", "total_dollars"])
@@ -78,7 +80,7 @@ def causes(study: Study) -> pd.DataFrame:
         if len(probes):
             counts = Counter(probes.cause)
             rows.append(
-                _who(entrant)
+                who(entrant)
                 | {"suite": suite, "episodes": len(probes), "wins": int(probes.won.sum())}
                 | {cause: counts[cause] for cause in CAUSES}
             )
@@ -98,7 +100,7 @@ def dials(study: Study) -> pd.DataFrame:
                 for value in sorted(set(values.values()), key=lambda at: (isinstance(at, str), at)):
                     if (entrant.name, value) in groups:
                         where = {"suite": suite, "dial": dial, "value": value}
-                        rows.append(_who(entrant) | where | _result(groups[entrant.name, value]))
+                        rows.append(who(entrant) | where | win_rate(groups[entrant.name, value]))
     columns = ["agent", "remark", "control", "suite", "dial", "value", *_RESULT]
     table = pd.DataFrame(rows, columns=columns)
     return table.assign(value=pd.Series([row["value"] for row in rows], dtype=object))
@@ -124,11 +126,11 @@ def _groups(study: Study, by_suite: bool) -> Iterator[tuple[Entrant, str, pd.Dat
                 yield entrant, suite, frame
 
 
-def _who(entrant: Entrant) -> dict[str, Any]:
+def who(entrant: Entrant) -> dict[str, Any]:
     return {"agent": entrant.name, "remark": entrant.remark, "control": entrant.control}
 
 
-def _result(frame: pd.DataFrame) -> dict[str, Any]:
+def win_rate(frame: pd.DataFrame) -> dict[str, Any]:
     frame = frame[frame.won.notna()]
     worlds = by_world(frame, "won")
     chance = by_world(frame, "chance").mean() if frame.chance.notna().all() else math.nan
@@ -136,7 +138,7 @@ def _result(frame: pd.DataFrame) -> dict[str, Any]:
     return dict(zip(_RESULT, values, strict=True))
 
 
-def _per_result(frame: pd.DataFrame, column: str) -> float:
+def per_result(frame: pd.DataFrame, column: str) -> float:
     """An unscored episode is part of the price of the scored one that it prepares."""
     results = frame.won.count()
     prepared = frame.cluster.isin(frame.cluster[frame.won.notna()])

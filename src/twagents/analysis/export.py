@@ -1,0 +1,64 @@
+"""Writes tables as CSV, Markdown and LaTeX, and plots as PNG, SVG and PDF."""
+
+import io
+import warnings
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from twagents.analysis.escaping import latex, markdown, spreadsheet_cell
+from twagents.analysis.tables import Table
+from twagents.trace.files import write_whole
+
+_PLOT_FORMATS = ("png", "svg", "pdf")
+_DOTS_PER_INCH = 200
+
+
+def write_table(folder: Path, name: str, table: Table) -> list[Path]:
+    writers = {"csv": _csv, "md": _markdown, "tex": _latex}
+    paths = [folder / f"{name}.{suffix}" for suffix in writers]
+    for path, writer in zip(paths, writers.values(), strict=True):
+        if table.rows:
+            write_whole(path, writer(table).encode())
+        else:
+            path.unlink(missing_ok=True)
+    return paths if table.rows else []
+
+
+def write_plot(folder: Path, name: str, figure: Figure | None, every_format: bool) -> list[Path]:
+    """A file from an earlier export is redrawn or removed: left alone, it would show old data."""
+    written = []
+    for suffix in _PLOT_FORMATS:
+        path = folder / f"{name}.{suffix}"
+        if figure is None:
+            path.unlink(missing_ok=True)
+        elif every_format or suffix == "png" or path.exists():
+            image = io.BytesIO()
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing from")
+                figure.savefig(image, format=suffix, dpi=_DOTS_PER_INCH)
+            write_whole(path, image.getvalue())
+            written.append(path)
+    return written
+
+
+def _csv(table: Table) -> str:
+    text = table.numbers.select_dtypes(exclude=["number", "bool"])
+    safe = table.numbers.assign(**{name: text[name].map(spreadsheet_cell) for name in text})
+    return safe.to_csv(index=False, float_format="%.10g")
+
+
+def _markdown(table: Table) -> str:
+    lines = [[markdown(cell) for cell in row] for row in (table.headings, *table.rows)]
+    lines.insert(1, ["---:" if numeric else "---" for numeric in table.numeric])
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def _latex(table: Table) -> str:
+    heading, *rows = (
+        " & ".join(latex(cell).replace("\N{EN DASH}", "--") for cell in row) + r" \\"
+        for row in (table.headings, *table.rows)
+    )
+    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    lines = [r"% Needs \usepackage{booktabs}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
+    return "\n".join([*lines, heading, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])

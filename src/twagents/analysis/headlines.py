@@ -1,0 +1,65 @@
+"""Two numbers for each memory: the share of the gap that it closes, and its horizon."""
+
+from typing import Any
+
+import pandas as pd
+
+from twagents.analysis import statistics
+from twagents.analysis.comparisons import LIMITED
+from twagents.analysis.pairing import Pairing
+from twagents.analysis.study import Entrant, Study, p_above_chance
+from twagents.analysis.summary import option_values, who
+
+_COLUMNS = ["agent", "remark", "control", "suite", "gap_closed", "gap_low", "gap_high", "gap_note"]
+_COLUMNS += ["horizon", "horizon_note"]
+LARGEST_TESTED = "the largest distance played"
+
+
+def headlines(study: Study) -> pd.DataFrame:
+    probes = study.finished[study.finished.chance.notna()]
+    groups = dict(list(probes.groupby(["suite", "agent"])))
+    rows = []
+    for setup, entrants in study.setups.items():
+        pairing = Pairing(study, setup)
+        for suite in study.suites:
+            present = [entrant for entrant in entrants if (suite, entrant.name) in groups]
+            for entrant in present:
+                if entrant.contestant in ("baseline", "oracle_memory", "random", "walkthrough"):
+                    continue
+                row = who(entrant) | {"suite": suite}
+                if (setup, suite) in study.limited:
+                    rows.append(row | {"gap_note": LIMITED, "horizon_note": LIMITED})
+                else:
+                    gap = _gap(pairing, entrant, present, suite)
+                    rows.append(row | gap | _horizon(groups[suite, entrant.name]))
+    numbers = dict.fromkeys(("gap_closed", "gap_low", "gap_high", "horizon"), float)
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(numbers)
+
+
+def _gap(pairing: Pairing, entrant: Entrant, present: list[Entrant], suite: str) -> dict[str, Any]:
+    agents = [entrant.name]
+    for contestant in ("baseline", "oracle_memory"):
+        frames = [other for other in present if other.contestant == contestant]
+        if not frames:
+            return {"gap_note": f"needs {contestant}"}
+        agents.append(min(frames, key=lambda other: other.run is not entrant.run).name)
+    games = pairing.shared(agents, [suite], "won")
+    share = statistics.share_of_gap(*pairing.by_world(agents, games, "won"))
+    if share is statistics.UNDEFINED:
+        return {"gap_note": "no gap is established"}
+    return {"gap_closed": share.mean, "gap_low": share.low, "gap_high": share.high, "gap_note": ""}
+
+
+def _horizon(frame: pd.DataFrame) -> dict[str, Any]:
+    dial = option_values(frame).get("distance", {})
+    distances = pd.to_numeric(frame.options.map(dial), errors="coerce")
+    p_values = {distance: p_above_chance(at) for distance, at in frame.groupby(distances)}
+    if not p_values:
+        return {"horizon_note": "no distance dial"}
+    # Uncorrected, a memory at chance would sooner or later pass at one of many distances.
+    adjusted = statistics.holm(list(p_values.values()))
+    beaten = [at for at, p in zip(p_values, adjusted, strict=True) if p < statistics.ALPHA]
+    if not beaten:
+        return {"horizon_note": "not shown to beat chance"}
+    horizon = max(beaten)
+    return {"horizon": horizon, "horizon_note": LARGEST_TESTED if horizon == max(p_values) else ""}

@@ -1,0 +1,20 @@
+"""Renders the HTML templates, which escape every value that they are given."""
+
+from typing import Any
+
+import jinja2
+
+from twagents.analysis.escaping import shareable
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("twagents.analysis"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["shareable"] = shareable
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(values)

@@ -1,0 +1,135 @@
+"""What all plots share: each agent's look, labels that fit, and the frame of a figure."""
+
+import io
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from twagents.analysis.escaping import one_line
+from twagents.analysis.study import Study
+
+WIDTH = 7.5
+LINE_HEIGHT = 0.16
+INK = "#333333"
+FAINT = "#e6e6e6"
+# Colours from the palettes of Okabe and Ito and of Paul Tol. No twelve colours are all told
+# apart by every reader, so each agent has a marker of its own too.
+_BUILT_IN = {
+    "baseline": ("#E69F00", "s"),
+    "retrieval": ("#0072B2", "o"),
+    "langmem": ("#009E73", "D"),
+    "oracle_memory": ("#000000", "*"),
+    "random": ("#999999", "X"),
+    "walkthrough": ("#555555", "P"),
+}
+_COLOURS: tuple[str, ...] = (
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#332288",
+    "#999933",
+    "#882255",
+    "#44AA99",
+)
+_COLOURS += ("#AA4499", "#117733", "#CC6677", "#663333")
+_MARKERS = ("^", "v", "p", "<", ">", "h", "d")
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has chosen a backend."""
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
+        return image.getvalue()
+
+
+def looks(study: Study) -> dict[str, dict[str, Any]]:
+    """By agent, the keyword arguments of its lines. Built-in agents look the same in any run."""
+    unused, spare = dict(_BUILT_IN), zip(cycle(_COLOURS), cycle(_MARKERS))
+    styles: dict[str, dict[str, Any]] = {}
+    for entrant in study.entrants.values():
+        built_in = entrant.contestant in unused
+        colour, marker = unused.pop(entrant.contestant) if built_in else next(spare)
+        size = 9 if marker == "*" else 6
+        styles[entrant.name] = {"color": colour, "marker": marker, "markersize": size}
+        if entrant.control:
+            styles[entrant.name] |= {"markerfacecolor": "white", "linestyle": "--"}
+    return styles
+
+
+def label(text: str, width: int = 30) -> str:
+    """Wrapped, and with its dollar signs kept from starting a formula."""
+    text = one_line(text)
+    if len(text) > 4 * width:
+        text = f"{text[: 2 * width]}\N{HORIZONTAL ELLIPSIS}{text[-width:]}"
+    return textwrap.fill(text, width).replace("$", r"\$")
+
+
+def lines_in(texts: Iterable[str]) -> int:
+    return max((text.count("\n") + 1 for text in texts), default=1)
+
+
+def new_figure(
+    title: str, height: float, notes: Sequence[str] = (), legend: Sequence[Artist] = ()
+) -> Figure:
+    """`height` is for the axes. The title, its notes and the legend add what they need."""
+    note = "\n".join(textwrap.fill(one_line(each), 112) for each in notes).replace("$", r"\$")
+    top = 0.4 + (0.14 * lines_in([note]) if note else 0)
+    labels = [str(handle.get_label()) for handle in legend]
+    longest = max((len(line) for text in labels for line in text.split("\n")), default=1)
+    columns = max(1, min(len(labels), 105 // (longest + 8)))
+    rows = -(-len(labels) // columns)
+    tallest = sorted((lines_in([text]) for text in labels), reverse=True)[:rows]
+    total = top + height + (0.15 + 0.06 * rows + 0.14 * sum(tallest) if legend else 0)
+    figure = _Figure(figsize=(WIDTH, total), facecolor="white")
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - top / total))
+    place: dict[str, Any] = {"x": 0.012, "va": "top", "ha": "left"}
+    figure.text(y=1 - 0.1 / total, s=title, fontsize=11, weight="bold", color=INK, **place)
+    figure.text(y=1 - 0.33 / total, s=note, fontsize=8, color="#555555", **place)
+    if legend:
+        # Given apart from its handle, a label may start with an underscore.
+        figure.legend(
+            legend, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5
+        )
+    return figure
+
+
+def agent_legend(study: Study, agents: Iterable[str]) -> list[Artist]:
+    styles, shown = looks(study), set(agents)
+    return [
+        Line2D([], [], label=label(entrant.title), **styles[name])
+        for name, entrant in study.entrants.items()
+        if name in shown
+    ]
+
+
+def tidy(axes: Axes, percent: str) -> None:
+    """`percent` names the axis, x or y, that runs from 0% to 100%."""
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color("#999999")
+    axes.tick_params(labelsize=8.5, color="#999999")
+    axes.grid(axis="x" if percent == "x" else "y", color=FAINT, linewidth=0.8)
+    axes.set_axisbelow(True)
+    axis = axes.xaxis if percent == "x" else axes.yaxis
+    axis.set_ticks([0, 0.25, 0.5, 0.75, 1])
+    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    (axes.set_xlim if percent == "x" else axes.set_ylim)(-0.04, 1.04)
+    for each in (axes.xaxis, axes.yaxis):
+        each.label.set_fontsize(9)
+
+
+def panels(figure: Figure, count: int) -> list[Axes]:
+    """Two to a row."""
+    columns = min(2, count)
+    return [figure.add_subplot(-(-count // 2), columns, at + 1) for at in range(count)]
+
+
+def panels_height(count: int) -> float:
+    return 3.2 if count == 1 else 2.7 * -(-count // 2)

@@ -1,0 +1,260 @@
+"""The six plots. Each is None where the data hold nothing for it to show."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from twagents.analysis import plot_style as style
+from twagents.analysis import summary, wording
+from twagents.analysis.diagnosis import CAUSES
+from twagents.analysis.study import Study
+
+_CHANCE: dict[str, Any] = {"color": "#777777", "linestyle": ":", "linewidth": 1.3}
+_FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}
+# Pale, and hatched in turn, so that no cause is taken for an agent.
+_CAUSE_FILLS = {
+    "not_seen": ("#77AADD", ""),
+    "never_stored": ("#EE8866", ""),
+    "not_recalled": ("#EEDD88", "///"),
+    "not_in_prompt": ("#FFAABB", "\\\\\\"),
+    "stale": ("#AAAA00", "xx"),
+    "not_used": ("#99DDFF", ""),
+    "no_choice": ("#44BB99", ".."),
+    "guessed": ("#BBCC33", "--"),
+    "crashed": ("#BB99CC", "++"),
+    "undetermined": ("#DDDDDD", ""),
+}
+_OTHER_GAMES = "The agents did not all play the same games, so their rates don't compare."
+
+
+def ranking(study: Study) -> Figure | None:
+    """Win rates over the suites on which memories can be ranked."""
+    rows, notes = [], ["Bars are 95% intervals. Hollow markers are controls."]
+    for setup, entrants in study.setups.items():
+        rankable = study.rankable(setup)
+        frame = study.finished[study.finished.suite.isin(rankable or study.suites)]
+        own = [(at, summary.win_rate(frame[frame.agent == at.name])) for at in entrants]
+        own = [(entrant, rate) for entrant, rate in own if rate["episodes"]]
+        comparable = study.same_games(entrants)
+        if rankable and comparable:
+            own.sort(key=lambda pair: -pair[1]["win_rate"])
+        notes += [] if comparable else [_OTHER_GAMES]
+        if limited := [suite for at, suite in study.limited if at == setup]:
+            treatment = "left out" if rankable else "so not ranked"
+            where = f" in {setup}" if len(study.setups) > 1 else ""
+            notes.append(f"Limited by the model{where}, {treatment}: {', '.join(limited)}.")
+        rows += own
+    if not rows:
+        return None
+    labels = [style.label(entrant.title) for entrant, _ in rows]
+    chances = [rate["chance"] for _, rate in rows]
+    one_chance = np.allclose(chances, chances[0])
+    notes += [f"The dotted line is chance, {wording.percent(chances[0])}."] if one_chance else []
+    height = _rows_height(labels) + 0.55
+    figure = style.new_figure("Win rate by agent", height, list(dict.fromkeys(notes)))
+    axes, looks = figure.add_subplot(), style.looks(study)
+    for place, (entrant, rate) in enumerate(rows):
+        look = looks[entrant.name]
+        axes.plot([rate["win_low"], rate["win_high"]], [place, place], color=look["color"])
+        axes.plot(rate["win_rate"], place, **look)
+        figures = f"{wording.percent(rate['win_rate'])}  ({rate['wins']:,}/{rate['episodes']:,})"
+        axes.text(1.01, place, figures, transform=axes.get_yaxis_transform(), va="center", size=8.5)
+        if place and entrant.setup != rows[place - 1][0].setup:
+            axes.axhline(place - 0.5, color="#999999", linewidth=0.8)
+    if one_chance:
+        axes.axvline(chances[0], **_CHANCE)
+    _rows_axes(axes, labels, "Win rate")
+    return figure
+
+
+def dials(study: Study) -> Figure | None:
+    table = summary.dials(study)
+    if table.empty:
+        return None
+    facets = list(table.groupby(["suite", "dial"], sort=False))
+    legend = style.agent_legend(study, table.agent)
+    legend += [Line2D([], [], label="chance", **_CHANCE)] if table.chance.notna().any() else []
+    notes = ["Bars are 95% intervals. Agents are set a little apart at each value."]
+    figure = style.new_figure("Win rate by dial", style.panels_height(len(facets)), notes, legend)
+    looks = style.looks(study)
+    for axes, ((suite, dial), rows) in zip(style.panels(figure, len(facets)), facets, strict=True):
+        values = sorted(set(rows.value), key=lambda value: (isinstance(value, str), value))
+        agents = list(rows.groupby("agent", sort=False))
+        spread = min(0.05, 0.4 / len(agents)) * min(1, len(values) / 4)
+        for order, (agent, own) in enumerate(agents):
+            shift = (order - (len(agents) - 1) / 2) * spread
+            places, look = [values.index(value) + shift for value in own.value], looks[str(agent)]
+            axes.vlines(places, own.win_low, own.win_high, color=look["color"], alpha=0.4, lw=1)
+            axes.plot(places, own.win_rate, linewidth=1.3, **look)
+        chance = [rows.chance[rows.value == value].mean() for value in values]
+        axes.stairs(chance, np.arange(len(values) + 1) - 0.5, baseline=None, **_CHANCE)
+        axes.set_xticks(range(len(values)), [style.label(str(value), 12) for value in values])
+        axes.tick_params(axis="x", labelrotation=90 if len(values) > 8 else 0)
+        axes.set(xlabel=style.label(str(dial)), ylabel="Win rate", xlim=(-0.5, len(values) - 0.5))
+        axes.set_title(style.label(str(suite)), size=9.5, loc="left")
+        style.tidy(axes, "y")
+    return figure
+
+
+def suites(study: Study) -> Figure | None:
+    if study.finished.suite.nunique() < 2:
+        return None
+    table = summary.summary(study, by_suite=True)
+    table = table[table.episodes > 0]
+    agents = [name for name in study.entrants if name in set(table.agent)]
+    columns = list(dict.fromkeys(table.suite))
+    labels = [style.label(study.entrants[agent].title) for agent in agents]
+    limited = [
+        (study.entrants[row.agent].setup, row.suite) in study.limited for row in table.itertuples()
+    ]
+    notes = ["Each cell has the win rate, and below it the number of episodes."]
+    notes += ["* Limited by the model: oracle_memory does not beat chance."] if any(limited) else []
+    crowded = len(columns) > 5
+    height = max(0.4 * len(agents), _rows_height(labels)) + (1.1 if crowded else 0.55)
+    figure = style.new_figure("Win rate by agent and suite", height, notes)
+    axes = figure.add_subplot()
+    rates = table.pivot(index="agent", columns="suite", values="win_rate").loc[agents, columns]
+    axes.pcolormesh(rates.to_numpy(), cmap="Purples", vmin=-0.1, vmax=1, edgecolor="white", lw=1)
+    for row, starred in zip(table.itertuples(), limited, strict=True):
+        x, y = columns.index(row.suite) + 0.5, agents.index(row.agent) + 0.5
+        text: dict[str, Any] = {"ha": "center", "color": "white" if row.win_rate > 0.6 else "black"}
+        rate = wording.percent(row.win_rate) + "*" * starred
+        axes.text(x, y + 0.05, rate, va="bottom", size=7.5 if len(columns) > 9 else 9, **text)
+        axes.text(x, y + 0.1, f"{row.episodes:,}", va="top", size=6.5, **text)
+    turned: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
+    names = [style.label(suite, 22 if crowded else 14) for suite in columns]
+    axes.set_xticks(np.arange(len(columns)) + 0.5, names, **turned)
+    axes.set_yticks(np.arange(len(agents)) + 0.5, labels)
+    axes.invert_yaxis()
+    axes.set_xlabel("Suite", size=9)
+    axes.tick_params(length=0, labelsize=8.5)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def tradeoff(study: Study) -> Figure | None:
+    table = summary.summary(study, by_suite=False)
+    table = table.assign(tokens=table.input_tokens + table.output_tokens)[table.score.notna()]
+    shown = table[table.tokens > 0]
+    if shown.empty:
+        return None
+    notes = ["Bars are 95% intervals. Hollow markers are controls, which the front leaves out."]
+    if len(shown) < len(table):
+        absent = ", ".join(table.agent[~(table.tokens > 0)])
+        notes.append(f"Not shown, as they use no tokens or an unknown number: {absent}.")
+    fronts = []
+    for setup, entrants in study.setups.items():
+        if not study.same_games(entrants):
+            notes.append(_OTHER_GAMES)
+        elif study.rankable(setup):
+            own = shown[shown.agent.isin([at.name for at in entrants]) & ~shown.control]
+            fronts += [pareto_front(own)] if len(own) else []
+    legend = style.agent_legend(study, shown.agent)
+    legend += [Line2D([], [], label="Pareto front", **_FRONT)] if fronts else []
+    figure = style.new_figure("Score against tokens", 3.4, list(dict.fromkeys(notes)), legend)
+    axes, looks = figure.add_subplot(), style.looks(study)
+    left, right = shown.tokens.min() / 1.5, shown.tokens.max() * 1.5
+    for front in fronts:
+        scores = [*front.score, front.score.iloc[-1]]
+        axes.step([*front.tokens, right], scores, where="post", zorder=1, **_FRONT)
+    for row in shown.itertuples():
+        look = looks[row.agent]
+        axes.vlines(row.tokens, row.score_low, row.score_high, color=look["color"], linewidth=1)
+        axes.plot(row.tokens, row.score, **look)
+    axes.set(xscale="log", xlim=(left, right), ylabel="Score, as a share of the maximum")
+    axes.set_xlabel("Tokens an episode, in and out (log scale)")
+    decades = np.log10(right / left)
+    ticks = (1, 1.5, 2, 3, 5, 7) if decades < 1.5 else (1, 2, 5) if decades < 3.5 else (1,)
+    axes.xaxis.set_major_locator(LogLocator(subs=ticks))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: wording.amount(value)))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    style.tidy(axes, "y")
+    return figure
+
+
+def pareto_front(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that no other matches in score for fewer tokens."""
+    ordered = table.sort_values(["tokens", "score"], ascending=[True, False])
+    return ordered[ordered.score > ordered.score.cummax().shift(fill_value=-1)]
+
+
+def causes(study: Study) -> Figure | None:
+    by_suite = summary.causes(study)
+    table = by_suite.groupby("agent", sort=False)[["episodes", *CAUSES]].sum()
+    table = table.loc[[name for name in study.entrants if name in table.index]]
+    found = [cause for cause in CAUSES if table[cause].any()]
+    if not found:
+        return None
+    fills: dict[str, dict[str, Any]] = {
+        cause: {"facecolor": colour, "hatch": hatch, "edgecolor": "white"}
+        for cause, (colour, hatch) in _CAUSE_FILLS.items()
+    }
+    legend: list[Artist] = [Patch(label=CAUSES[cause], **fills[cause]) for cause in found]
+    labels = [style.label(study.entrants[agent].title) for agent in table.index]
+    notes = ["Each probe that was not won has one cause. Numbers count episodes."]
+    figure = style.new_figure("Why probes were not won", _rows_height(labels) + 0.55, notes, legend)
+    axes, left = figure.add_subplot(), np.zeros(len(table))
+    for cause in found:
+        share = (table[cause] / table.episodes).to_numpy()
+        axes.barh(range(len(table)), share, left=left, height=0.7, **fills[cause])
+        for place, count in enumerate(table[cause]):
+            if share[place] > 0.02 * len(f"{count:,}") + 0.01:
+                box = {"facecolor": fills[cause]["facecolor"], "linewidth": 0, "pad": 1}
+                middle = left[place] + share[place] / 2
+                axes.text(middle, place, f"{count:,}", ha="center", va="center", size=8, bbox=box)
+        left += share
+    for place, (_, row) in enumerate(table.iterrows()):
+        count = f"{row[found].sum():,} of {row.episodes:,}"
+        axes.text(1.01, place, count, transform=axes.get_yaxis_transform(), va="center", size=8.5)
+    _rows_axes(axes, labels, "Share of probe episodes")
+    axes.set_xlim(0, 1.02)
+    return figure
+
+
+def progress(study: Study) -> Figure | None:
+    free = study.finished[(study.finished["mode"] == "free") & study.finished.normalised.notna()]
+    if free.empty:
+        return None
+    facets = list(free.groupby("base_suite"))
+    notes = ["The mean over episodes. One that has ended keeps its last score."]
+    legend, looks = style.agent_legend(study, free.agent), style.looks(study)
+    height = style.panels_height(len(facets))
+    figure = style.new_figure("Score over steps in free play", height, notes, legend)
+    for axes, (suite, frame) in zip(style.panels(figure, len(facets)), facets, strict=True):
+        counts = frame.agent.value_counts(sort=False)
+        changes = {agent: study.entrants[agent].score_changes[str(suite)] for agent in counts.index}
+        steps = range(max(1, *(max(own, default=0) for own in changes.values())) + 1)
+        for order, (agent, own) in enumerate(changes.items()):
+            means = np.cumsum([own.get(step, 0) for step in steps]) / counts[agent]
+            gap = max(1, len(steps) // 4)
+            every = (order * gap // len(changes), gap)
+            axes.plot(steps, means, markevery=every, linewidth=1.3, **looks[agent])
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.set(xlabel="The agent's steps", ylabel="Score, as a share of the maximum")
+        axes.set_title(style.label(str(suite)), size=9.5, loc="left")
+        style.tidy(axes, "y")
+    return figure
+
+
+def _rows_height(labels: list[str]) -> float:
+    return len(labels) * (0.16 + style.LINE_HEIGHT * style.lines_in(labels))
+
+
+def _rows_axes(axes: Axes, labels: list[str], measure: str) -> None:
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=measure)
+    style.tidy(axes, "x")
+    axes.tick_params(axis="y", length=0)
+
+
+PLOTS: dict[str, Callable[[Study], Figure | None]] = {
+    plot.__name__: plot for plot in (ranking, dials, suites, tradeoff, causes, progress)
+}

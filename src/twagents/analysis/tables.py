@@ -1,0 +1,161 @@
+"""The tables as people read them: headed in words, with each cell as text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from twagents.analysis import wording
+from twagents.analysis.diagnosis import CAUSES
+from twagents.analysis.headlines import LARGEST_TESTED
+from twagents.analysis.study import Study
+from twagents.analysis.wording import NOTHING, amount, duration, percent, points, with_interval
+
+_Cells = dict[str, Callable[[Any], str]]
+_WORDS = frozenset({"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial"})
+
+
+@dataclass(frozen=True)
+class Table:
+    numbers: pd.DataFrame
+    headings: list[str]
+    rows: list[list[str]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it is aligned to the right."""
+        return [heading not in _WORDS for heading in self.headings]
+
+
+def readable(study: Study, name: str, numbers: pd.DataFrame) -> Table:
+    """`name` is that of the exported file, such as `summary` or `summary_by_suite`."""
+
+    def title(agent: str) -> str:
+        return study.entrants[agent].title
+
+    kind = name.removesuffix("_by_suite")
+    cells: _Cells = {}
+    if kind != name or kind in ("headlines", "causes", "dials"):
+        cells["Suite"] = lambda row: row.suite
+    if kind == "comparisons":
+        cells |= {"Ahead": lambda row: title(row.agent), "Behind": lambda row: title(row.other)}
+    else:
+        cells["Agent"] = lambda row: title(row.agent)
+    cells |= _LAYOUTS[kind](numbers)
+    rows = [[cell(row) for cell in cells.values()] for row in numbers.itertuples()]
+    return Table(numbers, list(cells), rows)
+
+
+def _count(column: str) -> Callable[[Any], str]:
+    return lambda row: amount(getattr(row, column), NOTHING)
+
+
+def _mean(column: str, style: Callable[[float], str] = amount) -> Callable[[Any], str]:
+    return lambda row: style(getattr(row, column)) if row.episodes else NOTHING
+
+
+def _won(numbers: pd.DataFrame) -> _Cells:
+    cells: _Cells = {"Won": lambda row: f"{row.wins:,}/{row.episodes:,}"}
+    if (numbers.worlds != numbers.episodes).any():
+        cells["Worlds"] = _count("worlds")
+    cells["Win rate (95%)"] = lambda row: with_interval(row.win_rate, row.win_low, row.win_high)
+    if numbers.chance.notna().any():
+        cells["Chance"] = lambda row: percent(row.chance)
+    return cells
+
+
+def _summary(numbers: pd.DataFrame) -> _Cells:
+    cells = _won(numbers)
+    cells["Score (95%)"] = lambda row: with_interval(row.score, row.score_low, row.score_high)
+    if (numbers.best_score > numbers.score).any():
+        cells["Best score"] = lambda row: percent(row.best_score)
+    cells |= {
+        "Steps": _mean("steps"),
+        "Invalid": _mean("invalid_commands"),
+        "Calls": _mean("model_calls"),
+        "Tokens in": _mean("input_tokens"),
+        "Tokens out": _mean("output_tokens"),
+    }
+    if (numbers.dollars > 0).any():
+        cells["Dollars"] = _mean("dollars", wording.dollars)
+    cells |= {"No choice": _count("no_choice"), "Crashed": _count("crashed")}
+    cells["Errors"] = _count("errors")
+    if "not_played" in numbers and numbers.not_played.any():
+        cells["Not played"] = _count("not_played")
+    return cells
+
+
+def _comparisons(numbers: pd.DataFrame) -> _Cells:
+    def difference(row: Any) -> str:
+        if pd.isna(row.difference):
+            return NOTHING
+        return f"{points(row.difference)} ({points(row.low)} to {points(row.high)})"
+
+    return {
+        "Measure": lambda row: row.measure.replace("_", " "),
+        "Points (95%)": difference,
+        "p (Holm)": lambda row: wording.p_value(row.p_holm),
+        "Finding": lambda row: row.finding,
+        "More games": _count("more_games"),
+        "Paired": _count("games"),
+        "Unpaired": _count("unpaired"),
+    }
+
+
+def _headlines(numbers: pd.DataFrame) -> _Cells:
+    def gap(row: Any) -> str:
+        if pd.isna(row.gap_closed):
+            return f"undefined: {row.gap_note}"
+        return with_interval(row.gap_closed, row.gap_low, row.gap_high)
+
+    def horizon(row: Any) -> str:
+        if pd.isna(row.horizon):
+            return f"undefined: {row.horizon_note}"
+        least = "at least " if row.horizon_note == LARGEST_TESTED else ""
+        return least + wording.counted(row.horizon, "step")
+
+    return {"Gap closed (95%)": gap, "Horizon": horizon}
+
+
+def _costs(numbers: pd.DataFrame) -> _Cells:
+    def times(name: str) -> Callable[[Any], str]:
+        def cell(row: Any) -> str:
+            both = [getattr(row, f"{name}_{at}_seconds") for at in ("median", "p95")]
+            return NOTHING if pd.isna(both[0]) else " / ".join(map(duration, both))
+
+        return cell
+
+    cells = {"Acting tokens": _mean("acting_tokens")}
+    cells["Remembering tokens"] = _mean("remembering_tokens")
+    if (numbers.total_dollars > 0).any():
+        cells["Dollars"] = _mean("dollars", wording.dollars)
+        cells["Dollars in all"] = lambda row: wording.dollars(row.total_dollars)
+    return cells | {
+        "Embedding calls": _mean("embedding_calls"),
+        "Remember (median / p95)": times("remember"),
+        "Recall (median / p95)": times("recall"),
+        "Stored items": _count("store_items"),
+        "Stored characters": _count("store_characters"),
+        "Crashed": _count("crashed"),
+    }
+
+
+def _causes(numbers: pd.DataFrame) -> _Cells:
+    cells: _Cells = {"Won": lambda row: f"{row.wins:,}/{row.episodes:,}"}
+    found = [cause for cause in CAUSES if numbers[cause].any()]
+    return cells | {CAUSES[cause].capitalize(): _count(cause) for cause in found}
+
+
+def _dials(numbers: pd.DataFrame) -> _Cells:
+    return {"Dial": lambda row: row.dial, "Value": lambda row: str(row.value)} | _won(numbers)
+
+
+_LAYOUTS = {
+    "summary": _summary,
+    "comparisons": _comparisons,
+    "headlines": _headlines,
+    "costs": _costs,
+    "causes": _causes,
+    "dials": _dials,
+}

@@ -1,0 +1,114 @@
+"""Chooses the episodes that a report embeds, and packs them for its trace viewer."""
+
+import base64
+import gzip
+import json
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+import pandas as pd
+
+from twagents.analysis.diagnosis import matcher_for
+from twagents.analysis.escaping import shareable
+from twagents.analysis.matching import Match, quotes
+from twagents.analysis.study import Study
+from twagents.errors import InputError
+from twagents.trace.events import Contents, Played, Recall
+from twagents.trace.files import Trace, read_trace
+
+MOST_EPISODES = 400
+MOST_BYTES = 6_000_000
+_KEY = ["game", "mode", "repeat"]
+
+
+def embedded_episodes(study: Study, patterns: Sequence[str]) -> list[dict[str, Any]]:
+    """Every game that matches a pattern, then others while there is room, each with all agents."""
+    played = study.played[[*_KEY, "agent", "suite", "status", "cause", "scored", "trace"]]
+    games = played.game.unique()
+    wanted: set[str] = set()
+    for pattern in patterns:
+        matching = {game for game in games if game == pattern or fnmatchcase(game, pattern)}
+        if not matching:
+            raise InputError(f'No game matches "{pattern}". episodes.csv has their names.')
+        wanted |= matching
+    places = played.groupby(_KEY).indices
+    episodes: list[dict[str, Any]] = []
+    size = 0
+    for key in _by_interest(played, wanted):
+        asked = key[0] in wanted
+        if not asked and episodes and len(episodes) + len(places[key]) > MOST_EPISODES:
+            break
+        own = [_entry(study, row) for row in played.iloc[places[key]].itertuples()]
+        size += sum(len(entry["packed"]) for entry in own)
+        if not asked and size > MOST_BYTES:
+            break
+        episodes += own
+    order = {name: place for place, name in enumerate(study.entrants)}
+    return sorted(episodes, key=lambda at: (at["game"], at["repeat"], order[at["agent"]]))
+
+
+def _by_interest(played: pd.DataFrame, wanted: set[str]) -> list[tuple]:
+    """The suites take turns, and each offers its failures and disagreements first."""
+    failed = played.status.isin(["error", "crashed"])
+    games = played.assign(failed=failed, won=played.status == "won").groupby(_KEY)
+    table = games.agg(suite=("suite", "first"), failed=("failed", "any"), won=("won", "mean"))
+    table["agreed"] = table.won.isin([0, 1])
+    table["unasked"] = ~table.index.get_level_values("game").isin(wanted)
+    table["turn"] = table.groupby(["suite", "failed", "agreed"]).cumcount()
+    # Games on which all agree get every fourth turn, so that the sample still shows some.
+    table["turn"] *= 1 + 3 * (table.agreed & ~table.failed)
+    return list(table.sort_values(["unasked", "turn"], kind="stable").index)
+
+
+def _entry(study: Study, row: Any) -> dict[str, Any]:
+    entrant = study.entrants[row.agent]
+    whole = json.dumps(_episode(read_trace(entrant.run.folder / row.trace)))
+    return {
+        "agent": row.agent,
+        "title": entrant.title,
+        "suite": row.suite,
+        "game": row.game,
+        "repeat": int(row.repeat),
+        "outcome": row.status if row.scored or row.status == "error" else "unscored",
+        "cause": row.cause if isinstance(row.cause, str) else "",
+        # Prompts repeat much of each other, so this makes a trace many times smaller.
+        "packed": base64.b64encode(gzip.compress(whole.encode(), 6, mtime=0)).decode(),
+    }
+
+
+def _episode(trace: Trace) -> dict[str, Any]:
+    """The events step by step, with each text marked where it holds the evidence."""
+    evidence = trace.start.evidence
+    matcher = matcher_for(trace, evidence) if evidence else None
+    kinds = {"evidence": evidence.facts, "outdated": evidence.outdated} if evidence else {}
+
+    def mark(text: str) -> str:
+        found = {
+            kind: max((matcher.match(text, fact) for fact in facts), default=Match.NO)
+            for kind, facts in kinds.items()
+            if matcher
+        }
+        sure = [kind for kind, match in found.items() if match is Match.YES]
+        return sure[0] if sure else "unsure" if found.get("evidence") is Match.MAYBE else ""
+
+    steps: list[dict[str, Any]] = []
+    early: list[dict[str, Any]] = []
+    for event in trace.events:
+        shown = event.model_dump(mode="json")
+        if isinstance(event, Played):
+            said = [
+                k for k, facts in kinds.items() if any(quotes(event.observation, f) for f in facts)
+            ]
+            steps.append(shown | {"mark": next(iter(said), ""), "events": [] if steps else early})
+            continue
+        if isinstance(event, Recall | Contents):
+            for item in shown["items"] or []:
+                item["mark"] = mark(item["text"])
+        (steps[-1]["events"] if steps else early).append(shown)
+    return {
+        "goal": trace.start.goal,
+        "evidence": evidence.model_dump(mode="json") if evidence else None,
+        "steps": steps,
+        "end": trace.end.model_dump(mode="json") | {"reason": shareable(trace.end.reason)},
+    }

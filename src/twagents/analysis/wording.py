@@ -1,0 +1,80 @@
+"""How numbers read, the same in the terminal, the report and the exported tables."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+UNKNOWN = "unknown"
+NOTHING = "-"
+
+
+def percent(share: float) -> str:
+    if pd.isna(share):
+        return NOTHING
+    return f"{_hundredths(share)}%"
+
+
+def points(difference: float) -> str:
+    return f"{'+' if difference > 0 else ''}{_hundredths(difference)}"
+
+
+def _hundredths(share: float) -> str:
+    """Never rounds to 0 or 100 what is not quite that: it would change the meaning."""
+    value = round(100 * share, 6) + 0.0
+    if math.isinf(value):
+        return "-inf" if value < 0 else "inf"
+    digits = 0
+    while abs(round(value, digits)) in (0, 100) and round(value, digits) != value:
+        digits += 1
+    return f"{value:.{digits}f}"
+
+
+def with_interval(mean: float, low: float, high: float) -> str:
+    if pd.isna(mean):
+        return NOTHING
+    between = " to " if low < 0 else "\N{EN DASH}"
+    return f"{percent(mean)} ({_hundredths(low)}{between}{_hundredths(high)})"
+
+
+def amount(value: float, missing: str = UNKNOWN) -> str:
+    if pd.isna(value):
+        return missing
+    if value >= 100 or value == round(value):
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 0.1 else f"{value:.1g}"
+
+
+def dollars(value: float) -> str:
+    if pd.isna(value):
+        return UNKNOWN
+    digits = max(2, 1 - math.floor(math.log10(value))) if value > 0 else 0
+    return f"${value:,.{digits}f}"
+
+
+def duration(seconds: float) -> str:
+    if pd.isna(seconds):
+        return NOTHING
+    if seconds < 0.0001:
+        return "<0.1 ms"
+    return f"{amount(seconds)} s" if seconds >= 1 else f"{amount(1000 * seconds)} ms"
+
+
+def times(ratio: float) -> str:
+    if round(ratio, 1) == 1:
+        return "about as many"
+    return f"{amount(ratio) if ratio > 1 else f'{ratio:.2g}'} times the"
+
+
+def p_value(p: float) -> str:
+    if pd.isna(p):
+        return NOTHING
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
