@@ -84,6 +84,7 @@ def _search(explorer: Explorer, carried: Sequence[str], *, choosing: bool = Fals
         reads = [*_READS, *(f"{verb} {thing}" for verb in _INSPECTIONS for thing in things)]
         moves = [f"go {way}" for way in _DIRECTIONS]
         moves += [f"{verb} {thing}" for verb in _HANDLINGS for thing in things]
+        replies: set[str] = set()
         for command in (*reads, *moves):
             with explorer.undone():
                 outputs = explorer.send(command)
@@ -91,7 +92,10 @@ def _search(explorer: Explorer, carried: Sequence[str], *, choosing: bool = Fals
                     continue
                 if _differ(outputs):
                     return _name_leak((*path, command), outputs[0].text, carried)
+                # Most moves get one of a few stock refusals, and one look after each is enough.
                 goes_on = command in moves and not outputs[0].outcome
+                goes_on = goes_on and (bool(outputs[0].succeeded) or outputs[0].text not in replies)
+                replies.add(outputs[0].text)
                 if goes_on and (leak := visit((*path, command))):
                     return leak
         return None

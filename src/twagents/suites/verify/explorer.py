@@ -11,6 +11,11 @@ from twagents.game.story import load_story
 
 # The parser's dictionary keeps the first nine letters of a word.
 _WORD = re.compile(r"\b([a-z]{1,9})[a-z]*")
+# The dictionary flags these as nouns too.
+_NO_THINGS = frozenset(
+    {"a", "an", "the", "and", "then", "in", "inside", "out", "outside", "up", "down", "to", "of"}
+    | {"one", "it", "that", "this", "s", "go", "open", "direction"}
+)
 
 
 class _Interpreter(Interpreter):
@@ -21,7 +26,7 @@ class _Interpreter(Interpreter):
 class Explorer:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._games = [_Interpreter(path) for path in paths]
-        self._nouns = set().union(*(game.nouns() for game in self._games))
+        self._nouns = set().union(*(game.nouns() for game in self._games)) - _NO_THINGS
         self._read: set[str] = set()
         for game, story in zip(self._games, map(load_story, paths), strict=True):
             game.restore(story.snapshot)

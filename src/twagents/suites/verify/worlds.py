@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from rich.console import Console
 from rich.progress import track
 
-from twagents.suites.building import build_games, built_game
+from twagents.suites.building import build_games
+from twagents.suites.probes import Probe
 from twagents.suites.registry import SUITES
 from twagents.suites.spec import GameSpec
 from twagents.suites.verify.balance import imbalances
@@ -42,7 +43,6 @@ def verify_worlds(
     progress: bool = True,
 ) -> list[Finding]:
     """Builds and plays the games. With `control`, the evidence may be within easy reach."""
-    build_games([spec for world in worlds for spec in world], progress=progress)
     twins_of = {world[-1].name: _twin_worlds(world) for world in worlds}
     every_twin = [spec for twins in twins_of.values() for twin in twins for spec in twin]
     build_games(every_twin, progress=progress)
@@ -69,22 +69,23 @@ def verify_worlds(
 
 
 def _twin_worlds(world: World) -> list[World]:
-    evidence = built_game(world[-1]).secrets.evidence
-    count = len(evidence.choices) if evidence else 0
+    suite = SUITES[world[-1].suite]
+    if not isinstance(suite, Probe):
+        return [world]
+    count = len(suite.twins(world[-1]))
     return [tuple(replace(spec, twin=twin) for spec in world) for twin in range(count)]
 
 
 def _play_twins(name: str, worlds: Sequence[World]) -> tuple[list[Twin], list[Finding]]:
-    no_evidence = [Finding(name, "failure", "the probe's last game records no evidence")]
     twins = []
     for world in worlds:
         episodes = tuple(map(play, world))
         if failures := list(check_walkthroughs(episodes, probe=True)):
             return [], failures
         if not (evidence := episodes[-1].game.secrets.evidence):
-            return [], no_evidence
+            return [], [Finding(name, "failure", "the probe's last game records no evidence")]
         twins.append(Twin(episodes, evidence))
-    return twins, [] if twins else no_evidence
+    return twins, []
 
 
 def _check_twins(name: str, twins: Sequence[Twin], window: int | None) -> Iterator[Finding]:
