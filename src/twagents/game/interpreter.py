@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ Snapshot = tuple[Any, ...]
 
 _HEADER = 0x40
 _LOADING = threading.Lock()
+_LENDING = threading.Lock()
+_IDLE: "deque[tuple[object, Interpreter]]" = deque(maxlen=16)
 
 
 def check_story_file(path: Path, shown_as: str) -> None:
@@ -48,3 +51,19 @@ class Interpreter:
 
     def restore(self, snapshot: Snapshot) -> None:
         self._frotz.set_state(snapshot)
+
+
+def borrow(path: Path, story: object) -> Interpreter:
+    """An interpreter for the story, in no particular state. Loading a new one takes 15 ms."""
+    with _LENDING:
+        for place, (loaded, interpreter) in enumerate(_IDLE):
+            if loaded is story:
+                del _IDLE[place]
+                return interpreter
+    return Interpreter(path)
+
+
+def give_back(interpreter: Interpreter, story: object) -> None:
+    """The one that has been idle longest drops out, and Jericho then unloads its library."""
+    with _LENDING:
+        _IDLE.append((story, interpreter))

@@ -9,7 +9,7 @@ Outcome = Literal["won", "lost"]
 _BANNER = re.compile(r"\A\s*(?:[ _|\\/$>]+\n){10,}")
 _PROMPT = re.compile(r"> {20,}[^\n]*\Z")
 _ACTION = re.compile(r"\[([^\[\]\n]+)\]\n?")
-_RESULT = re.compile(r"(?:\(\d+\) )?(.*) - (succeeded|failed.*)")
+_RESULT = re.compile(r"(?:\(\d+\) )?(.*) - (succeeded|ended without result|failed.*)")
 _COUNTERS = re.compile(r"<score>\n(-?\d+)\s*</score>|<moves>\n-?\d+\s*</moves>")
 _ENDING = re.compile(
     r" *\*\*\* (The End|You lost!) \*\*\*\s+You scored (?:a total of )?(-?\d+)[^\n]*"

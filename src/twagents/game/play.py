@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from twagents.game.guard import ONE_AT_A_TIME
-from twagents.game.interpreter import Interpreter
+from twagents.game.interpreter import Interpreter, borrow, give_back
 from twagents.game.output import Outcome, Output, read_output
 from twagents.game.replies import read_command
 from twagents.game.story import load_story
@@ -29,7 +29,7 @@ class Game:
 
     def __init__(self, path: Path, *, list_commands: bool = True) -> None:
         self._story = load_story(Path(path))
-        self._interpreter: Interpreter | None = Interpreter(path)
+        self._interpreter: Interpreter | None = borrow(path, self._story)
         self._list_commands = list_commands
         self.goal = self._story.goal
         self.max_score = self._story.max_score
@@ -70,8 +70,9 @@ class Game:
         return self._turn(command, output.text)
 
     def close(self) -> None:
-        # Jericho frees the game and unloads its copy of Frotz when the last reference goes.
-        self._interpreter = None
+        interpreter, self._interpreter = self._interpreter, None
+        if interpreter:
+            give_back(interpreter, self._story)
 
     def __enter__(self) -> Self:
         return self

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from twagents.game.guard import MAX_CHARACTERS, MAX_WORDS, spell_out
 
 _USUAL_VERBS = frozenset(
-    "chop close cook dice drink drop eat examine go goal help insert inventory lock look open"
-    " prepare put slice take unlock wait".split()
+    {"close", "drop", "eat", "examine", "go", "insert", "lock", "open", "put", "take", "unlock"}
+    | {"chop", "cook", "dice", "drink", "prepare", "slice"}
+    | {"goal", "help", "inventory", "look", "wait"}
 )
 # A command stands at one end of a reply. Reading no more than this bounds the work.
 _EDGE = 4000
@@ -33,6 +34,8 @@ _INTENTION = re.compile(
     r"(?:now )?",
     re.I,
 )
+_NEGATION = re.compile(r"\b(?:not|never|cannot|avoid|instead of)\b|n't\b", re.I)
+_ASIDE = re.compile(r" \([a-z][^()]{0,200} [^()]{1,200}\)\.?$", re.I | re.M)
 _SENTENCE_END = re.compile(r"[.!?:] ")
 _PROSE = re.compile(r"[.,;:!?]")
 _TYPOGRAPHY = str.maketrans(
@@ -41,7 +44,7 @@ _TYPOGRAPHY = str.maketrans(
 
 
 def read_command(reply: str, verbs: Collection[str] = _USUAL_VERBS) -> str:
-    """The command that a reply gives, or else its first line. Always short and printable.
+    """The command that a reply gives, or else its beginning. Always short and printable.
 
     `verbs` tell a command from the prose around it. What is returned is not yet known to be safe.
     """
@@ -50,7 +53,7 @@ def read_command(reply: str, verbs: Collection[str] = _USUAL_VERBS) -> str:
         text = f"{text[:_EDGE]}...\n...{text[-_EDGE:]}"
     text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     lines = [re.sub(r"[ \t]+", " ", line).strip() for line in text.splitlines()]
-    text = "\n".join(line for line in lines if line)
+    text = _ASIDE.sub("", "\n".join(line for line in lines if line))
     command = spell_out(_bare(_choose(_last_marked(text) or text, verbs)), verbs)
     if len(command) > MAX_CHARACTERS:
         command = f"{command[:MAX_CHARACTERS]}..."
@@ -59,10 +62,7 @@ def read_command(reply: str, verbs: Collection[str] = _USUAL_VERBS) -> str:
 
 def _without_thoughts(reply: str) -> str:
     """A thought that never ends was cut off, and what it weighs up is no decision."""
-    parts = _THOUGHT_END.split(reply)
-    spoken = (_THOUGHT_START.split(part, maxsplit=1)[0] for part in (parts[-1], parts[0]))
-    after, before = spoken
-    return after if after.strip() or not _THOUGHT_START.search(parts[0]) else before
+    return _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1], maxsplit=1)[0]
 
 
 def _last_marked(text: str) -> str | None:
@@ -78,7 +78,8 @@ def _choose(text: str, verbs: Collection[str]) -> str:
     lines = [line for line in text.split("\n") if _bare(line) and not re.fullmatch(r"```\w*", line)]
     if not lines:
         return ""
-    return next((text for text in _candidates(lines, verbs) if _is_command(text, verbs)), lines[0])
+    undecided = ", ".join(map(_bare, lines)) if _is_command(lines[0], verbs) else lines[0]
+    return next((text for text in _candidates(lines, verbs) if _is_command(text, verbs)), undecided)
 
 
 def _candidates(lines: list[str], verbs: Collection[str]) -> Iterator[str]:
@@ -93,7 +94,9 @@ def _candidates(lines: list[str], verbs: Collection[str]) -> Iterator[str]:
     # "go east. go west" is a chain of commands, to be refused whole.
     if not _is_command(_SENTENCE_END.split(_BULLET.sub("", lines[-1]))[0], verbs):
         yield _INTENTION.sub("", _bare(_SENTENCE_END.split(lines[-1])[-1]))
-    spans = ["".join(groups) for groups in _QUOTED.findall("\n".join(lines))]
+    if _NEGATION.search(text := "\n".join(lines)):
+        return
+    spans = ["".join(groups) for groups in _QUOTED.findall(text)]
     quoted = {_bare(span).lower(): span for span in spans if _is_command(span, verbs)}
     if len(quoted) == 1 and not _is_command(_SENTENCE_END.split(lines[0])[0], verbs):
         yield from quoted.values()

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from twagents.errors import InputError
 from twagents.game.guard import Guard
-from twagents.game.interpreter import Interpreter, Snapshot, check_story_file
-from twagents.game.logic import Logic, State, parse_rules
+from twagents.game.interpreter import Interpreter, Snapshot, check_story_file, give_back
+from twagents.game.logic import Logic, State, parse_actions
 from twagents.game.output import read_output
 
 
@@ -42,7 +42,7 @@ def _load(path: Path, _version: object) -> Story:
     description = path.with_suffix(".json")
     try:
         data = json.loads(description.read_text(encoding="utf-8-sig"))
-        rules = parse_rules(data["KB"]["logic"])
+        actions = parse_actions(data["KB"]["logic"])
         names = {entity: info["name"] for entity, info in data["infos"] if info["name"]}
         types = {e["name"]: e["type"] for fact in data["world"] for e in fact["arguments"]}
         facts = frozenset((f["name"], *(e["name"] for e in f["arguments"])) for f in data["world"])
@@ -61,14 +61,16 @@ def _load(path: Path, _version: object) -> Story:
     maximum = re.search(r"out of a possible (\d+)", interpreter.send("score"))
     if score is None:
         raise InputError(f"{path}: not a game that TextWorld made. Compile it from its .json.")
-    templates = tuple(sorted({rule.command for rule in rules}))
-    return Story(
+    templates = tuple(sorted({action.command for action in actions}))
+    story = Story(
         goal=goal.strip(),
         max_score=int(maximum[1]) if maximum else 0,
         templates=templates,
         guard=Guard(templates, names.values()),
         opening=opening.text,
         score=score,
-        state=State(Logic(rules, types, names), facts),
+        state=State(Logic(actions, types, names), facts),
         snapshot=interpreter.snapshot(),
     )
+    give_back(interpreter, story)
+    return story

@@ -22,8 +22,10 @@ _MOST_WORKERS = 16
 def built_game(spec: GameSpec) -> BuiltGame:
     """The game from the cache, built first if need be."""
     folder = game_folder(spec)
-    while not (game := read_game(folder)):
+    if not (game := read_game(folder)):
         build_games([spec], progress=False)
+        if not (game := read_game(folder)):
+            raise InputError(f"{folder}: removed as soon as it was built. Run again.")
     return game
 
 
@@ -83,11 +85,13 @@ def _start_worker(stack: ExitStack) -> Connection:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
-            # Ctrl-C is ours to handle: the worker stops and tidies up when its pipe closes.
+            # Ctrl-C is ours to handle. If we are killed, the worker sees its pipe close.
             start_new_session=True,
         )
+    stack.enter_context(ours)
     stack.callback(process.wait)
-    return stack.enter_context(ours)
+    stack.callback(process.terminate)
+    return ours
 
 
 def _cores() -> int:

@@ -9,6 +9,8 @@ from twagents.suites.spec import GameSpec, Secrets
 
 
 class Suite(Protocol):
+    """May also offer `warm_up()`, to load in a worker what all the builds there will share."""
+
     @property
     def summary(self) -> str:
         """One line for `twagents list`."""

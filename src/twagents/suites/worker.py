@@ -24,20 +24,26 @@ _MOST_SECONDS = 900
 
 
 def serve(parent: Connection) -> None:
-    importlib.import_module("textworld.challenges")
+    # Leaving by an exception removes the draft and ends the fork.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    importlib.import_module("textworld")
     with suppress(EOFError, ConnectionError):
         while True:
             spec, folder = parent.recv()
             try:
                 parent.send(_build(spec, folder, parent))
-            except (PermissionError, FileExistsError) as error:
-                parent.send(f"{folder.parent}: {error.strerror}. Set TWAGENTS_CACHE elsewhere.")
+            except ConnectionError:
+                raise
+            except OSError as error:
+                parent.send(f"{folder.parent}: {error.strerror}. TWAGENTS_CACHE moves this folder.")
 
 
 def _build(spec: GameSpec, folder: Path, parent: Connection) -> str:
     """The message for the user if it fails, and else nothing."""
     if read_game(folder):
         return ""
+    if warm_up := getattr(SUITES[spec.suite], "warm_up", None):
+        warm_up()
     with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
         draft = Path(scratch, "game")
         draft.mkdir()

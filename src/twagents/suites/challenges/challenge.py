@@ -38,6 +38,11 @@ class Challenge:
             worlds.append((GameSpec(self.name, name, values, own_seed, world=name),))
         return worlds
 
+    def warm_up(self) -> None:
+        from twagents.suites.challenges.generator import load_grammar
+
+        load_grammar(self.name)
+
     def build(self, spec: GameSpec, path: Path) -> Secrets:
         from twagents.suites.challenges.generator import generate
 

@@ -4,6 +4,7 @@ import glob
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,9 +57,12 @@ def find_games(pattern: str, base: Path) -> list[Path]:
     elif named.exists():
         matches = [named]
     else:
+        wanted = Path(pattern).expanduser()
+        spellings = {wanted.suffix, wanted.suffix.lower(), wanted.suffix.upper()}
+        patterns = [str(wanted).removesuffix(wanted.suffix) + suffix for suffix in spellings]
         # Path.glob takes no absolute pattern.
-        found = glob.glob(str(Path(pattern).expanduser()), root_dir=base, recursive=True)  # noqa: PTH207
-        matches = [base / match for match in found]
+        search = partial(glob.glob, root_dir=base, recursive=True)
+        matches = [base / match for spelling in patterns for match in search(spelling)]
     files = [m.absolute() for m in matches if m.suffix.lower() in _PREFERENCE and not m.is_dir()]
     games: dict[Path, Path] = {}
     for file in sorted(files, key=lambda file: (_PREFERENCE.index(file.suffix.lower()), file)):

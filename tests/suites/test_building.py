@@ -1,0 +1,80 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from twagents.suites import building, built_game, plan_worlds, store
+
+UNGUARDED_SCRIPT = """
+from pathlib import Path
+from twagents.suites import build_games, built_game, plan_worlds
+[(spec,)] = plan_worlds(*{entry}, 1, 0, Path(__file__).parent)
+build_games([spec])
+print(built_game(spec).path)
+"""
+
+
+@pytest.fixture
+def spec():
+    return plan_worlds("coin_collector", {}, 1, 0, Path())[0][0]
+
+
+def start_script(folder, entry, hash_seed="1"):
+    (folder / "script.py").write_text(UNGUARDED_SCRIPT.format(entry=entry))
+    environment = {**os.environ, "TWAGENTS_CACHE": str(folder), "PYTHONHASHSEED": hash_seed}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, folder / "script.py"], env=environment, **pipes)
+
+
+def content(path):
+    data = json.loads(path.with_suffix(".json").read_text())
+    return sorted(map(str, data["world"])), data["infos"], data["metadata"]
+
+
+def test_two_unguarded_scripts_at_once_build_the_same_game_as_any_other_run(spec, tmp_path):
+    scripts = [start_script(tmp_path, ("coin_collector", {}), hash_seed) for hash_seed in "12"]
+    (first, progress), (second, _) = (script.communicate() for script in scripts)
+    assert first == second
+    assert "Building games" in progress
+    path = Path(first.strip())
+    assert list((tmp_path / "games").iterdir()) == [path.parent]
+    assert content(path) == content(built_game(spec).path)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_a_stopped_build_leaves_no_process_and_no_half_game(spec, stop, tmp_path):
+    shutil.copy(built_game(spec).path.with_suffix(".json"), tmp_path)
+    with start_script(tmp_path, ("files", {"path": "game.json"})) as script:
+        while len(children := psutil.Process(script.pid).children(recursive=True)) < 2:
+            assert script.poll() is None
+            time.sleep(0.02)
+        script.send_signal(stop)
+        # Every child holds the script's stderr, so this returns when the last has gone.
+        script.communicate(timeout=60)
+    alive = psutil.wait_procs(children, timeout=1)[1]
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    assert not list((tmp_path / "games").iterdir())
+
+
+def test_a_cached_game_starts_no_process(spec, monkeypatch):
+    game = built_game(spec)
+    monkeypatch.delattr(building, "_start_worker")
+    assert built_game(spec) == game
+
+
+def test_a_change_to_the_generator_serves_no_stale_game(spec, tmp_path, monkeypatch):
+    code = tmp_path / "challenges" / "generator.py"
+    code.parent.mkdir()
+    monkeypatch.setattr(store, "_SUITES", tmp_path)
+    monkeypatch.setattr(store, "_generator_version", store._generator_version.__wrapped__)
+    code.write_text("rooms = 1")
+    before = store.game_folder(spec)
+    code.write_text("rooms = 2")
+    assert store.game_folder(spec) != before
