@@ -1,9 +1,27 @@
 """A benchmark of memory for LLM agents, played in TextWorld."""
 
+from typing import TYPE_CHECKING
+
 from twagents import telemetry
 from twagents.errors import InputError
+from twagents.lazy import lazy_names
 from twagents.protocols import Agent, Memory, Recalled, Situation, Step
+
+if TYPE_CHECKING:
+    from twagents.analysis import Results, load
+    from twagents.runner.api import run
 
 telemetry.switch_off()
 
-__all__ = ["Agent", "InputError", "Memory", "Recalled", "Situation", "Step"]
+__all__ = [
+    "Agent",
+    "InputError",
+    "Memory",
+    "Recalled",
+    "Results",
+    "Situation",
+    "Step",
+    "load",
+    "run",
+]
+__getattr__ = lazy_names(__name__, Results="analysis", load="analysis", run="runner.api")

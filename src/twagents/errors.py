@@ -1,7 +1,9 @@
 """Failures that are reported to the user as one message, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(Exception):
@@ -14,3 +16,24 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     if close := get_close_matches(name.lower(), names, n=1):
         return f'no {kind} "{name}". Did you mean "{close[0]}"?'
     return f'no {kind} "{name}". Choose from: {", ".join(names) or "(there are none)"}.'
+
+
+def explain(error: Any) -> str:
+    """The first complaint of a pydantic `ValidationError`: the place, then the cause."""
+    first = error.errors()[0]
+    place = "".join(f"[{it}]" if isinstance(it, int) else f".{it}" for it in first["loc"])
+    cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
+    if first["type"] == "missing":
+        cause = "is required"
+    elif first["type"] != "value_error":
+        cause = f"{cause[0].lower()}{cause[1:]}, not {first['input']!r:.60}"
+    return f"{place.lstrip('.')}: {cause}." if place else f"{cause}."
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Says where the InputErrors of a block were found."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error.__cause__

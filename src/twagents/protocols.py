@@ -30,6 +30,8 @@ class Situation:
     """The commands on offer; empty when the experiment hides them."""
     window: tuple[Step, ...] = ()
     """Working memory: the latest steps, oldest first, ending with the current observation."""
+    templates: tuple[str, ...] = ()
+    """The forms that commands take, when the experiment shows those instead of the commands."""
 
     def as_text(self) -> str:
         """The goal and the observation: the usual query for a search."""

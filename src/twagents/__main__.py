@@ -1,0 +1,3 @@
+from twagents.cli import main
+
+main()

@@ -1,0 +1,107 @@
+"""Holds what a memory returns to the tokens that one decision may have."""
+
+from collections.abc import Callable, Iterable
+
+from twagents.models.meter import Meter
+from twagents.models.tokens import count_tokens, first_tokens
+from twagents.protocols import Recalled, Situation
+from twagents.trace.events import Item, Recall
+from twagents.trace.recorder import Recorder
+from twagents.trace.text import encodable
+
+_STEPS_NAMED = 3
+_LONGEST_TOKEN = 100
+
+
+def as_items(returned: Iterable[str | Recalled]) -> list[Recalled]:
+    """Checks what a memory returned, where a slip would otherwise pass for a poor memory."""
+    if returned is None or isinstance(returned, str | Recalled | dict):
+        raise TypeError(f"a memory must return a list of texts, not {type(returned).__name__}.")
+    items = [Recalled(item) if isinstance(item, str) else item for item in returned]
+    for item in items:
+        if not isinstance(item, Recalled) or not isinstance(item.text, str):
+            raise TypeError(f"a memory must return str or Recalled items, not {item!r:.100}.")
+    return [
+        Recalled(encodable(it.text), tuple(sorted(it.steps))) for it in items if it.text.strip()
+    ]
+
+
+def labelled(item: Recalled) -> str:
+    """An item as it stands in a prompt."""
+    if not item.steps:
+        return f"- {item.text}"
+    steps = [str(number) for number in item.steps]
+    if len(steps) > _STEPS_NAMED:
+        steps = [steps[0], "...", *steps[1 - _STEPS_NAMED :]]
+    return f"[step {', '.join(steps)}] {item.text}"
+
+
+def in_time_order(items: Iterable[Recalled]) -> str:
+    """Items with unknown steps come first, best first."""
+    return "\n".join(map(labelled, sorted(items, key=lambda item: item.steps[-1:])))
+
+
+class RecallBudget:
+    """The tokens of one decision, shared by all of its searches. Labels and line ends count."""
+
+    def __init__(self, tokens: int, situation: Situation, meter: Meter, recorder: Recorder) -> None:
+        self.left = tokens
+        self._meter, self._recorder = meter, recorder
+        self._in_view = {(step.number, step.as_text()) for step in situation.window}
+        self._shown: set[Recalled] = set()
+        self.dropped = 0
+
+    def recall(
+        self, search: Callable[[], Iterable[str | Recalled]], query: str, source: str = "recall"
+    ) -> list[Recalled]:
+        """Runs `search`, traces it, and returns its best items that fit and are not yet shown."""
+        started, before = self._meter.clock(), self.left
+        with self._recorder.remembering():
+            items = as_items(search())
+        seconds = self._meter.clock() - started
+        fresh = [it for it in dict.fromkeys(items) if it not in self._shown and not self._shows(it)]
+        kept = self._fit(fresh)
+        self._shown.update(fresh[: len(kept)])
+        self.dropped = len(fresh) - len(kept)
+        self._recorder.add(
+            Recall(
+                source=source,
+                query=query,
+                items=[Item(text=item.text, steps=item.steps) for item in kept],
+                dropped=self.dropped,
+                tokens=before - self.left,
+                seconds=round(seconds, 5),
+            )
+        )
+        return kept
+
+    def _shows(self, item: Recalled) -> bool:
+        """Whether the window holds this very text."""
+        if item.steps:
+            return (item.steps[-1], item.text) in self._in_view
+        return any(item.text == text for _, text in self._in_view)
+
+    def _fit(self, items: list[Recalled]) -> list[Recalled]:
+        kept = []
+        for item in items:
+            if len(item.text) > self.left * _LONGEST_TOKEN or _cost(item) > self.left:
+                # Only a best item is cut, so that a memory of one long text still shows some.
+                if not kept and (start := self._start_of(item)):
+                    self.left -= _cost(start)
+                    kept.append(start)
+                break
+            self.left -= _cost(item)
+            kept.append(item)
+        return kept
+
+    def _start_of(self, item: Recalled) -> Recalled | None:
+        text = item.text[: self.left * _LONGEST_TOKEN]
+        for tokens in range(self.left - 1, 0, -1):
+            text = first_tokens(text, tokens)
+            if text.strip() and _cost(start := Recalled(text, item.steps)) <= self.left:
+                return start
+        return None
+
+
+def _cost(item: Recalled) -> int:
+    return count_tokens(labelled(item)) + 1

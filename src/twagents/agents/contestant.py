@@ -1,0 +1,181 @@
+"""A contestant with its options checked, ready to be built for a series."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from twagents.agents import services
+from twagents.agents.one_call import WithMemory
+from twagents.agents.registry import BUILT_IN, Listing, Needs
+from twagents.agents.sources import Source, find_source
+from twagents.errors import InputError, explain, unknown
+from twagents.protocols import Agent
+
+_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+
+
+@dataclass(frozen=True)
+class Entered:
+    """A contestant as built."""
+
+    agent: Agent
+    keeper: Any
+    """The memory, or else the agent: whichever may offer contents, save, load and close."""
+    remark: str
+
+
+@dataclass(frozen=True)
+class Contestant:
+    name: str
+    """As tables show it: a file's folder is left out."""
+    label: str
+    source: Source
+    options: dict[str, Any]
+    """With defaults filled in."""
+    wants: frozenset[str]
+    """The services that its constructor names."""
+    needs: Needs
+
+    @property
+    def listing(self) -> Listing:
+        return BUILT_IN.get(self.name, Listing(""))
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The distributions whose versions can change its results."""
+        if self.name in BUILT_IN or self.source.file or not self.source.module:
+            return self.listing.libraries
+        return tuple(packages_distributions().get(self.source.module.partition(".")[0], ()))
+
+    def build(self, offered: services.Services) -> Entered:
+        asked = {name: getattr(offered, name) for name in self.wants}
+        made = self.source.load()(**asked, **copy.deepcopy(self.options))
+        if _is_agent(made):
+            return Entered(made, made, self.needs.remark or self._caveat())
+        memory = _as_memory(made)
+        agent = WithMemory(memory, offered.meter, offered.prompter)
+        return Entered(agent, memory, self.needs.remark)
+
+    def _caveat(self) -> str:
+        if self.name in BUILT_IN:
+            return ""
+        return "own prompt, recall not bounded" if "prompter" not in self.wants else ""
+
+
+def find_contestant(name: Any, label: str | None, options: Mapping[str, Any]) -> Contestant:
+    """Raises InputError for anything that would make every episode fail."""
+    shown = display_name(name)
+    listing = BUILT_IN.get(name) if isinstance(name, str) else None
+    if listing and missing_libraries(listing):
+        raise InputError(f"{name} is not installed. {install_command(listing.extra)}")
+    try:
+        source = find_source(name)
+        factory = source.load()
+        parameters = inspect.signature(factory).parameters
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:  # Importing runs the user's code.
+        raise InputError(f"{shown} cannot be loaded: {type(error).__name__}: {error}") from error
+    if inspect.isclass(factory) and not (_is_agent(factory) or _is_memory(factory)):
+        raise InputError(f"{shown} needs `remember` and `recall`, or `observe` and `act`.")
+
+    wants = (services.ALL if listing else services.PUBLIC).intersection(parameters)
+    if not listing:
+        wants -= options.keys()  # A plug-in's own `seed` or `model` option comes first.
+    checked = _checked(shown, options_model(factory, wants), options)
+    needs = listing.needs if listing else _plugin_needs(factory, wants)
+    return Contestant(
+        name=shown,
+        label=label or shown.rpartition(":")[2],
+        source=source,
+        options=checked,
+        wants=wants,
+        needs=needs if isinstance(needs, Needs) else needs(checked),
+    )
+
+
+def display_name(name: Any) -> str:
+    if isinstance(name, str):
+        return Path(name).name
+    return f"object:{getattr(name, '__name__', type(name).__name__)}"
+
+
+def missing_libraries(listing: Listing) -> list[str]:
+    return [name for name, found in library_versions(listing.libraries).items() if not found]
+
+
+def library_versions(names: tuple[str, ...]) -> dict[str, str | None]:
+    def installed(name: str) -> str | None:
+        try:
+            return version(name)
+        except PackageNotFoundError:
+            return None
+
+    return {name: installed(name) for name in names}
+
+
+def install_command(extra: str) -> str:
+    return f'In the twagents checkout, run: pip install ".[{extra}]"'
+
+
+def options_model(factory: Callable[..., Any], wants: frozenset[str]) -> type[BaseModel]:
+    """A constructor's other parameters, as a model that checks them."""
+    try:
+        parameters = inspect.signature(factory, eval_str=True).parameters.values()
+    except NameError:  # An annotation that is only imported for type checkers.
+        parameters = inspect.signature(factory).parameters.values()
+    fields: dict[str, Any] = {
+        it.name: (
+            Any if it.annotation is it.empty or isinstance(it.annotation, str) else it.annotation,
+            ... if it.default is it.empty else it.default,
+        )
+        for it in parameters
+        if it.kind in _NAMED and it.name not in wants and not it.name.startswith("_")
+    }
+    open_ended = any(it.kind is it.VAR_KEYWORD for it in parameters)
+    config = ConfigDict(
+        extra="allow" if open_ended else "forbid",
+        arbitrary_types_allowed=True,
+        protected_namespaces=(),
+    )
+    return create_model("Options", __config__=config, **fields)
+
+
+def _checked(name: str, model: type[BaseModel], options: Mapping[str, Any]) -> dict[str, Any]:
+    for option in options:
+        if option not in model.model_fields and model.model_config["extra"] == "forbid":
+            raise InputError(unknown(f"{name} option", option, model.model_fields))
+    try:
+        return dict(model.model_validate(dict(options)))
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+
+
+def _plugin_needs(factory: Any, wants: frozenset[str]) -> Needs:
+    calls_model = "model" in wants
+    return Needs(
+        model=calls_model or not _is_agent(factory),
+        tools=bool(getattr(factory, "needs_tools", False)),
+        decision_calls=None if calls_model else int(not _is_agent(factory)),
+        step_calls=None if calls_model else 0,
+    )
+
+
+def _is_agent(it: Any) -> bool:
+    return hasattr(it, "observe") and hasattr(it, "act")
+
+
+def _is_memory(it: Any) -> bool:
+    return hasattr(it, "remember") and hasattr(it, "recall")
+
+
+def _as_memory(made: Any) -> Any:
+    if not _is_memory(made):
+        raise TypeError(f"{type(made).__name__} needs remember and recall, or observe and act.")
+    return made

@@ -1,0 +1,51 @@
+"""Controls that frame a result from below and from above."""
+
+import random
+
+from twagents.protocols import Recalled, Situation, Step
+from twagents.suites.spec import Secrets
+
+
+class RandomChoice:
+    """Any of the listed commands. No model."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed)
+
+    def observe(self, step: Step) -> None:
+        pass
+
+    def act(self, situation: Situation) -> str:
+        return self._random.choice(situation.commands or ("look",))
+
+
+class Walkthrough:
+    """The game's own solution. No model."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._commands = secrets.walkthrough or ()
+        self._played = 0
+
+    def observe(self, step: Step) -> None:
+        self._played = 0 if step.command is None else self._played + 1
+
+    def act(self, situation: Situation) -> str:
+        return self._commands[self._played] if self._played < len(self._commands) else "look"
+
+
+class OracleMemory:
+    """Exactly the steps that showed a probe's evidence."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._facts = secrets.evidence.facts if secrets.evidence else ()
+        self._shown = [Recalled(fact.text) for fact in self._facts if fact.earlier]
+
+    def remember(self, step: Step) -> None:
+        if any(fact.text in step.observation for fact in self._facts):
+            self._shown.append(Recalled(step.as_text(), (step.number,)))
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        return self._shown
+
+    def contents(self) -> list[Recalled]:
+        return self._shown

@@ -1,0 +1,136 @@
+"""LangMem's episodic and semantic memory, behind tools in a ReAct loop."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
+from pydantic import Field
+
+from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.agents.prompt import Prompter
+from twagents.memory.semantic import WHAT_TO_KEEP, SemanticMemory
+from twagents.memory.store import StoreMemory, indexed_store
+from twagents.models.meter import Meter
+from twagents.protocols import Recalled, Situation, Step
+from twagents.tools.react import ReactLoop
+from twagents.tools.tool import BadCallError, Tool
+from twagents.trace.recorder import Recorder
+
+_ACTING = "Send the command with act."
+_SEARCHING = "Before you act, search your memory for what you need."
+_WATCHING = "For now you only watch. Save what this step says, so that you can use it later."
+
+
+class LangMem:
+    """Working, episodic and semantic memory, with LangMem's tools in a ReAct loop."""
+
+    def __init__(
+        self,
+        model: BaseChatModel,
+        embedder: Embeddings,
+        meter: Meter,
+        prompter: Prompter,
+        recorder: Recorder,
+        control: Annotated[
+            Literal["agent", "static", "both"],
+            Field(description="who saves and searches: the model, LangMem's manager, or both"),
+        ] = "agent",
+        stores: Annotated[
+            tuple[Literal["episodic", "semantic"], ...],
+            Field(min_length=1, description="the memories that it has"),
+        ] = ("episodic", "semantic"),
+        top_k: Annotated[int, Field(ge=1, le=1000, description="items a search returns")] = 5,
+        max_turns: Annotated[int, Field(ge=1, le=100, description="model calls a decision")] = 4,
+    ) -> None:
+        self._prompter = prompter
+        self._by_tools, self._automatic = control != "static", control != "agent"
+        self._loop = ReactLoop(meter, recorder, max_turns)
+        self._episodes = self._facts = None
+        if "episodic" in stores:
+            self._episodes = StoreMemory(indexed_store(embedder), top_k)
+        if "semantic" in stores:
+            self._facts = SemanticMemory(model, embedder, top_k, recorder)
+        self._stores = [store for store in (self._facts, self._episodes) if store]
+        self._now = 0
+
+    def observe(self, step: Step) -> None:
+        self._now = step.number
+        if self._episodes:
+            self._episodes.remember(step)
+        if self._facts and self._automatic:
+            self._facts.remember(step)
+        if self._facts and self._by_tools and step.watched:
+            messages = [
+                {"role": "system", "content": f"{self._prompter.instructions} {_WATCHING}"},
+                {"role": "user", "content": step.as_text()},
+            ]
+            self._loop.one_turn(messages, self._saving_tool(self._facts, []))
+
+    def act(self, situation: Situation) -> str:
+        budget = self._prompter.budget(situation)
+        recalled = []
+        if self._automatic:
+            recalled = budget.recall(lambda: self._recall(situation), situation.as_text())
+        words = f"{_SEARCHING} {_ACTING}" if self._by_tools else _ACTING
+        messages = self._prompter.messages(situation, recalled, words)
+        return self._loop.decide(messages, situation.commands, self._offer(situation, budget))
+
+    def contents(self) -> list[Recalled]:
+        return [item for store in self._stores for item in store.contents()]
+
+    def save(self, folder: Path) -> None:
+        for store in self._stores:
+            store.save(folder)
+
+    def load(self, folder: Path) -> None:
+        for store in self._stores:
+            store.load(folder)
+
+    def _recall(self, situation: Situation) -> list[Recalled]:
+        """The stores take turns, so that neither uses up the budget."""
+        ranked = [pair for store in self._stores for pair in enumerate(store.recall(situation))]
+        return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
+
+    def _offer(self, situation: Situation, budget: RecallBudget) -> Callable[[], list[Tool]]:
+        facts, episodes = self._facts, self._episodes
+        found_facts: list[str] = []
+
+        def searching(name: str, about: str, search: Callable[[str], list[Recalled]]) -> Tool:
+            def run(query: str) -> str:
+                found = budget.recall(lambda: search(query), query, name)
+                if name == "search_memory":
+                    found_facts.extend(item.text for item in found)
+                return in_time_order(found) or "Nothing new was found."
+
+            return Tool(name, f"Search {about}.", "query", run)
+
+        def offer() -> list[Tool]:
+            tools = []
+            if facts and self._by_tools:
+                tools.append(searching("search_memory", "the facts that you saved", facts.search))
+                tools.append(self._saving_tool(facts, found_facts))
+            if episodes and self._by_tools:
+                about = "the steps that you have seen"
+                tools.append(
+                    searching("search_episodes", about, lambda q: episodes.search(q, situation))
+                )
+            return tools
+
+        return offer
+
+    def _saving_tool(self, facts: SemanticMemory, found: list[str]) -> Tool:
+        """A model invents any argument that it cannot know, so `replaces` waits for a search."""
+
+        def run(content: str, replaces: str | None = None) -> str:
+            if replaces is not None and replaces not in found:
+                raise BadCallError('"replaces" must be the text of a fact that you found.')
+            facts.write(content, self._now, replaces)
+            if replaces is not None:
+                found.remove(replaces)
+            return "Saved."
+
+        replaces = {"type": "string", "description": "An outdated fact that you found, in full."}
+        optional = {"replaces": replaces} if found else {}
+        return Tool("manage_memory", f"Save {WHAT_TO_KEEP}.", "content", run, optional)

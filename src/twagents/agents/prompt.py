@@ -1,0 +1,50 @@
+"""The prompt that all agents share. A change here changes every result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.models.meter import Meter
+from twagents.protocols import Recalled, Situation
+from twagents.trace.recorder import Recorder
+
+INSTRUCTIONS = (
+    "You are playing a text game. Reach the goal, using what you see and what you remember. "
+    "Reply with one command and nothing else."
+)
+
+
+@dataclass(frozen=True)
+class Prompter:
+    """Gives an agent the run's prompt and its budget of recalled tokens."""
+
+    instructions: str
+    memory_tokens: int
+    _meter: Meter
+    _recorder: Recorder
+
+    def budget(self, situation: Situation, tokens: int | None = None) -> RecallBudget:
+        """Take one for each decision."""
+        limit = self.memory_tokens if tokens is None else tokens
+        return RecallBudget(limit, situation, self._meter, self._recorder)
+
+    def messages(
+        self, situation: Situation, recalled: Sequence[Recalled] = (), tool_words: str = ""
+    ) -> list[dict[str, Any]]:
+        """`tool_words` is what the agent's own tools need said, and nothing more."""
+        steps = [Recalled(step.as_text(), (step.number,)) for step in situation.window]
+        # The order matters to small models: the memories come last, just before the question.
+        sections = {
+            "Goal": situation.goal,
+            "Latest steps": in_time_order(steps[:-1]),
+            "Now": in_time_order(steps[-1:]) or situation.observation,
+            "Commands": "\n".join(situation.commands),
+            "Forms of commands": "\n".join(situation.templates),
+            "You remember": in_time_order(recalled),
+        }
+        shown = [f"{title}:\n{text}" for title, text in sections.items() if text]
+        return [
+            {"role": "system", "content": f"{self.instructions} {tool_words}".strip()},
+            {"role": "user", "content": "\n\n".join([*shown, "Which command do you choose?"])},
+        ]

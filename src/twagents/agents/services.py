@@ -1,0 +1,41 @@
+"""What the harness hands a contestant. A constructor asks for each by the parameter's name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from twagents.agents.prompt import Prompter
+from twagents.models.meter import Meter
+from twagents.models.settings import EmbedderSettings
+from twagents.suites.spec import Secrets
+from twagents.trace.recorder import Recorder
+
+PUBLIC = frozenset({"model", "embedder", "scratch", "seed", "scope", "prompter", "recorder"})
+ALL = PUBLIC | {"meter", "secrets"}
+"""For built-in contestants only."""
+
+
+@dataclass(frozen=True)
+class Services:
+    meter: Meter
+    prompter: Prompter
+    recorder: Recorder
+    embedder_settings: EmbedderSettings
+    scratch: Path
+    """An empty folder, removed afterwards."""
+    seed: int
+    scope: str
+    """A name of this agent's series, the same on every resume and unique in the run."""
+    secrets: Secrets
+
+    @property
+    def model(self) -> Any:
+        from twagents.models.chat import MeteredChat
+
+        return MeteredChat(meter=self.meter)
+
+    @property
+    def embedder(self) -> Any:
+        from twagents.models.embedder import Embedder
+
+        return Embedder(self.embedder_settings, self.meter)

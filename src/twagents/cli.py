@@ -1,0 +1,116 @@
+"""The `twagents` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from twagents.errors import InputError
+
+UNFINISHED, BAD_INPUT = 1, 2
+_CONTINUE = "Finished episodes and saved replies are kept: run the same command to continue."
+
+app = typer.Typer(
+    help="Which memory should your agent have? A benchmark played in TextWorld.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def run(
+    experiment: Annotated[
+        Path | None, typer.Argument(help="An experiment file. Without one: the quickstart.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder.", show_default="logs/<file name>")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="Such as openai:gpt-4o-mini.")] = None,
+    agents: Annotated[str | None, typer.Option(help="Only these, with commas between.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes that play episodes.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the episodes and bound their cost.")
+    ] = False,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Play a run again from its saved replies.")
+    ] = False,
+    ray: Annotated[str | None, typer.Option(help="A Ray cluster's address, or local.")] = None,
+) -> None:
+    """Play an experiment, or continue it, and write its report."""
+    try:
+        from twagents.runner.api import execute
+        from twagents.runner.overrides import choose
+
+        names = None if agents is None else [it.strip() for it in agents.split(",") if it.strip()]
+        chosen = choose(experiment, out, model, names, replay=replay)
+        _, complaint = execute(chosen, workers, dry_run, replay, ray)
+    except KeyboardInterrupt:
+        complaint = f"Interrupted. {_CONTINUE}"
+    except OSError as error:
+        complaint = f"Stopped: {_cause(error)}. Is the disk full? {_CONTINUE}"
+    if complaint:
+        typer.echo(complaint, err=True)
+        raise typer.Exit(UNFINISHED)
+
+
+@app.command()
+def report(
+    runs: Annotated[list[Path], typer.Argument(help="Folders of runs.")],
+    game: Annotated[
+        list[str] | None, typer.Option(help="Put games that match this pattern in the viewer.")
+    ] = None,
+) -> None:
+    """Write report.html, plots and tables into the first folder."""
+    from rich.console import Console
+
+    from twagents.analysis import load, print_summary, write_episodes, write_report
+
+    results = load(*runs)
+    write_episodes(runs[0])
+    print_summary(results, Console())
+    typer.echo(f"Report: {write_report(results, games=game or (), export=True)}")
+
+
+@app.command()
+def verify(experiment: Annotated[Path, typer.Argument(help="An experiment file.")]) -> None:
+    """Check, with no model, that each game can be won and each probe needs memory."""
+    from twagents.runner.overrides import choose
+    from twagents.runner.verifying import verify_games
+
+    failed = False
+    for entry, worlds, findings in verify_games(choose(experiment)):
+        for finding in findings:
+            typer.echo(f"{finding.level}: {finding.game}: {finding.message}")
+        failures = sum(finding.level == "failure" for finding in findings)
+        typer.echo(f"{entry}: {worlds} world(s), {f'{failures} failure(s)' if failures else 'ok'}")
+        failed |= bool(failures)
+    raise typer.Exit(UNFINISHED if failed else 0)
+
+
+@app.command("list")
+def list_() -> None:
+    """Show the agents and suites, and their options."""
+    from rich.console import Console
+
+    from twagents.runner.listing import print_catalogue
+
+    print_catalogue(Console())
+
+
+def _cause(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except InputError as error:
+        typer.echo(f"twagents: {error}", err=True)
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        typer.echo(f"twagents: {_cause(error)}.", err=True)
+        sys.exit(UNFINISHED)

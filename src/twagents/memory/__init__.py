@@ -1,0 +1,20 @@
+"""Memories that work on their own: each has `remember(step)` and `recall(situation)`."""
+
+from typing import TYPE_CHECKING
+
+from twagents.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from twagents.memory.episodic import EpisodicMemory
+    from twagents.memory.semantic import SemanticMemory
+    from twagents.memory.store import StoreMemory
+    from twagents.memory.working import WorkingMemory
+
+__all__ = ["EpisodicMemory", "SemanticMemory", "StoreMemory", "WorkingMemory"]
+__getattr__ = lazy_names(
+    __name__,
+    EpisodicMemory="episodic",
+    SemanticMemory="semantic",
+    StoreMemory="store",
+    WorkingMemory="working",
+)

@@ -1,0 +1,123 @@
+"""Semantic memory: facts that a model wrote, kept and found by LangMem's own tools."""
+
+from pathlib import Path
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage
+from langmem import create_manage_memory_tool, create_memory_manager, create_search_memory_tool
+from pydantic import BaseModel, Field
+
+from twagents.memory.saved import read_items, write_items
+from twagents.memory.store import all_items, indexed_store
+from twagents.models.embedder import Embedder
+from twagents.protocols import Recalled, Situation, Step
+from twagents.trace.events import ToolUse, Write
+from twagents.trace.recorder import Recorder
+
+WHAT_TO_KEEP = "what the game told you: where things are, their properties, and what works on them"
+_NAMESPACE = ("facts",)
+
+
+class Fact(BaseModel):
+    """One fact from the game."""
+
+    content: str = Field(description="The fact, as a sentence that stands on its own.")
+
+
+class SemanticMemory:
+    """Facts, object properties and affordances in a LangGraph store.
+
+    `remember` has LangMem's manager extract them, and needs a model. `write` takes them as given.
+    """
+
+    def __init__(
+        self,
+        model: BaseChatModel | None = None,
+        embedder: Embeddings | None = None,
+        top_k: int = 5,
+        recorder: Recorder | None = None,
+    ) -> None:
+        self._model, self._top_k, self._recorder = model, top_k, recorder
+        self._store = indexed_store(embedder or Embedder())
+        self._manage = create_manage_memory_tool(_NAMESPACE, store=self._store)
+        self._search = create_search_memory_tool(
+            _NAMESPACE, store=self._store, response_format="content_and_artifact"
+        )
+        self._ids: dict[str, str] = {}
+        self._written_at: dict[str, list[int]] = {}
+
+    def remember(self, step: Step) -> None:
+        if self._model is None:
+            raise ValueError("SemanticMemory needs a model to extract facts from a step.")
+        extractor = create_memory_manager(
+            self._model,
+            schemas=[Fact],
+            instructions=f"You keep the memory of a text game's player. Record {WHAT_TO_KEEP}.",
+        )
+        related = {self._ids[fact.text]: fact.text for fact in self.search(step.as_text())}
+        existing = [(key, Fact(content=text)) for key, text in related.items()]
+        try:
+            extracted = extractor.invoke(
+                {"messages": [HumanMessage(step.as_text())], "existing": existing}  # type: ignore[typeddict-item]
+            )
+        except AttributeError:
+            # LangMem's answer to a model that, asked to repair a bad call, replies in plain text.
+            result = "The model did not repair its call, so nothing was saved."
+            self._record(ToolUse(name="Fact", arguments="", result=result, failed=True))
+            return
+        for key, fact in extracted:
+            text = fact.content.strip() if isinstance(fact, Fact) else ""
+            if text and text != related.get(key):
+                self.write(text, step.number, replaces=related.get(key))
+
+    def write(self, text: str, step: int, replaces: str | None = None) -> None:
+        """Saves a fact learnt at `step`, in place of the fact `replaces` if that is given."""
+        if replaces is not None and replaces not in self._ids:
+            raise ValueError("no such memory.")
+        if replaces is not None and replaces != text:
+            self.forget(replaces)
+        self._put(text, [step])
+        self._record(Write(store="semantic", action="update" if replaces else "create", text=text))
+
+    def forget(self, text: str) -> None:
+        # LangMem would report success for an id that it never had.
+        if text not in self._ids:
+            raise ValueError("no such memory.")
+        self._manage.invoke({"action": "delete", "id": self._ids.pop(text)})
+        del self._written_at[text]
+        self._record(Write(store="semantic", action="delete", text=text))
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        return self.search(situation.as_text())
+
+    def search(self, query: str) -> list[Recalled]:
+        arguments = {"query": query, "limit": self._top_k}
+        call = {"type": "tool_call", "id": "search", "name": self._search.name, "args": arguments}
+        return [
+            self._recalled(item.value["content"]) for item in self._search.invoke(call).artifact
+        ]
+
+    def contents(self) -> list[Recalled]:
+        items = all_items(self._store, _NAMESPACE)
+        return [self._recalled(item.value["content"]) for item in items]
+
+    def save(self, folder: Path) -> None:
+        write_items(folder, "semantic", list(self._written_at.items()))
+
+    def load(self, folder: Path) -> None:
+        for text, steps in read_items(folder, "semantic"):
+            self._put(text, steps)
+
+    def _put(self, text: str, steps: list[int]) -> None:
+        if text not in self._ids:
+            # The tool answers "created memory <id>".
+            self._ids[text] = self._manage.invoke({"content": text}).split()[-1]
+        self._written_at[text] = sorted({*self._written_at.get(text, ()), *steps})
+
+    def _recalled(self, text: str) -> Recalled:
+        return Recalled(text, tuple(self._written_at[text]))
+
+    def _record(self, event: ToolUse | Write) -> None:
+        if self._recorder:
+            self._recorder.add(event)

@@ -1,0 +1,75 @@
+"""Episodic memory in any LangGraph store."""
+
+import hashlib
+import uuid
+from pathlib import Path
+
+from langchain_core.embeddings import Embeddings
+from langgraph.store.base import BaseStore, Item
+from langgraph.store.memory import InMemoryStore
+
+from twagents.memory.saved import read_items, write_items
+from twagents.protocols import Recalled, Situation, Step
+
+_PAGE = 1000
+
+
+def indexed_store(embedder: Embeddings) -> InMemoryStore:
+    """Without an index, a store ignores the query and returns its oldest items."""
+    # InMemoryStore never reads `dims`, and finding it out would cost an embedding call.
+    return InMemoryStore(index={"dims": 0, "embed": embedder, "fields": ["content"]})
+
+
+def all_items(store: BaseStore, namespace: tuple[str, ...]) -> list[Item]:
+    items: list[Item] = []
+    while page := store.search(namespace, limit=_PAGE, offset=len(items)):
+        items += page
+    return items
+
+
+class StoreMemory:
+    """Each step in a LangGraph `BaseStore` with an embedding index, recalled by its search."""
+
+    def __init__(self, store: BaseStore, top_k: int = 5) -> None:
+        if not getattr(store, "index_config", True):
+            raise ValueError("the store has no embedding index, so it would ignore every query.")
+        self._store, self._top_k = store, top_k
+        # Namespaces match by prefix, and the store may serve other episodes too.
+        self._namespace = ("episodes", uuid.uuid4().hex)
+        self._seen_at: dict[str, list[int]] = {}
+
+    def remember(self, step: Step) -> None:
+        self._add(step.as_text(), [step.number])
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        return self.search(situation.as_text(), situation)
+
+    def search(self, query: str, situation: Situation) -> list[Recalled]:
+        in_view = {step.as_text() for step in situation.window}
+        found = self._store.search(self._namespace, query=query, limit=self._top_k + len(in_view))
+        texts = [item.value["content"] for item in found if item.value["content"] not in in_view]
+        return [Recalled(text, tuple(self._seen_at[text])) for text in texts[: self._top_k]]
+
+    def contents(self) -> list[Recalled]:
+        held = {item.value["content"] for item in all_items(self._store, self._namespace)}
+        return [Recalled(text, tuple(at)) for text, at in self._seen_at.items() if text in held]
+
+    def save(self, folder: Path) -> None:
+        write_items(folder, "episodes", list(self._seen_at.items()))
+
+    def load(self, folder: Path) -> None:
+        for text, steps in read_items(folder, "episodes"):
+            self._add(text, steps)
+
+    def close(self) -> None:
+        for text in self._seen_at:
+            self._store.delete(self._namespace, _key(text))
+
+    def _add(self, text: str, steps: list[int]) -> None:
+        if text not in self._seen_at:
+            self._store.put(self._namespace, _key(text), {"content": text}, index=["content"])
+        self._seen_at.setdefault(text, []).extend(steps)
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""Language models and embedders by name, and the meter that every call passes."""

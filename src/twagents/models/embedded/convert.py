@@ -1,0 +1,82 @@
+"""Turns a SmolLM2 checkpoint in safetensors into a quantised GGUF file, without torch."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import ml_dtypes  # noqa: F401  (teaches numpy bfloat16, in which the weights are stored)
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+from safetensors import safe_open
+
+_Q4, _Q8 = gguf.GGMLQuantizationType.Q4_0, gguf.GGMLQuantizationType.Q8_0
+
+
+def can_convert(config: dict[str, Any]) -> bool:
+    # Another family would convert too, and then be run with the wrong pre-tokenizer.
+    return config.get("model_type") == "llama" and config.get("vocab_size") == 49152
+
+
+def convert(config: dict[str, Any], tokenizer: Path, weights: Path, target: Path) -> None:
+    writer = gguf.GGUFWriter(target, "llama")
+    _add_shape(writer, config)
+    _add_tokenizer(writer, config, json.loads(tokenizer.read_bytes()))
+    for name, tensor in _tensors(config, weights):
+        if tensor.ndim == 1:
+            writer.add_tensor(name, tensor)
+        else:
+            # The embedding doubles as the output layer, which suffers most from few bits.
+            kind = _Q4 if name.startswith("blk.") else _Q8
+            writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+
+
+def _add_tokenizer(
+    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]
+) -> None:
+    vocabulary = tokenizer["model"]["vocab"]
+    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    )
+    merges = tokenizer["model"]["merges"]
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+
+
+def _tensors(config: dict[str, Any], weights: Path) -> Iterator[tuple[str, np.ndarray]]:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    with safe_open(weights, framework="numpy") as source:
+        for name in track(source.keys(), "Converting the model", console=Console(stderr=True)):
+            tensor = source.get_tensor(name).astype(np.float32)
+            if count := heads.get(name.split(".")[-2]):
+                # The checkpoint keeps each head's rotary halves apart; llama.cpp pairs them up.
+                halves = tensor.reshape(count, 2, -1, tensor.shape[1])
+                tensor = halves.swapaxes(1, 2).reshape(tensor.shape)
+            yield str(names.get_name(name, try_suffixes=(".weight",))), tensor

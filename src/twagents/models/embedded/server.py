@@ -1,0 +1,87 @@
+"""Starts and stops the embedded server."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import psutil
+
+from twagents.errors import InputError
+from twagents.models.embedded.weights import find_weights, is_converted
+
+_READY = "listening at "
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    key: str
+    """Made up for this server, so that no other program or web page can use it."""
+
+
+@contextmanager
+def serve(name: str, context: int) -> Iterator[Endpoint]:
+    weights = find_weights(name)
+    key = secrets.token_hex(16)
+    settings = {
+        "weights": str(weights),
+        "template": _template(weights),
+        "context": context,
+        "key": key,
+        "threads": _threads(),
+    }
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "twagents.models.embedded.process"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            assert process.stdin and process.stdout
+            print(json.dumps(settings), file=process.stdin, flush=True)
+            ready = next((line for line in process.stdout if line.startswith(_READY)), None)
+            if ready is None:
+                log.seek(0)
+                cause = "\n".join(log.read().strip().splitlines()[:5])
+                raise InputError(f"llama.cpp could not load {name}:\n{cause}")
+            yield Endpoint(f"{ready.removeprefix(_READY).strip()}/v1", key)
+        finally:
+            process.kill()
+
+
+def _threads() -> int:
+    # More threads than the cores that we may use slow llama.cpp down several times over.
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    cores = min(allowed or 1, psutil.cpu_count(logical=False) or 1)
+    return int(os.environ.get("TWAGENTS_THREADS") or cores)
+
+
+def _template(weights: Path) -> str:
+    """Ours for a ChatML model whose own template ignores tools; otherwise the model's own."""
+    own = "" if is_converted(weights) else _own_template(weights)
+    if own and ("tools" in own or "<|im_start|>" not in own):
+        return ""
+    return files(__package__).joinpath("chatml.jinja").read_text(encoding="utf-8")
+
+
+def _own_template(weights: Path) -> str:
+    import gguf
+
+    try:
+        field = gguf.GGUFReader(weights).get_field("tokenizer.chat_template")
+    except (ValueError, IndexError) as error:
+        raise InputError(f"{weights}: a damaged GGUF file ({error}).") from error
+    return field.contents() if field else ""

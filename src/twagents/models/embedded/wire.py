@@ -1,0 +1,70 @@
+"""Requests to the embedded server, which holds its model to the commands and tools on offer."""
+
+import copy
+import json
+import re
+from typing import Any
+
+from twagents.models.openai_wire import OpenAIWire
+from twagents.models.provider import ACT, Reply, Request
+from twagents.models.text_calls import calls_in_text
+
+
+class EmbeddedWire(OpenAIWire):
+    def complete(self, request: Request) -> Reply:
+        reply = super().complete(request)
+        if request.must_call and (calls := calls_in_text(reply.content, request.tools)):
+            return reply.model_copy(update={"content": "", "tool_calls": calls})
+        return reply
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        body = super()._body(request)
+        if not request.tools:
+            if request.commands:
+                literals = (json.dumps(each, ensure_ascii=False) for each in request.commands)
+                body["grammar"] = "root ::= " + " | ".join(literals)
+            return body
+        body["tools"] = [_held_to(request.commands, tool) for tool in request.tools]
+        if request.must_call:
+            # With `required`, llama.cpp lets text come first, and a small model never ends it.
+            # With `none`, it still shows the tools, and takes a grammar for the whole reply.
+            body["tool_choice"] = "none"
+            body["grammar"] = _grammar(_any_call([tool["function"] for tool in body["tools"]]))
+        return body
+
+
+def _held_to(commands: tuple[str, ...], tool: dict[str, Any]) -> dict[str, Any]:
+    if commands and tool["function"]["name"] == ACT:
+        tool = copy.deepcopy(tool)
+        tool["function"]["parameters"]["properties"]["command"]["enum"] = list(commands)
+    return tool
+
+
+def _any_call(functions: list[dict[str, Any]]) -> dict[str, Any]:
+    calls = [
+        {
+            "type": "object",
+            "properties": {
+                "name": {"const": function["name"]},
+                "arguments": function.get("parameters") or {"type": "object"},
+            },
+            "required": ["name", "arguments"],
+        }
+        for function in functions
+    ]
+    # References point at the root of the schema, which is now ours.
+    shared = {
+        name: schema
+        for function in functions
+        for name, schema in (function.get("parameters") or {}).get("$defs", {}).items()
+    }
+    return {"anyOf": calls, "$defs": shared}
+
+
+def _grammar(schema: dict[str, Any]) -> str:
+    from xllamacpp import json_schema_to_grammar
+
+    # Left free to indent its JSON, the model spends a third of its time on white space.
+    return re.sub(
+        r"(?m)^space ::= .*$", 'space ::= " "?', json_schema_to_grammar(json.dumps(schema))
+    )

@@ -1,0 +1,85 @@
+"""What every provider takes, returns and raises. Messages and tools are in OpenAI's format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pydantic import BaseModel
+
+from twagents.trace.events import ToolCall
+
+ACT = "act"
+"""The name of the tool through which a model sends a command."""
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[dict[str, Any]]
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    must_call: bool = False
+    """The reply has to be a call of one of the tools."""
+    commands: tuple[str, ...] = ()
+    """The embedded model is held to these: in a bare reply, and in a call of `act`."""
+    response_format: dict[str, Any] | None = None
+
+
+def chat_request(body: dict[str, Any]) -> Request:
+    """The request for a body in OpenAI's format, as a library would send it."""
+    tools, choice = body.get("tools") or [], body.get("tool_choice") or "auto"
+    if choice not in ("auto", "required", "any", True):
+        # llama.cpp ignores a named choice, so offer that tool alone. "none" leaves no tool.
+        name = choice["function"]["name"] if isinstance(choice, dict) else choice
+        tools = [tool for tool in tools if tool["function"]["name"] == name]
+    return Request(
+        body["messages"],
+        tools,
+        must_call=bool(tools) and choice != "auto",
+        response_format=body.get("response_format"),
+    )
+
+
+class Reply(BaseModel):
+    content: str = ""
+    tool_calls: list[ToolCall] = []
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the provider read from its prefix cache."""
+    cut: bool = False
+    """It stopped at the length limit."""
+
+    def as_message(self) -> dict[str, Any]:
+        message: dict[str, Any] = {"role": "assistant", "content": self.content}
+        if self.tool_calls:
+            message["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": call.arguments},
+                }
+                for call in self.tool_calls
+            ]
+        return message
+
+
+class Provider(Protocol):
+    def complete(self, request: Request) -> Reply:
+        """Raises ProviderError once its retries are used up."""
+        ...
+
+
+class ProviderError(Exception):
+    """No reply could be had. The episode is an `error`, never a loss."""
+
+
+class AccessError(ProviderError):
+    """A bad key, an exhausted quota or an unknown model: no other episode can succeed either."""
+
+
+class PromptTooLongError(ProviderError):
+    """The prompt is past the model's context. The provider itself is healthy."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(
+            f"the prompt is longer than the model's context ({detail}). Lower window, "
+            "memory_tokens or history_tokens, or use a model with a longer context."
+        )

@@ -1,0 +1,131 @@
+"""The `model:` and `embedder:` sections of an experiment."""
+
+import re
+from typing import Any, ClassVar, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from twagents.errors import unknown
+
+DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_EMBEDDER = "local:Xenova/all-MiniLM-L6-v2"
+
+_REASONING_NAME = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)))(?!.*-chat)", re.IGNORECASE)
+
+
+class Prices(BaseModel):
+    """Dollars per million tokens."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+
+    def of(self, read: int, written: int, cached: int = 0) -> float:
+        saving = 0 if self.cached_input is None else (self.input - self.cached_input) * cached
+        return (self.input * read - saving + self.output * written) / 1e6
+
+
+class _Named(BaseModel):
+    """`provider:model`, and where it is served. The name alone stands for the whole."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    PROVIDERS: ClassVar[tuple[str, ...]]
+
+    name: str
+    base_url: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("name")
+    @classmethod
+    def _known_provider(cls, name: str) -> str:
+        provider, colon, model = (part.strip() for part in name.partition(":"))
+        if not colon or not model:
+            forms = ", ".join(f"{each}:<model>" for each in cls.PROVIDERS)
+            raise ValueError(f'"{name}" must name a provider and a model: {forms}.')
+        if provider.lower() not in cls.PROVIDERS:
+            raise ValueError(unknown("provider", provider, cls.PROVIDERS))
+        return f"{provider.lower()}:{model}"
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be an address such as http://127.0.0.1:8000/v1.")
+        if parts.username or parts.password or parts.query:
+            raise ValueError(
+                "must hold no password or query, as it is written to the run's folder. "
+                "Put the key in the environment or in .env."
+            )
+        return url
+
+    @model_validator(mode="after")
+    def _local_has_no_address(self) -> Self:
+        if self.provider == "local" and self.base_url:
+            raise ValueError(
+                "base_url does not go with a local: model. For a server of your own, "
+                "set name to openai:<the server's name for its model>."
+            )
+        return self
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
+    def model(self) -> str:
+        return self.name.partition(":")[2]
+
+
+class EmbedderSettings(_Named):
+    PROVIDERS = ("local", "openai")
+
+    name: str = DEFAULT_EMBEDDER
+
+
+class ModelSettings(_Named):
+    PROVIDERS = ("local", "openai", "anthropic", "bedrock", "ollama")
+
+    name: str = DEFAULT_MODEL
+    temperature: float = Field(default=0, ge=0, le=2)
+    max_tokens: int | None = Field(default=None, ge=1, le=200_000)
+    context: int | None = Field(default=None, ge=256, le=10_000_000)
+    reasoning: bool | None = None
+    reasoning_effort: str | None = None
+    timeout: float | None = Field(default=None, gt=0, le=86_400)
+    retries: int = Field(default=6, ge=0, le=100)
+    prices: Prices | None = None
+
+    @property
+    def shown_name(self) -> str:
+        """The name, without the folder of a model file."""
+        in_folder = self.provider == "local" and self.model.startswith(("/", "."))
+        return f"local:{self.model.rpartition('/')[2]}" if in_folder else self.name
+
+    @property
+    def reasons(self) -> bool:
+        """Whether it takes the parameters of OpenAI's reasoning models."""
+        if self.reasoning is not None:
+            return self.reasoning
+        return self.provider == "openai" and bool(_REASONING_NAME.match(self.model))
+
+    @property
+    def reply_limit(self) -> int:
+        # Hidden reasoning counts against the limit, so a low one would leave no reply.
+        return self.max_tokens or (
+            16_384 if self.reasons else 256 if self.provider == "local" else 1024
+        )
+
+    @property
+    def seconds_per_try(self) -> float:
+        # On two cores the embedded model takes minutes to read a full context.
+        return self.timeout or (3600 if self.provider == "local" else 300)

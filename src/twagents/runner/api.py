@@ -1,0 +1,83 @@
+"""`twagents.run`, and what it shares with the command."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from twagents.errors import InputError
+from twagents.runner.driver import Driver, Outcome, plan_of
+from twagents.runner.overrides import Chosen, Given, choose
+
+if TYPE_CHECKING:
+    from twagents.analysis import Results
+
+MOST_WORKERS = 1024
+
+
+def run(
+    experiment: Given = None,
+    *,
+    out: str | Path | None = None,
+    model: str | None = None,
+    agents: Sequence[Any] | None = None,
+    workers: int | None = None,
+    dry_run: bool = False,
+    replay: bool = False,
+    ray: str | None = None,
+    quiet: bool = False,
+) -> "Results | None":
+    """Does what `twagents run` does, and returns the results; None for a dry run.
+
+    `experiment` is a YAML file, the same settings as a mapping, or None for the quickstart.
+    Bad input raises InputError. Episodes that did not finish, or diverged, give a warning.
+    """
+    chosen = choose(experiment, out, model, agents, replay=replay)
+    results, complaint = execute(chosen, workers, dry_run, replay, ray, quiet=quiet)
+    if complaint:
+        warnings.warn(complaint, RuntimeWarning, stacklevel=2)
+    return results
+
+
+def execute(
+    chosen: Chosen,
+    workers: int | None,
+    dry_run: bool,
+    replay: bool,
+    ray: str | None,
+    *,
+    quiet: bool = False,
+) -> "tuple[Results | None, str]":
+    """The results, and what to tell the user if not every episode finished."""
+    if workers is not None and not 1 <= workers <= MOST_WORKERS:
+        raise InputError(f"--workers: must be from 1 to {MOST_WORKERS}, not {workers}.")
+    screen, status = Console(quiet=quiet), Console(stderr=True, quiet=quiet, soft_wrap=True)
+    plan, folder = plan_of(chosen), chosen.folder
+    if dry_run:
+        raise InputError("--dry-run is not available.")
+    with folder.locked():
+        outcome = Driver(chosen, plan, status, replay=replay).play(workers, ray)
+
+        from twagents.analysis import load, print_summary, write_episodes, write_report
+
+        write_episodes(folder.path)
+        results = load(folder.path)
+        print_summary(results, screen)
+        write_report(results)
+    for problem in outcome.problems:
+        status.print(problem, markup=False, highlight=False)
+    if replay and not outcome.diverged:
+        screen.print("The replay matches the run in every episode.")
+    screen.print(f"Report: {folder.path / 'report.html'}", markup=False, soft_wrap=True)
+    return results, _complaint(outcome)
+
+
+def _complaint(outcome: Outcome) -> str:
+    if outcome.diverged:
+        return f"{outcome.diverged} episode(s) diverged in the replay."
+    if not outcome.left:
+        return ""
+    stop = f"Stopped: {outcome.stop}\n" if outcome.stop else ""
+    return f"{stop}{outcome.left} episode(s) did not finish. Run the same command to continue."

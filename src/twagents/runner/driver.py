@@ -1,0 +1,175 @@
+"""One run, from a chosen experiment to the traces in its folder."""
+
+import math
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from twagents.errors import InputError, at
+from twagents.models.catalogue import with_known_facts
+from twagents.models.connect import Connection, check_model, connect
+from twagents.runner import preflight
+from twagents.runner.dispatch import Dispatcher, OpenLink
+from twagents.runner.episode import Rules
+from twagents.runner.experiment import Experiment
+from twagents.runner.job import Setup
+from twagents.runner.ledger import Ledger, unfinished
+from twagents.runner.local import LocalLink
+from twagents.runner.overrides import Chosen
+from twagents.runner.plan import Plan, Series, make_plan
+from twagents.runner.record import check_continues, read_record, write_record
+from twagents.runner.replies import ReplyFile
+from twagents.suites import BuiltGame, build_games, built_game
+
+_HOSTED_CONCURRENCY = 8
+_EPISODES_A_WORKER = 4
+_LEAST_PATIENCE = 20
+
+
+@dataclass
+class Outcome:
+    left: int = 0
+    """Episodes that are not finished."""
+    stop: str = ""
+    """Why the run stopped early."""
+    problems: list[str] = field(default_factory=list)
+    diverged: int = 0
+
+
+def plan_of(chosen: Chosen) -> Plan:
+    """The plan, with the model's prices and context filled in."""
+    experiment, model = chosen.experiment, chosen.experiment.model
+    earlier = read_record(chosen.folder)
+    if earlier and earlier.model.name == model.name and chosen.folder.has_traces():
+        # A run keeps the prices that it began with, whatever the price library says today.
+        facts = {"prices": model.prices, "context": model.context}
+        kept = {key: value or getattr(earlier.model, key) for key, value in facts.items()}
+        model = model.model_copy(update=kept)
+    else:
+        model = with_known_facts(model)
+    with at(chosen.origin):
+        plan = make_plan(experiment.model_copy(update={"model": model}), chosen.resting)
+        preflight.check_settings(plan)
+    return plan
+
+
+class Driver:
+    """The folder must be locked."""
+
+    def __init__(self, chosen: Chosen, plan: Plan, console: Console, *, replay: bool) -> None:
+        self._folder, self._plan, self._console, self._replay = chosen.folder, plan, console, replay
+        self._experiment = plan.experiment
+        self._games: dict[str, BuiltGame] = {}
+
+    def play(self, workers: int | None, ray: str | None) -> Outcome:
+        earlier = self._earlier()
+        self._build_games()
+        skipped = preflight.skip_unplayable(self._plan, self._games)
+        for notice in skipped:
+            self._console.print(notice, markup=False)
+        left, labels = 0, set()
+        for series, episodes in self._work():
+            left += episodes
+            labels.add(series.label)
+        with ExitStack() as stack:
+            connection = self._connect(stack, labels)
+            if not self._replay:
+                write_record(self._plan, earlier, self._folder, skipped)
+            if not left:
+                return Outcome()
+            try:
+                replies = stack.enter_context(closing(ReplyFile(self._folder.replies)))
+                return self._dispatch(stack, connection, replies, left, workers, ray)
+            except sqlite3.OperationalError as error:
+                raise OSError(0, str(error), str(self._folder.replies)) from error
+
+    def _earlier(self) -> Experiment | None:
+        earlier = read_record(self._folder)
+        if self._replay and not (earlier and self._folder.replies.exists()):
+            raise InputError(f"{self._folder.path}: no run with a responses.sqlite to replay.")
+        if not earlier or not (self._folder.has_traces() or self._has_replies()):
+            return None
+        check_continues(self._plan, earlier, self._folder, code=not self._replay)
+        return earlier
+
+    def _has_replies(self) -> bool:
+        with closing(ReplyFile(self._folder.replies)) as replies:
+            return replies.tokens > 0
+
+    def _build_games(self) -> None:
+        specs = [stage.spec for stage in self._plan.stages()]
+        build_games(specs, progress=not self._console.quiet)
+        self._games = {spec.name: built_game(spec) for spec in specs}
+
+    def _work(self) -> Iterator[tuple[Series, int]]:
+        if self._replay:
+            return ((series, len(series.stages)) for series in self._plan.series())
+        return unfinished(self._plan, self._folder)
+
+    def _connect(self, stack: ExitStack, labels: set[str]) -> Connection:
+        playing = [self._plan.contestants[label] for label in labels]
+        preflight.fetch_shared_models(self._experiment, playing, replay=self._replay)
+        if self._replay or not any(it.needs.model for it in playing):
+            return Connection(self._experiment.model)
+        connection = stack.enter_context(connect(self._experiment.model))
+        check_model(connection, tools=any(it.needs.tools for it in playing))
+        return connection
+
+    def _dispatch(
+        self,
+        stack: ExitStack,
+        connection: Connection,
+        replies: ReplyFile,
+        left: int,
+        workers: int | None,
+        ray: str | None,
+    ) -> Outcome:
+        experiment = self._experiment
+        setup = setup_of(self._plan, connection, replay=self._replay)
+        workers, concurrency = self._sizes(workers, left)
+        patience = max(_LEAST_PATIENCE, 2 * concurrency)
+        games = self._games.__getitem__
+        ledger = Ledger(setup, self._folder, replies, games, experiment.budget, patience)
+        open_link: OpenLink = LocalLink
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[tally]}")
+        with Progress(*columns, console=self._console, disable=self._console.quiet) as bar:
+            task = bar.add_task("Replaying" if self._replay else "Playing", total=left, tally="")
+
+            def show() -> None:
+                tally = ", ".join(f"{count} {it}" for it, count in sorted(ledger.statuses.items()))
+                bar.update(task, completed=ledger.statuses.total(), tally=tally)
+
+            work = (series for series, _ in self._work())
+            Dispatcher(setup, ledger, open_link, workers, concurrency).play(work, show)
+        left -= ledger.statuses.total() - ledger.statuses["error"]
+        diverged = len(ledger.problems) if self._replay else 0
+        return Outcome(left, ledger.stop if left else "", ledger.problems, diverged)
+
+    def _sizes(self, workers: int | None, episodes: int) -> tuple[int, int]:
+        cores = os.cpu_count() or 1
+        calls = not self._replay and any(it.needs.model for it in self._plan.contestants.values())
+        # The embedded model answers one request at a time, and needs all the cores for it.
+        embedded = calls and self._experiment.model.provider == "local"
+        usual = 1 if embedded else _HOSTED_CONCURRENCY
+        concurrency = self._experiment.concurrency or max(usual, workers or 1)
+        enough = math.ceil(min(concurrency, episodes) / _EPISODES_A_WORKER)
+        return min(workers or min(cores, enough), concurrency), concurrency
+
+
+def setup_of(plan: Plan, connection: Connection, *, replay: bool = False) -> Setup:
+    experiment = plan.experiment
+    return Setup(
+        contestants=plan.contestants,
+        connection=connection,
+        embedder=experiment.embedder,
+        rules=Rules.of(experiment),
+        instructions=experiment.instructions,
+        memory_tokens=experiment.memory_tokens,
+        stall_seconds=experiment.stall_seconds,
+        replay=replay,
+    )

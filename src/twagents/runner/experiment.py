@@ -1,0 +1,175 @@
+"""An experiment's settings, and their defaults and bounds."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from twagents.agents.prompt import INSTRUCTIONS
+from twagents.agents.registry import BUILT_IN
+from twagents.errors import unknown
+from twagents.models.settings import EmbedderSettings, ModelSettings
+
+FORMAT = 1
+MOST_WORLDS = 100_000
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+_Word = BeforeValidator(_lower)
+Mode = Annotated[Literal["guided", "free"], _Word]
+Scope = Annotated[Literal["episode", "series"], _Word]
+Label = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\p{C}]+$")]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, value: Any) -> Any:
+        return _with_known_keys(cls, cls._spelt_out(value))
+
+    @classmethod
+    def _spelt_out(cls, value: Any) -> Any:
+        return value
+
+
+def _with_known_keys(section: type[BaseModel], value: Any) -> Any:
+    """Letter case is forgiven in our own keys, and a key left empty takes its default."""
+    if not isinstance(value, Mapping):
+        return value
+    known: dict[str, Any] = {}
+    for key, item in value.items():
+        name = str(key).lower() if str(key).lower() in section.model_fields else str(key)
+        if name in known:
+            raise ValueError(f'"{name}" is given twice.')
+        if name not in section.model_fields and section.model_config["extra"] == "forbid":
+            if "key" in name.lower():
+                raise ValueError(f'no setting "{key}". Keys go in the environment or in .env.')
+            raise ValueError(unknown("setting", name, section.model_fields))
+        if item is not None or name not in section.model_fields:
+            known[name] = item
+    return known
+
+
+class AgentEntry(_Section):
+    """Other keys are the contestant's options."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Any
+    label: Label | None = None
+
+    @classmethod
+    def _spelt_out(cls, value: Any) -> Any:
+        return value if isinstance(value, Mapping | cls) else {"name": value}
+
+    @field_validator("name")
+    @classmethod
+    def _named(cls, name: Any) -> Any:
+        if isinstance(name, int | float | list | dict):
+            raise ValueError(f"must be an agent's name, not {name!r:.60}.")
+        if not isinstance(name, str):
+            return name
+        return _lower(name) if _lower(name) in BUILT_IN else name.strip()
+
+
+class GameEntry(_Section):
+    """Other keys are the suite's options. A list of values sweeps."""
+
+    model_config = ConfigDict(extra="allow")
+
+    suite: Annotated[str, _Word]
+    count: int | None = Field(default=None, ge=1, le=MOST_WORLDS)
+    agents: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)] | None = None
+    mode: Mode | None = None
+    control: bool = False
+    memory_scope: Scope | None = None
+    series: Label | None = None
+    series_length: int | None = Field(default=None, ge=1)
+
+    @classmethod
+    def _spelt_out(cls, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {str(key).lower(): item for key, item in value.items()}
+        return {"suite": value} if isinstance(value, str) else value
+
+
+class Budget(_Section):
+    tokens: int | None = Field(default=None, ge=1)
+    dollars: float | None = Field(default=None, gt=0)
+
+    @classmethod
+    def _spelt_out(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping | cls):
+            raise ValueError("give its unit, as in {tokens: 1000000} or {dollars: 5}.")
+        return value
+
+
+class Experiment(_Section):
+    format: int = FORMAT
+    model: ModelSettings = ModelSettings()
+    embedder: EmbedderSettings = EmbedderSettings()
+    instructions: str = Field(default=INSTRUCTIONS, max_length=100_000)
+    agents: Annotated[list[AgentEntry], BeforeValidator(_listed)] = Field(
+        min_length=1, max_length=200
+    )
+    games: list[GameEntry] = Field(min_length=1, max_length=2000)
+    commands: Annotated[Literal["listed", "hidden", "templates"], _Word] = "listed"
+    max_steps: int = Field(default=50, ge=1, le=100_000)
+    choice_steps: int = Field(default=3, ge=1, le=100)
+    on_loss: Annotated[Literal["end", "restart"], _Word] = "end"
+    window: int = Field(default=1, ge=1, le=100_000)
+    memory_tokens: int = Field(default=512, ge=0, le=2_000_000)
+    memory_scope: Scope | None = None
+    repeats: int = Field(default=1, ge=1, le=100_000)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    concurrency: int | None = Field(default=None, ge=1, le=4096)
+    budget: Budget | None = None
+    stall_seconds: float = Field(default=600, ge=1)
+    recorded: dict[str, Any] | None = None
+    """What a run adds to its own copy of the experiment."""
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, number: int) -> int:
+        if number > FORMAT:
+            raise ValueError(f"{number} needs a newer twagents.")
+        return number
+
+    @field_validator("model", "embedder", mode="before")
+    @classmethod
+    def _known_model_keys(cls, value: Any, info: Any) -> Any:
+        section = ModelSettings if info.field_name == "model" else EmbedderSettings
+        return _with_known_keys(section, value)
+
+    def with_paths(self, move: Callable[[Path], str]) -> Self:
+        """The same experiment, with `move` applied to each file that it names."""
+        model, agents, games = self.model, list(self.agents), list(self.games)
+        if model.provider == "local" and model.model.lower().endswith(".gguf"):
+            model = model.model_copy(update={"name": _moved_model(model.model, move)})
+        for at, agent in enumerate(agents):
+            if isinstance(agent.name, str) and ".py:" in agent.name:
+                file, _, attribute = agent.name.rpartition(":")
+                agents[at] = agent.model_copy(update={"name": f"{move(Path(file))}:{attribute}"})
+        for at, game in enumerate(games):
+            if path := (game.model_extra or {}).get("path"):
+                many = isinstance(path, list)
+                paths = [move(Path(str(each))) for each in (path if many else [path])]
+                games[at] = game.model_copy(update={"path": paths if many else paths[0]})
+        return self.model_copy(update={"model": model, "agents": agents, "games": games})
+
+
+def _moved_model(name: str, move: Callable[[Path], str]) -> str:
+    in_repository = ":" in name
+    return f"local:{name if in_repository else move(Path(name))}"

@@ -1,0 +1,64 @@
+"""A run's folder: where things go, and what has been played."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from twagents.errors import InputError
+from twagents.runner.plan import Series, Stage
+from twagents.trace.files import read_trace, trace_paths
+
+_PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,59}")
+_TAKEN = ("plots", "tables")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def experiment(self) -> Path:
+        return self.path / "experiment.yaml"
+
+    @property
+    def replies(self) -> Path:
+        return self.path / "responses.sqlite"
+
+    def trace(self, series: Series, stage: Stage) -> Path:
+        return self._agent(series.label) / f"{stage.spec.name}.r{series.repeat}.jsonl"
+
+    def memory(self, series: Series) -> Path:
+        return self.trace(series, series.stages[0]).with_suffix(".memory.zip")
+
+    def is_finished(self, series: Series, stage: Stage) -> bool:
+        path = self.trace(series, stage)
+        return path.exists() and read_trace(path).end.status != "error"
+
+    def has_traces(self) -> bool:
+        return bool(trace_paths(self.path))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock when its process ends, however that happens."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            held = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"{self.path}: another run is using this folder. Wait for it, or change --out."
+            ) from None
+        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+            raise InputError(f"{self.path}: cannot hold a run ({error.strerror}).") from None
+        with held:
+            yield
+
+    def _agent(self, label: str) -> Path:
+        if _PLAIN.fullmatch(label) and label.lower() not in _TAKEN:
+            return self.path / label
+        readable = "-".join(re.findall(r"\w+", label, re.ASCII))[:40] or "agent"
+        return self.path / f"{readable}-{hashlib.sha256(label.encode()).hexdigest()[:8]}"

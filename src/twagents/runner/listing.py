@@ -1,0 +1,59 @@
+"""`twagents list`: the agents and suites that there are, and their options."""
+
+import inspect
+import json
+from importlib.metadata import entry_points
+
+from pydantic import BaseModel
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from twagents.agents import services
+from twagents.agents.contestant import install_command, missing_libraries, options_model
+from twagents.agents.registry import BUILT_IN, Listing, Needs
+from twagents.agents.sources import ENTRY_POINTS, find_source
+from twagents.suites import SUITES
+
+
+def print_catalogue(console: Console) -> None:
+    console.rule("Agents")
+    for name, listing in BUILT_IN.items():
+        factory = find_source(name).load()
+        options = options_model(factory, services.ALL)
+        summary = inspect.cleandoc(factory.__doc__ or "").partition("\n")[0]
+        _print_entry(console, name, f"{summary}\n{_needs(listing, options)}", options)
+    for point in entry_points(group=ENTRY_POINTS):
+        _print_entry(console, point.name, f"A plug-in: {point.value}", None)
+    console.rule("Suites")
+    for name, suite in SUITES.items():
+        kind = "A probe. " if suite.is_probe else ""
+        _print_entry(console, name, f"{kind}{suite.summary}", suite.options)
+
+
+def _needs(listing: Listing, options: type[BaseModel]) -> str:
+    needs = listing.needs
+    if not isinstance(needs, Needs):
+        needs = needs(dict(options()))
+    facts = {
+        f"Not installed. {install_command(listing.extra)}": missing_libraries(listing),
+        "Installed.": not missing_libraries(listing),
+        "Needs tool calling." if needs.tools else "Needs no tool calling.": needs.model,
+        f"Smallest context: {needs.smallest_context:,} tokens.": needs.model,
+        f"Licence of its library: {listing.licence}.": listing.licence,
+    }
+    return " ".join(text for text, holds in facts.items() if holds)
+
+
+def _print_entry(console: Console, name: str, about: str, options: type[BaseModel] | None) -> None:
+    console.print(Text(name, "bold"))
+    console.print(Padding(Text(about), (0, 0, 0, 2), expand=False))
+    table = Table.grid(padding=(0, 2))
+    for option, field in (options.model_fields if options else {}).items():
+        default = "(required)" if field.is_required() else json.dumps(field.default, default=str)
+        choices = [it for it in getattr(field.annotation, "__args__", ()) if isinstance(it, str)]
+        words = (field.description or "") + (f" ({', '.join(choices)})" if choices else "")
+        table.add_row(Text(f"{option}: {default}", "cyan"), Text(words))
+    if table.rows:
+        console.print(Padding(table, (0, 0, 0, 4), expand=False))

@@ -1,0 +1,102 @@
+"""From what `run` was given to one experiment and its folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dotenv import find_dotenv, load_dotenv
+
+from twagents.agents.contestant import display_name
+from twagents.errors import InputError, at
+from twagents.runner.experiment import AgentEntry, Experiment
+from twagents.runner.folder import RunFolder
+from twagents.runner.reading import QUICKSTART, parse_experiment, read_experiment
+
+Given = str | Path | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Chosen:
+    experiment: Experiment
+    folder: RunFolder
+    origin: str
+    """What messages call the experiment."""
+    resting: set[str]
+    """The labels, in lower case, that `agents` left out. Entries of games may still name them."""
+
+
+def choose(
+    given: Given,
+    out: str | Path | None = None,
+    model: str | None = None,
+    agents: Sequence[Any] | None = None,
+    *,
+    replay: bool = False,
+) -> Chosen:
+    if isinstance(given, Mapping):
+        origin, default = "experiment", Path("logs/experiment")
+        load_keys()
+        with at(origin):
+            experiment = parse_experiment(given, Path())
+    else:
+        file = Path(given or (out if replay and out else QUICKSTART)).expanduser()
+        if file.is_dir():
+            file = file / "experiment.yaml"
+        origin = "quickstart" if file == QUICKSTART else str(file)
+        load_keys(file.parent)
+        experiment = read_experiment(file)
+        default = file.parent if experiment.recorded else Path("logs", file.stem)
+    if model:
+        experiment = _with_model(experiment, model)
+    resting: set[str] = set()
+    if agents is not None:
+        experiment, resting = _with_agents(experiment, agents)
+    return Chosen(experiment, RunFolder(Path(out or default).expanduser()), origin, resting)
+
+
+def load_keys(beside: Path | None = None) -> None:
+    """The environment wins over an experiment's `.env`, and that over the working folder's."""
+    for file in (beside and beside / ".env", find_dotenv(usecwd=True)):
+        try:
+            if file:
+                load_dotenv(file, encoding="utf-8-sig")
+        except ValueError:
+            raise InputError(f"{file}: not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _parsed(**settings: Any) -> Experiment:
+    """Flags are checked like the file's settings, with paths relative to the working folder."""
+    return parse_experiment({"agents": ["baseline"], "games": ["recall"], **settings}, Path())
+
+
+def _with_model(experiment: Experiment, name: str) -> Experiment:
+    with at("--model"):
+        named, old = _parsed(model=name).model, experiment.model
+    if named.name == old.name:
+        return experiment
+    # An address belongs to its provider; prices, context and reasoning belong to one model.
+    kept = ["temperature", "max_tokens", "timeout", "retries"]
+    kept += ["base_url"] if named.provider == old.provider else []
+    model = named.model_copy(update={key: getattr(old, key) for key in kept})
+    return experiment.model_copy(update={"model": model})
+
+
+def _with_agents(experiment: Experiment, wanted: Sequence[Any]) -> tuple[Experiment, set[str]]:
+    """A label of the experiment picks that agent, with its options. Anything else is added."""
+    agents = {_label(entry): entry for entry in experiment.agents}
+    with at("--agents"):
+        asked = _parsed(agents=wanted).agents
+    picked = {_label(entry) for entry in asked}
+    if len(picked) < len(asked):
+        raise InputError("--agents: two agents have the same label.")
+    for entry in asked:
+        bare = entry.model_fields_set == {"name"} and isinstance(entry.name, str)
+        if not (bare and _label(entry) in agents):
+            agents[_label(entry)] = entry
+    kept = [entry for label, entry in agents.items() if label in picked]
+    return experiment.model_copy(update={"agents": kept}), agents.keys() - picked
+
+
+def _label(entry: AgentEntry) -> str:
+    return (entry.label or display_name(entry.name).rpartition(":")[2]).casefold()

@@ -1,0 +1,73 @@
+"""All that can be found wrong before the first episode, and the last of it costs a call."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from twagents.agents.contestant import Contestant
+from twagents.errors import InputError, at
+from twagents.models.provider import ProviderError
+from twagents.models.tokens import count_tokens
+from twagents.runner.experiment import Experiment
+from twagents.runner.plan import Plan
+from twagents.suites import SUITES, BuiltGame
+from twagents.trace.text import without_keys
+
+
+def check_settings(plan: Plan) -> None:
+    experiment, model = plan.experiment, plan.experiment.model
+    playing = [it for it in plan.contestants.values() if it.needs.model]
+    if playing and experiment.budget and experiment.budget.dollars and not model.prices:
+        raise InputError(
+            f"budget: the prices of {model.name} are unknown. Give them as model.prices, "
+            "{input: ..., output: ...} in dollars per million tokens, or budget in tokens."
+        )
+    for contestant in playing:
+        needed = contestant.needs.smallest_context
+        if contestant.needs.context and model.context and needed > model.context:
+            raise InputError(
+                f"{contestant.label} needs a context of {needed:,} tokens, of which its fixed "
+                f"prompt takes {contestant.needs.context:,}, and {model.name} has "
+                f"{model.context:,}. Use another model, or raise model.context if it allows that."
+            )
+
+
+def skip_unplayable(plan: Plan, games: Mapping[str, BuiltGame]) -> list[str]:
+    """Takes each control off the games that lack what it needs, and says so."""
+    skipped: Counter[tuple[str, str]] = Counter()
+    examples = {}
+    for course in plan.courses:
+        for label in list(course.labels):
+            secret = plan.contestants[label].listing.secret
+            for spec in (stage.spec for stage in course.stages):
+                if (secret == "evidence" and not SUITES[spec.suite].is_probe) or (
+                    secret == "walkthrough" and not games[spec.name].secrets.walkthrough
+                ):
+                    course.labels = [other for other in course.labels if other != label]
+                    skipped[label, str(secret)] += len(course.stages)
+                    examples[label] = spec.name
+                    break
+    notices = [
+        f"{label} skips {count} game(s), such as {examples[label]}, which has no {secret}."
+        for (label, secret), count in skipped.items()
+    ]
+    if not any(course.labels for course in plan.courses):
+        raise InputError(f"nothing can be played: {' '.join(notices)}")
+    return notices
+
+
+def fetch_shared_models(
+    experiment: Experiment, contestants: Iterable[Contestant], *, replay: bool
+) -> None:
+    """Downloads once what every worker will need, and finds out now if it cannot be had."""
+    contestants = list(contestants)
+    if any(it.needs.model and it.name != "baseline" for it in contestants):
+        count_tokens("")
+    embeds = any("embedder" in it.wants for it in contestants)
+    if embeds and (experiment.embedder.provider == "local" or not replay):
+        from twagents.models.embedder import Embedder
+
+        with at("embedder"):
+            try:
+                Embedder(experiment.embedder).embed_query("ready")
+            except ProviderError as error:
+                raise InputError(without_keys(str(error))) from error

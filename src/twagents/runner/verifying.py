@@ -1,0 +1,28 @@
+"""`twagents verify`: the checks of each entry of an experiment's games."""
+
+from collections.abc import Iterator
+
+from twagents.errors import at
+from twagents.models.tokens import count_tokens
+from twagents.runner.overrides import Chosen
+from twagents.runner.plan import check_size, sweep
+from twagents.suites.verify import Finding, verify_worlds
+
+
+def verify_games(chosen: Chosen) -> Iterator[tuple[str, int, list[Finding]]]:
+    """For each entry: its name, how many worlds it has, and what was found."""
+    experiment, planned = chosen.experiment, []
+    with at(chosen.origin):
+        check_size(experiment)
+        for number, entry in enumerate(experiment.games):
+            with at(f"games[{number}]"):
+                planned.append([world for it in sweep(entry, experiment.seed) for world in it])
+    for number, (entry, worlds) in enumerate(zip(experiment.games, planned, strict=True)):
+        findings = verify_worlds(
+            worlds,
+            window=experiment.window,
+            memory_tokens=experiment.memory_tokens,
+            count_tokens=count_tokens,
+            control=entry.control,
+        )
+        yield f"games[{number}] ({entry.suite})", len(worlds), findings

@@ -1,0 +1,103 @@
+"""A worker: plays each job that it is sent in a thread, and reports to the driver."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from twagents.models.provider import Provider, ProviderError
+from twagents.runner.job import (
+    Alive,
+    Done,
+    Halt,
+    Job,
+    NewReply,
+    Saved,
+    Setup,
+    Task,
+    ToDriver,
+    ToWorker,
+)
+from twagents.runner.series import HaltedError, SeriesPlayer
+
+HEARTBEAT_SECONDS = 0.5
+
+
+class Worker:
+    """The same on this machine and on a cluster. `send` must be safe to call from any thread."""
+
+    def __init__(self, send: Callable[[ToDriver], None]) -> None:
+        self._send = send
+        self._players: dict[int, SeriesPlayer] = {}
+        self._unsaved: dict[tuple[int, str], threading.Event] = {}
+        self._halted = False
+        self._provider: Provider | None = None
+        self._opening = threading.Lock()
+
+    def receive(self, message: ToWorker) -> None:
+        match message:
+            case Setup():
+                self._setup = message
+                threading.Thread(target=self._watch, daemon=True).start()
+            case Job():
+                threading.Thread(target=self._play, args=[message], daemon=True).start()
+            case Saved():
+                self._unsaved.pop((message.job, message.key)).set()
+            case Halt():
+                self._halted = True
+
+    def permit(self, task: Task) -> None:
+        if self._setup.replay or task.finished:
+            raise ProviderError("it made a request that has no saved reply.")
+        if self._halted:
+            raise HaltedError
+
+    def save(self, reply: NewReply) -> None:
+        saved = self._unsaved[reply.job, reply.key] = threading.Event()
+        self._send(reply)
+        saved.wait()
+
+    def _play(self, job: Job) -> None:
+        try:
+            player = self._players[job.number] = SeriesPlayer(self._setup, job, self._open)
+            player.play(lambda task: _TaskReplies(self, job.number, task), self._send)
+        finally:
+            self._players.pop(job.number, None)
+            self._send(Done(job.number))
+
+    def _open(self) -> Provider:
+        with self._opening:
+            self._provider = self._provider or self._setup.connection.open()
+            return self._provider
+
+    def _watch(self) -> None:
+        moved: dict[int, tuple[object, float]] = {}
+        while True:
+            now, before, moved = time.monotonic(), moved, {}
+            for job, player in list(self._players.items()):
+                place = (id(player.recorder.events), len(player.recorder.events))
+                old, since = before.get(job, (None, now))
+                moved[job] = (place, since if place == old and not player.meter.waiting else now)
+            limit = self._setup.stall_seconds
+            self._send(
+                Alive(tuple(job for job, (_, since) in moved.items() if now - since > limit))
+            )
+            time.sleep(HEARTBEAT_SECONDS)
+
+
+@dataclass(frozen=True)
+class _TaskReplies:
+    worker: Worker
+    job: int
+    task: Task
+
+    def saved(self, key: str) -> str | None:
+        return self.task.replies.get(key)
+
+    def permit(self) -> None:
+        self.worker.permit(self.task)
+
+    def save(self, key: str, reply: str, tokens: int, dollars: float) -> None:
+        if self.task.replies.setdefault(key, reply) is reply:
+            game = self.task.stage.spec.name
+            self.worker.save(NewReply(self.job, game, key, reply, tokens, dollars))

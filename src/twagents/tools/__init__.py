@@ -1,0 +1,1 @@
+"""What a ReAct agent may call, and the loop that calls it."""

@@ -1,0 +1,49 @@
+"""A tool: what the model is shown, and what runs."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from twagents.models.provider import ACT
+from twagents.trace.text import encodable
+
+
+class BadCallError(Exception):
+    """The model's own mistake. It is told, the call is counted, and play goes on."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    argument: str
+    """Its one required argument, a text."""
+    run: Callable[..., str]
+    optional: dict[str, Any] = field(default_factory=dict)
+    """JSON schemas of further arguments, by name."""
+
+    def schema(self) -> dict[str, Any]:
+        parameters = {
+            "type": "object",
+            "properties": {self.argument: {"type": "string"}, **self.optional},
+            "required": [self.argument],
+        }
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+    def call(self, arguments: str) -> str:
+        try:
+            given = json.loads(arguments, strict=False)
+        except (ValueError, RecursionError):
+            raise BadCallError("the arguments are not valid JSON.") from None
+        text = given.pop(self.argument, None) if isinstance(given, dict) else None
+        if not isinstance(text, str) or not text.strip():
+            raise BadCallError(f'"{self.argument}" must be a text that is not empty.')
+        given = {name: value for name, value in given.items() if value is not None}
+        if extra := given.keys() - self.optional.keys():
+            raise BadCallError(f"{self.name} has no argument {min(extra)[:50]!a}.")
+        return self.run(encodable(text.strip()), **given)
+
+
+ACT_TOOL = Tool(ACT, "Send your command to the game.", "command", lambda command: command)
