@@ -1,0 +1,40 @@
+"""Runs experiments as a user would, and reads what they leave."""
+
+import csv
+import subprocess
+import sys
+
+import yaml
+
+from twagents.trace.files import read_trace, trace_paths
+
+RECALL = {"suite": "recall", "count": 4, "distance": 4}
+"""Most tests play these games, so that they are built once."""
+COMMAND = [sys.executable, "-m", "twagents"]
+
+
+def experiment(server=None, **settings):
+    model = {"model": server.settings()} if server else {}
+    return {**model, "agents": ["baseline"], "games": [RECALL], **settings}
+
+
+def write(folder, settings, name="study.yaml"):
+    (folder / name).write_text(yaml.safe_dump(settings), encoding="utf-8")
+    return folder / name
+
+
+def command(*arguments, cwd, **options):
+    line = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(line, cwd=cwd, capture_output=True, text=True, timeout=600, **options)
+
+
+def rows(run):
+    """`episodes.csv`, timings aside."""
+    with (run / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
+        table = list(csv.DictReader(file))
+    return [{k: v for k, v in row.items() if not k.endswith("seconds")} for row in table]
+
+
+def traces(run, agent=None):
+    found = map(read_trace, trace_paths(run))
+    return [trace for trace in found if agent in (None, trace.start.agent)]
