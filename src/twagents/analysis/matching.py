@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from twagents.trace.evidence import Fact
 
@@ -19,17 +19,16 @@ class Match(IntEnum):
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')\]]*\s+|\n+|\\n")
 _CLAUSE_END = re.compile(r"[,;]|\b(?:and|but|while|whereas)\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
-_DOUBT = re.compile(
-    r"\b(?:not|no|never|neither|nor|if|whether|which of|maybe|might|perhaps|either)\b|n['’]t\b|\?",  # noqa: RUF001
-    re.IGNORECASE,
-)
+_DOUBT = re.compile(r"\?|\b(?:if|whether|maybe|might|perhaps|either)\b", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(?:not|no|never|neither|nor|nothing)\b|n['\u2019]t\b", re.IGNORECASE)
 _PRONOUNS = frozenset({"it", "they", "this", "that", "he", "she"})
-_JOINING = frozenset({"a", "an", "the", "or", "and", "in", "to", "one"})
-_SMALL = _JOINING | _PRONOUNS | {"is", "was", "are", "of", "on", "at", "you", "i", "has", "s"}
+_JOINING = frozenset({"a", "an", "the", "or", "and", "in", "one"})
+_SMALL = _JOINING | _PRONOUNS | {"is", "was", "are", "of", "to", "on", "at", "you", "i", "has", "s"}
 
 _Words = tuple[str, ...]
 
 
+@lru_cache(maxsize=512)
 def _words(text: str) -> _Words:
     """Lower case and without a plural's s, which paraphrases add and drop freely."""
     return tuple(
@@ -40,7 +39,9 @@ def _words(text: str) -> _Words:
 
 def _places(words: _Words, term: str) -> list[range]:
     wanted = _words(term)
-    starts = (at for at in range(len(words)) if wanted and words[at : at + len(wanted)] == wanted)
+    if not wanted or wanted[0] not in words:
+        return []
+    starts = (at for at in range(len(words)) if words[at : at + len(wanted)] == wanted)
     return [range(at, at + len(wanted)) for at in starts]
 
 
@@ -66,7 +67,10 @@ class Matcher:
 
     def __init__(self, said: Iterable[str], choices: Iterable[str]) -> None:
         self._said = said
-        self._choice_words = {word for choice in choices for word in _words(choice)}
+        commands = [set(_words(choice)) for choice in choices]
+        shared = set.intersection(*commands) if commands else set()
+        self._choice_names = [command - shared for command in commands]
+        self._row_words = _JOINING.union(*commands)
 
     @cached_property
     def _known(self) -> set[_Words]:
@@ -88,13 +92,12 @@ class Matcher:
                 sentences[-1] += f" {sentence}"
             else:
                 sentences.append(sentence)
+        sentences = [each for each in sentences if not self._lists_options(each, fact)]
         best = max((self._in_sentence(each, fact, own) for each in sentences), default=Match.NO)
         return max(best, self._across_sentences(sentences, fact))
 
     def _in_sentence(self, sentence: str, fact: Fact, own: set[_Words]) -> Match:
         words = _words(sentence)
-        if self._lists_options(words, fact):
-            return Match.NO
         key, value = _has(words, fact.key), _has(words, fact.value)
         if key and value:
             return self._claim(sentence, fact)
@@ -105,41 +108,48 @@ class Matcher:
 
     def _claim(self, sentence: str, fact: Fact) -> Match:
         """For a sentence that has all of the fact's terms: does it join them?"""
-        doubted = len(_DOUBT.findall(sentence)) > len(_DOUBT.findall(fact.text))
-        if not doubted and not _names_rival(_words(sentence), fact):
-            return Match.YES
-        for clause in _CLAUSE_END.split(sentence):
-            words = _words(clause)
-            if _has(words, fact.key) and not _DOUBT.search(clause):
-                value, rival = _has(words, fact.value), _names_rival(words, fact)
-                if value and not rival:
-                    return Match.YES
+        if _adds(_DOUBT, sentence, fact):
+            return Match.MAYBE
+        for rival in fact.rivals:
+            left_behind = rf"\b(?:from|instead of) (?:the )?{re.escape(rival)}\b"
+            sentence = re.sub(left_behind, "", sentence, flags=re.IGNORECASE)
+        for part in (sentence, *_CLAUSE_END.split(sentence)):
+            words = _words(part)
+            against = _adds(_DENIAL, part, fact) or _names_rival(words, fact)
+            if _has(words, (*fact.key, *fact.value)) and not against:
+                return Match.YES
         return Match.MAYBE
 
     def _across_sentences(self, sentences: list[str], fact: Fact) -> Match:
         """Terms that meet only in the whole text may or may not belong together."""
-        parts = [words for words in map(_words, sentences) if not self._lists_options(words, fact)]
+        parts = [_words(each) for each in sentences]
         key = any(_has(words, fact.key) and not _names_rival(words, fact) for words in parts)
         return Match.MAYBE if key and any(_has(words, fact.value) for words in parts) else Match.NO
 
-    def _lists_options(self, words: _Words, fact: Fact) -> bool:
-        """Whether the value stands in a row with its rivals, as it does in the question."""
+    def _lists_options(self, sentence: str, fact: Fact) -> bool:
+        """Whether the sentence offers the choices, as the question does, and prefers none."""
+        words = _words(sentence)
+        named = sum(name <= set(words) for name in self._choice_names)
+        asks = named > 1 and ("?" in sentence or "or" in words)
         rivals = [place for rival in fact.rivals for place in _places(words, rival)]
-        taken = {at for place in rivals for at in place}
         values = [place for term in fact.value for place in _places(words, term)]
-        taken |= {at for place in values for at in place}
-        in_row = _JOINING | self._choice_words
-        for value in values:
+        if not rivals or not values:
+            return asks
+        if len(values) > len(fact.value) * max(len(_places(words, at)) for at in fact.rivals):
+            return False
+        options = {at for place in (*rivals, *values) for at in place}
+        in_row = [at in options or word in self._row_words for at, word in enumerate(words)]
+
+        def among_rivals(value: range) -> bool:
             first, last = value.start, value.stop
-            while first > 0 and (first - 1 in taken or words[first - 1] in in_row):
+            while first > 0 and in_row[first - 1]:
                 first -= 1
-            while last < len(words) and (last in taken or words[last] in in_row):
+            while last < len(words) and in_row[last]:
                 last += 1
             beside = {words[at.start : at.stop] for at in rivals if first <= at.start < last}
-            enough = 1 if "or" in words[first:last] or len(fact.rivals) == 1 else 2
-            if len(beside) >= enough:
-                return True
-        return False
+            return len(beside) >= (1 if "or" in words[first:last] else min(2, len(fact.rivals)))
+
+        return all(map(among_rivals, values))
 
     def _comes_from(self, words: _Words, fact: Fact, own: set[_Words]) -> bool:
         """Whether the words are nearer to the fact than to anything else that the game said."""
@@ -152,3 +162,7 @@ def _names_rival(words: _Words, fact: Fact) -> bool:
     # A fact may name a rival itself, as in "moved from the red chest to the blue chest".
     own = _words(fact.text)
     return any(_places(words, rival) and not _places(own, rival) for rival in fact.rivals)
+
+
+def _adds(pattern: re.Pattern[str], text: str, fact: Fact) -> bool:
+    return len(pattern.findall(text)) > len(pattern.findall(fact.text))

@@ -89,7 +89,7 @@ def new_figure(
     tallest = sorted((lines_in([text]) for text in labels), reverse=True)[:rows]
     total = top + height + (0.15 + 0.06 * rows + 0.14 * sum(tallest) if legend else 0)
     figure = _Figure(figsize=(WIDTH, total), facecolor="white")
-    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - top / total))
+    figure.set_layout_engine("constrained", rect=(0.008, 0, 0.984, 1 - top / total))
     place: dict[str, Any] = {"x": 0.012, "va": "top", "ha": "left"}
     figure.text(y=1 - 0.1 / total, s=title, fontsize=11, weight="bold", color=INK, **place)
     figure.text(y=1 - 0.33 / total, s=note, fontsize=8, color="#555555", **place)

@@ -1,6 +1,7 @@
 """The six plots. Each is None where the data hold nothing for it to show."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from twagents.analysis import plot_style as style
 from twagents.analysis import summary, wording
@@ -37,7 +38,7 @@ _OTHER_GAMES = "The agents did not all play the same games, so their rates don't
 
 def ranking(study: Study) -> Figure | None:
     """Win rates over the suites on which memories can be ranked."""
-    rows, notes = [], ["Bars are 95% intervals. Hollow markers are controls."]
+    rows, notes = [], [_key(any(entrant.control for entrant in study.entrants.values()))]
     for setup, entrants in study.setups.items():
         rankable = study.rankable(setup)
         frame = study.finished[study.finished.suite.isin(rankable or study.suites)]
@@ -107,8 +108,10 @@ def dials(study: Study) -> Figure | None:
 def suites(study: Study) -> Figure | None:
     if study.finished.suite.nunique() < 2:
         return None
-    table = summary.summary(study, by_suite=True)
-    table = table[table.episodes > 0]
+    groups = study.finished.groupby(["suite", "agent"])
+    table = pd.DataFrame(
+        {"suite": suite, "agent": agent} | summary.win_rate(own) for (suite, agent), own in groups
+    )
     agents = [name for name in study.entrants if name in set(table.agent)]
     columns = list(dict.fromkeys(table.suite))
     labels = [style.label(study.entrants[agent].title) for agent in agents]
@@ -146,7 +149,7 @@ def tradeoff(study: Study) -> Figure | None:
     shown = table[table.tokens > 0]
     if shown.empty:
         return None
-    notes = ["Bars are 95% intervals. Hollow markers are controls, which the front leaves out."]
+    notes = [_key(shown.control.any())]
     if len(shown) < len(table):
         absent = ", ".join(table.agent[~(table.tokens > 0)])
         notes.append(f"Not shown, as they use no tokens or an unknown number: {absent}.")
@@ -158,7 +161,7 @@ def tradeoff(study: Study) -> Figure | None:
             own = shown[shown.agent.isin([at.name for at in entrants]) & ~shown.control]
             fronts += [pareto_front(own)] if len(own) else []
     legend = style.agent_legend(study, shown.agent)
-    legend += [Line2D([], [], label="Pareto front", **_FRONT)] if fronts else []
+    legend += [Line2D([], [], label="Pareto front of memories", **_FRONT)] if fronts else []
     figure = style.new_figure("Score against tokens", 3.4, list(dict.fromkeys(notes)), legend)
     axes, looks = figure.add_subplot(), style.looks(study)
     left, right = shown.tokens.min() / 1.5, shown.tokens.max() * 1.5
@@ -172,10 +175,10 @@ def tradeoff(study: Study) -> Figure | None:
     axes.set(xscale="log", xlim=(left, right), ylabel="Score, as a share of the maximum")
     axes.set_xlabel("Tokens an episode, in and out (log scale)")
     decades = np.log10(right / left)
-    ticks = (1, 1.5, 2, 3, 5, 7) if decades < 1.5 else (1, 2, 5) if decades < 3.5 else (1,)
-    axes.xaxis.set_major_locator(LogLocator(subs=ticks))
+    logarithmic = LogLocator(subs=(1, 2, 5) if decades < 3.5 else (1,))
+    axes.xaxis.set_major_locator(logarithmic if decades > 1 else MaxNLocator(6))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: wording.amount(value)))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_minor_locator(NullLocator())
     style.tidy(axes, "y")
     return figure
 
@@ -244,8 +247,14 @@ def progress(study: Study) -> Figure | None:
     return figure
 
 
+def _key(controls: bool) -> str:
+    return "Bars are 95% intervals." + (" Hollow markers are controls." if controls else "")
+
+
 def _rows_height(labels: list[str]) -> float:
-    return len(labels) * (0.16 + style.LINE_HEIGHT * style.lines_in(labels))
+    lines = [style.lines_in([text]) for text in labels]
+    neighbours = max(map(sum, pairwise([lines[0], *lines, lines[-1]])))
+    return len(labels) * (0.16 + style.LINE_HEIGHT * neighbours / 2)
 
 
 def _rows_axes(axes: Axes, labels: list[str], measure: str) -> None:

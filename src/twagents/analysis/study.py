@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from twagents.analysis import statistics
@@ -78,7 +79,10 @@ class Study:
         # Guided and free play of one suite measure different things.
         both = frame.groupby("suite")["mode"].transform("nunique") > 1
         maximum = frame.max_score.where(counts & (frame.max_score > 0))
+        # An unscored episode is part of the price of the scored one that it prepares.
+        prepares = counts.groupby([frame.agent, frame.cluster]).transform("any")
         return frame.assign(
+            priced=prepares & (frame.status != "error"),
             suite=frame.suite.where(~both, frame.suite + " (" + frame["mode"] + ")"),
             base_suite=frame.suite,
             won=(frame.status == "won").astype(float).where(counts),
@@ -133,9 +137,12 @@ def p_above_chance(frame: pd.DataFrame) -> float:
     return statistics.p_above(by_world(frame, "won"), by_world(frame, "chance").mean())
 
 
-def by_world(frame: pd.DataFrame, column: str) -> pd.Series:
+def by_world(frame: pd.DataFrame, column: str) -> np.ndarray:
     """One mean per cluster: repeats and the episodes of a series are not more samples."""
-    return frame[column].groupby(frame.cluster).mean().dropna()
+    values = frame[column].to_numpy(dtype=float)
+    known = ~np.isnan(values)
+    worlds, _ = pd.factorize(frame.cluster.to_numpy()[known])
+    return np.bincount(worlds, values[known]) / np.bincount(worlds)
 
 
 def _read(run: Run, setup: str, columns: dict[str, list]) -> list[Entrant]:

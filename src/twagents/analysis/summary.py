@@ -26,7 +26,7 @@ def summary(study: Study, by_suite: bool) -> pd.DataFrame:
             | {"suite": suite}
             | win_rate(frame)
             | {"score": score.mean, "score_low": score.low, "score_high": score.high}
-            | {"best_score": by_world(frame, "normalised_best").mean()}
+            | {"best_score": _mean(by_world(frame, "normalised_best"))}
             | {column: per_result(frame, column) for column in _MEANS}
             | {
                 "no_choice": int((frame.cause == "no_choice").sum()),
@@ -131,19 +131,22 @@ def who(entrant: Entrant) -> dict[str, Any]:
 
 
 def win_rate(frame: pd.DataFrame) -> dict[str, Any]:
-    frame = frame[frame.won.notna()]
+    frame = frame.loc[frame.won.notna(), ["cluster", "won", "chance"]]
     worlds = by_world(frame, "won")
-    chance = by_world(frame, "chance").mean() if frame.chance.notna().all() else math.nan
+    chance = _mean(by_world(frame, "chance")) if frame.chance.notna().all() else math.nan
     values = (len(frame), len(worlds), int(frame.won.sum()), *statistics.rate(worlds), chance)
     return dict(zip(_RESULT, values, strict=True))
 
 
 def per_result(frame: pd.DataFrame, column: str) -> float:
-    """An unscored episode is part of the price of the scored one that it prepares."""
+    """The mean for an episode that has a result. Unknown if any amount is."""
     results = frame.won.count()
-    prepared = frame.cluster.isin(frame.cluster[frame.won.notna()])
-    spent = frame[column][prepared & (frame.status != "error")]
-    return _sum(spent) / results if results else math.nan
+    amounts = frame[column].to_numpy(dtype=float, na_value=math.nan)
+    return float(amounts[frame.priced.to_numpy()].sum() / results) if results else math.nan
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if values.size else math.nan
 
 
 def _sum(amounts: pd.Series) -> float:

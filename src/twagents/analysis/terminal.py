@@ -50,7 +50,7 @@ def _print_table(console: Console, title: str, table: Table, headings: Sequence[
         show_edge=False,
         box=box.SIMPLE_HEAD,
         pad_edge=False,
-        collapse_padding=True,
+        padding=(0, 0, 0, 1),
     )
     for row in table.rows:
         grid.add_row(*(Text(one_line(row[at])) for at in (0, *shown)))

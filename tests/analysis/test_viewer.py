@@ -1,0 +1,133 @@
+import os
+import shutil
+
+import pytest
+from analysis.synthetic import CUE, FILLER, QUESTION, call, free_play, probe, write_run
+from playwright.sync_api import expect, sync_playwright
+
+from twagents.analysis import load, write_report
+from twagents.trace.events import ToolUse
+
+MARKUP = '</script><img src="x.png" onerror="alert(1)"><script>alert(2)</script><!--'
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("The report's tests need `chromium` on PATH.")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    search = ToolUse(name="search_memory", arguments='{"query": "key"}', result="Found two.")
+    marked_up = {"shown": (MARKUP, CUE, QUESTION), "goal": MARKUP, "recalled": [MARKUP]}
+    traces = [
+        probe("baseline", "g0", "lost"),
+        probe("baseline", "g1", "won"),
+        probe("langmem", "g0", recalled=[FILLER, "Silver key: red chest"], calls=[search, call()]),
+        probe("langmem", "g1", "lost", recalled=[CUE], stored=[CUE]),
+        probe("langmem", "g2", "crashed", reason="KeyError: 7"),
+        probe(MARKUP, MARKUP, calls=[call(prompt=MARKUP, content=MARKUP)], **marked_up),
+        free_play("baseline", "kitchen"),
+    ]
+    return write_report(load(write_run(tmp_path_factory.mktemp("run"), traces))).as_uri()
+
+
+@pytest.fixture
+def page(browser, report):
+    """The open report. Fails the test on any console message, dialog or request."""
+    page, troubles = browser.new_page(), []
+    page.on("console", lambda message: troubles.append(message.text))
+    page.on("pageerror", troubles.append)
+    page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda at: at.url.startswith((report, "data:")) or troubles.append(at.url))
+    page.goto(report)
+    expect(page.locator("#game")).not_to_be_empty()
+    yield page
+    page.close()
+    assert troubles == []
+
+
+def open_game(page, game, agent):
+    page.fill("#filter-game", game)
+    page.select_option("#filter-agent", agent)
+    page.locator("#episodes a").click()
+    expect(page.locator("#game")).to_have_text(game)
+
+
+def test_filters_narrow_the_episodes(page):
+    rows = page.locator("#episodes a")
+    expect(rows).to_have_count(7)
+    for name, value, left in (
+        ("suite", "recall", 6),
+        ("agent", "langmem", 3),
+        ("outcome", "lost", 1),
+        ("cause", "never_stored", 0),
+        ("agent", "baseline", 1),
+    ):
+        page.select_option(f"#filter-{name}", value)
+        expect(rows).to_have_count(left)
+
+
+def test_two_agents_are_followed_side_by_side_with_the_keyboard(page):
+    left, right = page.locator("#left .step"), page.locator("#right .step")
+    open_game(page, "g0", "langmem")
+    expect(left.locator(".evidence mark")).to_have_text(["Silver key", "red"])
+    expect(left).to_contain_text("Tool search_memory")
+    expect(left).to_contain_text("100 tokens in, 5 out")
+    expect(right).to_contain_text("lost: never stored")
+    page.keyboard.press("p")
+    expect(right.get_by_text("You play a game.")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    expect(left).to_contain_text("You find the key.")
+    expect(right).to_contain_text("It is empty.")
+    page.keyboard.press("e")
+    expect(right.locator("mark")).to_have_text(CUE)
+
+    page.fill("#filter-game", "g")
+    page.locator("#game").click()
+    page.keyboard.press("j")
+    expect(left).to_contain_text("lost: recalled, not used")
+    page.keyboard.press("j")
+    expect(left).to_contain_text("KeyError: 7")
+
+
+def test_a_link_leads_back_to_its_step(page, report):
+    open_game(page, "g1", "langmem")
+    page.click("#back")
+    link = page.locator("#link").get_attribute("href")
+    page.goto(report)
+    page.goto(report + link)
+    for _ in ("within the page", "on loading it"):
+        expect(page.locator("#game")).to_have_text("g1")
+        expect(page.locator("#link")).to_have_text("Step 2 of 4")
+        expect(page.locator("#right .step")).to_contain_text(FILLER)
+        page.reload()
+
+
+def test_markup_shows_as_text(page):
+    open_game(page, MARKUP, MARKUP)
+    expect(page.locator("#left .reply")).to_have_text(MARKUP)
+    expect(page.locator("#left .item .text").last).to_have_text(MARKUP)
+    expect(page.locator("#results td").get_by_text(MARKUP).first).to_be_visible()
+    page.locator("#slider").fill("0")
+    expect(page.locator("#left .item .text")).to_have_text(MARKUP)
+    expect(page.locator('img[src="x.png"]')).to_have_count(0)
+
+
+def test_the_page_fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
