@@ -213,6 +213,14 @@ def test_the_cue_of_recall_is_exactly_the_distance_away_and_its_place_varies():
             assert len({steps.index(evidence.facts[0].text) for steps, evidence in games}) >= 3
 
 
+@pytest.mark.parametrize(("name", "options"), SETTINGS, ids=label)
+def test_at_distance_one_only_the_last_mention_is_off_chance(name, options):
+    near = worlds(name, options | {"distance": 1}, 40)
+    assert {shortcut for _, twins in near for shortcut, _ in off_chance(twins)} <= {
+        "mentioned last"
+    }
+
+
 def test_a_long_wait_is_nearly_all_distinct():
     [((steps, _), _)] = worlds("recall", {"distance": 5000}, 1)
     assert len(set(steps)) > 0.98 * len(steps) > 4900

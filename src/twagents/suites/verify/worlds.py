@@ -99,7 +99,7 @@ def _check_twins(name: str, twins: Sequence[Twin], window: int | None) -> Iterat
     yield from (Finding(name, "failure", cheat) for cheat in cheats(twins))
 
     read = [([turn.observation for turn in twin.history], twin.evidence) for twin in twins]
-    no_room = any(twin.evidence.distance == 1 for twin in twins)
+    no_room = twins[0].episodes[-1].spec.options["distance"] == 1
     for shortcut, rate in off_chance(read):
         message = (
             f'the choice "{shortcut}" wins {float(rate):.0%} of the twins, '
