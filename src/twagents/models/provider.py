@@ -20,6 +20,8 @@ class Request:
     commands: tuple[str, ...] = ()
     """The embedded model is held to these: in a bare reply, and in a call of `act`."""
     response_format: dict[str, Any] | None = None
+    earlier_tools: list[dict[str, Any]] = field(default_factory=list)
+    """The last turn's tools, if fewer may be called now. Only for the embedded server's cache."""
 
 
 def chat_request(body: dict[str, Any]) -> Request:

@@ -113,7 +113,9 @@ class Driver:
 
     def _connect(self, stack: ExitStack, labels: set[str]) -> Connection:
         playing = [self._plan.contestants[label] for label in labels]
-        preflight.fetch_shared_models(self._experiment, playing, replay=self._replay)
+        embedder = self._experiment.embedder
+        reachable = embedder.provider == "local" or not self._replay
+        preflight.load_shared_models(embedder, playing, embedder=reachable)
         if self._replay or not any(it.needs.model for it in playing):
             return Connection(self._experiment.model)
         connection = stack.enter_context(connect(self._experiment.model))

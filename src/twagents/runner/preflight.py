@@ -1,13 +1,13 @@
 """All that can be found wrong before the first episode, and the last of it costs a call."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from twagents.agents.contestant import Contestant
 from twagents.errors import InputError, at
 from twagents.models.provider import ProviderError
+from twagents.models.settings import EmbedderSettings
 from twagents.models.tokens import count_tokens
-from twagents.runner.experiment import Experiment
 from twagents.runner.plan import Plan
 from twagents.suites import SUITES, BuiltGame
 from twagents.trace.text import without_keys
@@ -55,19 +55,17 @@ def skip_unplayable(plan: Plan, games: Mapping[str, BuiltGame]) -> list[str]:
     return notices
 
 
-def fetch_shared_models(
-    experiment: Experiment, contestants: Iterable[Contestant], *, replay: bool
+def load_shared_models(
+    settings: EmbedderSettings, contestants: Sequence[Contestant], *, embedder: bool
 ) -> None:
-    """Downloads once what every worker will need, and finds out now if it cannot be had."""
-    contestants = list(contestants)
+    """Loads the tokenizer and, if asked, the embedder, where these contestants will use them."""
     if any(it.needs.model and it.name != "baseline" for it in contestants):
         count_tokens("")
-    embeds = any("embedder" in it.wants for it in contestants)
-    if embeds and (experiment.embedder.provider == "local" or not replay):
+    if embedder and any("embedder" in it.wants for it in contestants):
         from twagents.models.embedder import Embedder
 
         with at("embedder"):
             try:
-                Embedder(experiment.embedder).embed_query("ready")
+                Embedder(settings).embed_query("ready")
             except ProviderError as error:
                 raise InputError(without_keys(str(error))) from error

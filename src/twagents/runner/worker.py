@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from twagents.models.provider import Provider, ProviderError
@@ -18,6 +19,7 @@ from twagents.runner.job import (
     ToDriver,
     ToWorker,
 )
+from twagents.runner.preflight import load_shared_models
 from twagents.runner.series import HaltedError, SeriesPlayer
 
 HEARTBEAT_SECONDS = 0.5
@@ -33,6 +35,8 @@ class Worker:
         self._halted = False
         self._provider: Provider | None = None
         self._opening = threading.Lock()
+        self._warming = threading.Lock()
+        self._warm: set[str] = set()
 
     def receive(self, message: ToWorker) -> None:
         match message:
@@ -59,11 +63,25 @@ class Worker:
 
     def _play(self, job: Job) -> None:
         try:
+            self._warm_up(job)
             player = self._players[job.number] = SeriesPlayer(self._setup, job, self._open)
             player.play(lambda task: _TaskReplies(self, job.number, task), self._send)
         finally:
             self._players.pop(job.number, None)
             self._send(Done(job.number))
+
+    def _warm_up(self, job: Job) -> None:
+        """Loads code and models first, or one episode's memory would be charged the seconds."""
+        contestant = self._setup.contestants[job.series.label]
+        # What fails here fails again inside the episode, where it is traced.
+        with self._warming, suppress(Exception):
+            if contestant.label not in self._warm:
+                self._warm.add(contestant.label)
+                contestant.source.load()
+                local = self._setup.embedder.provider == "local"
+                load_shared_models(self._setup.embedder, [contestant], embedder=local)
+                if contestant.needs.model and not self._setup.replay:
+                    self._open()
 
     def _open(self) -> Provider:
         with self._opening:

@@ -23,6 +23,8 @@ class _State(TypedDict):
     tools: list[Tool]
     reply: Reply
     turns: int
+    looping: bool
+    """The model has repeated its last turn, so it is offered nothing more but `act`."""
     command: str | None
 
 
@@ -46,7 +48,8 @@ class ReactLoop:
         offer: Callable[[], list[Tool]],
     ) -> str:
         """`offer` gives each turn's tools besides `act`. The last turn has `act` alone."""
-        start: Any = {"messages": messages, "commands": commands, "offer": offer, "turns": 0}
+        start: Any = {"messages": messages, "commands": commands, "offer": offer}
+        start |= {"turns": 0, "tools": [], "reply": Reply(), "looping": False}
         return self._graph.invoke(start, {"recursion_limit": 2 * self._max_turns + 2})["command"]
 
     def one_turn(self, messages: list[dict[str, Any]], tool: Tool) -> None:
@@ -57,10 +60,18 @@ class ReactLoop:
 
     def _think(self, state: _State) -> dict[str, Any]:
         turns = state["turns"] + 1
-        tools = [*(state["offer"]() if turns < self._max_turns else []), ACT_TOOL]
-        schemas = [tool.schema() for tool in tools]
-        request = Request(state["messages"], schemas, must_call=True, commands=state["commands"])
-        return {"reply": self._meter.complete(request), "tools": tools, "turns": turns}
+        last = state["looping"] or turns == self._max_turns
+        tools = [ACT_TOOL] if last else [*state["offer"](), ACT_TOOL]
+        request = Request(
+            state["messages"],
+            [tool.schema() for tool in tools],
+            must_call=True,
+            commands=state["commands"],
+            earlier_tools=[tool.schema() for tool in state["tools"]] if last else [],
+        )
+        reply = self._meter.complete(request)
+        looping = _calls(reply) == _calls(state["reply"])
+        return {"reply": reply, "tools": tools, "turns": turns, "looping": looping}
 
     def _use_tools(self, state: _State) -> dict[str, Any]:
         reply = state["reply"]
@@ -87,6 +98,10 @@ class ReactLoop:
         use = ToolUse(name=call.name, arguments=call.arguments, result=result, failed=failed)
         self._recorder.add(use)
         return use
+
+
+def _calls(reply: Reply) -> list[tuple[str, str]]:
+    return [(call.name, call.arguments) for call in reply.tool_calls]
 
 
 def _sendable(call: ToolCall) -> ToolCall:

@@ -8,6 +8,9 @@ from typing import Any
 from twagents.models.provider import ACT
 from twagents.trace.text import encodable
 
+# Without a bound, a small model rambles on to the reply's limit, and the call is lost.
+_TEXT = {"type": "string", "maxLength": 300}
+
 
 class BadCallError(Exception):
     """The model's own mistake. It is told, the call is counted, and play goes on."""
@@ -26,7 +29,7 @@ class Tool:
     def schema(self) -> dict[str, Any]:
         parameters = {
             "type": "object",
-            "properties": {self.argument: {"type": "string"}, **self.optional},
+            "properties": {self.argument: _TEXT, **self.optional},
             "required": [self.argument],
         }
         function = {"name": self.name, "description": self.description, "parameters": parameters}

@@ -30,6 +30,8 @@ class EmbeddedWire(OpenAIWire):
             # With `none`, it still shows the tools, and takes a grammar for the whole reply.
             body["tool_choice"] = "none"
             body["grammar"] = _grammar(_any_call([tool["function"] for tool in body["tools"]]))
+            # Tools stand at the top of the prompt, so a shorter list would have it all read again.
+            body["tools"] = request.earlier_tools or body["tools"]
         return body
 
 
