@@ -36,6 +36,11 @@ def test_an_error_is_no_loss_and_a_crash_is_no_win(results_of):
     assert "Most often: No answer." in results.verdict()
 
 
+def test_games_that_an_agent_could_not_play_are_mentioned(results_of):
+    results = results_of([probe()], recorded={"skipped": ["walkthrough skips 2 episodes."]})
+    assert "walkthrough skips 2 episodes." in results.verdict()
+
+
 def test_identical_repeats_add_no_certainty(tmp_path):
     def played(name, repeats):
         traces = []
@@ -201,8 +206,9 @@ def test_guided_and_free_play_are_not_pooled(results_of):
 
 
 def test_runs_with_the_same_settings_are_compared(tmp_path):
+    patient = {"name": "made-up", "temperature": 0, "timeout": 900}
     first = write_run(tmp_path / "first", record("baseline", 0, 12), concurrency=1)
-    second = write_run(tmp_path / "second", record("retrieval", 12, 12), concurrency=8)
+    second = write_run(tmp_path / "second", record("retrieval", 12, 12), model=patient)
     results = load(first, second, first)
     assert len(results.episodes) == 24
     assert results.verdict().startswith("retrieval wins")
@@ -214,7 +220,7 @@ def test_runs_on_other_settings_stand_side_by_side(tmp_path):
     results = load(small, large)
     assert list(results.summary().agent) == ["retrieval [small]", "retrieval [large]"]
     assert results.comparisons().empty
-    assert "The runs differ in model" in results.verdict()
+    assert "The runs differ in model.name" in results.verdict()
     assert results.trace("retrieval [large]", "g003").end.status == "won"
 
 

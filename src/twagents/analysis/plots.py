@@ -33,7 +33,7 @@ _CAUSE_FILLS = {
     "crashed": ("#BB99CC", "++"),
     "undetermined": ("#DDDDDD", ""),
 }
-_OTHER_GAMES = "The agents did not all play the same games, so their rates don't compare."
+_OTHER_GAMES = "The agents did not all play the same games, so not all rates compare."
 
 
 def ranking(study: Study) -> Figure | None:
@@ -155,9 +155,8 @@ def tradeoff(study: Study) -> Figure | None:
         notes.append(f"Not shown, as they use no tokens or an unknown number: {absent}.")
     fronts = []
     for setup, entrants in study.setups.items():
-        if not study.same_games(entrants):
-            notes.append(_OTHER_GAMES)
-        elif study.rankable(setup):
+        notes += [] if study.same_games(entrants) else [_OTHER_GAMES]
+        if study.rankable(setup) and study.same_games([at for at in entrants if not at.control]):
             own = shown[shown.agent.isin([at.name for at in entrants]) & ~shown.control]
             fronts += [pareto_front(own)] if len(own) else []
     legend = style.agent_legend(study, shown.agent)

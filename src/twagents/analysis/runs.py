@@ -10,10 +10,9 @@ import yaml
 from twagents.errors import InputError
 
 _FORMAT = 1
-# These choose what is played and how fast. All others can change how an episode ends.
-_NO_CONDITION = frozenset(
-    {"format", "recorded", "agents", "games", "repeats", "seed", "concurrency", "workers"}
-)
+# These choose what is played and how patiently. Any other may change how an episode ends.
+_NO_CONDITION = {"format", "recorded", "agents", "games", "repeats", "seed", "concurrency"}
+_NO_CONDITION |= {"budget", "stall_seconds", "model.timeout", "model.retries", "model.prices"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,20 @@ class Run:
     @property
     def conditions(self) -> dict[str, Any]:
         """The settings that two runs must share before their agents are ranked together."""
-        return {key: value for key, value in self.settings.items() if key not in _NO_CONDITION}
+        flat = {}
+        for key, value in self.settings.items():
+            if isinstance(value, dict) and key not in _NO_CONDITION:
+                flat |= {f"{key}.{inner}": each for inner, each in value.items()}
+            else:
+                flat[key] = value
+        return {key: value for key, value in flat.items() if key not in _NO_CONDITION}
+
+    @property
+    def skipped(self) -> list[str]:
+        """The runner's notices of games that an agent could not play."""
+        return [
+            str(notice) for notice in (self.settings.get("recorded") or {}).get("skipped") or []
+        ]
 
     @property
     def agents(self) -> dict[str, str]:

@@ -45,6 +45,7 @@ def caveats(study: Study) -> list[str]:
         )
     if unplayed := {entrant.name: entrant.unplayed for entrant in entrants if entrant.unplayed}:
         notes.append(f"Not played yet: {_tally(unplayed, 'episode')}. The figures may still move.")
+    notes += [notice for run in study.runs for notice in run.skipped]
     for status, meaning in (
         ("error", "Errors, which count neither as wins nor as losses"),
         ("crashed", "Crashes, which count as not won"),
