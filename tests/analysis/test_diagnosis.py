@@ -73,7 +73,8 @@ def test_every_link_of_a_chain_is_needed():
 
 def test_a_fact_of_an_earlier_episode_was_seen():
     earlier = FACT.model_copy(update={"earlier": True})
-    trace = probe(status="lost", facts=(earlier,), shown=(QUESTION,), recalled=[], stored=[])
+    other = ["A note says that the coin lies in the red chest."]
+    trace = probe(status="lost", facts=(earlier,), shown=(QUESTION,), recalled=other, stored=other)
     assert diagnose(trace).cause == "never_stored"
 
 
@@ -104,6 +105,7 @@ def test_precision_and_size_describe_the_last_recall():
         (False, "The silver key is in the blue chest. A cat naps on the red chest."),
         (False, "There is a cat asleep on the red chest."),
         (False, "The silver key is hundred steps away, in the blue chest."),
+        (False, "I need the silver key. I saw a cat that sleeps on the red chest."),
         (None, "The silver key is not in the red chest."),
         (None, "Perhaps the silver key is in the red chest."),
         (None, "The note says that the key lies in the red chest."),

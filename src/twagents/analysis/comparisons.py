@@ -41,7 +41,7 @@ def comparisons(study: Study, by_suite: bool) -> pd.DataFrame:
     for setup, entrants in study.setups.items():
         pairing, rankable = Pairing(study, setup), study.rankable(setup)
         scopes = {at: [at] for at in study.suites} if by_suite else {ALL: rankable or study.suites}
-        # Pairs with a control are a family apart, so that adding a control changes no verdict.
+        # Pairs with a control are a family apart, so that controls don't blunt the other tests.
         families = defaultdict(list)
         for scope, suites in scopes.items():
             for measure in MEASURES if pairing.graded(suites) else ["win_rate"]:

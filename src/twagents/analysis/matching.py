@@ -94,7 +94,7 @@ class Matcher:
                 sentences.append(sentence)
         sentences = [each for each in sentences if not self._lists_options(each, fact)]
         best = max((self._in_sentence(each, fact, own) for each in sentences), default=Match.NO)
-        return max(best, self._across_sentences(sentences, fact))
+        return max(best, self._across_sentences(sentences, fact, own))
 
     def _in_sentence(self, sentence: str, fact: Fact, own: set[_Words]) -> Match:
         words = _words(sentence)
@@ -102,7 +102,9 @@ class Matcher:
         if key and value:
             return self._claim(sentence, fact)
         # Half of the fact, in words that come from it: the other half may be there as a synonym.
-        if (key or value) and not _names_rival(words, fact) and self._comes_from(words, fact, own):
+        # This trace lacks an earlier episode's other sentences, which have the value too.
+        half = key or (value and not fact.earlier)
+        if half and not _names_rival(words, fact) and self._lead(words, fact, own) > 0:
             return Match.MAYBE
         return Match.NO
 
@@ -120,21 +122,23 @@ class Matcher:
                 return Match.YES
         return Match.MAYBE
 
-    def _across_sentences(self, sentences: list[str], fact: Fact) -> Match:
+    def _across_sentences(self, sentences: list[str], fact: Fact, own: set[_Words]) -> Match:
         """Terms that meet only in the whole text may or may not belong together."""
         parts = [_words(each) for each in sentences]
         key = any(_has(words, fact.key) and not _names_rival(words, fact) for words in parts)
-        return Match.MAYBE if key and any(_has(words, fact.value) for words in parts) else Match.NO
+        value = any(_has(at, fact.value) and self._lead(at, fact, own) >= 0 for at in parts)
+        return Match.MAYBE if key and value else Match.NO
 
     def _lists_options(self, sentence: str, fact: Fact) -> bool:
         """Whether the sentence offers the choices, as the question does, and prefers none."""
         words = _words(sentence)
         named = sum(name <= set(words) for name in self._choice_names)
-        asks = named > 1 and ("?" in sentence or "or" in words)
+        if named > 1 and "?" in sentence:
+            return True
         rivals = [place for rival in fact.rivals for place in _places(words, rival)]
         values = [place for term in fact.value for place in _places(words, term)]
         if not rivals or not values:
-            return asks
+            return named > 1 and "or" in words
         if len(values) > len(fact.value) * max(len(_places(words, at)) for at in fact.rivals):
             return False
         options = {at for place in (*rivals, *values) for at in place}
@@ -151,11 +155,12 @@ class Matcher:
 
         return all(map(among_rivals, values))
 
-    def _comes_from(self, words: _Words, fact: Fact, own: set[_Words]) -> bool:
-        """Whether the words are nearer to the fact than to anything else that the game said."""
+    def _lead(self, words: _Words, fact: Fact, own: set[_Words]) -> int:
+        """How many more of the words are in the fact than in any other sentence of the game."""
         telling = set(words) - _SMALL
         shared = len(telling & set(_words(fact.text)))
-        return all(len(telling.intersection(other)) < shared for other in self._known - own)
+        others = (len(telling.intersection(other)) for other in self._known - own)
+        return shared - max(others, default=0)
 
 
 def _names_rival(words: _Words, fact: Fact) -> bool:

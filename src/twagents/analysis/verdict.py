@@ -110,6 +110,8 @@ class _Setup:
             ]
             if statistics.rate([1] * worlds).low <= chance:
                 paragraph.append("With so few games, no result could show that: play more.")
+            if self._memories:
+                paragraph.append("The verdict's other figures leave this suite out.")
             yield paragraph
 
     def _rankings(self) -> Iterator[list[str]]:
