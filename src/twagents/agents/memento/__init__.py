@@ -1,0 +1,1 @@
+"""Our own agent on Memento's message protocol."""

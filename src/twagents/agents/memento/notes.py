@@ -1,0 +1,57 @@
+"""Numbered notes to self."""
+
+from pathlib import Path
+
+from twagents.memory.saved import read_items, write_items
+from twagents.protocols import Recalled
+from twagents.tools.tool import BadCallError
+from twagents.trace.events import Write
+from twagents.trace.recorder import Recorder
+
+
+class Notes:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._notes: list[tuple[str, int]] = []
+
+    def write(self, text: str, step: int) -> int:
+        """Returns the note's number. A text is kept once."""
+        if not text:
+            raise BadCallError("the note is empty.")
+        for number, (held, _) in enumerate(self._notes, 1):
+            if held == text:
+                self._notes[number - 1] = (text, step)
+                return number
+        self._notes.append((text, step))
+        self._recorder.add(Write(store="notes", text=text))
+        return len(self._notes)
+
+    def rewrite(self, number: str, text: str, step: int) -> None:
+        if number not in map(str, range(1, len(self._notes) + 1)) or not text:
+            raise BadCallError("give the number of a note that you have, then its new text.")
+        self._notes[int(number) - 1] = (text, step)
+        self._recorder.add(Write(store="notes", action="update", text=text))
+
+    def read(self, words: str) -> list[Recalled]:
+        """All notes: those that match the words best come first, then the latest."""
+        import bm25s
+
+        texts = [words, *(text for text, _ in self._notes)]
+        query, *notes = bm25s.tokenize(texts, return_ids=False, show_progress=False)
+        scores = [0.0] * len(notes)
+        if query and any(notes):
+            index = bm25s.BM25()
+            index.index(notes, show_progress=False)
+            scores = index.get_scores(query).tolist()
+        ranked = zip(scores, self.contents(), strict=True)
+        return [note for _, note in sorted(ranked, key=lambda it: (-it[0], -it[1].steps[0]))]
+
+    def contents(self) -> list[Recalled]:
+        numbered = enumerate(self._notes, 1)
+        return [Recalled(f"Note {number}: {text}", (step,)) for number, (text, step) in numbered]
+
+    def save(self, folder: Path) -> None:
+        write_items(folder, "notes", self._notes)
+
+    def load(self, folder: Path) -> None:
+        self._notes = [(text, step) for text, step in read_items(folder, "notes")]
