@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
@@ -28,6 +29,8 @@ class Entered:
     keeper: Any
     """The memory, or else the agent: whichever may offer contents, save, load and close."""
     remark: str
+    cleanup: ExitStack
+    """Ends the services that it was given. Unwind it after `close`."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,14 @@ class Contestant:
         return tuple(packages_distributions().get(self.source.module.partition(".")[0], ()))
 
     def build(self, offered: services.Services) -> Entered:
-        asked = {name: getattr(offered, name) for name in self.wants}
-        made = self.source.load()(**asked, **copy.deepcopy(self.options))
-        if _is_agent(made):
-            return Entered(made, made, self.needs.remark or self._caveat())
-        memory = _as_memory(made)
-        agent = WithMemory(memory, offered.meter, offered.prompter)
-        return Entered(agent, memory, self.needs.remark)
+        with offered.cleanup as cleanup:
+            asked = {name: getattr(offered, name) for name in self.wants}
+            made = self.source.load()(**asked, **copy.deepcopy(self.options))
+            if _is_agent(made):
+                return Entered(made, made, self.needs.remark or self._caveat(), cleanup.pop_all())
+            memory = _as_memory(made)
+            agent = WithMemory(memory, offered.meter, offered.prompter)
+            return Entered(agent, memory, self.needs.remark, cleanup.pop_all())
 
     def _caveat(self) -> str:
         if self.name in BUILT_IN:
@@ -82,14 +86,16 @@ def find_contestant(name: Any, label: str | None, options: Mapping[str, Any]) ->
         raise
     except (Exception, SystemExit) as error:  # Importing runs the user's code.
         raise InputError(f"{shown} cannot be loaded: {type(error).__name__}: {error}") from error
-    if inspect.isclass(factory) and not (_is_agent(factory) or _is_memory(factory)):
+    if inspect.isclass(factory) and not (
+        _is_agent(factory) or _is_memory(factory) or _adapter_for(factory)
+    ):
         raise InputError(f"{shown} needs `remember` and `recall`, or `observe` and `act`.")
 
     wants = (services.ALL if listing else services.PUBLIC).intersection(parameters)
     if not listing:
         wants -= options.keys()  # A plug-in's own `seed` or `model` option comes first.
     checked = _checked(shown, options_model(factory, wants), options)
-    needs = listing.needs if listing else _plugin_needs(factory, wants)
+    needs = listing.needs if listing else _plugin_needs(factory, wants, checked)
     return Contestant(
         name=shown,
         label=label or shown.rpartition(":")[2],
@@ -157,13 +163,15 @@ def _checked(name: str, model: type[BaseModel], options: Mapping[str, Any]) -> d
         raise InputError(explain(error)) from None
 
 
-def _plugin_needs(factory: Any, wants: frozenset[str]) -> Needs:
-    calls_model = "model" in wants
+def _plugin_needs(factory: Any, wants: frozenset[str], options: Mapping[str, Any]) -> Needs:
+    calls_model = "model" in wants or "gateway" in wants
+    size = options.get("embedding_size", getattr(factory, "embedding_size", None))
     return Needs(
         model=calls_model or not _is_agent(factory),
         tools=bool(getattr(factory, "needs_tools", False)),
         decision_calls=None if calls_model else int(not _is_agent(factory)),
         step_calls=None if calls_model else 0,
+        embedding_size=size if isinstance(size, int) else None,
     )
 
 
@@ -176,6 +184,19 @@ def _is_memory(it: Any) -> bool:
 
 
 def _as_memory(made: Any) -> Any:
-    if not _is_memory(made):
-        raise TypeError(f"{type(made).__name__} needs remember and recall, or observe and act.")
-    return made
+    if _is_memory(made):
+        return made
+    if adapter := _adapter_for(type(made)):
+        return adapter(made)
+    raise TypeError(f"{type(made).__name__} needs remember and recall, or observe and act.")
+
+
+def _adapter_for(kind: type) -> Callable[[Any], Any] | None:
+    from langchain_core.vectorstores import VectorStore
+    from langgraph.store.base import BaseStore
+
+    from twagents.memory import StoreMemory, VectorStoreMemory
+
+    if issubclass(kind, BaseStore):
+        return StoreMemory
+    return VectorStoreMemory if issubclass(kind, VectorStore) else None

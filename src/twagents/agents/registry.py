@@ -1,10 +1,16 @@
 """The contestants that come with twagents. Adding one takes a file and a line here."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 _ROOM_FOR_A_DECISION = 1024
+# Fixed prompts with their tools, by `count_tokens`. A test measures them again.
+_MEMENTO_TOKENS = 140
+_EXTRACTION_TOKENS = 8550
+_AGENTSCOPE_TOKENS = 480
+_MEMORIZZ_TOKENS = 5650
+_MEMORIZZ_BARE_TOKENS = 3700
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,8 @@ class Needs:
     """Model calls for one decision at most; None where nothing bounds them."""
     step_calls: int | None = 0
     """The same for remembering one step."""
+    embedding_size: int | None = None
+    """Of the vectors that its store takes, where that is fixed."""
 
     @property
     def smallest_context(self) -> int:
@@ -53,6 +61,39 @@ def _langmem(options: Mapping[str, Any]) -> Needs:
     )
 
 
+def _memento(options: Mapping[str, Any]) -> Needs:
+    turns = options["max_turns"]
+    consults = turns - 1 if any(tool.prompt for tool in options["tools"]) else 0
+    return Needs(context=_MEMENTO_TOKENS, decision_calls=turns + consults, step_calls=1)
+
+
+def _mem0(options: Mapping[str, Any]) -> Needs:
+    if options["infer"]:
+        return Needs(context=_EXTRACTION_TOKENS, step_calls=1)
+    return Needs(remark="no extraction")
+
+
+def _agentscope(options: Mapping[str, Any]) -> Needs:
+    mem0 = _mem0(options)
+    if options["mode"] == "static_control":
+        return replace(mem0, decision_calls=1 + options["infer"])
+    # With extraction, each add_memory is a call too. These figures allow for one a reply.
+    turns, automatic = options["max_turns"], options["mode"] == "both"
+    return replace(
+        mem0,
+        tools=True,
+        context=max(mem0.context, _AGENTSCOPE_TOKENS),
+        decision_calls=turns + options["infer"] * (turns - 1 + automatic),
+        step_calls=1 + options["infer"] * (1 + automatic),
+    )
+
+
+def _memorizz(options: Mapping[str, Any]) -> Needs:
+    if options["tools"]:
+        return Needs(tools=True, context=_MEMORIZZ_TOKENS, decision_calls=options["max_turns"])
+    return Needs(context=_MEMORIZZ_BARE_TOKENS, remark="no tools")
+
+
 _NO_MODEL = Needs(model=False, decision_calls=0)
 
 BUILT_IN = {
@@ -68,6 +109,36 @@ BUILT_IN = {
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
         wording=("memory.semantic", "tools.tool", "tools.react"),
         licence="MIT",
+    ),
+    "summary": Listing("agents.summary:Summary", Needs(step_calls=1)),
+    "memento": Listing(
+        "agents.memento.agent:Memento",
+        _memento,
+        libraries=("bm25s",),
+        wording=("agents.memento.protocol", "agents.memento.notes"),
+    ),
+    "mem0": Listing(
+        "agents.mem0:Mem0",
+        _mem0,
+        libraries=("mem0ai", "qdrant-client", "fastembed"),
+        extra="mem0",
+        licence="Apache-2.0",
+    ),
+    "agentscope": Listing(
+        "agents.agentscope:AgentScope",
+        _agentscope,
+        libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
+        wording=("agents.turns", "tools.tool"),
+        extra="agentscope",
+        licence="Apache-2.0",
+    ),
+    "memorizz": Listing(
+        "agents.memorizz:Memorizz",
+        _memorizz,
+        libraries=("memorizz", "fastembed"),
+        wording=("agents.turns", "tools.tool"),
+        extra="memorizz",
+        licence="PolyForm-Noncommercial-1.0.0",
     ),
     "full_history": Listing("agents.one_call:FullHistory", Needs(remark="past memory_tokens")),
     "recent": Listing("memory.history:Recent"),

@@ -1,6 +1,7 @@
 """What the harness hands a contestant. A constructor asks for each by the parameter's name."""
 
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,10 @@ from twagents.models.settings import EmbedderSettings
 from twagents.suites.spec import Secrets
 from twagents.trace.recorder import Recorder
 
-PUBLIC = frozenset({"model", "embedder", "scratch", "seed", "scope", "prompter", "recorder"})
-ALL = PUBLIC | {"meter", "secrets"}
+PUBLIC = frozenset(
+    {"model", "embedder", "gateway", "scratch", "seed", "scope", "prompter", "recorder"}
+)
+ALL = PUBLIC | {"meter", "secrets", "cleanup"}
 """For built-in contestants only."""
 
 
@@ -27,6 +30,8 @@ class Services:
     scope: str
     """A name of this agent's series, the same on every resume and unique in the run."""
     secrets: Secrets
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """Unwound once the contestant is closed."""
 
     @property
     def model(self) -> Any:
@@ -39,3 +44,9 @@ class Services:
         from twagents.models.embedder import Embedder
 
         return Embedder(self.embedder_settings, self.meter)
+
+    @property
+    def gateway(self) -> Any:
+        from twagents.models.gateway import open_gateway
+
+        return self.cleanup.enter_context(open_gateway(self.meter, self.embedder))

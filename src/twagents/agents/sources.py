@@ -80,7 +80,8 @@ def find_source(name: Any) -> Source:
 
 def _factory(pickled: bytes) -> Callable[..., Any]:
     given = cloudpickle.loads(pickled)
-    if inspect.isclass(given) or not (hasattr(given, "remember") or hasattr(given, "act")):
+    plays = hasattr(given, "remember") or hasattr(given, "act")
+    if inspect.isclass(given) or (callable(given) and not plays):
         return given
     # An instance: each series gets a copy, so that nothing passes between them.
     return lambda: cloudpickle.loads(pickled)

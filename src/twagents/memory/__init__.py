@@ -8,13 +8,15 @@ if TYPE_CHECKING:
     from twagents.memory.episodic import EpisodicMemory
     from twagents.memory.semantic import SemanticMemory
     from twagents.memory.store import StoreMemory
+    from twagents.memory.vector_store import VectorStoreMemory
     from twagents.memory.working import WorkingMemory
 
-__all__ = ["EpisodicMemory", "SemanticMemory", "StoreMemory", "WorkingMemory"]
+__all__ = ["EpisodicMemory", "SemanticMemory", "StoreMemory", "VectorStoreMemory", "WorkingMemory"]
 __getattr__ = lazy_names(
     __name__,
     EpisodicMemory="episodic",
     SemanticMemory="semantic",
     StoreMemory="store",
+    VectorStoreMemory="vector_store",
     WorkingMemory="working",
 )

@@ -61,11 +61,17 @@ def load_shared_models(
     """Loads the tokenizer and, if asked, the embedder, where these contestants will use them."""
     if any(it.needs.model and it.name != "baseline" for it in contestants):
         count_tokens("")
-    if embedder and any("embedder" in it.wants for it in contestants):
+    if embedder and any("embedder" in it.wants or it.needs.embedding_size for it in contestants):
         from twagents.models.embedder import Embedder
 
         with at("embedder"):
             try:
-                Embedder(settings).embed_query("ready")
+                size = len(Embedder(settings).embed_query("ready"))
             except ProviderError as error:
                 raise InputError(without_keys(str(error))) from error
+        for it in contestants:
+            if it.needs.embedding_size not in (None, size):
+                raise InputError(
+                    f"{it.label} stores vectors of size {it.needs.embedding_size:,}, and "
+                    f"{settings.name} makes them of size {size:,}. Change one of the two."
+                )

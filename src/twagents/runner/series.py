@@ -137,8 +137,10 @@ class SeriesPlayer:
 
     def _close(self) -> None:
         entered, self._entered = self._entered, None
-        if entered and hasattr(entered.keeper, "close"):
-            self._ask(entered.keeper.close)
+        if entered:
+            with entered.cleanup:
+                if hasattr(entered.keeper, "close"):
+                    self._ask(entered.keeper.close)
 
     def _ask(self, call: Callable[[], Any]) -> Any:
         with self.recorder.remembering():
