@@ -1,0 +1,173 @@
+"""An AgentScope agent with its `Mem0Middleware`."""
+
+import asyncio
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from langchain_core.embeddings import Embeddings
+from pydantic import Field
+
+from twagents.agents.budget import RecallBudget, labelled
+from twagents.agents.library import importing, reporting
+from twagents.agents.mem0 import Infer, Mem0, TopK
+from twagents.agents.prompt import Prompter
+from twagents.agents.turns import ACTING, SILENCE, Turns
+from twagents.models.gateway import Gateway, open_gateway
+from twagents.models.meter import Meter
+from twagents.protocols import Situation, Step
+from twagents.trace.events import ToolCall
+from twagents.trace.recorder import Recorder
+
+_SEARCHING = "Before you act, search your memory for what you need."
+_WATCHING = "For now you only watch. Save what this step says, so that you can use it later."
+_NEVER_COMPRESS = 10**8
+
+
+class AgentScope:
+    """AgentScope's agent, which reaches mem0 through a middleware, its own tools, or both."""
+
+    def __init__(
+        self,
+        gateway: Gateway,
+        embedder: Embeddings,
+        meter: Meter,
+        prompter: Prompter,
+        recorder: Recorder,
+        scope: str,
+        cleanup: ExitStack,
+        mode: Annotated[
+            Literal["static_control", "agent_control", "both"],
+            Field(description="who saves and searches: the middleware, the model, or both"),
+        ] = "both",
+        infer: Infer = True,
+        top_k: TopK = 5,
+        max_turns: Annotated[int, Field(ge=1, le=100, description="replies a decision")] = 4,
+    ) -> None:
+        self._prompter, self._recorder = prompter, recorder
+        self._by_tools = mode != "static_control"
+        self._memory = Mem0(gateway, embedder, recorder, scope, infer)
+        self.contents, self.load = self._memory.contents, self._memory.load
+        self._client = _Client(self._memory, recorder, automatic=mode != "agent_control")
+        self._turns = Turns(meter, recorder, max_turns, self._review)
+        own = cleanup.enter_context(open_gateway(meter, embedder, self._turns))
+        self._loop = cleanup.enter_context(asyncio.Runner())
+        self._unanswered: Step | None = None
+        with importing("as"):
+            from agentscope.agent import Agent, InjectionConfig, ReActConfig
+            from agentscope.credential import OpenAICredential
+            from agentscope.message import UserMsg
+            from agentscope.middleware import Mem0Middleware
+            from agentscope.model import OpenAIChatModel
+            from agentscope.tool import Toolkit
+
+        middleware = Mem0Middleware(user_id=scope, client=self._client, mode=mode, top_k=top_k)
+        toolkit = Toolkit(self._loop.run(middleware.list_tools()))
+        self._model = OpenAIChatModel(
+            OpenAICredential(api_key=own.api_key, base_url=own.base_url),
+            own.model,
+            stream=False,
+            max_retries=0,
+            context_size=_NEVER_COMPRESS,
+            client_kwargs={"timeout": None, "max_retries": 0},
+        )
+        self._new_message = lambda text: UserMsg("game", text)
+        self._new_agent = lambda system: Agent(
+            "player",
+            system,
+            self._model,
+            toolkit,
+            [middleware],
+            react_config=ReActConfig(max_iters=max_turns + 1),
+            injection_config=InjectionConfig(inject_runtime_state=False),  # The time of day.
+        )
+
+    def observe(self, step: Step) -> None:
+        self._watch()
+        self._unanswered = step
+        if step.watched:
+            self._watch()
+
+    def act(self, situation: Situation) -> str:
+        step, self._unanswered = situation.window[-1], None
+        words = f"{_SEARCHING} {ACTING}" if self._by_tools else ""
+        system, user = self._prompter.messages(situation, tool_words=words)
+        self._turns.decide(step.as_text(), user["content"], situation.commands)
+        self._client.begin(step, (situation, self._prompter.budget(situation)))
+        return self._reply(system["content"], step)
+
+    def save(self, folder: Path) -> None:
+        self._watch()
+        self._memory.save(folder)
+
+    def close(self) -> None:
+        self._loop.run(self._model.client.close())
+        self._memory.close()
+
+    def _watch(self) -> None:
+        """The middleware only stores what the agent replies to, so each step gets a reply."""
+        step, self._unanswered = self._unanswered, None
+        if step and step.as_text():
+            self._turns.watch(step.as_text(), "add_memory" if self._by_tools else "")
+            self._client.begin(step, None)
+            self._reply(f"{self._prompter.instructions} {_WATCHING}", step)
+
+    def _reply(self, system: str, step: Step) -> str:
+        # An agent keeps its whole history. A new one has only the window, which is in the prompt.
+        self._agent = self._new_agent(system)
+
+        async def reply() -> Any:
+            with reporting(self._recorder):
+                return await self._agent.reply(self._new_message(step.as_text()))
+
+        text = self._loop.run(reply()).get_text_content()
+        if self._client.failure:
+            raise self._client.failure
+        return "" if text in (None, SILENCE) else text
+
+    def _review(self, call: ToolCall, result: str) -> tuple[str, bool]:
+        blocks = self._agent.state.context[-1].get_content_blocks("tool_result")
+        return result, any(it.id == call.id and it.state != "success" for it in blocks)
+
+
+class _Client:
+    """What the middleware takes for mem0: the same `Memory`, traced and held to the budget."""
+
+    def __init__(self, memory: Mem0, recorder: Recorder, *, automatic: bool) -> None:
+        self._memory, self._recorder, self._automatic = memory, recorder, automatic
+        self.failure: Exception | None = None
+        """Kept, because the middleware would only log it."""
+
+    def begin(self, step: Step, decision: tuple[Situation, RecallBudget] | None) -> None:
+        self._step, self._decision, self._opening = step, decision, self._automatic
+
+    async def search(self, query: str, *, filters: Any, top_k: int) -> list[str]:
+        opening, self._opening = self._opening, False
+        if self._decision is None:
+            return []
+        situation, budget = self._decision
+        query, source = (situation.as_text(), "recall") if opening else (query, "search_memory")
+        if not query.strip() or top_k < 1:
+            raise ValueError("give words to search for, and a limit of 1 or more.")
+        try:
+            found = budget.recall(
+                lambda: self._memory.search(query, situation, top_k), query, source
+            )
+        except Exception as error:
+            self.failure = error
+            raise
+        return [labelled(item) for item in sorted(found, key=lambda item: item.steps)]
+
+    async def add(self, messages: list[Any], *, user_id: str, infer: bool = True) -> dict[str, Any]:
+        said = [it for it in messages if it["content"].strip() not in ("", SILENCE)]
+        if not said:
+            raise ValueError("there is nothing to save.")
+        try:
+            with self._recorder.remembering():
+                added = self._memory.add(said, self._step.number, infer)
+        except Exception as error:
+            self.failure = error
+            raise
+        # add_memory shows this to the model. Extraction can bring up earlier steps, and they
+        # would pass the budget.
+        return {"results": [row["event"] for row in added["results"]]}

@@ -1,0 +1,253 @@
+"""A Memorizz MemAgent on its filesystem provider."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Annotated, Any
+
+from langchain_core.embeddings import Embeddings
+from pydantic import Field
+
+from twagents.agents.library import importing, openai_client, reporting
+from twagents.agents.mem0 import TopK
+from twagents.agents.prompt import Prompter
+from twagents.agents.turns import ACTING, SILENCE, Turns
+from twagents.memory.saved import read_items, write_items
+from twagents.models.gateway import open_gateway
+from twagents.models.meter import Meter
+from twagents.protocols import Recalled, Situation, Step
+from twagents.trace.events import ToolCall
+from twagents.trace.recorder import Recorder
+
+_embedder: ContextVar[Embeddings] = ContextVar("embedder")
+_CACHE_COUNTS = ("hits", "misses", "bypasses")
+
+
+class _SeriesEmbedder:
+    """Memorizz has one embedder a process. This one hands each text to the calling series' own."""
+
+    def get_embedding(self, text: str, **hints: Any) -> list[float]:
+        return _embedder.get().embed_query(text)
+
+    def get_dimensions(self) -> int:
+        return len(self.get_embedding("size"))
+
+    def get_default_model(self) -> str:
+        return "twagents"
+
+    def get_provider_info(self) -> dict[str, Any]:
+        return {"provider": "twagents", "model": self.get_default_model()}
+
+
+class Memorizz:
+    """Memorizz's MemAgent, which recalls earlier turns and has memory tools of its own."""
+
+    def __init__(
+        self,
+        embedder: Embeddings,
+        meter: Meter,
+        prompter: Prompter,
+        recorder: Recorder,
+        scratch: Path,
+        scope: str,
+        cleanup: ExitStack,
+        tools: Annotated[bool, Field(description="offer the model its built-in tools")] = True,
+        semantic_cache: Annotated[
+            bool, Field(description="answer a step like an earlier one with the same command")
+        ] = False,
+        top_k: TopK = 5,
+        max_turns: Annotated[int, Field(ge=1, le=100, description="replies a decision")] = 4,
+    ) -> None:
+        self._embedder, self._prompter, self._recorder = embedder, prompter, recorder
+        self._folder, self._scope, self._context = scratch / "store", scope, meter.settings.context
+        self._tools, self._cached = tools, semantic_cache
+        self._top_k, self._max_turns = top_k, max_turns
+        self._turns = Turns(meter, recorder, max_turns, self._review)
+        self._gateway = cleanup.enter_context(open_gateway(meter, embedder, self._turns))
+        self._client = cleanup.enter_context(openai_client(self._gateway))
+        self._seen_at: dict[str, list[int]] = {}
+        self._unanswered: Step | None = None
+        self._open()
+
+    def observe(self, step: Step) -> None:
+        self._watch()
+        self._seen_at.setdefault(_key(step.as_text()), []).append(step.number)
+        self._unanswered = step
+        if step.watched:
+            self._watch()
+
+    def act(self, situation: Situation) -> str:
+        step, self._unanswered = situation.window[-1], None
+        self._situation, self._budget = situation, self._prompter.budget(situation)
+        prompt = self._prompter.messages(situation)[-1]["content"]
+        self._turns.decide(step.as_text(), prompt, situation.commands)
+        before = self._agent.semantic_cache_stats()
+        with self._calling():
+            reply = self._agent.run(step.as_text(), **self._scopes(step))
+        after = self._agent.semantic_cache_stats()
+        counts = {name: after.get(name, 0) - before.get(name, 0) for name in _CACHE_COUNTS}
+        if self._cached:
+            self._recorder.note("semantic_cache", **counts)
+        if not counts["hits"]:
+            # After a failure it returns an apology, which would pass for a bad command.
+            if not self._turns.finished:
+                raise RuntimeError(f"Memorizz gave up its turn: {reply}")
+            self._note_context_window()
+        return "" if reply == SILENCE else reply
+
+    def contents(self) -> list[Recalled]:
+        from memorizz import MemoryType
+
+        with self._calling():
+            provider = self._agent.memory_provider
+            turns = provider.list_all(MemoryType.CONVERSATION_MEMORY)
+            entities = provider.list_all(MemoryType.ENTITY_MEMORY)
+        texts = {row["content"] for row in turns if row["role"] in ("user", "assistant")}
+        texts |= {self._profile(row) for row in entities}
+        return [self._item(text) for text in sorted(texts)]
+
+    def save(self, folder: Path) -> None:
+        self._watch()
+        shutil.copytree(self._folder, folder / "memorizz")
+        write_items(folder, "steps", list(self._seen_at.items()))
+
+    def load(self, folder: Path) -> None:
+        self.close()
+        shutil.rmtree(self._folder)
+        shutil.copytree(folder / "memorizz", self._folder)
+        self._seen_at = dict(read_items(folder, "steps"))
+        self._open()
+
+    def close(self) -> None:
+        with self._calling():
+            report = self._agent.close()
+        if not report["ok"]:
+            self._recorder.note("library_warning", logger="memorizz", message=report["errors"])
+
+    def _open(self) -> None:
+        with importing("memorizz", "MEMORIZZ_HOME"):
+            from memorizz.embeddings import set_global_embedding_manager
+            from memorizz.llms.openai import OpenAI
+            from memorizz.memagent.builders import MemAgentBuilder
+            from memorizz.memory_provider.filesystem import FileSystemConfig, FileSystemProvider
+
+        set_global_embedding_manager(_SeriesEmbedder())
+        gateway = self._gateway
+        model = OpenAI(gateway.api_key, gateway.model, gateway.base_url, self._context)
+        model.client.close()
+        model.client = self._client
+        policy = {
+            "candidate_limit": self._top_k,
+            "max_items": self._top_k,
+            "max_chars_per_item": None,
+            # Its recency is by the clock, which would make results depend on the model's speed.
+            "scoring": {"alpha_recency": 0},
+        }
+        with self._calling(settle=False), importing("memorizz"):
+            self._agent = agent = (
+                MemAgentBuilder()
+                .with_name(self._scope)
+                .with_instruction(f"{self._prompter.instructions} {ACTING * self._tools}".strip())
+                .with_model(model)
+                .with_memory_provider(
+                    FileSystemProvider(FileSystemConfig(self._folder, use_faiss=False))
+                )
+                .with_memory_ids(self._scope)
+                .with_retrieval_policy(policy)
+                .with_semantic_cache(self._cached, scope="local")
+                .with_max_steps(self._max_turns + 1)
+                .as_ephemeral()
+                .build()
+            )
+        if not self._tools:
+            for name in agent.tool_manager.list_tools():
+                agent.tool_manager.remove_tool(name)
+            agent._build_llm_tools = lambda *query, **scope: None
+        # It has no hook between recall and prompt, and it refuses prompts that do fit the model.
+        self._build_context, agent._build_context = agent._build_context, self._bounded_context
+        agent._fit_prompt = lambda messages, tools: messages
+
+    @contextmanager
+    def _calling(self, *, settle: bool = True) -> Iterator[None]:
+        token = _embedder.set(self._embedder)
+        try:
+            with reporting(self._recorder):
+                yield
+                if settle:
+                    # It embeds in the background, and a row without its vector is never found.
+                    self._agent._shutdown_embedding_backfill(timeout=None)
+                    self._agent.wait_for_memory_upkeep()
+        finally:
+            _embedder.reset(token)
+
+    def _scopes(self, step: Step) -> dict[str, str]:
+        """A thread for each step leaves it no history but the window, which is in the prompt."""
+        return {"memory_id": self._scope, "user_id": "player", "thread_id": f"step-{step.number}"}
+
+    def _watch(self) -> None:
+        step, self._unanswered = self._unanswered, None
+        if step:
+            with self._calling():
+                self._agent._record_interaction(step.as_text(), "", **self._scopes(step))
+
+    def _bounded_context(self, query: str, *scopes: Any, **options: Any) -> dict[str, Any]:
+        def search() -> list[Recalled]:
+            found = self._build_context(self._situation.as_text(), *scopes, **options)
+            rows = found.get("retrieved_memories", [])
+            rows = sorted(rows, key=lambda row: -row["scoring"]["score"])
+            profiles = map(self._profile, found.get("entity_memory_profiles", []))
+            return [self._item(text) for text in (*(row["text"] for row in rows), *profiles)]
+
+        kept = sorted(self._budget.recall(search, self._situation.as_text()), key=_last_step)
+        rows = [
+            {"source": f"step {it.steps[-1]}" if it.steps else "memory", "text": it.text}
+            for it in kept
+        ]
+        return {"query": query, "conversation_history": [], "retrieved_memories": rows}
+
+    def _review(self, call: ToolCall, result: str) -> tuple[str, bool]:
+        """Any of its tools may answer from memory, so all answers share the budget."""
+        if _is_failure(result):
+            return result, True
+        kept = self._budget.recall(lambda: [_without_noise(result)], call.arguments, call.name)
+        return kept[0].text if kept else "Nothing new.", False
+
+    def _note_context_window(self) -> None:
+        stats = self._agent.get_context_window_stats() or {}
+        names = ["prompt_tokens", "completion_tokens", "total_tokens"]
+        if self._context:  # Otherwise these are Memorizz's guess from a model's name.
+            names += ["context_window_tokens", "percentage_used"]
+        self._recorder.note("context_window", **{name: stats.get(name) for name in names})
+
+    def _profile(self, entity: dict[str, Any]) -> str:
+        facts = entity.get("attributes") or {}
+        pairs = (
+            facts.items() if isinstance(facts, dict) else [(f["name"], f["value"]) for f in facts]
+        )
+        return f"{entity.get('name')}: " + ", ".join(f"{name} = {value}" for name, value in pairs)
+
+    def _item(self, text: str) -> Recalled:
+        return Recalled(text, tuple(self._seen_at.get(_key(text), ())))
+
+
+def _key(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _last_step(item: Recalled) -> tuple[int, ...]:
+    return item.steps[-1:]
+
+
+def _is_failure(result: str) -> bool:
+    try:
+        answer = json.loads(result)
+    except ValueError:
+        return result.startswith("Error")
+    return isinstance(answer, dict) and bool(answer.get("error") or answer.get("ok") is False)
+
+
+def _without_noise(result: str) -> str:
+    return result
