@@ -27,7 +27,7 @@ class Run:
     @property
     def conditions(self) -> dict[str, Any]:
         """The settings that two runs must share before their agents are ranked together."""
-        flat = {}
+        flat: dict[str, Any] = {}
         for key, value in self.settings.items():
             if isinstance(value, dict) and key not in _NO_CONDITION:
                 flat |= {f"{key}.{inner}": each for inner, each in value.items()}
