@@ -18,12 +18,14 @@ from twagents.agents.turns import ACTING, SILENCE, Turns
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import open_gateway
 from twagents.models.meter import Meter
+from twagents.models.stable import without_ids, without_times
 from twagents.protocols import Recalled, Situation, Step
 from twagents.trace.events import ToolCall
 from twagents.trace.recorder import Recorder
 
 _embedder: ContextVar[Embeddings] = ContextVar("embedder")
 _CACHE_COUNTS = ("hits", "misses", "bypasses")
+_NO_RECALL = ("entity_memory_upsert", "context_window_stats_tool", "request_capability")
 
 
 class _SeriesEmbedder:
@@ -111,7 +113,8 @@ class Memorizz:
 
     def save(self, folder: Path) -> None:
         self._watch()
-        shutil.copytree(self._folder, folder / "memorizz")
+        logs = shutil.ignore_patterns("shared_memory")  # Its own traces, some 20 KB a turn.
+        shutil.copytree(self._folder, folder / "memorizz", ignore=logs)
         write_items(folder, "steps", list(self._seen_at.items()))
 
     def load(self, folder: Path) -> None:
@@ -209,11 +212,13 @@ class Memorizz:
         return {"query": query, "conversation_history": [], "retrieved_memories": rows}
 
     def _review(self, call: ToolCall, result: str) -> tuple[str, bool]:
-        """Any of its tools may answer from memory, so all answers share the budget."""
-        if _is_failure(result):
-            return result, True
-        kept = self._budget.recall(lambda: [_without_noise(result)], call.arguments, call.name)
-        return kept[0].text if kept else "Nothing new.", False
+        """Every tool that may answer from memory shares the budget."""
+        result, failed = without_times(result), _is_failure(result)
+        if failed or call.name in _NO_RECALL:
+            return result, failed
+        query = without_ids(call.arguments)
+        kept = self._budget.recall(lambda: [without_ids(result)], query, call.name)
+        return result[: len(kept[0].text)] if kept else "Nothing new.", False
 
     def _note_context_window(self) -> None:
         stats = self._agent.get_context_window_stats() or {}
@@ -247,7 +252,3 @@ def _is_failure(result: str) -> bool:
     except ValueError:
         return result.startswith("Error")
     return isinstance(answer, dict) and bool(answer.get("error") or answer.get("ok") is False)
-
-
-def _without_noise(result: str) -> str:
-    return result

@@ -10,6 +10,7 @@ from typing import Any
 
 from twagents.models.meter import Meter
 from twagents.models.provider import ACT, Reply, Request
+from twagents.models.stable import without_ids
 from twagents.tools.tool import ACT_TOOL, BadCallError
 from twagents.trace.events import ToolCall, ToolUse
 from twagents.trace.recorder import Recorder
@@ -104,6 +105,7 @@ class Turns:
         return shown
 
     def _record(self, call: ToolCall, result: str, failed: bool) -> None:
+        arguments, result = without_ids(call.arguments), without_ids(result)
         self._recorder.add(
-            ToolUse(name=call.name, arguments=call.arguments, result=result, failed=failed)
+            ToolUse(name=call.name, arguments=arguments, result=result, failed=failed)
         )

@@ -71,9 +71,9 @@ def open_gateway(
 @cache
 def _serve() -> int:
     # Clients obey HTTP_PROXY even for loopback, and no proxy could reach this endpoint.
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     if direct != "*":
-        os.environ["no_proxy"] = f"{direct},{_HOST}" if direct else _HOST  # noqa: SIM112
+        os.environ["no_proxy"] = f"{direct},{_HOST}" if direct else _HOST
     server = _Server((_HOST, 0), _Handler)
     threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
     return server.server_address[1]

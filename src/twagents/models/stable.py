@@ -9,6 +9,17 @@ from twagents.models.provider import Reply, Request
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)?")
+
+
+def without_ids(text: str) -> str:
+    """For a trace, which a replay must match. The text keeps its length."""
+    return _UUID.sub("00000000-0000-0000-0000-000000000000", text)
+
+
+def without_times(text: str) -> str:
+    """For a text that a budget may cut, perhaps inside a time."""
+    return _TIME.sub("", text)
 
 
 class StableRequest:
