@@ -6,6 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+# openai reads httpx from sys.modules, and fails while a library in another thread imports it.
+import httpx  # noqa: F401
+
 from twagents.models.provider import Provider, ProviderError
 from twagents.runner.job import (
     Alive,
