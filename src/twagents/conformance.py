@@ -1,0 +1,138 @@
+"""A check of a plug-in memory, for its author's own tests. It builds no game."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from twagents.agents.budget import as_items
+from twagents.agents.contestant import find_contestant
+from twagents.agents.prompt import INSTRUCTIONS, Prompter
+from twagents.agents.services import Services
+from twagents.models.meter import Meter
+from twagents.models.openai_wire import OpenAIWire
+from twagents.models.provider import Provider
+from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings, ModelSettings
+from twagents.protocols import Recalled, Situation, Step
+from twagents.suites.spec import Secrets
+from twagents.trace.recorder import Recorder
+
+__all__ = ["check_memory"]
+
+_MEMORY_TOKENS = 512
+_GOAL = "Open the locker that holds the sextant."
+_QUESTION = "Four lockers stand here. Which one holds the sextant?"
+
+
+def check_memory(
+    memory: Any,
+    options: Mapping[str, Any] | None = None,
+    *,
+    model: str | Mapping[str, Any] | None = None,
+    embedder: str | Mapping[str, Any] = DEFAULT_EMBEDDER,
+) -> None:
+    """Raises AssertionError, with the reason, if `memory` breaks the protocol or recalls nothing.
+
+    `memory` is anything that an experiment's `agents` takes. `model` and `embedder` are as in an
+    experiment; only a memory that asks for a model needs one, and it must be an `openai:` one.
+    """
+    contestant = find_contestant(memory, None, options or {})
+    settings = ModelSettings.model_validate(model or {})
+    if contestant.wants & {"model", "meter"} and not model:
+        raise ValueError(f"{contestant.name} asks for a model. Pass one as `model`.")
+    if model and settings.provider != "openai":
+        raise ValueError("`model` must be an openai: model, at any base_url.")
+
+    @cache
+    def provider() -> Provider:
+        if not model:
+            raise ValueError(f"{contestant.name} calls a model. Pass one as `model`.")
+        return OpenAIWire(settings)
+
+    @contextmanager
+    def opened(scope: str) -> Iterator[Any]:
+        recorder = Recorder()
+        meter = Meter(provider, settings, recorder)
+        with ExitStack() as stack:
+            services = Services(
+                meter=meter,
+                prompter=Prompter(INSTRUCTIONS, _MEMORY_TOKENS, meter, recorder),
+                recorder=recorder,
+                embedder_settings=EmbedderSettings.model_validate(embedder),
+                scratch=Path(stack.enter_context(tempfile.TemporaryDirectory())),
+                seed=0,
+                scope=scope,
+                secrets=Secrets(),
+            )
+            entered = contestant.build(services)
+            stack.enter_context(entered.cleanup)
+            if hasattr(entered.keeper, "close"):
+                stack.callback(entered.keeper.close)
+            _require(entered.keeper is not entered.agent, "it is a whole agent, not a memory.")
+            try:
+                yield entered.keeper
+            finally:
+                if meter.failure:
+                    raise meter.failure
+
+    with tempfile.TemporaryDirectory() as folder:
+        _check(opened, Path(folder))
+
+
+def _check(opened: Callable[[str], Any], folder: Path) -> None:
+    with opened("sfirst") as first, opened("ssecond") as second:
+        _recall(first, Step(0, None, _QUESTION))
+        question = _tell(first, "crimson")
+        _tell(second, "turquoise")
+        for memory, own, other in (first, "crimson", "turquoise"), (second, "turquoise", "crimson"):
+            found = _recall(memory, question)
+            _require(_holds(found, own), "recall misses a fact that was shown three steps before.")
+            _require(not _holds(found, other), "two instances share what they remember.")
+            known = all(0 <= step <= question.number for item in found for step in item.steps)
+            _require(known, "recall names a step that it was never shown.")
+        if hasattr(first, "contents"):
+            listed = _items("contents", first.contents())
+            _require(_holds(listed, "crimson"), "contents leaves out a fact that recall returns.")
+        saves = hasattr(first, "save")
+        _require(saves == hasattr(first, "load"), "it needs both save and load, or neither.")
+        if saves:
+            first.save(folder)
+    if saves:
+        with opened("sfirst") as again:
+            again.load(folder)
+            _require(_holds(_recall(again, question), "crimson"), "save and load lose a fact.")
+
+
+def _tell(memory: Any, colour: str) -> Step:
+    steps = [
+        Step(0, None, "You are on the deck of a ship.", watched=True),
+        Step(1, "wait", f"The sextant is in the {colour} locker.", watched=True),
+        Step(2, "wait", 'A gull cries "ahoy" {twice}; 100% naïve.', watched=True),
+        Step(3, "wait", 'A gull cries "ahoy" {twice}; 100% naïve.', watched=True),
+        Step(4, "go down", _QUESTION),
+    ]
+    for step in steps:
+        memory.remember(step)
+    return steps[-1]
+
+
+def _recall(memory: Any, now: Step) -> list[Recalled]:
+    return _items("recall", memory.recall(Situation(_GOAL, now.observation, window=(now,))))
+
+
+def _items(method: str, returned: Any) -> list[Recalled]:
+    try:
+        return as_items(returned)
+    except TypeError as error:
+        raise AssertionError(f"{method}: {error}") from error
+
+
+def _holds(items: list[Recalled], word: str) -> bool:
+    return any(word in item.text.lower() for item in items)
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise AssertionError(otherwise)

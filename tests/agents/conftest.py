@@ -1,0 +1,44 @@
+from contextlib import ExitStack
+
+import pytest
+
+from twagents.agents.contestant import find_contestant
+from twagents.agents.prompt import INSTRUCTIONS, Prompter
+from twagents.agents.services import Services
+from twagents.models.meter import Meter
+from twagents.models.openai_wire import OpenAIWire
+from twagents.models.settings import EmbedderSettings, ModelSettings
+from twagents.suites.spec import Secrets
+from twagents.trace.recorder import Recorder
+
+
+@pytest.fixture
+def offer(server, tmp_path_factory):
+    """Makes the services of one series, on the scripted server."""
+
+    def offer(memory_tokens=512, **model):
+        recorder, served = Recorder(), ModelSettings(**server.settings(retries=0))
+        wire = OpenAIWire(served)
+        meter = Meter(lambda: wire, ModelSettings(**model) if model else served, recorder)
+        prompter = Prompter(INSTRUCTIONS, memory_tokens, meter, recorder)
+        embedder = EmbedderSettings(name="openai:scripted", base_url=server.url)
+        scratch = tmp_path_factory.mktemp("scratch")
+        return Services(meter, prompter, recorder, embedder, scratch, 0, "scope", Secrets())
+
+    return offer
+
+
+@pytest.fixture
+def enter(offer):
+    """Builds a contestant in this process, and returns it with its recorder."""
+    with ExitStack() as stack:
+
+        def enter(name, services=None, **options):
+            services = services or offer()
+            entered = find_contestant(name, None, options).build(services)
+            stack.enter_context(entered.cleanup)
+            if hasattr(entered.keeper, "close"):
+                stack.callback(entered.keeper.close)
+            return entered, services.recorder
+
+        yield enter
