@@ -9,6 +9,7 @@ from rich.console import Console
 
 from twagents.errors import InputError
 from twagents.runner.driver import Driver, Outcome, plan_of
+from twagents.runner.dry_run import print_dry_run
 from twagents.runner.overrides import Chosen, Given, choose
 
 if TYPE_CHECKING:
@@ -56,7 +57,10 @@ def execute(
     screen, status = Console(quiet=quiet), Console(stderr=True, quiet=quiet, soft_wrap=True)
     plan, folder = plan_of(chosen), chosen.folder
     if dry_run:
-        raise InputError("--dry-run is not available.")
+        if replay:
+            raise InputError("--dry-run does not go with --replay, which makes no model call.")
+        print_dry_run(plan, folder, screen)
+        return None, ""
     with folder.locked():
         outcome = Driver(chosen, plan, status, replay=replay).play(workers, ray)
 
