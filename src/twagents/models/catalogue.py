@@ -6,6 +6,7 @@ from typing import Any
 from twagents.models.settings import ModelSettings, Prices
 
 EMBEDDED_CONTEXT = 8192
+OLLAMA_CONTEXT = 8192
 _VENDORS = {"openai": "openai", "anthropic": "anthropic", "bedrock": "aws"}
 _SAMPLE = 1000
 
@@ -21,6 +22,8 @@ def with_known_facts(settings: ModelSettings) -> ModelSettings:
 def _look_up(settings: ModelSettings) -> dict[str, Any]:
     if settings.provider == "local":
         return {"prices": Prices(input=0, output=0), "context": EMBEDDED_CONTEXT}
+    if settings.provider == "ollama":
+        return {"context": OLLAMA_CONTEXT}
     if settings.provider not in _VENDORS:
         return {}
 

@@ -15,6 +15,9 @@ from twagents.trace.text import without_keys
 _WIRES = {
     "local": ("twagents.models.embedded.wire", "EmbeddedWire"),
     "openai": ("twagents.models.openai_wire", "OpenAIWire"),
+    "anthropic": ("twagents.models.anthropic_wire", "AnthropicWire"),
+    "bedrock": ("twagents.models.bedrock_wire", "BedrockWire"),
+    "ollama": ("twagents.models.ollama_wire", "OllamaWire"),
 }
 _CHECK_RETRIES = 3
 _CHECK_TOOL = {

@@ -100,6 +100,8 @@ class OpenAIWire:
         body: dict[str, Any] = {"model": settings.model, "messages": request.messages}
         if settings.reasons:
             body["max_completion_tokens"] = settings.reply_limit
+            if settings.reasoning_effort == "none":  # Only then is a temperature accepted.
+                body["temperature"] = settings.temperature
         else:
             body |= {"max_tokens": settings.reply_limit, "temperature": settings.temperature}
         if settings.reasoning_effort:

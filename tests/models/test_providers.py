@@ -1,0 +1,370 @@
+"""Each provider's real client, against a local server that speaks its wire format."""
+
+import json
+import sys
+from dataclasses import replace
+
+import pytest
+from playing import experiment, rows
+from scripted import DROP, ScriptedServer, call, completion, say
+
+import twagents
+from twagents.models.connect import Connection, check_model
+from twagents.models.meter import Meter
+from twagents.models.provider import AccessError, PromptTooLongError, ProviderError, Request
+from twagents.models.settings import ModelSettings
+from twagents.tools.react import ReactLoop
+from twagents.tools.tool import ACT_TOOL, Tool
+from twagents.trace.events import ToolUse
+from twagents.trace.recorder import Recorder
+
+KEY = "dummy-key-for-tests"
+ASK = Request([{"role": "system", "content": "Play."}, {"role": "user", "content": "Well?"}])
+ACT = replace(ASK, tools=[ACT_TOOL.schema()], must_call=True)
+
+
+def as_openai(messages, tools):
+    functions = [{"function": {"name": name}} for name in tools]
+    turns = [{"role": role, "content": text} for role, text in messages]
+    return {"model": "", "messages": turns, "tools": functions}
+
+
+def parts(message):
+    """The text and the calls of a message in OpenAI's format."""
+    functions = [it["function"] for it in message.get("tool_calls", [])]
+    return message["content"] or "", [(it["name"], json.loads(it["arguments"])) for it in functions]
+
+
+class Anthropic:
+    name, path = "anthropic:claude-haiku-4-5", "/v1/messages"
+    too_long = (400, "prompt is too long: 201234 tokens > 200000 maximum")
+
+    def read(self, body):
+        messages = [("system", body["system"])] if "system" in body else []
+        for message in body["messages"]:
+            content = message["content"]
+            for block in [{"text": content}] if isinstance(content, str) else content:
+                if block.get("type") == "tool_result":
+                    messages.append(("tool", block["content"]))
+                elif "text" in block:
+                    messages.append((message["role"], block["text"]))
+        return as_openai(messages, [tool["name"] for tool in body.get("tools", [])])
+
+    def limits(self, body):
+        return body["max_tokens"], body.get("temperature")
+
+    def write(self, message, *, cut=False, usage=True):
+        text, calls = parts(message)
+        content = [{"type": "text", "text": text}] * bool(text) + [
+            {"type": "tool_use", "id": "toolu_1", "name": name, "input": it} for name, it in calls
+        ]
+        counts = {"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": 7}
+        return {
+            "id": "msg_1",
+            "type": "message",
+            "role": "assistant",
+            "model": "claude",
+            "content": content,
+            "stop_reason": "max_tokens" if cut else "tool_use" if calls else "end_turn",
+        } | ({"usage": counts} if usage else {})
+
+    def refuse(self, status, text):
+        error = {"type": "error", "error": {"type": "api_error", "message": text}}
+        return status, error, {"retry-after-ms": "1"}
+
+
+class Bedrock:
+    name, path = "bedrock:amazon.nova-lite-v1:0", "/model/amazon.nova-lite-v1%3A0/converse"
+    too_long = (400, "Input is too long for requested model.")
+
+    def read(self, body):
+        messages = [("system", block["text"]) for block in body.get("system", [])]
+        for message in body["messages"]:
+            for block in message["content"]:
+                if "toolResult" in block:
+                    messages.append(("tool", block["toolResult"]["content"][0]["text"]))
+                elif "text" in block:
+                    messages.append((message["role"], block["text"]))
+        tools = body.get("toolConfig", {}).get("tools", [])
+        return as_openai(messages, [tool["toolSpec"]["name"] for tool in tools])
+
+    def limits(self, body):
+        return body["inferenceConfig"]["maxTokens"], body["inferenceConfig"].get("temperature")
+
+    def write(self, message, *, cut=False, usage=True):
+        text, calls = parts(message)
+        content = [{"text": text}] * bool(text) + [
+            {"toolUse": {"toolUseId": "t1", "name": name, "input": it}} for name, it in calls
+        ]
+        counts = {"inputTokens": 600, "cacheReadInputTokens": 400, "outputTokens": 7}
+        return {
+            "output": {"message": {"role": "assistant", "content": content}},
+            "stopReason": "max_tokens" if cut else "tool_use" if calls else "end_turn",
+            "metrics": {"latencyMs": 1},
+        } | ({"usage": counts | {"totalTokens": 1007}} if usage else {})
+
+    def refuse(self, status, text):
+        kind = {
+            400: "Validation",
+            403: "AccessDenied",
+            404: "ResourceNotFound",
+            424: "ModelError",
+            429: "Throttling",
+            503: "ServiceUnavailable",
+        }[status]
+        return status, {"message": text}, {"x-amzn-ErrorType": f"{kind}Exception"}
+
+
+class Ollama:
+    name, path = "ollama:llama3.2:3b", "/api/chat"
+    too_long = (400, "the input length exceeds the context length")
+
+    def read(self, body):
+        messages = [(it["role"], it.get("content")) for it in body["messages"]]
+        return as_openai(messages, [tool["function"]["name"] for tool in body.get("tools", [])])
+
+    def limits(self, body):
+        return body["options"]["num_predict"], body["options"].get("temperature")
+
+    def write(self, message, *, cut=False, usage=True):
+        text, calls = parts(message)
+        functions = [{"function": {"name": name, "arguments": it}} for name, it in calls]
+        return {
+            "model": "llama3.2:3b",
+            "message": {"role": "assistant", "content": text, "tool_calls": functions},
+            "done": True,
+            "done_reason": "length" if cut else "stop",
+        } | ({"prompt_eval_count": 1000, "eval_count": 7} if usage else {})
+
+    def refuse(self, status, text):
+        return status, {"error": text}, {}
+
+
+class Mock(ScriptedServer):
+    """The scripted model behind another wire format. `faults` are served first, one each."""
+
+    def __init__(self, wire):
+        super().__init__()
+        self.wire, self.bodies, self.faults = wire, [], []
+        self.fault = self._next_fault
+        self.address = self.url.removesuffix("/v1")
+
+    def _next_fault(self, body):
+        self.bodies.append(body)
+        return self.faults.pop(0) if self.faults else None
+
+    def answer(self, path, body):
+        assert path == self.wire.path
+        answer = super().answer(path, self.wire.read(body))
+        return self.wire.write(answer["choices"][0]["message"])
+
+    def settings(self, **changes):
+        return {"name": self.wire.name, "base_url": self.address, "retries": 0, **changes}
+
+    def connection(self, **changes):
+        return Connection(ModelSettings(**self.settings(**changes)))
+
+    def reply(self, served, request=ASK, **changes):
+        self.faults = [(200, served, {}) if isinstance(served, dict) else served]
+        return self.connection(**changes).open().complete(request)
+
+
+@pytest.fixture(autouse=True)
+def dummy_credentials(monkeypatch, tmp_path):
+    for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "OLLAMA_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("FULL", "RELATIVE"):
+        monkeypatch.delenv(f"AWS_CONTAINER_CREDENTIALS_{name}_URI", raising=False)
+    for name in ("AWS_DEFAULT_REGION", "AWS_WEB_IDENTITY_TOKEN_FILE", "ANTHROPIC_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, str(tmp_path / "absent"))
+    for name in ("ANTHROPIC_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
+@pytest.fixture(params=[Anthropic, Bedrock, Ollama])
+def mock(request):
+    server = Mock(request.param())
+    yield server
+    server.close()
+
+
+def only(*wires):
+    return pytest.mark.parametrize("mock", wires, indirect=True)
+
+
+def test_a_reply_has_its_text_and_tokens_and_the_settings_reach_the_server(mock):
+    reply = mock.reply(mock.wire.write(say("look")), temperature=0.5, max_tokens=77)
+    assert (reply.content, reply.input_tokens, reply.output_tokens) == ("look", 1000, 7)
+    assert reply.cached_tokens == (0 if isinstance(mock.wire, Ollama) else 400)
+    assert not reply.cut
+    assert mock.wire.limits(mock.bodies[0]) == (77, 0.5)
+    assert mock.wire.read(mock.bodies[0])["messages"] == ASK.messages
+
+
+def test_a_cut_empty_and_uncounted_reply_is_reported_as_such(mock):
+    reply = mock.reply(mock.wire.write(say(None), cut=True, usage=False))
+    assert (reply.content, reply.input_tokens, reply.output_tokens) == ("", None, None)
+    assert reply.cut
+    assert mock.wire.limits(mock.bodies[0]) == (1024, 0)
+
+
+def test_a_call_and_its_answer_make_the_round_trip(mock):
+    reply = mock.reply(mock.wire.write(call("act", command="look")), ACT)
+    assert [(it.name, json.loads(it.arguments)) for it in reply.tool_calls] == [
+        ("act", {"command": "look"})
+    ]
+    reply.tool_calls[0].id = "a1"
+    answer = {"role": "tool", "tool_call_id": "a1", "content": "Dark."}
+    mock.reply(None, replace(ACT, messages=[*ACT.messages, reply.as_message(), answer]))
+    assert '{"command": "look"}' in json.dumps(mock.bodies[1])
+    assert mock.wire.read(mock.bodies[1])["messages"][-1] == {"role": "tool", "content": "Dark."}
+
+
+@only(Anthropic, Bedrock)
+def test_a_call_is_forced_only_when_it_must_be(mock):
+    for request in (ACT, replace(ACT, must_call=False)):
+        mock.reply(None, request)
+    assert ['"any"' in json.dumps(body) for body in mock.bodies] == [True, False]
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+def test_a_malformed_call_is_the_models_slip_and_no_outage(mock):
+    broken = {"function": {"name": "act", "arguments": '"look"'}}
+    served = {
+        Anthropic: lambda wire: wire.write({"content": "", "tool_calls": [broken]}),
+        Bedrock: lambda wire: wire.refuse(
+            424, "Model produced invalid sequence as part of ToolUse"
+        ),
+        Ollama: lambda wire: wire.refuse(500, "error parsing tool call: raw='{look'"),
+    }[type(mock.wire)](mock.wire)
+    assert [it.name for it in mock.reply(served, ACT, retries=2).tool_calls] == ["malformed_call"]
+    assert len(mock.bodies) == 1
+
+
+@pytest.mark.parametrize("fault", [429, 503, DROP, 5.0])
+def test_a_passing_fault_is_retried_and_a_lasting_one_is_an_outage(mock, fault):
+    served = mock.wire.refuse(fault, "Slow down.") if isinstance(fault, int) else fault
+    timeout = 1 if fault == 5.0 else 60
+    assert mock.reply(served, retries=1, timeout=timeout).content == "look"
+    assert len(mock.bodies) == 2
+    with pytest.raises(ProviderError) as raised:
+        mock.reply(served, timeout=timeout)
+    assert type(raised.value) is ProviderError
+    assert len(mock.bodies) == 3
+
+
+def test_refusals_are_told_apart_and_not_retried(mock):
+    refusals = {
+        (403, "Bad key."): AccessError,
+        (404, "No such model."): AccessError,
+        (400, "Your credit balance is too low."): AccessError,
+        mock.wire.too_long: PromptTooLongError,
+    }
+    for refusal, kind in refusals.items():
+        with pytest.raises(kind):
+            mock.reply(mock.wire.refuse(*refusal), retries=3)
+    assert len(mock.bodies) == len(refusals)
+
+
+def test_a_body_of_another_kind_is_an_outage_and_no_reply(mock):
+    with pytest.raises(ProviderError, match="no usable reply"):
+        mock.reply({"hello": "world"})
+
+
+def test_a_react_loop_searches_and_then_acts_on_what_it_found(mock):
+    connection, recorder = mock.connection(), Recorder()
+    provider = connection.open()
+    loop = ReactLoop(Meter(lambda: provider, connection.settings, recorder), recorder, 4)
+    search = Tool("search_memory", "Search.", "query", lambda query: "The red chest has the key.")
+    prompt = "Goal:\nFind the key\n\nCommands:\nopen blue chest\nopen red chest"
+    check_model(connection, tools=True)
+    command = loop.decide([{"role": "user", "content": prompt}], (), lambda: [search])
+    assert command == "open red chest"
+    assert [it.name for it in recorder.events if isinstance(it, ToolUse)] == [search.name, "act"]
+
+
+@only(Bedrock)
+def test_a_run_counts_the_providers_tokens_and_writes_no_key(mock, tmp_path):
+    twagents.run(experiment(mock, agents=["recent"]), out=tmp_path, quiet=True)
+    assert [(row["status"], row["input_tokens"]) for row in rows(tmp_path)] == [("won", "1000")] * 4
+    assert all(KEY in header for header in mock.keys)
+    assert not any(KEY.encode() in it.read_bytes() for it in tmp_path.rglob("*") if it.is_file())
+
+
+def test_a_missing_extra_names_its_install_command(mock, monkeypatch):
+    extra = mock.wire.name.partition(":")[0]
+    monkeypatch.delitem(sys.modules, f"twagents.models.{extra}_wire", raising=False)
+    monkeypatch.setitem(sys.modules, f"langchain_{extra.replace('bedrock', 'aws')}", None)
+    with pytest.raises(twagents.InputError, match=rf'pip install "\.\[{extra}\]"'):
+        check_model(mock.connection(), tools=False)
+
+
+@only(Bedrock)
+@pytest.mark.parametrize("variable", ["AWS_ACCESS_KEY_ID", "AWS_REGION"])
+def test_bedrock_names_what_is_missing_before_any_call(mock, monkeypatch, variable):
+    monkeypatch.delenv(variable)
+    with pytest.raises(twagents.InputError, match=variable):
+        check_model(mock.connection(), tools=False)
+    assert not mock.bodies
+
+
+@only(Bedrock)
+def test_bedrock_takes_an_api_key_in_place_of_credentials(mock, monkeypatch):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", KEY)
+    # The client sends such a key over HTTPS only, which the mock does not speak.
+    with pytest.raises(ProviderError, match="Bearer authorization requires an HTTPS"):
+        mock.reply(None)
+
+
+def test_anthropic_names_its_missing_key(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    with pytest.raises(twagents.InputError, match="Set ANTHROPIC_API_KEY"):
+        Connection(ModelSettings(name=Anthropic.name)).open()
+
+
+@only(Anthropic)
+def test_a_claude_that_always_thinks_gets_no_temperature_and_no_forced_call(mock):
+    refusal = mock.wire.refuse(400, 'tool_choice: type "any" is not supported for this model.')
+    assert mock.reply(refusal, ACT, name="anthropic:claude-sonnet-5-5").tool_calls
+    assert not {"temperature", "tool_choice"} & mock.bodies[1].keys()
+
+
+@only(Ollama)
+def test_ollama_is_told_its_context_and_not_to_cut(mock):
+    mock.reply(None, context=16_000)
+    body = mock.bodies[0]
+    assert (body["options"]["num_ctx"], body["truncate"], body["shift"]) == (16_000, False, False)
+
+
+@only(Ollama)
+@pytest.mark.parametrize("read", [8185, 4096, None])
+def test_a_prompt_that_ollama_cut_anyway_is_an_error(mock, read):
+    long = Request([{"role": "user", "content": "A baker hums a tune. " * 1700}])
+    served = mock.wire.write(say("look")) | {"prompt_eval_count": read}
+    with pytest.raises(PromptTooLongError):
+        mock.reply(served, long)
+    assert mock.reply(served | {"prompt_eval_count": 9000}, long, context=16_000).content == "look"
+
+
+@pytest.mark.parametrize(
+    ("model", "effort", "sent"),
+    [
+        ("gpt-4o-mini", None, {"max_tokens": 1024, "temperature": 0}),
+        ("gpt-35-turbo", None, {"max_tokens": 1024, "temperature": 0}),
+        ("o4-mini", None, {"max_completion_tokens": 16_384}),
+        ("gpt-5.4-mini", "low", {"max_completion_tokens": 16_384}),
+        ("gpt-5.4-mini", "none", {"max_completion_tokens": 16_384, "temperature": 0}),
+    ],
+)
+def test_openais_reasoning_models_get_their_own_parameters(server, model, effort, sent):
+    server.model = lambda body: completion(body, say("look"))
+    settings = ModelSettings(**server.settings(name=f"openai:{model}", reasoning_effort=effort))
+    Connection(settings).open().complete(ASK)
+    body = server.requests[0]
+    assert body.pop("reasoning_effort", None) == effort
+    assert body == {"model": model, "messages": ASK.messages, **sent}
