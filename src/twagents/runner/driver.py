@@ -18,6 +18,7 @@ from twagents.runner.dispatch import Dispatcher, OpenLink
 from twagents.runner.episode import Rules
 from twagents.runner.experiment import Experiment
 from twagents.runner.job import Setup
+from twagents.runner.langsmith_export import langsmith_export
 from twagents.runner.ledger import Ledger, unfinished
 from twagents.runner.local import LocalLink
 from twagents.runner.overrides import Chosen
@@ -137,6 +138,9 @@ class Driver:
         patience = max(_LEAST_PATIENCE, 2 * concurrency)
         games = self._games.__getitem__
         ledger = Ledger(setup, self._folder, replies, games, experiment.budget, patience)
+        if not self._replay:
+            export = langsmith_export(self._folder.path.name, self._console.out)
+            ledger.on_finished = stack.enter_context(export)
         open_link: OpenLink = LocalLink
         columns = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[tally]}")
         with Progress(*columns, console=self._console, disable=self._console.quiet) as bar:

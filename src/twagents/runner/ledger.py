@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from twagents.runner import snapshot
 from twagents.runner.experiment import Budget
@@ -31,6 +32,8 @@ class Ledger:
         self._budget, self._patience = budget or Budget(), patience
         self._numbers = itertools.count()
         self._failing = 0
+        self.on_finished: Callable[[Path], None] = lambda path: None
+        """Gets the trace of each episode that finishes for the first time, outside a replay."""
         self.statuses: Counter[str] = Counter()
         self.problems: list[str] = []
         """The first few errors, or every episode that diverged in a replay."""
@@ -74,6 +77,8 @@ class Ledger:
         if not any(task.finished and task.stage == ended.stage for task in job.tasks):
             write_whole(path, ended.trace)
             self.statuses[ended.status] += 1
+            if ended.status != "error":
+                self.on_finished(path)
         if ended.memory:
             write_whole(self._folder.memory(job.series), ended.memory)
         if ended.status in ("error", "crashed") and len(self.problems) < 3:

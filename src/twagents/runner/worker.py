@@ -22,6 +22,7 @@ from twagents.runner.job import (
     ToDriver,
     ToWorker,
 )
+from twagents.runner.langsmith_export import keep_libraries_from_tracing
 from twagents.runner.preflight import load_shared_models
 from twagents.runner.series import HaltedError, SeriesPlayer
 
@@ -32,6 +33,7 @@ class Worker:
     """The same on this machine and on a cluster. `send` must be safe to call from any thread."""
 
     def __init__(self, send: Callable[[ToDriver], None]) -> None:
+        keep_libraries_from_tracing()
         self._send = send
         self._players: dict[int, SeriesPlayer] = {}
         self._unsaved: dict[tuple[int, str], threading.Event] = {}

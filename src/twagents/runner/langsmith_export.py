@@ -1,0 +1,236 @@
+"""Sends finished traces to LangSmith. The driver does it, so workers need no key and no flush."""
+
+import logging
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from twagents.models.provider import Reply
+from twagents.trace.events import Call, Played, Recall, ToolUse
+from twagents.trace.files import Trace, read_trace
+from twagents.trace.text import without_keys
+
+LAST_WAIT_SECONDS = 15
+_SWITCHES = (
+    "LANGSMITH_TRACING",
+    "LANGSMITH_TRACING_V2",
+    "LANGCHAIN_TRACING",
+    "LANGCHAIN_TRACING_V2",
+)
+_SENDERS, _THREAD = 8, "twagents-langsmith"
+
+
+def keep_libraries_from_tracing() -> None:
+    """In a worker, each graph and chain would otherwise open a trace of its own."""
+    os.environ.update(dict.fromkeys(_SWITCHES, "false"), LANGCHAIN_HANDLER="")
+
+
+@contextmanager
+def langsmith_export(run: str, tell: Callable[[str], None]) -> Iterator[Callable[[Path], None]]:
+    """Gives a function that takes the path of a new trace, and neither blocks nor raises."""
+    exporter = _Exporter(run) if _is_on(tell) else None
+    try:
+        yield exporter.add if exporter else lambda path: None
+        if exporter:
+            exporter.wait(LAST_WAIT_SECONDS)
+    finally:
+        if exporter and (complaint := exporter.close()):
+            tell(complaint)
+
+
+def _is_on(tell: Callable[[str], None]) -> bool:
+    values = {name: os.environ.get(name, "").strip().lower() for name in _SWITCHES}
+    on = [name for name, value in values.items() if value in ("true", "1", "yes", "on")]
+    off = [name for name, value in values.items() if value and name not in on]
+    if on and off:
+        # LangSmith's own rule lets an old LANGCHAIN_TRACING_V2 overrule a user who said no.
+        tell(f"LangSmith is off: {on[0]} turns it on, but {off[0]} is {values[off[0]]}.")
+    elif on and not (_setting("API_KEY") or _setting("ENDPOINT")):
+        tell(f"LangSmith is off: {on[0]} turns it on, but LANGSMITH_API_KEY is not set.")
+    else:
+        return bool(on)
+    return False
+
+
+def _setting(name: str) -> str | None:
+    """Read afresh: the library keeps the first value that it saw, perhaps from before `.env`."""
+    found = (
+        os.environ.get(f"{prefix}_{name}", "").strip() for prefix in ("LANGSMITH", "LANGCHAIN")
+    )
+    return next(filter(None, found), None)
+
+
+def _not_ours(record: logging.LogRecord) -> bool:
+    return record.threadName != _THREAD
+
+
+class _Exporter:
+    def __init__(self, run: str) -> None:
+        self._run, self._project = run, _setting("PROJECT") or "twagents"
+        self._address = _setting("ENDPOINT") or "https://api.smith.langchain.com"
+        self._key = _setting("API_KEY")
+        # Paths, not traces, so that an outage costs no memory.
+        self._waiting: queue.SimpleQueue[tuple[Path, datetime] | None] = queue.SimpleQueue()
+        self._settled = threading.Condition()
+        self._added = self._tried = self._sent = 0
+        self._cause, self._closed = "it was too slow", False
+        # The client logs a traceback for each failure. One line at the end says enough.
+        logging.getLogger("langsmith.client").addFilter(_not_ours)
+
+    def add(self, path: Path) -> None:
+        self._added += 1
+        self._waiting.put((path, datetime.now(UTC)))
+        if self._added <= _SENDERS:
+            threading.Thread(target=self._work, name=_THREAD, daemon=True).start()
+
+    def wait(self, seconds: float) -> None:
+        with self._settled:
+            self._settled.wait_for(lambda: self._tried == self._added, seconds)
+
+    def close(self) -> str:
+        """What the user should know."""
+        self._closed = True
+        for _ in range(_SENDERS):
+            self._waiting.put(None)
+        if not (missing := self._added - self._sent):
+            return ""
+        return (
+            f"{missing} of {self._added} episode(s) may be missing in LangSmith: {self._cause}. "
+            "The run's own traces are whole."
+        )
+
+    def _work(self) -> None:
+        sender = None
+        while (item := self._waiting.get()) and not self._closed:
+            sent = False
+            try:
+                sender = sender or _Sender(self._address, self._key, self._project)
+                sender.send(read_trace(item[0]), item[1], self._run)
+                sent = True
+            except Exception as error:  # Nothing that goes wrong here may end the run.
+                self._cause = without_keys(str(error)).partition("\n")[0][:200]
+            with self._settled:
+                self._tried, self._sent = self._tried + 1, self._sent + sent
+                self._settled.notify()
+
+
+class _Sender:
+    def __init__(self, address: str, key: str | None, project: str) -> None:
+        from langsmith import Client
+        from langsmith.utils import LangSmithNotFoundError
+
+        # The client reports a failed upload to this callback alone.
+        self._failures: list[Exception] = []
+        self._client = Client(
+            address,
+            api_key=key,
+            auto_batch_tracing=False,
+            timeout_ms=(5000, 30_000),
+            omit_traced_runtime_info=True,
+            tracing_error_callback=self._failures.append,
+        )
+        try:
+            self._project = self._client.read_project(project_name=project).id
+        except LangSmithNotFoundError:
+            self._project = self._client.create_project(project, upsert=True).id
+
+    def send(self, trace: Trace, ended: datetime, run: str) -> None:
+        runs = _runs(trace, ended, run, self._project)
+        root, began = runs[0]["id"], runs[0]["start_time"]
+        self._failures.clear()
+        self._client.batch_ingest_runs(create=runs)
+        if self._failures:
+            raise self._failures[0]
+        if trace.start.scored:
+            self._client.create_feedback(
+                root,
+                "score",
+                score=trace.end.score,
+                comment=f"{trace.end.status}, of {trace.end.max_score} point(s)",
+                trace_id=root,
+                session_id=self._project,
+                start_time=began,
+                stop_after_attempt=4,
+                extend_trace_retention=False,  # Longer retention is billed.
+            )
+
+
+def _runs(trace: Trace, ended: datetime, run: str, project: UUID) -> list[dict[str, Any]]:
+    """The episode, then its children. A trace has durations only, so they are laid end to end."""
+    from langsmith import uuid7_from_datetime
+
+    def timed(began: datetime, seconds: float, order: str = "") -> dict[str, Any]:
+        name = uuid7_from_datetime(began)
+        return {
+            "id": name,
+            "session_id": project,
+            "start_time": began,
+            "end_time": began + timedelta(seconds=seconds),
+            "dotted_order": f"{order}{began:%Y%m%dT%H%M%S%fZ}{name}",
+        }
+
+    start, end = trace.start, trace.end
+    clock = ended - timedelta(seconds=end.seconds)
+    metadata = start.model_dump(mode="json", exclude={"event", "format", "goal", "evidence"})
+    steps = [it.model_dump(exclude={"event"}) for it in trace.of(Played)]
+    root = timed(clock, end.seconds) | {
+        "name": f"{start.agent} on {start.game}",
+        "run_type": "chain",
+        "inputs": {"goal": start.goal},
+        "outputs": end.model_dump(include={"status", "score", "max_score"}) | {"steps": steps},
+        "error": end.reason or None,
+        "extra": {"metadata": metadata | {"run": run}},
+    }
+    runs = [root]
+    for event in trace.events:
+        if isinstance(event, Call | Recall | ToolUse):
+            seconds = 0 if isinstance(event, ToolUse) else event.seconds
+            child = timed(clock + timedelta(microseconds=1), seconds, f"{root['dotted_order']}.")
+            runs.append(child | _child(event, start.model) | {"parent_run_id": root["id"]})
+            clock = child["end_time"]
+    return [each | {"trace_id": root["id"]} for each in runs]
+
+
+def _child(event: Call | Recall | ToolUse, model: str | None) -> dict[str, Any]:
+    if isinstance(event, ToolUse):
+        return {
+            "name": event.name,
+            "run_type": "tool",
+            "inputs": {"arguments": event.arguments},
+            "outputs": {"result": event.result},
+            "error": event.result if event.failed else None,
+        }
+    if isinstance(event, Recall):
+        documents = [
+            {"type": "Document", "page_content": it.text, "metadata": {"steps": it.steps}}
+            for it in event.items
+        ]
+        return {
+            "name": event.source,
+            "run_type": "retriever",
+            "inputs": {"query": event.query},
+            "outputs": {"documents": documents},
+        }
+    message = Reply(content=event.content, tool_calls=event.tool_calls).as_message()
+    outputs: dict[str, Any] = {"choices": [{"message": message}]}
+    if event.input_tokens is not None and event.output_tokens is not None:
+        outputs["usage_metadata"] = {
+            "input_tokens": event.input_tokens,
+            "output_tokens": event.output_tokens,
+            "total_tokens": event.input_tokens + event.output_tokens,
+        }
+    provider, _, name = (model or "").partition(":")
+    metadata = {"ls_provider": provider, "ls_model_name": name, "faults": event.faults}
+    return {
+        "name": event.purpose,
+        "run_type": "llm",
+        "inputs": {"messages": event.messages},
+        "outputs": outputs,
+        "extra": {"metadata": metadata | {"tools": event.tools}},
+    }
