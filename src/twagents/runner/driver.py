@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -26,6 +27,9 @@ from twagents.runner.plan import Plan, Series, make_plan
 from twagents.runner.record import check_continues, read_record, write_record
 from twagents.runner.replies import ReplyFile
 from twagents.suites import BuiltGame, build_games, built_game
+
+if TYPE_CHECKING:
+    from twagents.runner.ray_cluster import Cluster
 
 _HOSTED_CONCURRENCY = 8
 _EPISODES_A_WORKER = 4
@@ -69,6 +73,10 @@ class Driver:
 
     def play(self, workers: int | None, ray: str | None) -> Outcome:
         earlier = self._earlier()
+        if ray is not None:
+            from twagents.runner.ray_session import check_address
+
+            check_address(ray)
         self._build_games()
         skipped = preflight.skip_unplayable(self._plan, self._games)
         for notice in skipped:
@@ -78,6 +86,11 @@ class Driver:
             left += episodes
             labels.add(series.label)
         with ExitStack() as stack:
+            cluster = None
+            if ray and left:
+                from twagents.runner.ray_cluster import join_cluster
+
+                cluster = stack.enter_context(join_cluster(ray, self._plan, replay=self._replay))
             connection = self._connect(stack, labels)
             if not self._replay:
                 write_record(self._plan, earlier, self._folder, skipped)
@@ -85,7 +98,7 @@ class Driver:
                 return Outcome()
             try:
                 replies = stack.enter_context(closing(ReplyFile(self._folder.replies)))
-                return self._dispatch(stack, connection, replies, left, workers, ray)
+                return self._dispatch(stack, connection, replies, left, workers, cluster)
             except sqlite3.OperationalError as error:
                 raise OSError(0, str(error), str(self._folder.replies)) from error
 
@@ -130,18 +143,21 @@ class Driver:
         replies: ReplyFile,
         left: int,
         workers: int | None,
-        ray: str | None,
+        cluster: "Cluster | None",
     ) -> Outcome:
         experiment = self._experiment
         setup = setup_of(self._plan, connection, replay=self._replay)
-        workers, concurrency = self._sizes(workers, left)
+        if cluster:
+            workers, concurrency = cluster.sizes(workers, experiment.concurrency, left)
+        else:
+            workers, concurrency = self._sizes(workers, left)
         patience = max(_LEAST_PATIENCE, 2 * concurrency)
         games = self._games.__getitem__
         ledger = Ledger(setup, self._folder, replies, games, experiment.budget, patience)
         if not self._replay:
             export = langsmith_export(self._folder.path.name, self._console.out)
             ledger.on_finished = stack.enter_context(export)
-        open_link: OpenLink = LocalLink
+        open_link: OpenLink = cluster.open_link if cluster else LocalLink
         columns = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[tally]}")
         with Progress(*columns, console=self._console, disable=self._console.quiet) as bar:
             task = bar.add_task("Replaying" if self._replay else "Playing", total=left, tally="")

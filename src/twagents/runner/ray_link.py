@@ -1,0 +1,99 @@
+"""The driver's end of a worker on a Ray cluster."""
+
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import ray
+from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from twagents.runner.job import Job, ToDriver, ToWorker
+from twagents.runner.ray_actor import GameFiles, WorkerActor
+
+_CLEAN_UP_SECONDS = 2
+# Ray stores and logs a runtime environment, so no key may ever be put here.
+_AS_IN_A_LOCAL_WORKER = {
+    "PYTHONHASHSEED": "0",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
+
+
+class RayLink:
+    def __init__(
+        self, node: str, variables: dict[str, str], deliver: Callable[[ToDriver | None], None]
+    ) -> None:
+        self.node, self.closed, self.lost = node, False, False
+        self._deliver = deliver
+        self._outbox: queue.SimpleQueue[ToWorker | None] = queue.SimpleQueue()
+        self._shipped: set[Path] = set()
+        self._actor: Any = (
+            ray.remote(WorkerActor)
+            .options(
+                # With a CPU reserved, a lost node's replacement would wait for one for ever.
+                num_cpus=0,
+                max_concurrency=3,  # One call each of receive, collect and clean_up.
+                scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+                runtime_env={"env_vars": _AS_IN_A_LOCAL_WORKER},
+            )
+            .remote()
+        )
+        self._threads = [
+            threading.Thread(target=self._until_lost, args=[work], daemon=True)
+            for work in (self._read, lambda: self._write(variables))
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def send(self, message: ToWorker) -> None:
+        self._outbox.put(message)
+
+    def close(self) -> None:
+        self.closed = True
+        self._outbox.put(None)
+        with suppress(RayError, ConnectionError):
+            try:
+                ray.get(self._actor.clean_up.remote(), timeout=_CLEAN_UP_SECONDS)
+            finally:
+                ray.kill(self._actor)
+        # A call that came after Ray's shutdown would start a new cluster.
+        for thread in self._threads:
+            thread.join(_CLEAN_UP_SECONDS)
+
+    def _until_lost(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception:  # Whatever broke the link, the dispatcher has to hear of it.
+            if not self.closed:
+                self.lost = True
+                self._deliver(None)
+
+    def _read(self) -> None:
+        while not self.closed:
+            for message in ray.get(self._actor.collect.remote()):
+                self._deliver(message)
+
+    def _write(self, variables: dict[str, str]) -> None:
+        # In a small call of their own: Ray keeps a constructor's arguments, and may spill large
+        # ones to disk.
+        ray.get(self._actor.set_environment.remote(variables))
+        while True:
+            messages = [self._outbox.get()]
+            while not self._outbox.empty():
+                messages.append(self._outbox.get())
+            if self.closed:
+                return
+            batch = [each for it in messages for each in (*self._new_games(it), it)]
+            # Waiting keeps the order, which a threaded actor does not.
+            ray.get(self._actor.receive.remote(cloudpickle.dumps(batch)))
+
+    def _new_games(self, message: ToWorker | None) -> list[GameFiles]:
+        tasks = message.tasks if isinstance(message, Job) else ()
+        paths = {task.game.path for task in tasks} - self._shipped
+        self._shipped |= paths
+        return [GameFiles.read(path) for path in paths]
