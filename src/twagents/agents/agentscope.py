@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from langchain_core.embeddings import Embeddings
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from twagents.agents.budget import RecallBudget, labelled
 from twagents.agents.library import importing, reporting
@@ -64,7 +64,7 @@ class AgentScope:
         middleware = Mem0Middleware(user_id=scope, client=self._client, mode=mode, top_k=top_k)
         toolkit = Toolkit(self._loop.run(middleware.list_tools()))
         self._model = OpenAIChatModel(
-            OpenAICredential(api_key=own.api_key, base_url=own.base_url),
+            OpenAICredential(api_key=SecretStr(own.api_key), base_url=own.base_url),
             own.model,
             stream=False,
             max_retries=0,

@@ -137,7 +137,8 @@ class Memorizz:
             from memorizz.memagent.builders import MemAgentBuilder
             from memorizz.memory_provider.filesystem import FileSystemConfig, FileSystemProvider
 
-        set_global_embedding_manager(_SeriesEmbedder())
+        routed: Any = _SeriesEmbedder()
+        set_global_embedding_manager(routed)
         gateway = self._gateway
         model = OpenAI(gateway.api_key, gateway.model, gateway.base_url, self._context)
         model.client.close()
@@ -150,7 +151,7 @@ class Memorizz:
             "scoring": {"alpha_recency": 0},
         }
         with self._calling(settle=False), importing("memorizz"):
-            self._agent = agent = (
+            agent: Any = (
                 MemAgentBuilder()
                 .with_name(self._scope)
                 .with_instruction(f"{self._prompter.instructions} {ACTING * self._tools}".strip())
@@ -165,6 +166,7 @@ class Memorizz:
                 .as_ephemeral()
                 .build()
             )
+        self._agent = agent
         if not self._tools:
             for name in agent.tool_manager.list_tools():
                 agent.tool_manager.remove_tool(name)
