@@ -10,6 +10,7 @@ from twagents.protocols import Agent, Memory, Recalled, Situation, Step
 if TYPE_CHECKING:
     from twagents.analysis import Results, load
     from twagents.runner.api import run
+    from twagents.runner.watching import watch
 
 telemetry.switch_off()
 
@@ -23,5 +24,8 @@ __all__ = [
     "Step",
     "load",
     "run",
+    "watch",
 ]
-__getattr__ = lazy_names(__name__, Results="analysis", load="analysis", run="runner.api")
+__getattr__ = lazy_names(
+    __name__, Results="analysis", load="analysis", run="runner.api", watch="runner.watching"
+)

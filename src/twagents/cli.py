@@ -90,6 +90,28 @@ def verify(experiment: Annotated[Path, typer.Argument(help="An experiment file."
     raise typer.Exit(UNFINISHED if failed else 0)
 
 
+@app.command()
+def play(
+    game: Annotated[
+        str, typer.Argument(help="A suite, or a game's .z8, .json or .ulx file.")
+    ] = "recall",
+    options: Annotated[
+        list[str] | None, typer.Argument(help="The suite's options, such as distance=8.")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="Watch this agent play.", show_default="you play")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="The agent's model.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="The model's server.")] = None,
+    seed: Annotated[int, typer.Option(help="Another seed gives another game.")] = 0,
+) -> None:
+    """Play a game yourself, or watch an agent play it with its memory beside it."""
+    from twagents.runner.playing import play_game
+
+    if not play_game(game, options or [], agent, model, base_url, seed):
+        raise typer.Exit(UNFINISHED)
+
+
 @app.command("list")
 def list_() -> None:
     """Show the agents and suites, and their options."""
@@ -105,7 +127,8 @@ def _cause(error: OSError) -> str:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     try:
         app()
     except InputError as error:

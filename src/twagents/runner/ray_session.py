@@ -49,7 +49,7 @@ def ray_session(address: str) -> Iterator[None]:
         yield
         return
     with ExitStack() as stack:
-        options = stack.enter_context(_on_loopback()) if address == "local" else {}
+        options = stack.enter_context(on_loopback()) if address == "local" else {}
         stack.callback(ray.shutdown)
         _start(address, options)
         yield
@@ -72,7 +72,7 @@ def _start(address: str, options: dict[str, Any]) -> None:
 
 
 @contextmanager
-def _on_loopback() -> Iterator[dict[str, Any]]:
+def on_loopback() -> Iterator[dict[str, Any]]:
     """Options for a one-node cluster that talks to no other address. Ray has no such switch."""
     with (
         # As on macOS, the node's address is then 127.0.0.1.

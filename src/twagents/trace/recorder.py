@@ -1,6 +1,6 @@
 """Collects the events of the episode being played."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,9 +13,12 @@ class Recorder:
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.purpose: Purpose = "acting"
+        self.onlooker: Callable[[Event], None] | None = None
 
     def add(self, event: Event) -> None:
         self.events.append(event)
+        if self.onlooker:
+            self.onlooker(event)
 
     def note(self, name: str, **data: Any) -> None:
         """Puts a contestant's own observation, in JSON values, into the trace."""

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The pins are complete, so pip has nothing to resolve. Python compiles only what gets imported.
+INSTALL := $(BIN)/python -m pip install --quiet --no-deps --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test notebooks lint extras pins
+
+run: .venv/installed
+	$(BIN)/twagents run $(ARGS)
+
+test: .venv/installed
+	$(BIN)/pytest -q -n 2 --dist loadfile $(ARGS)
+
+notebooks: .venv/installed
+	$(BIN)/jupyter lab notebooks $(ARGS)
+
+lint: extras
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Every optional provider and contestant, and the linters. Memorizz is for noncommercial use only.
+extras: .venv/extras
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "twagents needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	@echo "Installing into .venv. The first time takes a few minutes."
+	$(PYTHON) -m venv .venv
+	$(INSTALL) -r requirements.txt
+	@touch $@
+
+.venv/extras: requirements-extras.txt .venv/installed
+	$(INSTALL) -r requirements-extras.txt
+	@touch $@
+
+# After a change of the dependencies in pyproject.toml. Needs uv.
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
+pins:
+	$(COMPILE) --all-extras -o requirements-extras.txt
+	$(COMPILE) --extra notebooks --extra test -c requirements-extras.txt -o requirements.txt
+	echo "-e ." >> requirements.txt

@@ -1,0 +1,26 @@
+"""The settings that the notebooks share. The environment, or `.env`, overrides each."""
+
+import os
+from pathlib import Path
+
+from dotenv import load_dotenv
+
+ROOT = Path(__file__).parent
+load_dotenv(ROOT / ".env", encoding="utf-8-sig")
+
+# The default runs on this machine and needs no key. Or try "openai:gpt-4o-mini".
+MODEL = os.environ.get("TWAGENTS_MODEL") or "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# The address of an OpenAI-compatible server of your own.
+BASE_URL = os.environ.get("TWAGENTS_BASE_URL") or None
+# Games for each agent. Four show how things work; telling two agents apart takes dozens.
+COUNT = int(os.environ.get("TWAGENTS_COUNT") or 4)
+# All three runners add to this run, so their results are paired. Change it with the model.
+RUN = ROOT / (os.environ.get("TWAGENTS_RUN") or "logs/notebooks")
+
+EXPERIMENT = {
+    "model": {"name": MODEL, "base_url": BASE_URL},
+    "agents": ["baseline", "retrieval", "langmem"],
+    "games": [{"suite": "recall", "count": COUNT, "distance": 2}],
+    "window": 1,
+    "memory_tokens": 512,
+}

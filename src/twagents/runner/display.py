@@ -1,0 +1,76 @@
+"""Shows an episode as it is played: the game on the left, memory and model on the right."""
+
+import re
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from twagents.trace.events import Call, Contents, Event, Item, Played, Recall, ToolUse, Write
+
+_MOST_ITEMS = 12
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text from a game or a model, which must not steer the terminal."""
+    return Text(_CONTROL.sub("?", text), style)
+
+
+class SideBySide:
+    """Prints a step once all that the agent did with it is known."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._step: Played | None = None
+        self._notes: list[Text] = []
+        self._first = True
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Played):
+            self.flush()
+            self._step = event
+        else:
+            self._notes += _notes(event)
+
+    def flush(self) -> None:
+        if step := self._step:
+            table = Table(box=box.MINIMAL, show_header=self._first, show_edge=False, expand=True)
+            table.add_column("Step", width=4, justify="right")
+            table.add_column("Game", ratio=1, overflow="fold")
+            table.add_column("Memory and model", ratio=1, overflow="fold")
+            said = [] if step.command is None else [plain(f"> {step.command}", "bold")]
+            game = Text("\n").join([*said, plain(step.observation)])
+            table.add_row(str(step.number), game, Text("\n").join(self._notes))
+            self._console.print(table)
+            self._step, self._notes, self._first = None, [], False
+
+
+def _notes(event: Event) -> list[Text]:
+    match event:
+        case Write():
+            return [plain(f"{event.action}d in {event.store} memory: {event.text}", "green")]
+        case Recall():
+            asked = "recalled" if event.source == "recall" else f'{event.source} "{event.query}"'
+            return [plain(f"{asked}: {event.tokens} tokens", "bold cyan"), *_items(event.items)]
+        case ToolUse(failed=True):
+            return [plain(f"{event.name}: {event.result}", "red")]
+        case Call(purpose="acting"):
+            reply = event.content or ", ".join(call.name for call in event.tool_calls)
+            tokens = "?" if event.input_tokens is None else event.input_tokens
+            return [plain(f"model, after {tokens} tokens: {reply[:500]}", "magenta")]
+        case Contents():
+            title = plain(f"stored by now: {event.count} items", "bold green")
+            return [title, *_items(event.items or [], "green")]
+    return []
+
+
+def _items(items: list[Item], style: str = "cyan") -> list[Text]:
+    lines = [
+        f"{f'[{item.steps[-1]}]' if item.steps else '-'} {' '.join(item.text.split())[:300]}"
+        for item in items[:_MOST_ITEMS]
+    ]
+    if len(items) > _MOST_ITEMS:
+        lines.append(f"and {len(items) - _MOST_ITEMS} more")
+    return [plain(line, style) for line in lines]

@@ -1,0 +1,73 @@
+"""`twagents play`: a game at the terminal, for a person or for an agent."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from rich.console import Console
+
+from twagents.errors import InputError
+from twagents.game import Game
+from twagents.runner.display import plain
+from twagents.runner.overrides import choose
+from twagents.runner.watching import first_world, watch
+
+_FILES = (".z8", ".json", ".ulx")
+
+
+def play_game(
+    game: str,
+    options: list[str],
+    agent: str | None,
+    model: str | None,
+    base_url: str | None,
+    seed: int,
+) -> bool:
+    """False if an agent's episode ended in an error."""
+    is_file = Path(game).suffix.lower() in _FILES
+    entry = {"suite": "files", "path": game} if is_file else {"suite": game}
+    experiment = {
+        "model": {"name": model, "base_url": base_url},
+        "agents": [agent or "random"],
+        "games": [{**entry, "control": True, **dict(map(_option, options))}],
+        "seed": seed,
+    }
+    if agent:
+        return watch(experiment) != "error"
+    _, games = first_world(choose(experiment))
+    console = Console()
+    console.print("Type a command, or quit.", style="dim")
+    for built in games.values():
+        with Game(built.path) as opened:
+            if not _play_by_hand(opened, console):
+                break
+    return True
+
+
+def _option(written: str) -> tuple[str, Any]:
+    name, equals, value = written.partition("=")
+    try:
+        if equals:
+            return name, yaml.safe_load(value)
+    except yaml.YAMLError:
+        pass
+    raise InputError(f'"{written}" is not an option. Write one as in distance=8.')
+
+
+def _play_by_hand(game: Game, console: Console) -> bool:
+    """False if the person left."""
+    console.print(plain(f"Goal: {game.goal}", "bold"))
+    turn = game.start()
+    while True:
+        console.print(plain(f"\n{turn.observation}"))
+        if turn.outcome:
+            console.print(f"You {turn.outcome}, with {turn.score} of {game.max_score} points.")
+            return True
+        console.print(plain(f"Commands: {', '.join(turn.commands)}", "dim"))
+        try:
+            typed = console.input("> ")
+        except (EOFError, KeyboardInterrupt):
+            return False
+        if typed.strip().lower() in ("quit", "q", "exit"):
+            return False
+        turn = game.step(typed)

@@ -1,0 +1,82 @@
+"""The memories on their own, with no game."""
+
+import pytest
+from fakes import WordEmbedder
+from langgraph.store.memory import InMemoryStore
+
+from twagents import Recalled, Situation, Step
+from twagents.memory import EpisodicMemory, SemanticMemory, StoreMemory, WorkingMemory
+from twagents.memory.store import indexed_store
+
+NOTE = "The brass key lies under the mat."
+ASKING = Situation("Find the brass key.", "Where is it?")
+KINDS = {
+    "dense": lambda: EpisodicMemory(WordEmbedder(), top_k=2),
+    "lexical": lambda: EpisodicMemory(top_k=2, ranking="lexical"),
+    "hybrid": lambda: EpisodicMemory(WordEmbedder(), top_k=2, ranking="hybrid"),
+    "store": lambda: StoreMemory(indexed_store(WordEmbedder()), top_k=2),
+}
+
+
+def told(memory, *texts):
+    for number, text in enumerate(texts):
+        memory.remember(Step(number, None, text))
+    return memory
+
+
+def test_working_memory_forgets_what_left_the_window():
+    assert [it.text for it in told(WorkingMemory(2), "a", "b", "c").recall(ASKING)] == ["c", "b"]
+
+
+def test_real_embeddings_find_a_note_that_shares_no_word_with_the_goal():
+    memory = told(EpisodicMemory(), "Rain falls outside.", "A puppy barks.", "Taxes went up.")
+    assert memory.recall(Situation("Find my dog", ""))[0] == Recalled("A puppy barks.", (1,))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_looping_agent_does_not_bury_a_note(kind):
+    memory = told(KINDS[kind](), NOTE, *["You can't go that way."] * 300)
+    assert memory.recall(ASKING)[0] == Recalled(NOTE, (0,))
+    assert [len(item.steps) for item in memory.contents()] == [1, 300]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_two_memories_share_nothing_until_one_loads_what_the_other_saved(kind, tmp_path):
+    first, second = told(KINDS[kind](), "Rain falls.", NOTE), KINDS[kind]()
+    assert second.recall(ASKING) == []
+    first.save(tmp_path)
+    second.load(tmp_path)
+    assert second.recall(ASKING) == first.recall(ASKING) != []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_what_the_window_shows_takes_no_place_among_the_recalled(kind):
+    window = (Step(1, None, "Find the brass key."), Step(2, None, "Where is the brass key?"))
+    memory = told(KINDS[kind](), NOTE, *(step.observation for step in window))
+    assert memory.recall(Situation("Find the brass key.", "", (), window)) == [Recalled(NOTE, (0,))]
+
+
+def test_recency_lifts_a_later_step_over_a_closer_one():
+    texts = [NOTE, "Rain falls.", "A key turns."]
+    for recency, best in {0: NOTE, 0.8: "A key turns."}.items():
+        memory = told(EpisodicMemory(WordEmbedder(), recency=recency), *texts)
+        assert memory.recall(ASKING)[0].text == best
+
+
+def test_a_store_without_an_index_is_refused():
+    with pytest.raises(ValueError, match="no embedding index"):
+        StoreMemory(InMemoryStore())
+
+
+def test_semantic_memory_searches_by_meaning_replaces_a_fact_and_is_saved(tmp_path):
+    memory = SemanticMemory(embedder=WordEmbedder(), top_k=1)
+    memory.write("Ovens roast.", 0)
+    memory.write(NOTE, 1)
+    assert memory.recall(ASKING) == [Recalled(NOTE, (1,))]
+    memory.write("The brass key is in the jar.", 5, replaces=NOTE)
+    with pytest.raises(ValueError, match="no such memory"):
+        memory.forget(NOTE)
+    memory.save(tmp_path)
+    loaded = SemanticMemory(embedder=WordEmbedder())
+    loaded.load(tmp_path)
+    assert [it.text for it in loaded.contents()] == ["Ovens roast.", "The brass key is in the jar."]

@@ -1,0 +1,85 @@
+"""llama.cpp with the smallest SmolLM2, which is good for plumbing only."""
+
+import json
+
+import psutil
+import pytest
+
+from twagents import InputError
+from twagents.models.connect import check_model, connect
+from twagents.models.embedded.weights import choose_files, find_weights
+from twagents.models.provider import PromptTooLongError, Request
+from twagents.models.settings import ModelSettings
+from twagents.tools.tool import ACT_TOOL
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ODD_COMMANDS = ('polish "zig" lamp', "xyzzy")
+
+
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    # Other tests use the other core, and llama.cpp's threads wait for each other.
+    monkeypatch.setenv("TWAGENTS_THREADS", "1")
+
+
+def ask(text, **more):
+    return Request([{"role": "user", "content": text}], **more)
+
+
+def test_the_converted_model_answers_obeys_a_grammar_calls_a_tool_and_is_stopped():
+    before = set(psutil.Process().children())
+    with connect(ModelSettings(name=f"local:{SMALL}", context=512)) as connection:
+        (process,) = set(psutil.Process().children()) - before
+        assert {it.laddr.ip for it in process.net_connections()} == {"127.0.0.1"}
+        check_model(connection, tools=True)
+        model = connection.open()
+        assert "Paris" in model.complete(ask("What is the capital of France?")).content
+        bare = model.complete(ask("Go west.", commands=ODD_COMMANDS))
+        assert bare.content in ODD_COMMANDS
+
+        request = ask("Go west.", tools=[ACT_TOOL.schema()], must_call=True, commands=ODD_COMMANDS)
+        reply = model.complete(request)
+        assert json.loads(reply.tool_calls[0].arguments)["command"] in ODD_COMMANDS
+        assert reply.input_tokens > bare.input_tokens + 20, "the tool is in the prompt"
+        assert model.complete(request).cached_tokens >= reply.input_tokens - 1
+        with pytest.raises(PromptTooLongError):
+            model.complete(ask("word " * 600))
+    assert not process.is_running()
+
+
+def test_a_gguf_file_is_served_by_its_path(tmp_path):
+    (tmp_path / "my model.gguf").symlink_to(find_weights(SMALL))
+    with connect(ModelSettings(name=f"local:{tmp_path}/my model.gguf", context=512)) as connection:
+        assert connection.open().complete(ask("Hi", commands=("xyzzy",))).content == "xyzzy"
+
+
+@pytest.mark.parametrize(
+    ("data", "said"), [(None, "no such model"), (b"<html>", "not a GGUF"), (b"GGUF\3\0", "damaged")]
+)
+def test_a_bad_model_file_is_named(data, said, tmp_path):
+    if data:
+        (tmp_path / "m.gguf").write_bytes(data)
+    with (
+        pytest.raises(InputError, match=said),
+        connect(ModelSettings(name=f"local:{tmp_path}/m.gguf")),
+    ):
+        pass
+
+
+def test_one_quantisation_is_chosen_from_a_repository_with_all_its_shards():
+    shards = ["m-Q8_0-00001-of-00002.gguf", "m-Q8_0-00002-of-00002.gguf"]
+    files = ["m-F16.gguf", "m-Q4_K_M.gguf", *shards]
+    assert choose_files("a/m", files, None) == ["m-Q4_K_M.gguf"]
+    assert choose_files("a/m", files, "q8_0") == shards
+    with pytest.raises(InputError, match="choose one file"):
+        choose_files("a/m", files, "Q")
+
+
+def test_a_repository_of_gguf_files_is_fetched_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWAGENTS_CACHE", str(tmp_path))
+    listings = [["README.md", "m-Q4_0.gguf"]]
+    (tmp_path / "m-Q4_0.gguf").write_bytes(b"GGUF")
+    module = "twagents.models.embedded.weights"
+    monkeypatch.setattr(f"{module}.hub_listing", lambda repo: listings.pop())
+    monkeypatch.setattr(f"{module}.hub_file", lambda repo, name: tmp_path / name)
+    assert find_weights("a/m") == find_weights("a/m") == tmp_path / "m-Q4_0.gguf"

@@ -1,0 +1,211 @@
+"""A run can be stopped in any way, and the same command continues it."""
+
+import errno
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from playing import COMMAND, RECALL, command, experiment, rows, traces, write
+from scripted import ScriptedServer, reader
+
+import twagents
+from twagents import cli
+from twagents.runner import ledger
+from twagents.trace.events import Call, Played, Recall
+
+REVISIT = {"suite": "revisit", "count": 2, "episodes": 3}
+
+
+def start_until(server, file, count):
+    """Starts the command, and returns while its `count`th request waits for an answer."""
+    reached, released, numbers = threading.Event(), threading.Event(), iter(range(1, 10**6))
+
+    def model(body):
+        if next(numbers) == count:
+            reached.set()
+            released.wait(60)
+        return reader(body)
+
+    server.model = model
+    line = [*COMMAND, "run", str(file), "--workers", "1"]
+    process = subprocess.Popen(line, cwd=file.parent, stderr=subprocess.PIPE, text=True)
+    assert reached.wait(300)
+    return process, psutil.Process(process.pid).children(recursive=True), released
+
+
+def all_gone(processes):
+    def alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    for _ in range(600):
+        if not any(map(alive, processes)):
+            return True
+        time.sleep(0.1)
+    return False
+
+
+def test_kills_at_random_moments_change_no_result_and_repeat_only_calls_in_flight(tmp_path):
+    settings = {"agents": ["baseline", "retrieval", "langmem"], "games": [RECALL, REVISIT]}
+    unbroken, server = ScriptedServer(), ScriptedServer()
+    twagents.run(experiment(unbroken, **settings), out=tmp_path / "unbroken", workers=1, quiet=True)
+
+    kills, concurrency, chance = 3, 2, random.Random(1)
+    file = write(tmp_path, experiment(server, concurrency=concurrency, **settings))
+    for _ in range(kills):
+        moment = chance.randrange(len(unbroken.requests) // 5, len(unbroken.requests) // 3)
+        process, workers, released = start_until(server, file, moment)
+        released.set()
+        time.sleep(chance.uniform(0, 0.03))
+        process.kill()
+        process.communicate()
+        assert workers and all_gone(workers)
+    assert len(traces(tmp_path / "logs/study")) < len(rows(tmp_path / "unbroken"))
+    server.model = reader
+    assert command("run", file, "--workers", 1, cwd=tmp_path).returncode == 0
+
+    assert rows(tmp_path / "logs/study") == rows(tmp_path / "unbroken")
+    assert 0 <= len(server.requests) - len(unbroken.requests) <= kills * concurrency
+    unbroken.close()
+    server.close()
+
+
+def test_ctrl_c_stops_everything_and_a_second_run_is_kept_out_until_then(server, tmp_path):
+    file = write(tmp_path, experiment(server, concurrency=1))
+    process, workers, released = start_until(server, file, 3)
+    with pytest.raises(twagents.InputError, match="another run is using this folder"):
+        twagents.run(file, out=tmp_path / "logs/study", quiet=True)
+    process.send_signal(signal.SIGINT)
+    said = process.communicate(timeout=50)[1]
+    released.set()
+    assert process.returncode == 1
+    assert "run the same command to continue" in said
+    assert "Traceback" not in said
+    assert workers and all_gone(workers)
+    assert len(traces(tmp_path / "logs/study")) == 2
+
+
+def test_a_full_disk_is_one_message_and_loses_no_episode(server, tmp_path, monkeypatch, capsys):
+    real, written = ledger.write_whole, []
+
+    def filling(path, data):
+        if len(written) == 2:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        written.append(real(path, data))
+
+    file, out = write(tmp_path, experiment(server, concurrency=1)), tmp_path / "run"
+    with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
+        patch.setattr(ledger, "write_whole", filling)
+        patch.setattr(sys, "argv", ["twagents", "run", str(file), "--out", str(out)])
+        cli.app()
+    assert stopped.value.code == 1
+    assert "No space left on device" in capsys.readouterr().err
+    assert len(traces(out)) == 2
+    twagents.run(file, out=out, quiet=True)
+    assert len(rows(out)) == len(server.requests) == RECALL["count"]
+
+
+@pytest.fixture(scope="module")
+def begun(tmp_path_factory):
+    out, server = tmp_path_factory.mktemp("begun"), ScriptedServer()
+    agents = ["baseline", {"name": "full_history", "history_tokens": 30}]
+    settings = experiment(server, agents=agents, games=[RECALL | {"count": 2}], repeats=2)
+    twagents.run(settings, out=out, quiet=True)
+    yield out, settings, server
+    server.close()
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"window": 2}, "window was 1 and is now 2"),
+        ({"seed": 1}, "seed"),
+        ({"memory_tokens": 9}, "memory_tokens"),
+        ({"instructions": "Win."}, "instructions"),
+        ({"model": "openai:other"}, "model.name"),
+        ({"repeats": 1}, "repeats"),
+        ({"memory_scope": "series"}, "memory_scope"),
+        ({"agents": ["full_history"]}, "agents.full_history.options.history_tokens"),
+        ({"agents": [{"name": "recent", "label": "baseline"}]}, "agents.baseline.contestant"),
+        ({"games": [RECALL | {"mode": "free"}]}, "mode"),
+        ({"games": [RECALL | {"distance": 5}]}, "games no longer has"),
+    ],
+)
+def test_a_setting_that_would_mix_results_is_refused_by_name(begun, change, named):
+    out, settings, _ = begun
+    before = (out / "experiment.yaml").read_bytes()
+    with pytest.raises(twagents.InputError, match=named):
+        twagents.run(settings | change, out=out, quiet=True)
+    assert (out / "experiment.yaml").read_bytes() == before
+
+
+def test_changed_prompts_and_library_versions_count_as_settings(begun, monkeypatch):
+    out, settings, _ = begun
+    read = Path.read_bytes
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", lambda it: read(it).replace(b"You remember", b"Notes"))
+        with pytest.raises(twagents.InputError, match=r"agents\.baseline\.prompts"):
+            twagents.run(settings, out=out, quiet=True)
+    monkeypatch.setattr("twagents.runner.record.library_versions", lambda names: {"chromadb": "9"})
+    with pytest.raises(twagents.InputError, match=r"versions\.chromadb"):
+        twagents.run(settings, out=out, quiet=True)
+
+
+def test_full_history_says_when_it_dropped_steps(begun):
+    for trace in traces(begun[0], "full_history"):
+        (note,) = [event for event in trace.events if event.event == "note"]
+        assert note.name == "history_dropped"
+        assert note.data["steps"] == trace.of(Recall)[0].dropped > 0
+
+
+def test_more_agents_games_and_repeats_extend_a_run_and_pay_only_for_what_is_new(server, tmp_path):
+    twagents.run(experiment(server, games=[RECALL | {"count": 2}]), out=tmp_path, quiet=True)
+    first = {path: path.read_bytes() for path in tmp_path.glob("*/*.jsonl")}
+    more = experiment(server, agents=["baseline", "recent"], repeats=2)
+    twagents.run(more, out=tmp_path, quiet=True)
+    assert len(rows(tmp_path)) == len(server.requests) == 2 * 2 * RECALL["count"]
+    assert all(path.read_bytes() == data for path, data in first.items())
+
+    server.close()
+    twagents.run(tmp_path / "experiment.yaml", agents=["recent"], quiet=True)
+    assert len(twagents.load(tmp_path).episodes) == 16
+
+
+@pytest.mark.parametrize("scope", ["series", "episode"])
+def test_only_a_series_carries_memory_into_a_later_episode(scope, server, tmp_path):
+    agents = ["recent", {"name": "retrieval", "ranking": "lexical"}]
+    settings = experiment(server, agents=agents, games=[REVISIT], memory_scope=scope)
+    twagents.run(settings, out=tmp_path, quiet=True)
+    asked = [trace for trace in traces(tmp_path) if trace.start.scored]
+    assert len(asked) == 4
+    assert len({trace.start.cluster for trace in traces(tmp_path)}) == 2
+    for trace in asked:
+        prompt = trace.of(Call)[-1].messages[-1]["content"]
+        assert (trace.start.evidence.facts[0].text in prompt) == (scope == "series")
+        assert (trace.of(Played)[0].number > 0) == (scope == "series")
+
+
+def test_a_series_of_other_games_resumes_from_its_saved_memory_or_its_replies(server, tmp_path):
+    agents = ["recent", {"name": "retrieval", "ranking": "lexical"}]
+
+    def play(count, out):
+        games = [RECALL | {"count": count}]
+        settings = experiment(server, agents=agents, games=games, memory_scope="series")
+        twagents.run(settings, out=out, quiet=True)
+        return [trace.of(Call)[-1].messages for trace in traces(out)]
+
+    play(2, tmp_path / "pieces")
+    assert len(list(tmp_path.glob("pieces/retrieval/*.memory.zip"))) == 1
+    pieces = play(4, tmp_path / "pieces")
+    assert len(server.requests) == 8
+    assert pieces == play(4, tmp_path / "whole")
+    assert len({trace.start.cluster for trace in traces(tmp_path / "whole")}) == 1

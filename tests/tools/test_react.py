@@ -1,0 +1,104 @@
+"""LangMem's loop with a model that misbehaves."""
+
+import itertools
+
+import pytest
+from fakes import WordEmbedder, harness
+from scripted import call, say, text_of, tools_of
+
+from twagents import Situation, Step
+from twagents.agents.langmem import LangMem
+from twagents.models.chat import MeteredChat
+from twagents.trace.events import Recall, ToolUse
+
+NOW = Situation("Find the key.", "A hall.", ("look", "go east"))
+MALFORMED = {"tool_calls": [{"function": {"name": "search_memory", "arguments": "{oops"}}]}
+
+
+def agent(server, memory_tokens=512, **options):
+    parts = harness(server, memory_tokens)
+    made = LangMem(MeteredChat(meter=parts["meter"]), WordEmbedder(), **parts, **options)
+    return made, parts["recorder"].events
+
+
+def replying(*messages):
+    turns = iter(messages)
+    return lambda body: next(turns)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        MALFORMED,
+        call("search memory", query="key"),
+        call("manage_memory"),
+        call("manage_memory", content="A fact.", id="7"),
+        call("search_memory", query="key", filter={"room": "hall"}),
+        call("act", command=7),
+    ],
+)
+def test_a_bad_call_goes_back_to_the_model_and_is_counted(server, bad):
+    server.model = replying(bad, call("act", command="go east"))
+    langmem, events = agent(server)
+    assert langmem.act(NOW) == "go east"
+    assert server.requests[1]["messages"][-1]["content"].startswith("Error: ")
+    assert "{oops" not in str(server.requests[1])
+    assert [it.failed for it in events if isinstance(it, ToolUse)] == [True, False]
+    assert langmem.contents() == []
+
+
+def test_a_model_that_only_searches_is_stopped_at_the_cap(server):
+    numbers = itertools.count()
+    server.model = lambda body: call("search_memory", query=f"try {next(numbers)}")
+    assert agent(server, max_turns=5)[0].act(NOW) == ""
+    assert [len(tools_of(body)) for body in server.requests] == [4, 4, 4, 4, 1]
+
+
+def test_a_model_that_repeats_itself_is_offered_only_act(server):
+    search = call("search_memory", query="key")
+    server.model = replying(search, search, call("act", command="look"))
+    assert agent(server, max_turns=9)[0].act(NOW) == "look"
+    assert tools_of(server.requests[2]) == ["act"]
+
+
+def test_a_bare_command_is_taken_as_it_is(server):
+    server.model = replying(say("go east"))
+    assert agent(server)[0].act(NOW) == "go east"
+
+
+def test_the_searches_of_a_decision_share_one_budget(server):
+    searches = [call("search_episodes", query=word) for word in ("red", "green", "blue")]
+    server.model = replying(*searches, call("act", command="look"))
+    langmem, events = agent(server, memory_tokens=30, top_k=1)
+    for number, colour in enumerate(("red", "green", "blue")):
+        langmem.observe(Step(number, None, f"The {colour} door is very firmly locked."))
+    langmem.act(NOW)
+    assert 20 < sum(it.tokens for it in events if isinstance(it, Recall)) <= 30
+    assert "green door" in text_of(server.requests[-1])
+    assert "blue door" not in text_of(server.requests[-1])
+
+
+def test_a_fact_can_be_replaced_once_a_search_has_found_it(server):
+    old, new = "The key is in the jar.", "The key is in the box."
+    server.model = replying(
+        call("manage_memory", content=old),
+        call("search_memory", query="key"),
+        call("manage_memory", content=new, replaces=old),
+        call("act", command="look"),
+    )
+    langmem, _ = agent(server, stores=("semantic",))
+    langmem.act(NOW)
+    assert ["replaces" in str(body["tools"]) for body in server.requests[:3]] == [
+        False,
+        False,
+        True,
+    ]
+    assert [item.text for item in langmem.contents()] == [new]
+
+
+def test_a_manager_whose_repair_gets_plain_text_saves_nothing_and_plays_on(server):
+    server.model = lambda body: say("Sorry.") if server.requests else call("Fact", wrong=1)
+    langmem, events = agent(server, control="static", stores=("semantic",))
+    langmem.observe(Step(0, None, "A hall."))
+    assert langmem.contents() == []
+    assert [it.failed for it in events if isinstance(it, ToolUse)] == [True]

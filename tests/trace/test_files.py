@@ -1,0 +1,34 @@
+import pytest
+
+from twagents import InputError
+from twagents.trace.events import End, Played, Start
+from twagents.trace.files import Trace, read_trace
+
+TRACE = Trace(
+    Start(agent="a", contestant="a", suite="recall", game="g", cluster="g"),
+    [Played(number=0, observation="A caf\xe9.\u2028Next line.", by="game")],
+    End(status="won"),
+)
+
+
+@pytest.mark.parametrize(
+    "save", [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\r\n")]
+)
+def test_a_trace_reads_back_however_it_was_saved(save, tmp_path):
+    (tmp_path / "t.jsonl").write_bytes(save(TRACE.as_bytes()))
+    assert read_trace(tmp_path / "t.jsonl") == TRACE
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        (lambda data: data[:-20], "line 3 is not a trace event"),
+        (lambda data: data.rpartition(b'{"event":"end"')[0], "not one whole episode"),
+        (lambda data: data * 2, "not one whole episode"),
+        (lambda data: data.replace(b'"format":1', b'"format":2'), "newer twagents"),
+    ],
+)
+def test_a_damaged_trace_is_named(damage, said, tmp_path):
+    (tmp_path / "t.jsonl").write_bytes(damage(TRACE.as_bytes()))
+    with pytest.raises(InputError, match=said):
+        read_trace(tmp_path / "t.jsonl")
