@@ -7,6 +7,7 @@ from langgraph.store.memory import InMemoryStore
 from twagents import Recalled, Situation, Step
 from twagents.memory import EpisodicMemory, SemanticMemory, StoreMemory, WorkingMemory
 from twagents.memory.store import indexed_store
+from twagents.models.embedder import Embedder
 
 NOTE = "The brass key lies under the mat."
 ASKING = Situation("Find the brass key.", "Where is it?")
@@ -54,6 +55,40 @@ def test_what_the_window_shows_takes_no_place_among_the_recalled(kind):
     window = (Step(1, None, "Find the brass key."), Step(2, None, "Where is the brass key?"))
     memory = told(KINDS[kind](), NOTE, *(step.observation for step in window))
     assert memory.recall(Situation("Find the brass key.", "", (), window)) == [Recalled(NOTE, (0,))]
+
+
+def test_the_embedder_gives_a_text_one_vector_alone_or_in_a_batch():
+    texts, embedder = ["Rain.", NOTE], Embedder()
+    assert embedder.embed_documents(texts) == [embedder.embed_query(text) for text in texts]
+
+
+def test_steps_that_only_name_the_choices_are_left_out_unless_the_cutoff_is_0():
+    cue = "Ada hides the compass in the tin chest."
+    others = [
+        "A maid dusts the oak chest and the iron chest.",
+        "A cat sniffs at the oak chest and the tin chest.",
+        "A boy taps on the iron chest and the oak chest.",
+        "A farmer hums a tune in the lane.",
+    ]
+    scene = "You are in the hall. You see the oak chest, the tin chest and the iron chest."
+    question = "Which holds the compass: the oak chest, the iron chest or the tin chest?"
+    asking = Situation("Open the chest that holds the compass.", question)
+
+    def recalled(**options):
+        return {
+            it.text for it in told(EpisodicMemory(**options), scene, cue, *others).recall(asking)
+        }
+
+    assert recalled() - {scene} == {cue}
+    assert recalled(cutoff=0, top_k=6) == {scene, cue, *others}
+
+
+def test_a_cutoff_leaves_weak_matches_out_of_a_search_for_facts():
+    memory = SemanticMemory(embedder=WordEmbedder())
+    memory.write("Ovens roast.", 0)
+    memory.write(NOTE, 1)
+    assert [it.text for it in memory.search("brass key")] == [NOTE, "Ovens roast."]
+    assert [it.text for it in memory.search("brass key", cutoff=0.75)] == [NOTE]
 
 
 def test_recency_lifts_a_later_step_over_a_closer_one():

@@ -94,6 +94,7 @@ def test_a_prompt_holds_only_what_the_player_saw(run):
     out, server = run
     own_words = ("Goal:", "Now:", "Commands:", "You remember:", "Which command do you choose?")
     own_words += ("Nothing new was found.",)
+    own_words += ("Which command do you choose? First search your memory for what you need.",)
     for trace in traces(out):
         steps = trace.of(Played)[:-1]
         seen = [trace.start.goal, *trace.start.evidence.choices, *own_words]

@@ -11,15 +11,14 @@ from pydantic import Field, SecretStr
 from twagents.agents.budget import RecallBudget, labelled
 from twagents.agents.library import importing, reporting
 from twagents.agents.mem0 import Infer, Mem0, TopK
-from twagents.agents.prompt import Prompter
-from twagents.agents.turns import ACTING, SILENCE, Turns
+from twagents.agents.prompt import ACTING, Prompter
+from twagents.agents.turns import SILENCE, Turns
 from twagents.models.gateway import Gateway, open_gateway
 from twagents.models.meter import Meter
 from twagents.protocols import Situation, Step
 from twagents.trace.events import ToolCall
 from twagents.trace.recorder import Recorder
 
-_SEARCHING = "Before you act, search your memory for what you need."
 _WATCHING = "For now you only watch. Save what this step says, so that you can use it later."
 _NEVER_COMPRESS = 10**8
 
@@ -90,8 +89,8 @@ class AgentScope:
 
     def act(self, situation: Situation) -> str:
         step, self._unanswered = situation.window[-1], None
-        words = f"{_SEARCHING} {ACTING}" if self._by_tools else ""
-        system, user = self._prompter.messages(situation, tool_words=words)
+        words = ACTING if self._by_tools else ""
+        system, user = self._prompter.messages(situation, (), words, searching=self._by_tools)
         self._turns.decide(step.as_text(), user["content"], situation.commands)
         self._client.begin(step, (situation, self._prompter.budget(situation)))
         return self._reply(system["content"], step)

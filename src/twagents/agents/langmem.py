@@ -1,6 +1,7 @@
 """LangMem's episodic and semantic memory, behind tools in a ReAct loop."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,7 +10,8 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import Field
 
 from twagents.agents.budget import RecallBudget, in_time_order
-from twagents.agents.prompt import Prompter
+from twagents.agents.prompt import ACTING, Prompter
+from twagents.memory.ranking import Cutoff
 from twagents.memory.semantic import WHAT_TO_KEEP, SemanticMemory
 from twagents.memory.store import StoreMemory, indexed_store
 from twagents.models.meter import Meter
@@ -18,8 +20,6 @@ from twagents.tools.react import ReactLoop
 from twagents.tools.tool import BadCallError, Tool
 from twagents.trace.recorder import Recorder
 
-_ACTING = "Send the command with act."
-_SEARCHING = "Before you act, search your memory for what you need."
 _WATCHING = "For now you only watch. Save what this step says, so that you can use it later."
 
 
@@ -42,9 +42,10 @@ class LangMem:
             Field(min_length=1, description="the memories that it has"),
         ] = ("episodic", "semantic"),
         top_k: Annotated[int, Field(ge=1, le=1000, description="items a search returns")] = 5,
+        cutoff: Cutoff = 0.75,
         max_turns: Annotated[int, Field(ge=1, le=100, description="model calls a decision")] = 4,
     ) -> None:
-        self._prompter = prompter
+        self._prompter, self._cutoff = prompter, cutoff
         self._by_tools, self._automatic = control != "static", control != "agent"
         self._loop = ReactLoop(meter, recorder, max_turns)
         self._episodes = self._facts = None
@@ -73,8 +74,7 @@ class LangMem:
         recalled = []
         if self._automatic:
             recalled = budget.recall(lambda: self._recall(situation), situation.as_text())
-        words = f"{_SEARCHING} {_ACTING}" if self._by_tools else _ACTING
-        messages = self._prompter.messages(situation, recalled, words)
+        messages = self._prompter.messages(situation, recalled, ACTING, searching=self._by_tools)
         return self._loop.decide(messages, situation.commands, self._offer(situation, budget))
 
     def contents(self) -> list[Recalled]:
@@ -94,7 +94,7 @@ class LangMem:
         return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
     def _offer(self, situation: Situation, budget: RecallBudget) -> Callable[[], list[Tool]]:
-        facts, episodes = self._facts, self._episodes
+        facts, episodes, cutoff = self._facts, self._episodes, self._cutoff
         found_facts: list[str] = []
 
         def searching(name: str, about: str, search: Callable[[str], list[Recalled]]) -> Tool:
@@ -109,13 +109,13 @@ class LangMem:
         def offer() -> list[Tool]:
             tools = []
             if facts and self._by_tools:
-                tools.append(searching("search_memory", "the facts that you saved", facts.search))
+                about = "the facts that you saved"
+                tools.append(searching("search_memory", about, lambda q: facts.search(q, cutoff)))
                 tools.append(self._saving_tool(facts, found_facts))
             if episodes and self._by_tools:
                 about = "the steps that you have seen"
-                tools.append(
-                    searching("search_episodes", about, lambda q: episodes.search(q, situation))
-                )
+                search = partial(episodes.search, situation=situation, cutoff=cutoff)
+                tools.append(searching("search_episodes", about, search))
             return tools
 
         return offer

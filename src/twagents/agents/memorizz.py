@@ -13,8 +13,8 @@ from pydantic import Field
 
 from twagents.agents.library import importing, openai_client, reporting
 from twagents.agents.mem0 import TopK
-from twagents.agents.prompt import Prompter
-from twagents.agents.turns import ACTING, SILENCE, Turns
+from twagents.agents.prompt import ACTING, Prompter
+from twagents.agents.turns import SILENCE, Turns
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import open_gateway
 from twagents.models.meter import Meter

@@ -13,6 +13,9 @@ INSTRUCTIONS = (
     "You are playing a text game. Reach the goal, using what you see and what you remember. "
     "Reply with one command and nothing else."
 )
+ACTING = "Send the command with act."
+_QUESTION = "Which command do you choose?"
+_SEARCHING = "First search your memory for what you need."
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,17 @@ class Prompter:
         return RecallBudget(limit, situation, self._meter, self._recorder)
 
     def messages(
-        self, situation: Situation, recalled: Sequence[Recalled] = (), tool_words: str = ""
+        self,
+        situation: Situation,
+        recalled: Sequence[Recalled] = (),
+        tool_words: str = "",
+        *,
+        searching: bool = False,
     ) -> list[dict[str, Any]]:
-        """`tool_words` is what the agent's own tools need said, and nothing more."""
+        """`tool_words` is what the agent's own tools need said, and nothing more.
+
+        `searching` is for an agent whose model must search for itself.
+        """
         steps = [Recalled(step.as_text(), (step.number,)) for step in situation.window]
         # The order matters to small models: the memories come last, just before the question.
         sections = {
@@ -44,7 +55,9 @@ class Prompter:
             "You remember": in_time_order(recalled),
         }
         shown = [f"{title}:\n{text}" for title, text in sections.items() if text]
+        # Told so in the system prompt, a small model acts without a search.
+        question = f"{_QUESTION} {_SEARCHING}" if searching else _QUESTION
         return [
             {"role": "system", "content": f"{self.instructions} {tool_words}".strip()},
-            {"role": "user", "content": "\n\n".join([*shown, "Which command do you choose?"])},
+            {"role": "user", "content": "\n\n".join([*shown, question])},
         ]

@@ -101,13 +101,14 @@ BUILT_IN = {
     "retrieval": Listing(
         "memory.episodic:EpisodicMemory",
         libraries=("chromadb", "fastembed", "bm25s"),
+        wording=("memory.ranking",),
         licence="Apache-2.0",
     ),
     "langmem": Listing(
         "agents.langmem:LangMem",
         _langmem,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
-        wording=("memory.semantic", "tools.tool", "tools.react"),
+        wording=("memory.semantic", "memory.store", "memory.ranking", "tools.tool", "tools.react"),
         licence="MIT",
     ),
     "summary": Listing("agents.summary:Summary", Needs(step_calls=1)),

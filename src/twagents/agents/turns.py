@@ -15,7 +15,6 @@ from twagents.tools.tool import ACT_TOOL, BadCallError
 from twagents.trace.events import ToolCall, ToolUse
 from twagents.trace.recorder import Recorder
 
-ACTING = "Send the command with act."
 SILENCE = "(no reply)"
 """Stands for an empty reply, to which a library would answer with a retry or words of its own."""
 _MOST_CALLS_A_TURN = 16

@@ -1,18 +1,27 @@
 """Episodic memory: the steps as they happened, found again by a search."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
+from twagents.memory.ranking import (
+    Cutoff,
+    Scores,
+    bm25,
+    centred_similarity,
+    fused,
+    near_best,
+    spread,
+)
 from twagents.memory.saved import read_items, write_items
 from twagents.memory.vectors import VectorIndex
 from twagents.models.embedder import Embedder
 from twagents.protocols import Recalled, Situation, Step
 
 _CANDIDATES = 50
-_FUSION_DAMPING = 60
+_Value = TypeVar("_Value")
 
 
 class EpisodicMemory:
@@ -24,13 +33,14 @@ class EpisodicMemory:
         top_k: Annotated[int, Field(ge=1, le=10_000, description="steps recalled at most")] = 5,
         ranking: Annotated[
             Literal["dense", "lexical", "hybrid"],
-            Field(description="embeddings, BM25, or both by reciprocal rank"),
+            Field(description="embeddings, BM25, or the mean of both"),
         ] = "dense",
         recency: Annotated[
             float, Field(ge=0, le=1, description="weight of being late against being relevant")
         ] = 0.0,
+        cutoff: Cutoff = 0.5,
     ) -> None:
-        self._top_k, self._ranking, self._recency = top_k, ranking, recency
+        self._top_k, self._ranking, self._recency, self._cutoff = top_k, ranking, recency, cutoff
         self._index = None if ranking == "lexical" else VectorIndex(embedder or Embedder())
         self._texts: list[str] = []
         # A looping agent repeats itself, and copies of one vector hide all others from Chroma.
@@ -43,17 +53,20 @@ class EpisodicMemory:
         if not self._texts:
             return []
         in_view = {step.as_text() for step in situation.window}
-        relevance = self._relevance(situation.as_text(), self._top_k + len(in_view) + _CANDIDATES)
-        relevance = {at: it for at, it in relevance.items() if self._texts[at] not in in_view}
+        relevance: Scores = {}
+        # Apart, because in one query the longer of the two drowns the other.
+        for query in filter(str.strip, (situation.goal, situation.observation)):
+            for at, value in self._relevance(query, in_view).items():
+                relevance[at] = max(value, relevance.get(at, value))
         latest = {at: self._seen_at[self._texts[at]][-1] for at in relevance}
-        relevant, late = _spread(relevance), _spread(latest)
-
-        def rank(at: int) -> tuple[float, int]:
-            score = (1 - self._recency) * relevant[at] + self._recency * late[at]
-            return round(score, 5), latest[at]  # Chroma returns ties in varying order.
-
-        best = sorted(relevance, key=rank, reverse=True)[: self._top_k]
-        return [self._recalled(self._texts[at]) for at in best]
+        score = {
+            at: round((1 - self._recency) * relevance[at] + self._recency * late, 5)
+            for at, late in spread(latest).items()
+        }
+        # Chroma returns ties in varying order.
+        best = sorted(score, key=lambda at: (score[at], latest[at]), reverse=True)[: self._top_k]
+        kept = near_best([(at, score[at]) for at in best], self._cutoff)
+        return [self._recalled(self._texts[at]) for at in kept]
 
     def contents(self) -> list[Recalled]:
         return [self._recalled(text) for text in self._texts]
@@ -81,37 +94,16 @@ class EpisodicMemory:
     def _recalled(self, text: str) -> Recalled:
         return Recalled(text, tuple(self._seen_at[text]))
 
-    def _relevance(self, query: str, limit: int) -> dict[int, float]:
-        # Recency can lift any step, however far down the search has it.
-        limit = len(self._texts) if self._recency else min(limit, len(self._texts))
-        if self._index is None:
-            return _bm25(self._texts, query)
-        dense = self._index.search(query, limit)
-        return dense if self._ranking == "dense" else _fused(dense, _bm25(self._texts, query))
+    def _relevance(self, query: str, in_view: set[str]) -> Scores:
+        found = []
+        if self._index:
+            # Recency can lift any step, however far down the search has it.
+            limit = len(self._texts) if self._recency else self._top_k + len(in_view) + _CANDIDATES
+            asked, nearest = self._index.search(query, min(limit, len(self._texts)))
+            found.append(centred_similarity(asked, self._without(in_view, nearest)))
+        if self._ranking != "dense":
+            found.append(self._without(in_view, bm25(query, self._texts)))
+        return fused(found)
 
-
-def _bm25(texts: list[str], query: str) -> dict[int, float]:
-    """The scores of the texts that share a word with the query."""
-    import bm25s
-
-    *corpus, words = bm25s.tokenize([*texts, query], return_ids=False, show_progress=False)
-    if not words or not any(corpus):
-        return {}
-    index = bm25s.BM25()
-    index.index(corpus, show_progress=False)
-    return {at: float(score) for at, score in enumerate(index.get_scores(words)) if score > 0}
-
-
-def _fused(*rankings: dict[int, float]) -> dict[int, float]:
-    fused: dict[int, float] = {}
-    for scores in rankings:
-        order = sorted(scores, key=lambda at: (round(scores[at], 5), at), reverse=True)
-        for place, at in enumerate(order, 1):
-            fused[at] = fused.get(at, 0) + 1 / (_FUSION_DAMPING + place)
-    return fused
-
-
-def _spread(values: dict[int, float] | dict[int, int]) -> dict[int, float]:
-    """The values, stretched to run from 0 to 1."""
-    low, high = min(values.values(), default=0), max(values.values(), default=0)
-    return {at: (value - low) / ((high - low) or 1) for at, value in values.items()}
+    def _without(self, in_view: set[str], found: dict[int, _Value]) -> dict[int, _Value]:
+        return {at: it for at, it in found.items() if self._texts[at] not in in_view}

@@ -8,6 +8,7 @@ from langchain_core.messages import HumanMessage
 from langmem import create_manage_memory_tool, create_memory_manager, create_search_memory_tool
 from pydantic import BaseModel, Field
 
+from twagents.memory.ranking import near_best
 from twagents.memory.saved import read_items, write_items
 from twagents.memory.store import all_items, indexed_store
 from twagents.models.embedder import Embedder
@@ -91,12 +92,11 @@ class SemanticMemory:
     def recall(self, situation: Situation) -> list[Recalled]:
         return self.search(situation.as_text())
 
-    def search(self, query: str) -> list[Recalled]:
+    def search(self, query: str, cutoff: float = 0.0) -> list[Recalled]:
         arguments = {"query": query, "limit": self._top_k}
         call = {"type": "tool_call", "id": "search", "name": self._search.name, "args": arguments}
-        return [
-            self._recalled(item.value["content"]) for item in self._search.invoke(call).artifact
-        ]
+        found = [(it.value["content"], it.score) for it in self._search.invoke(call).artifact]
+        return list(map(self._recalled, near_best(found, cutoff)))
 
     def contents(self) -> list[Recalled]:
         items = all_items(self._store, _NAMESPACE)

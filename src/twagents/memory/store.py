@@ -8,6 +8,7 @@ from langchain_core.embeddings import Embeddings
 from langgraph.store.base import BaseStore, Item
 from langgraph.store.memory import InMemoryStore
 
+from twagents.memory.ranking import near_best
 from twagents.memory.saved import read_items, write_items
 from twagents.protocols import Recalled, Situation, Step
 
@@ -44,10 +45,11 @@ class StoreMemory:
     def recall(self, situation: Situation) -> list[Recalled]:
         return self.search(situation.as_text(), situation)
 
-    def search(self, query: str, situation: Situation) -> list[Recalled]:
+    def search(self, query: str, situation: Situation, cutoff: float = 0.0) -> list[Recalled]:
         in_view = {step.as_text() for step in situation.window}
         found = self._store.search(self._namespace, query=query, limit=self._top_k + len(in_view))
-        texts = [item.value["content"] for item in found if item.value["content"] not in in_view]
+        ranked = [(it.value["content"], it.score) for it in found]
+        texts = near_best([pair for pair in ranked if pair[0] not in in_view], cutoff)
         return [Recalled(text, tuple(self._seen_at[text])) for text in texts[: self._top_k]]
 
     def contents(self) -> list[Recalled]:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import chromadb
+import numpy as np
 from langchain_core.embeddings import Embeddings
 
 # Chroma's client is one per process, and is not safe to set up from two threads at once.
@@ -42,15 +43,13 @@ class VectorIndex:
         vector = vector or self._embedder.embed_documents([text])[0]
         self._collection.add(ids=[str(number)], embeddings=[vector])
 
-    def search(self, query: str, limit: int) -> dict[int, float]:
-        """The cosine similarity of the nearest texts."""
+    def search(self, query: str, limit: int) -> tuple[list[float], dict[int, np.ndarray]]:
+        """The vectors of the query and of the nearest texts."""
+        asked = self._embedder.embed_query(query)
         found = self._collection.query(
-            query_embeddings=[self._embedder.embed_query(query)],
-            n_results=limit,
-            include=["distances"],
+            query_embeddings=[asked], n_results=limit, include=["embeddings"]
         )
-        pairs = zip(found["ids"][0], found["distances"][0], strict=True)
-        return {int(number): 1 - distance for number, distance in pairs}
+        return asked, dict(zip(map(int, found["ids"][0]), found["embeddings"][0], strict=True))
 
     def vectors(self) -> dict[int, list[float]]:
         held = self._collection.get(include=["embeddings"])

@@ -65,7 +65,7 @@ def _local(repo: str) -> _Embed:
         raise InputError(f"{repo} cannot be loaded as an embedder ({error}).") from error
     # One text at a time, unpadded: faster, and a vector never depends on its neighbours.
     model.model.tokenizer.no_padding()  # type: ignore[attr-defined]
-    return lambda texts: [vector.tolist() for vector in model.embed(texts, batch_size=1)]
+    return lambda texts: [vector.tolist() for text in texts for vector in model.embed(text)]
 
 
 def _hosted(settings: EmbedderSettings) -> _Embed:

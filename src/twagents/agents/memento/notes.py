@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from twagents.memory.ranking import bm25
 from twagents.memory.saved import read_items, write_items
 from twagents.protocols import Recalled
 from twagents.tools.tool import BadCallError
@@ -34,17 +35,11 @@ class Notes:
 
     def read(self, words: str) -> list[Recalled]:
         """All notes: those that match the words best come first, then the latest."""
-        import bm25s
-
-        texts = [words, *(text for text, _ in self._notes)]
-        query, *notes = bm25s.tokenize(texts, return_ids=False, show_progress=False)
-        scores = [0.0] * len(notes)
-        if query and any(notes):
-            index = bm25s.BM25()
-            index.index(notes, show_progress=False)
-            scores = index.get_scores(query).tolist()
-        ranked = zip(scores, self.contents(), strict=True)
-        return [note for _, note in sorted(ranked, key=lambda it: (-it[0], -it[1].steps[0]))]
+        scores = bm25(words, [text for text, _ in self._notes])
+        ranked = sorted(
+            enumerate(self.contents()), key=lambda it: (-scores.get(it[0], 0), -it[1].steps[0])
+        )
+        return [note for _, note in ranked]
 
     def contents(self) -> list[Recalled]:
         numbered = enumerate(self._notes, 1)

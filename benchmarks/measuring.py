@@ -1,0 +1,72 @@
+"""Runs twagents or the plain loop as a command, on the same games, and measures it from outside."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+import yaml
+from stub_server import StubServer
+
+from twagents.suites import build_games, built_game, plan_worlds
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    """Of the whole command, with its start-up and, for twagents, its report."""
+    megabytes: float
+    """The peak of the resident memory of all its processes together."""
+    calls: list[float]
+    """When the server answered each step."""
+
+
+@dataclass(frozen=True)
+class Games:
+    suite: str
+    count: int
+    options: dict[str, Any]
+
+    def paths(self) -> list[Path]:
+        """Builds them, so that no measurement includes that."""
+        specs = [spec for (spec,) in plan_worlds(self.suite, self.options, self.count, 0, Path())]
+        build_games(specs, progress=True)
+        return [built_game(spec).path for spec in specs]
+
+
+def twagents(server: StubServer, games: Games, mode: str = "free", **settings: Any) -> Measured:
+    games.paths()
+    entry = {"suite": games.suite, "count": games.count, "mode": mode, **games.options}
+    model = {"name": "openai:stub", "base_url": server.url}
+    experiment = {"model": model, "agents": ["baseline"], "games": [entry], **settings}
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "benchmark.yaml")
+        file.write_text(yaml.safe_dump(experiment), encoding="utf-8")
+        return _measure(server, ["-m", "twagents", "run", file, "--out", Path(folder, "run")])
+
+
+def plain_loop(server: StubServer, games: Games, steps: int, repeats: int = 1) -> Measured:
+    script = Path(__file__).with_name("plain_loop.py")
+    return _measure(server, [script, server.url, steps, repeats, *games.paths()])
+
+
+def _measure(server: StubServer, arguments: list[Any]) -> Measured:
+    peak, started = 0, time.monotonic()
+    with tempfile.TemporaryFile("w+") as log:
+        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.25)
+        if process.returncode:
+            log.seek(0)
+            print(log.read(), file=sys.stderr)
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+    return Measured(time.monotonic() - started, peak / 1e6, server.answered())

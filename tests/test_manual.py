@@ -1,0 +1,45 @@
+"""The experiments that ship, and those that the manual shows, can be planned."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from twagents.runner.driver import plan_of
+from twagents.runner.experiment import Experiment, GameEntry
+from twagents.runner.overrides import choose
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("configs/*.yaml")), ids=lambda it: it.name)
+def test_a_ready_experiment_gives_every_agent_games(file, tmp_path):
+    if "mem0" in file.read_text(encoding="utf-8"):
+        pytest.importorskip("mem0")
+    assert all(plan_of(choose(file, tmp_path)).episodes_by_label().values())
+
+
+def test_the_examples_of_the_settings_page_can_be_planned(tmp_path):
+    page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
+    examples = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.S))
+    assert [len(plan_of(choose(it, tmp_path)).courses) for it in examples] == [34, 1]
+
+
+def test_the_settings_page_names_every_setting():
+    page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
+    names = {*Experiment.model_fields, *GameEntry.model_fields} - {"format", "recorded"}
+    assert [name for name in names if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for target, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text("utf-8")):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", file.read_text("utf-8"), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings
+            ]
