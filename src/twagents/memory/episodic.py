@@ -53,18 +53,22 @@ class EpisodicMemory:
         if not self._texts:
             return []
         in_view = {step.as_text() for step in situation.window}
-        relevance: Scores = {}
         # Apart, because in one query the longer of the two drowns the other.
-        for query in filter(str.strip, (situation.goal, situation.observation)):
-            for at, value in self._relevance(query, in_view).items():
-                relevance[at] = max(value, relevance.get(at, value))
+        to_goal, to_observation = (
+            self._relevance(query, in_view) if query.strip() else {}
+            for query in (situation.goal, situation.observation)
+        )
+        relevance = to_goal | {
+            at: max(it, to_goal.get(at, it)) for at, it in to_observation.items()
+        }
         latest = {at: self._seen_at[self._texts[at]][-1] for at in relevance}
         score = {
             at: round((1 - self._recency) * relevance[at] + self._recency * late, 5)
             for at, late in spread(latest).items()
         }
-        # Chroma returns ties in varying order.
-        best = sorted(score, key=lambda at: (score[at], latest[at]), reverse=True)[: self._top_k]
+        # Each search's best scores 1, and Chroma returns ties in varying order.
+        rank = {at: (it, round(to_goal.get(at, 0), 5), latest[at]) for at, it in score.items()}
+        best = sorted(rank, key=rank.__getitem__, reverse=True)[: self._top_k]
         kept = near_best([(at, score[at]) for at in best], self._cutoff)
         return [self._recalled(self._texts[at]) for at in kept]
 

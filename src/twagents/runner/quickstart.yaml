@@ -1,4 +1,6 @@
 # Which memory finds a fact that has left the window? Needs no key.
 agents: [baseline, retrieval, langmem]
 games:
-  - {suite: recall, count: 8, distance: 2}
+  - {suite: recall, count: 4, distance: 2}
+  # LangMem calls the model at every step, so only the quick agents play eight more.
+  - {suite: recall, count: 12, distance: 2, agents: [baseline, retrieval]}
