@@ -40,6 +40,7 @@ def test_the_converted_model_answers_obeys_a_grammar_calls_a_tool_and_is_stopped
         request = ask("Go west.", tools=[ACT_TOOL.schema()], must_call=True, commands=ODD_COMMANDS)
         reply = model.complete(request)
         assert json.loads(reply.tool_calls[0].arguments)["command"] in ODD_COMMANDS
+        assert reply.output_tokens < 30, "no white space is spent"
         assert reply.input_tokens > bare.input_tokens + 20, "the tool is in the prompt"
         assert model.complete(request).cached_tokens >= reply.input_tokens - 1
         with pytest.raises(PromptTooLongError):

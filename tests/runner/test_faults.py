@@ -1,7 +1,6 @@
 """A failure of the provider's, or ours, is never a result."""
 
 import itertools
-import random
 import shutil
 import threading
 
@@ -32,12 +31,12 @@ def clean(tmp_path_factory):
 
 
 def test_mixed_failures_and_two_workers_change_no_result(clean, server, tmp_path):
-    chance, lock, dealt = random.Random(0), threading.Lock(), []
+    numbers, lock, dealt = itertools.count(1), threading.Lock(), []
     faults = [(429, {}, {"Retry-After": "1"}), (500, {}, SOON), (503, {}, SOON), DROP, 3.5]
 
     def sometimes(body):
         with lock:
-            if chance.random() < 0.2:
+            if next(numbers) % 5 == 0:
                 dealt.append(faults[len(dealt) % len(faults)])
                 return dealt[-1]
         return None

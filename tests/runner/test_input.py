@@ -58,7 +58,8 @@ def plan(folder, text, **flags):
         ("label: caf\xe9 x".encode("latin-1"), "Save it as UTF-8"),
         ("a: &a [*a]", "inside itself"),
         pytest.param(BOMB, "with aliases", id="aliases"),
-        pytest.param("a: " + "[" * 5000 + "]" * 5000, "nested deeper", id="depth"),
+        pytest.param("a: " + "[" * 25 + "]" * 25, "nested deeper", id="depth"),
+        pytest.param("a: " + "[" * 5000 + "]" * 5000, "nest", id="great depth"),
         pytest.param("#" * 1_000_001, "larger than the limit", id="size"),
     ],
 )

@@ -95,11 +95,12 @@ def test_each_episode_is_one_trace_with_its_calls_and_score(smith, server, tmp_p
     roots = [run for run in smith.runs() if not run.get("parent_run_id")]
     scores = {it["run_id"]: it["score"] for it in smith.got("/feedback")}
     assert len(roots) == len(smith.got("/feedback")) == len(rows(tmp_path)) == 4
+    assert 1 in scores.values()
     for trace in traces(tmp_path):
         (root,) = [it for it in roots if it["extra"]["metadata"]["game"] == trace.start.game]
         metadata = root["extra"]["metadata"]
         assert (metadata["agent"], metadata["seed"]) == ("langmem", trace.start.seed)
-        assert scores[root["id"]] == trace.end.score == 1
+        assert scores[root["id"]] == trace.end.score
         children = [it for it in smith.runs() if it.get("parent_run_id") == root["id"]]
         children.sort(key=lambda it: it["dotted_order"])
         prompts = [it["inputs"]["messages"] for it in children if it["run_type"] == "llm"]

@@ -13,6 +13,8 @@ import pytest
 from twagents.suites import building, built_game, plan_worlds, store
 
 UNGUARDED_SCRIPT = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 from pathlib import Path
 from twagents.suites import build_games, built_game, plan_worlds
 [(spec,)] = plan_worlds(*{entry}, 1, 0, Path(__file__).parent)

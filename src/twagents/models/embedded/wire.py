@@ -2,7 +2,6 @@
 
 import copy
 import json
-import re
 from typing import Any
 
 from twagents.models.openai_wire import OpenAIWire
@@ -44,14 +43,15 @@ def _held_to(commands: tuple[str, ...], tool: dict[str, Any]) -> dict[str, Any]:
 
 def _any_call(functions: list[dict[str, Any]]) -> dict[str, Any]:
     calls = [
-        {
-            "type": "object",
-            "properties": {
-                "name": {"const": function["name"]},
-                "arguments": function.get("parameters") or {"type": "object"},
-            },
-            "required": ["name", "arguments"],
-        }
+        _closed(
+            {
+                "properties": {
+                    "name": {"const": function["name"]},
+                    "arguments": _closed(function.get("parameters") or {}),
+                },
+                "required": ["name", "arguments"],
+            }
+        )
         for function in functions
     ]
     # References point at the root of the schema, which is now ours.
@@ -63,10 +63,14 @@ def _any_call(functions: list[dict[str, Any]]) -> dict[str, Any]:
     return {"anyOf": calls, "$defs": shared}
 
 
+def _closed(schema: dict[str, Any]) -> dict[str, Any]:
+    """The grammar would otherwise let the model add keys of its own, without end."""
+    return {"type": "object", "additionalProperties": False, **schema}
+
+
 def _grammar(schema: dict[str, Any]) -> str:
     from xllamacpp import json_schema_to_grammar
 
-    # Left free to indent its JSON, the model spends a third of its time on white space.
-    return re.sub(
-        r"(?m)^space ::= .*$", 'space ::= " "?', json_schema_to_grammar(json.dumps(schema))
-    )
+    # Left free to indent its JSON, a small model can write white space up to the reply's limit.
+    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    return json_schema_to_grammar(json.dumps({**schema, "x-guidance": spacing}))
