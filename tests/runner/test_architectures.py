@@ -4,7 +4,7 @@ import re
 
 import pytest
 from playing import RECALL, experiment, rows, traces
-from scripted import ScriptedServer, text_of
+from scripted import ScriptedServer, call, reader, text_of, tools_of
 
 import twagents
 from twagents.models.tokens import count_tokens
@@ -44,7 +44,7 @@ def run(tmp_path_factory):
 def received(server, trace):
     """The requests of one episode, as the server got them."""
     prompts = [body["messages"] for body in server.requests]
-    return [server.requests[prompts.index(call.messages)] for call in trace.of(Call)]
+    return [server.requests[prompts.index(it.messages)] for it in trace.of(Call)]
 
 
 def recalled_text(body):
@@ -77,6 +77,18 @@ def test_langmem_saves_and_finds_the_cue_through_its_tools(run):
         assert any(use.name == "manage_memory" and cue in use.arguments for use in uses)
         assert any(cue in write.text for write in trace.of(Write))
         assert any(use.name == "search_memory" and cue in use.result for use in uses)
+
+
+def test_a_search_for_our_own_answer_recalls_nothing(server, tmp_path):
+    def echoing(body):
+        if "search_memory" not in tools_of(body):
+            return reader(body)
+        return call("search_memory", query="Nothing new was found.")
+
+    server.model = echoing
+    twagents.run(experiment(server, agents=["langmem"]), out=tmp_path, quiet=True)
+    assert {row["recalls"] for row in rows(tmp_path)} == {"0"}
+    assert {row["failed_tool_calls"] for row in rows(tmp_path)} == {"2"}
 
 
 def test_nothing_passes_between_episodes(run):

@@ -6,8 +6,10 @@ import socket
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from playing import experiment, rows, traces
 from scripted import is_check
@@ -111,8 +113,16 @@ def test_a_lost_nodes_episodes_are_played_on_the_other(cluster, server, tmp_path
     settings = experiment(model=server.settings(timeout=600), agents=["recent"], concurrency=4)
     whole = play(settings, tmp_path / "whole")
     (node,) = cluster.worker_nodes
-    lose = threading.Barrier(4, lambda: cluster.remove_node(node, allow_graceful=False))
-    calls = []
+
+    def pull_the_plug():
+        raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
+        workers = raylet.children(recursive=True)
+        cluster.remove_node(node, allow_graceful=False)
+        for worker in workers:  # They would outlive their raylet long enough to hand in a reply.
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
+
+    lose, calls = threading.Barrier(4, pull_the_plug), []
 
     def lose_a_node_with_all_in_flight(body):
         if not is_check(body):

@@ -82,7 +82,7 @@ class RecallBudget:
         return any(item.text == text for _, text in self._in_view)
 
     def _fit(self, items: list[Recalled]) -> list[Recalled]:
-        kept = []
+        kept: list[Recalled] = []
         for item in items:
             if len(item.text) > self.left * _LONGEST_TOKEN or _cost(item) > self.left:
                 # Only a best item is cut, so that a memory of one long text still shows some.

@@ -52,7 +52,7 @@ def _outline(given: Any, depth: int = 0) -> str:
     if isinstance(given, str | bytes | int | float | None):
         return repr(given)
     if inspect.iscode(given):
-        parts = [given.co_code, given.co_names, given.co_consts]
+        parts: list[Any] = [given.co_code, given.co_names, given.co_consts]
     elif inspect.isfunction(given):
         parts = [given.__code__, given.__defaults__]
     elif inspect.isclass(given):

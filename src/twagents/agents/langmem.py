@@ -21,6 +21,7 @@ from twagents.tools.tool import BadCallError, Tool
 from twagents.trace.recorder import Recorder
 
 _WATCHING = "For now you only watch. Save what this step says, so that you can use it later."
+_NOTHING = "Nothing new was found."
 
 
 class LangMem:
@@ -99,10 +100,13 @@ class LangMem:
 
         def searching(name: str, about: str, search: Callable[[str], list[Recalled]]) -> Tool:
             def run(query: str) -> str:
+                # A small model echoes our answer, and a search returns items for any text.
+                if query.strip(" .").casefold() == _NOTHING.strip(".").casefold():
+                    raise BadCallError("That was the answer to your search, not a query.")
                 found = budget.recall(lambda: search(query), query, name)
                 if name == "search_memory":
                     found_facts.extend(item.text for item in found)
-                return in_time_order(found) or "Nothing new was found."
+                return in_time_order(found) or _NOTHING
 
             return Tool(name, f"Search {about}.", "query", run)
 

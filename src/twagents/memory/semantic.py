@@ -60,7 +60,7 @@ class SemanticMemory:
         existing = [(key, Fact(content=text)) for key, text in related.items()]
         try:
             extracted = extractor.invoke(
-                {"messages": [HumanMessage(step.as_text())], "existing": existing}  # type: ignore[typeddict-item]
+                {"messages": [HumanMessage(step.as_text())], "existing": existing}
             )
         except AttributeError:
             # LangMem's answer to a model that, asked to repair a bad call, replies in plain text.

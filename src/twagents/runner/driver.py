@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from twagents.errors import InputError, at
 from twagents.models.catalogue import with_known_facts
@@ -158,7 +158,8 @@ class Driver:
             export = langsmith_export(self._folder.path.name, self._console.out)
             ledger.on_finished = stack.enter_context(export)
         open_link: OpenLink = cluster.open_link if cluster else LocalLink
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[tally]}")
+        tallies = TextColumn("{task.fields[tally]}")
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), tallies)
         with Progress(*columns, console=self._console, disable=self._console.quiet) as bar:
             task = bar.add_task("Replaying" if self._replay else "Playing", total=left, tally="")
 

@@ -38,7 +38,8 @@ class RayLink:
                 # With a CPU reserved, a lost node's replacement would wait for one for ever.
                 num_cpus=0,
                 max_concurrency=3,  # One call each of receive, collect and clean_up.
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+                # Under a soft affinity, Ray places an actor that reserves nothing at random.
+                scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
                 runtime_env={"env_vars": _AS_IN_A_LOCAL_WORKER},
             )
             .remote()

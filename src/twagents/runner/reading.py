@@ -55,7 +55,9 @@ def _read_yaml(path: Path) -> Any:
 
 def _check_size(data: bytes) -> None:
     """Counts values as they would be with every alias written out, and writes none out."""
-    total, opened, sizes = 0, [], {}
+    total = 0
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
     for event in yaml.parse(data, _Loader):
         if isinstance(event, yaml.AliasEvent):
             total += sizes.get(event.anchor, 1)
