@@ -9,4 +9,4 @@ games:
   - {suite: route, count: 24}
   - {suite: affordance, count: 24}
   - {suite: revisit, count: 24}
-seed: 1225
+seed: 1226

@@ -2,4 +2,4 @@
 agents: [baseline, retrieval, langmem]
 games:
   - {suite: recall, count: 24, distance: 4}
-seed: 1225
+seed: 1226
