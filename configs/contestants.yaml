@@ -1,6 +1,5 @@
-# The other contestants on four games, with the default model. Needs `make extras`.
-# It shows that each works with a real model, and is too small to rank them.
-model: {name: "local:HuggingFaceTB/SmolLM2-1.7B-Instruct", context: 12288}
+# The other contestants that fit the default model. Needs `make extras`.
+# Four games show that each works with a real model, and are too few to rank them.
 agents:
   - summary
   - memento
@@ -9,7 +8,6 @@ agents:
   - {name: agentscope, label: scope_agent, mode: agent_control, infer: false}
   - {name: agentscope, label: scope_both, infer: false}
   - memorizz
-  - mem0
 games:
   - {suite: recall, count: 4, distance: 2}
-seed: 1226
+seed: 1227

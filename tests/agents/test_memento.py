@@ -104,6 +104,7 @@ def test_the_embedded_model_is_asked_again_and_held_to_the_commands(enter, offer
     services.meter.complete = lambda request: asked.append(request) or complete(request)
     decide(enter("memento", services)[0].agent)
     assert [request.commands for request in asked] == [(), SITUATION.commands]
+    assert "I would like to think about it." in text_of(server.requests[-1])
 
 
 @pytest.mark.parametrize("reply", [CUE, f"{{{{FROM:memento TO:notes}}}} {CUE}"])

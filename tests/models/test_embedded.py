@@ -54,6 +54,22 @@ def test_a_gguf_file_is_served_by_its_path(tmp_path):
         assert connection.open().complete(ask("Hi", commands=("xyzzy",))).content == "xyzzy"
 
 
+def test_a_converted_model_is_stretched_to_a_longer_context():
+    with connect(ModelSettings(name=f"local:{SMALL}", context=12288)) as connection:
+        model = connection.open()
+        assert "Paris" in model.complete(ask("What is the capital of France?")).content
+        with pytest.raises(PromptTooLongError, match="12288 tokens"):
+            model.complete(ask("word " * 13000))
+
+
+def test_a_context_that_a_gguf_file_cannot_hold_is_refused():
+    with (
+        pytest.raises(InputError, match="at most 8,192 tokens"),
+        connect(ModelSettings(name=f"local:{find_weights(SMALL)}", context=12288)),
+    ):
+        pass
+
+
 @pytest.mark.parametrize(
     ("data", "said"), [(None, "no such model"), (b"<html>", "not a GGUF"), (b"GGUF\3\0", "damaged")]
 )

@@ -29,6 +29,7 @@ _WATCHING = f"You are {ME}. For now you only watch. Write a note of what each st
 # Given a form to fill in, a small model copies the form. Given an example, it follows suit.
 _EXAMPLE = "The ferry leaves from the stone pier."
 _LAST_TURN = "No turn is left for tools. Reply with the command alone."
+_NOT_LISTED = "That is not one of the commands."
 _HELP = {
     USER: "The game. Send it one command.",
     SYSTEM: 'Send "list_tools", or "help" and the name of a tool.',
@@ -107,6 +108,9 @@ class Memento:
             if command is not None:
                 if command and not self._must_be_held(command, situation):
                     return command
+                if command:  # It may have named its choice in other words, so it sees them again.
+                    messages.append({"role": "assistant", "content": message(ME, USER, command)})
+                    messages.append({"role": "user", "content": message(USER, ME, _NOT_LISTED)})
                 break
             said = "\n".join(message(ME, receiver, text) for receiver, text in sent)
             messages.append({"role": "assistant", "content": said})

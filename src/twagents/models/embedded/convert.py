@@ -20,9 +20,12 @@ def can_convert(config: dict[str, Any]) -> bool:
     return config.get("model_type") == "llama" and config.get("vocab_size") == 49152
 
 
-def convert(config: dict[str, Any], tokenizer: Path, weights: Path, target: Path) -> None:
+def convert(
+    config: dict[str, Any], tokenizer: Path, weights: Path, target: Path, context: int
+) -> None:
     writer = gguf.GGUFWriter(target, "llama")
     _add_shape(writer, config)
+    _add_context(writer, config["max_position_embeddings"], context)
     _add_tokenizer(writer, config, json.loads(tokenizer.read_bytes()))
     for name, tensor in _tensors(config, weights):
         if tensor.ndim == 1:
@@ -40,7 +43,6 @@ def convert(config: dict[str, Any], tokenizer: Path, weights: Path, target: Path
 def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
     writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
@@ -48,6 +50,15 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+
+
+def _add_context(writer: gguf.GGUFWriter, trained: int, wanted: int) -> None:
+    """The server never holds more than the file states, so a stretch has to be in the file."""
+    writer.add_context_length(max(trained, wanted))
+    if wanted > trained:
+        writer.add_rope_scaling_type(gguf.RopeScalingType.YARN)
+        writer.add_rope_scaling_factor(wanted / trained)
+        writer.add_rope_scaling_orig_ctx_len(trained)
 
 
 def _add_tokenizer(

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+import httpx
 import psutil
 
 from twagents.errors import InputError
@@ -29,7 +30,7 @@ class Endpoint:
 
 @contextmanager
 def serve(name: str, context: int) -> Iterator[Endpoint]:
-    weights = find_weights(name)
+    weights = find_weights(name, context)
     key = secrets.token_hex(16)
     settings = {
         "weights": str(weights),
@@ -57,9 +58,22 @@ def serve(name: str, context: int) -> Iterator[Endpoint]:
                 log.seek(0)
                 cause = "\n".join(log.read().strip().splitlines()[:5])
                 raise InputError(f"llama.cpp could not load {name}:\n{cause}")
-            yield Endpoint(f"{ready.removeprefix(_READY).strip()}/v1", key)
+            address = ready.removeprefix(_READY).strip()
+            if (held := _context_of(address, key)) < context:
+                raise InputError(
+                    f"{name} holds at most {held:,} tokens, not {context:,}. "
+                    f"Set model.context to {held} or less."
+                )
+            yield Endpoint(f"{address}/v1", key)
         finally:
             process.kill()
+
+
+def _context_of(address: str, key: str) -> int:
+    """llama.cpp silently caps the context at what the model was trained on."""
+    headers = {"Authorization": f"Bearer {key}"}
+    answer = httpx.get(f"{address}/props", headers=headers, trust_env=False, timeout=60)
+    return answer.json()["default_generation_settings"]["n_ctx"]
 
 
 def _threads() -> int:

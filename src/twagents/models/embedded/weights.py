@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from twagents.cache import cache_folder
 from twagents.errors import InputError
+from twagents.models.catalogue import EMBEDDED_CONTEXT
 from twagents.models.hub import hub_file, hub_listing
 
 _REPO = re.compile(r"([\w.-]+/[\w.-]+)(?::(.+))?")
@@ -15,15 +16,17 @@ _SHARD = re.compile(r"-\d{5}-of-\d{5}")
 _PREFERRED = ("q4_k_m", "q4_0", "q8_0")
 
 
-def find_weights(name: str) -> Path:
+def find_weights(name: str, context: int = EMBEDDED_CONTEXT) -> Path:
     """`name` is a `.gguf` file, a hub repository, or `repository:part of a file name`."""
     match = _REPO.fullmatch(name)
     if not match or (name.lower().endswith(".gguf") and not match[2]):
         return _checked(Path(name).expanduser())
-    target = cache_folder("models") / (re.sub(r"[^\w.-]", "--", name) + ".v1.gguf")
+    context = max(context, EMBEDDED_CONTEXT)
+    stretch = f".{context}" if context > EMBEDDED_CONTEXT else ""
+    target = cache_folder("models") / (re.sub(r"[^\w.-]", "--", name) + f"{stretch}.v1.gguf")
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
-            _fetch(match[1], match[2], target)
+            _fetch(match[1], match[2], target, context)
     # llama.cpp finds further shards by the first one's name, so follow our link, and no other.
     return target.readlink() if target.is_symlink() else target
 
@@ -41,7 +44,7 @@ def _checked(path: Path) -> Path:
     return path
 
 
-def _fetch(repo: str, wanted: str | None, target: Path) -> None:
+def _fetch(repo: str, wanted: str | None, target: Path, context: int) -> None:
     listing = hub_listing(repo)
     if files := [name for name in listing if name.endswith(".gguf") and "mmproj" not in name]:
         first, *_ = [hub_file(repo, name) for name in choose_files(repo, files, wanted)]
@@ -58,7 +61,8 @@ def _fetch(repo: str, wanted: str | None, target: Path) -> None:
             "Name a GGUF repository of this model, or a .gguf file."
         )
     partial = target.with_suffix(".part")
-    convert(config, hub_file(repo, "tokenizer.json"), hub_file(repo, "model.safetensors"), partial)
+    tokenizer, weights = hub_file(repo, "tokenizer.json"), hub_file(repo, "model.safetensors")
+    convert(config, tokenizer, weights, partial, context)
     partial.replace(target)
 
 
