@@ -1,5 +1,6 @@
 """The memories on their own, with no game."""
 
+import chromadb
 import pytest
 from fakes import WordEmbedder
 from langgraph.store.memory import InMemoryStore
@@ -23,6 +24,16 @@ def told(memory, *texts):
     for number, text in enumerate(texts):
         memory.remember(Step(number, None, text))
     return memory
+
+
+def test_an_episodic_memory_shares_no_database_with_the_process():
+    with chromadb.EphemeralClient(
+        chromadb.Settings(anonymized_telemetry=False, allow_reset=True)
+    ) as own:
+        memory = told(KINDS["dense"](), NOTE)
+        assert own.list_collections() == []
+        own.reset()
+    assert [it.text for it in memory.recall(ASKING)] == [NOTE]
 
 
 def test_working_memory_forgets_what_left_the_window():

@@ -1,43 +1,42 @@
-"""Similarity search over numbered texts, in a Chroma collection of its own."""
+"""Similarity search over numbered texts, in a Chroma database of its own."""
 
 import threading
-import uuid
-import weakref
-from functools import cache
 from typing import Any
 
-import chromadb
 import numpy as np
+from chromadb.api import ServerAPI
+from chromadb.api.models.Collection import Collection
+from chromadb.config import Settings, System
 from langchain_core.embeddings import Embeddings
 
-# Chroma's client is one per process, and is not safe to set up from two threads at once.
-_SETUP = threading.RLock()
+_SETUP = threading.Lock()  # Chroma is not safe to set up from two threads at once.
+# Named in full, so that a user's variables for a Chroma server of their own do not apply.
+_SETTINGS = Settings(
+    chroma_api_impl="chromadb.api.rust.RustBindingsAPI",
+    is_persistent=False,
+    anonymized_telemetry=False,
+)
 _INDEX: Any = {
     "hnsw": {"space": "cosine", "ef_construction": 200, "ef_search": 400, "num_threads": 1}
 }
 
 
-@cache
-def _client() -> Any:
-    return chromadb.EphemeralClient(chromadb.Settings(anonymized_telemetry=False))
-
-
-def _drop(name: str) -> None:
-    with _SETUP:
-        _client().delete_collection(name)
-
-
 class VectorIndex:
     def __init__(self, embedder: Embeddings) -> None:
         self._embedder = embedder
-        # Clients in one process share their collections, so only a unique name keeps ours apart.
-        name = f"episode-{uuid.uuid4().hex}"
+        # Not an EphemeralClient: all those of a process share one database, which keeps 2.7 MB
+        # for each collection that it ever held.
         with _SETUP:
-            self._collection = _client().create_collection(
-                name, configuration=_INDEX, embedding_function=None
-            )
-        self.close = weakref.finalize(self, _drop, name)
-        self.close.atexit = False
+            self._system = System(_SETTINGS)
+            database = self._system.instance(ServerAPI)
+            self._system.start()
+        model = database.create_collection("steps", configuration=_INDEX)
+        self._collection = Collection(database, model, embedding_function=None)
+
+    def close(self) -> None:
+        if hasattr(self, "_collection"):
+            del self._collection
+            self._system.stop()
 
     def add(self, number: int, text: str, vector: list[float] | None = None) -> None:
         vector = vector or self._embedder.embed_documents([text])[0]
