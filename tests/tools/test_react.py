@@ -102,3 +102,16 @@ def test_a_manager_whose_repair_gets_plain_text_saves_nothing_and_plays_on(serve
     langmem.observe(Step(0, None, "A hall."))
     assert langmem.contents() == []
     assert [it.failed for it in events if isinstance(it, ToolUse)] == [True]
+
+
+def test_a_patch_that_the_manager_drops_is_a_failed_call_in_the_trace(server, caplog):
+    patch = {"op": "replace", "path": "/content", "value": "A cellar."}
+    invented = call("PatchDoc", json_doc_id="session_1", planned_edits="", patches=[patch])
+    server.model = lambda body: invented if server.requests else call("Fact", content="A hall.")
+    langmem, events = agent(server, control="static", stores=("semantic",))
+    langmem.observe(Step(0, None, "A hall."))
+    langmem.observe(Step(1, "down", "A cellar."))
+    assert [item.text for item in langmem.contents()] == ["A hall."]
+    assert [it.failed for it in events if isinstance(it, ToolUse)] == [True]
+    assert ["session_1" in it.data["message"] for it in events if it.event == "note"] == [True]
+    assert not caplog.records

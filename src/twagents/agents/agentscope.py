@@ -9,7 +9,7 @@ from langchain_core.embeddings import Embeddings
 from pydantic import Field, SecretStr
 
 from twagents.agents.budget import RecallBudget, labelled
-from twagents.agents.library import importing, reporting
+from twagents.agents.library import importing
 from twagents.agents.mem0 import Infer, Mem0, TopK
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.agents.turns import SILENCE, Turns
@@ -17,6 +17,7 @@ from twagents.models.gateway import Gateway, open_gateway
 from twagents.models.meter import Meter
 from twagents.protocols import Situation, Step
 from twagents.trace.events import ToolCall
+from twagents.trace.library_log import reporting
 from twagents.trace.recorder import Recorder
 
 _WATCHING = "For now you only watch. Save what this step says, so that you can use it later."

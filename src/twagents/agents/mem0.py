@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
-from twagents.agents.library import importing, openai_client, reporting
+from twagents.agents.library import importing, openai_client
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import Gateway
 from twagents.protocols import Recalled, Situation, Step
 from twagents.trace.events import Write
+from twagents.trace.library_log import reporting
 from twagents.trace.recorder import Recorder
 
 Infer = Annotated[bool, Field(description="mem0 has the model extract facts from what it is given")]

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
-from twagents.agents.library import importing, openai_client, reporting
+from twagents.agents.library import importing, openai_client
 from twagents.agents.mem0 import TopK
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.agents.turns import SILENCE, Turns
@@ -21,6 +21,7 @@ from twagents.models.meter import Meter
 from twagents.models.stable import without_ids, without_times
 from twagents.protocols import Recalled, Situation, Step
 from twagents.trace.events import ToolCall
+from twagents.trace.library_log import reporting
 from twagents.trace.recorder import Recorder
 
 _embedder: ContextVar[Embeddings] = ContextVar("embedder")

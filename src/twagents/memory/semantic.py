@@ -14,6 +14,7 @@ from twagents.memory.store import all_items, indexed_store
 from twagents.models.embedder import Embedder
 from twagents.protocols import Recalled, Situation, Step
 from twagents.trace.events import ToolUse, Write
+from twagents.trace.library_log import listen_to, reporting
 from twagents.trace.recorder import Recorder
 
 WHAT_TO_KEEP = "what the game told you: where things are, their properties, and what works on them"
@@ -45,6 +46,9 @@ class SemanticMemory:
         self._search = create_search_memory_tool(
             _NAMESPACE, store=self._store, response_format="content_and_artifact"
         )
+        if recorder:
+            # LangMem's manager only logs a patch that it drops, such as one to an invented id.
+            listen_to("extraction")
         self._ids: dict[str, str] = {}
         self._written_at: dict[str, list[int]] = {}
 
@@ -59,14 +63,16 @@ class SemanticMemory:
         related = {self._ids[fact.text]: fact.text for fact in self.search(step.as_text())}
         existing = [(key, Fact(content=text)) for key, text in related.items()]
         try:
-            extracted = extractor.invoke(
-                {"messages": [HumanMessage(step.as_text())], "existing": existing}
-            )
+            with reporting(self._recorder or Recorder()) as warnings:
+                extracted = extractor.invoke(
+                    {"messages": [HumanMessage(step.as_text())], "existing": existing}
+                )
         except AttributeError:
             # LangMem's answer to a model that, asked to repair a bad call, replies in plain text.
-            result = "The model did not repair its call, so nothing was saved."
-            self._record(ToolUse(name="Fact", arguments="", result=result, failed=True))
+            self._failed("The model did not repair its call, so nothing was saved.")
             return
+        for _ in warnings:
+            self._failed("LangMem dropped a change that it could not apply.")
         for key, fact in extracted:
             text = fact.content.strip() if isinstance(fact, Fact) else ""
             if text and text != related.get(key):
@@ -117,6 +123,9 @@ class SemanticMemory:
 
     def _recalled(self, text: str) -> Recalled:
         return Recalled(text, tuple(self._written_at[text]))
+
+    def _failed(self, result: str) -> None:
+        self._record(ToolUse(name="Fact", arguments="", result=result, failed=True))
 
     def _record(self, event: ToolUse | Write) -> None:
         if self._recorder:
