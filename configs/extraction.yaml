@@ -2,5 +2,5 @@
 model: {name: "local:HuggingFaceTB/SmolLM2-1.7B-Instruct", context: 12288}
 agents: [mem0]
 games:
-  - {suite: recall, count: 4, distance: 2}
+  - {suite: recall, count: 1, distance: 2}
 seed: 1227
