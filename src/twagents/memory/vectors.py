@@ -28,10 +28,10 @@ class VectorIndex:
         # for each collection that it ever held.
         with _SETUP:
             self._system = System(_SETTINGS)
-            database = self._system.instance(ServerAPI)
+            database = self._system.instance(ServerAPI)  # type: ignore[type-abstract]
             self._system.start()
         model = database.create_collection("steps", configuration=_INDEX)
-        self._collection = Collection(database, model, embedding_function=None)
+        self._collection: Any = Collection(database, model, embedding_function=None)
 
     def close(self) -> None:
         if hasattr(self, "_collection"):
