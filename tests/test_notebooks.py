@@ -30,4 +30,5 @@ def test_the_notebooks_play_and_compare(server, tmp_path, monkeypatch):
     assert "recalled" in shown["retrieval_runner"]
     assert "created in semantic memory" in shown["langmem_runner"]
     assert "image/png" in shown["analysis"]
+    assert not [name for name, output in shown.items() if "Warning" in output]
     assert list(tmp_path.glob("logs/notebooks/tables/*.tex"))
