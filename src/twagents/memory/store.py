@@ -2,15 +2,14 @@
 
 import hashlib
 import uuid
-from pathlib import Path
 
 from langchain_core.embeddings import Embeddings
 from langgraph.store.base import BaseStore, Item
 from langgraph.store.memory import InMemoryStore
 
+from twagents.memory.distinct import DistinctSteps
 from twagents.memory.ranking import near_best
-from twagents.memory.saved import read_items, write_items
-from twagents.protocols import Recalled, Situation, Step
+from twagents.protocols import Recalled, Situation
 
 _PAGE = 1000
 
@@ -28,19 +27,16 @@ def all_items(store: BaseStore, namespace: tuple[str, ...]) -> list[Item]:
     return items
 
 
-class StoreMemory:
+class StoreMemory(DistinctSteps):
     """Each step in a LangGraph `BaseStore` with an embedding index, recalled by its search."""
 
     def __init__(self, store: BaseStore, top_k: int = 5) -> None:
         if not getattr(store, "index_config", True):
             raise ValueError("the store has no embedding index, so it would ignore every query.")
+        super().__init__()
         self._store, self._top_k = store, top_k
         # Namespaces match by prefix, and the store may serve other episodes too.
         self._namespace = ("episodes", uuid.uuid4().hex)
-        self._seen_at: dict[str, list[int]] = {}
-
-    def remember(self, step: Step) -> None:
-        self._add(step.as_text(), [step.number])
 
     def recall(self, situation: Situation) -> list[Recalled]:
         return self.search(situation.as_text(), situation)
@@ -50,27 +46,18 @@ class StoreMemory:
         found = self._store.search(self._namespace, query=query, limit=self._top_k + len(in_view))
         ranked = [(it.value["content"], it.score) for it in found]
         texts = near_best([pair for pair in ranked if pair[0] not in in_view], cutoff)
-        return [Recalled(text, tuple(self._seen_at[text])) for text in texts[: self._top_k]]
+        return self._recalled(texts[: self._top_k])
 
     def contents(self) -> list[Recalled]:
         held = {item.value["content"] for item in all_items(self._store, self._namespace)}
-        return [Recalled(text, tuple(at)) for text, at in self._seen_at.items() if text in held]
-
-    def save(self, folder: Path) -> None:
-        write_items(folder, "episodes", list(self._seen_at.items()))
-
-    def load(self, folder: Path) -> None:
-        for text, steps in read_items(folder, "episodes"):
-            self._add(text, steps)
+        return self._recalled(text for text in self._seen_at if text in held)
 
     def close(self) -> None:
         for text in self._seen_at:
             self._store.delete(self._namespace, _key(text))
 
-    def _add(self, text: str, steps: list[int]) -> None:
-        if text not in self._seen_at:
-            self._store.put(self._namespace, _key(text), {"content": text}, index=["content"])
-        self._seen_at.setdefault(text, []).extend(steps)
+    def _put(self, text: str) -> None:
+        self._store.put(self._namespace, _key(text), {"content": text}, index=["content"])
 
 
 def _key(text: str) -> str:

@@ -17,10 +17,7 @@ class InterferenceDials(ChoiceDials):
 def _plot(dials: InterferenceDials, rng: Random, answer: int) -> Plot:
     room = Storeroom.drawn(rng, dials.choices)
     things = articles(rng, dials.facts)
-    asked = rng.randrange(dials.facts)
-    places = [rng.choice(room.materials) for _ in things]
-    places[asked] = room.materials[answer]
-    facts = [room.put(rng, thing, place) for thing, place in zip(things, places, strict=True)]
+    facts, asked = room.scatter(rng, things, answer)
     return Plot(
         goal=f"Watch where things are put: you must find one of them. {HOW_TO_PLAY}",
         scene=room.scene,

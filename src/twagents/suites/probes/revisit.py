@@ -20,10 +20,7 @@ class RevisitDials(ChoiceDials):
 def _plot(dials: RevisitDials, rng: Random, answer: int) -> Plot:
     room = Storeroom.drawn(rng, dials.choices)
     things = rng.sample(TREASURES, _FACTS_A_VISIT * (dials.episodes - 1))
-    asked = rng.randrange(len(things))
-    places = [rng.choice(room.materials) for _ in things]
-    places[asked] = room.materials[answer]
-    facts = [room.put(rng, thing, place) for thing, place in zip(things, places, strict=True)]
+    facts, asked = room.scatter(rng, things, answer)
     return Plot(
         goal=f"You have been here before. Find the {things[asked]}. {HOW_TO_PLAY}",
         scene=room.scene,

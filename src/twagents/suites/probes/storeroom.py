@@ -54,3 +54,10 @@ class Storeroom:
         where = f"{material} {self.container}"
         text = rng.choice(wordings).format(who=rng.choice(PEOPLE), thing=thing, where=where)
         return Fact(text=text, key=tuple(thing.split()), value=(material,))
+
+    def scatter(self, rng: Random, things: list[str], answer: int) -> tuple[list[Fact], int]:
+        """Puts each thing somewhere. Also gives the number of the one that is at the answer."""
+        asked = rng.randrange(len(things))
+        places = [rng.choice(self.materials) for _ in things]
+        places[asked] = self.materials[answer]
+        return [self.put(rng, it, at) for it, at in zip(things, places, strict=True)], asked
