@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from twagents.runner.driver import plan_of
-from twagents.runner.experiment import Experiment, GameEntry
 from twagents.runner.overrides import choose
+from twagents.runner.planning.experiment import Experiment, GameEntry
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

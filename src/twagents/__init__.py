@@ -9,8 +9,8 @@ from twagents.protocols import Agent, Memory, Recalled, Situation, Step
 
 if TYPE_CHECKING:
     from twagents.analysis import Results, load
-    from twagents.runner.api import run
-    from twagents.runner.watching import watch
+    from twagents.commands.running import run
+    from twagents.commands.watching import watch
 
 telemetry.switch_off()
 
@@ -27,5 +27,5 @@ __all__ = [
     "watch",
 ]
 __getattr__ = lazy_names(
-    __name__, Results="analysis", load="analysis", run="runner.api", watch="runner.watching"
+    __name__, Results="analysis", load="analysis", run="commands.running", watch="commands.watching"
 )

@@ -41,7 +41,7 @@ def run(
 ) -> None:
     """Play an experiment, or continue it, and write its report."""
     try:
-        from twagents.runner.api import execute
+        from twagents.commands.running import execute
         from twagents.runner.overrides import choose
 
         names = None if agents is None else [it.strip() for it in agents.split(",") if it.strip()]
@@ -77,8 +77,8 @@ def report(
 @app.command()
 def verify(experiment: Annotated[Path, typer.Argument(help="An experiment file.")]) -> None:
     """Check, with no model, that each game can be won and each probe needs memory."""
+    from twagents.commands.verifying import verify_games
     from twagents.runner.overrides import choose
-    from twagents.runner.verifying import verify_games
 
     failed = False
     for entry, worlds, findings in verify_games(choose(experiment)):
@@ -106,7 +106,7 @@ def play(
     seed: Annotated[int, typer.Option(help="Another seed gives another game.")] = 0,
 ) -> None:
     """Play a game yourself, or watch an agent play it with its memory beside it."""
-    from twagents.runner.playing import play_game
+    from twagents.commands.playing import play_game
 
     if not play_game(game, options or [], agent, model, base_url, seed):
         raise typer.Exit(UNFINISHED)
@@ -117,7 +117,7 @@ def list_() -> None:
     """Show the agents and suites, and their options."""
     from rich.console import Console
 
-    from twagents.runner.listing import print_catalogue
+    from twagents.commands.listing import print_catalogue
 
     print_catalogue(Console())
 

@@ -9,8 +9,19 @@ _SWITCHES = {
     "ORT_DISABLE_TELEMETRY": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
 }
+TRACING_SWITCHES = (
+    "LANGSMITH_TRACING",
+    "LANGSMITH_TRACING_V2",
+    "LANGCHAIN_TRACING",
+    "LANGCHAIN_TRACING_V2",
+)
 
 
 def switch_off() -> None:
     """Must run before the dependencies are imported: several read their switch only then."""
     os.environ.update(_SWITCHES)
+
+
+def keep_libraries_from_tracing() -> None:
+    """In a worker, each graph and chain would otherwise open a trace of its own."""
+    os.environ.update(dict.fromkeys(TRACING_SWITCHES, "false"), LANGCHAIN_HANDLER="")

@@ -10,7 +10,7 @@ from scripted import ScriptedServer, say
 import twagents
 from twagents.runner.driver import plan_of
 from twagents.runner.overrides import choose
-from twagents.runner.reading import read_experiment
+from twagents.runner.planning.reading import read_experiment
 from twagents.trace.events import Call, Played
 
 CLEAN = "agents:\n  - baseline\ngames:\n  - {suite: recall, count: 2}\ncommands: hidden\n"

@@ -56,7 +56,7 @@ def cluster():
     pytest.importorskip("ray")
     from ray.cluster_utils import Cluster
 
-    from twagents.runner.ray_session import on_loopback
+    from twagents.runner.ray.session import on_loopback
 
     with pytest.MonkeyPatch.context() as patch, on_loopback() as options:
         patch.setenv("RAY_AUTH_MODE", "disabled")
@@ -149,7 +149,7 @@ def test_an_address_that_does_not_answer_is_refused_before_any_call(server, tmp_
 
 
 def test_a_missing_extra_names_its_install_command(server, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "twagents.runner.ray_session", raising=False)
+    monkeypatch.delitem(sys.modules, "twagents.runner.ray.session", raising=False)
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(twagents.InputError, match=r'pip install "\.\[ray\]"'):
         play(experiment(server), tmp_path, ray="local")
@@ -157,7 +157,7 @@ def test_a_missing_extra_names_its_install_command(server, tmp_path, monkeypatch
 
 def test_the_embedded_model_is_refused_on_a_cluster_with_another_machine():
     pytest.importorskip("ray")
-    from twagents.runner.ray_cluster import check_all_here
+    from twagents.runner.ray.cluster import check_all_here
 
     with pytest.raises(twagents.InputError, match=r"the node at 203\.0\.113\.7 cannot reach"):
         check_all_here(["127.0.0.1", "203.0.113.7"], "local:some/model")

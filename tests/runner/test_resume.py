@@ -1,6 +1,7 @@
 """A run can be stopped in any way, and the same command continues it."""
 
 import errno
+import gzip
 import os
 import random
 import signal
@@ -17,7 +18,7 @@ from scripted import ScriptedServer, reader
 
 import twagents
 from twagents import cli
-from twagents.runner import ledger
+from twagents.runner.storage import ledger
 from twagents.trace.events import Call, Played, Recall
 
 REVISIT = {"suite": "revisit", "count": 2, "episodes": 3}
@@ -95,7 +96,7 @@ def test_ctrl_c_stops_everything_and_a_second_run_is_kept_out_until_then(server,
 
 
 def test_a_full_disk_is_one_message_and_loses_no_episode(server, tmp_path, monkeypatch, capsys):
-    real, written = ledger.write_whole, []
+    real, written = ledger.write_trace, []
 
     def filling(path, data):
         if len(written) == 2:
@@ -104,7 +105,7 @@ def test_a_full_disk_is_one_message_and_loses_no_episode(server, tmp_path, monke
 
     file, out = write(tmp_path, experiment(server, concurrency=1)), tmp_path / "run"
     with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
-        patch.setattr(ledger, "write_whole", filling)
+        patch.setattr(ledger, "write_trace", filling)
         patch.setattr(sys, "argv", ["twagents", "run", str(file), "--out", str(out)])
         cli.app()
     assert stopped.value.code == 1
@@ -155,7 +156,9 @@ def test_changed_prompts_and_library_versions_count_as_settings(begun, monkeypat
         patch.setattr(Path, "read_bytes", lambda it: read(it).replace(b"You remember", b"Notes"))
         with pytest.raises(twagents.InputError, match=r"agents\.baseline\.prompts"):
             twagents.run(settings, out=out, quiet=True)
-    monkeypatch.setattr("twagents.runner.record.library_versions", lambda names: {"chromadb": "9"})
+    monkeypatch.setattr(
+        "twagents.runner.storage.record.library_versions", lambda names: {"chromadb": "9"}
+    )
     with pytest.raises(twagents.InputError, match=r"versions\.chromadb"):
         twagents.run(settings, out=out, quiet=True)
 
@@ -178,6 +181,17 @@ def test_more_agents_games_and_repeats_extend_a_run_and_pay_only_for_what_is_new
     server.close()
     twagents.run(tmp_path / "experiment.yaml", agents=["recent"], quiet=True)
     assert len(twagents.load(tmp_path).episodes) == 16
+
+
+def test_a_run_with_gzipped_traces_continues_and_replays(server, tmp_path):
+    twagents.run(experiment(server, games=[RECALL | {"count": 2}]), out=tmp_path, quiet=True)
+    for path in list(tmp_path.glob("*/*.jsonl")):
+        path.with_suffix(".jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    twagents.run(experiment(server), out=tmp_path, quiet=True)
+    assert len(rows(tmp_path)) == len(server.requests) == RECALL["count"]
+    assert command("run", tmp_path, "--replay", cwd=tmp_path).returncode == 0
+    assert len(list(tmp_path.glob("*/*.jsonl"))) == 2
 
 
 @pytest.mark.parametrize("scope", ["series", "episode"])

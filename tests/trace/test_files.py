@@ -1,8 +1,10 @@
+import gzip
+
 import pytest
 
 from twagents import InputError
 from twagents.trace.events import End, Played, Start
-from twagents.trace.files import Trace, read_trace
+from twagents.trace.files import Trace, read_trace, write_trace
 
 TRACE = Trace(
     Start(agent="a", contestant="a", suite="recall", game="g", cluster="g"),
@@ -32,3 +34,25 @@ def test_a_damaged_trace_is_named(damage, said, tmp_path):
     (tmp_path / "t.jsonl").write_bytes(damage(TRACE.as_bytes()))
     with pytest.raises(InputError, match=said):
         read_trace(tmp_path / "t.jsonl")
+
+
+def test_a_gzipped_trace_reads_back(tmp_path):
+    write_trace(tmp_path / "t.jsonl.gz", TRACE.as_bytes())
+    assert gzip.decompress((tmp_path / "t.jsonl.gz").read_bytes()) == TRACE.as_bytes()
+    assert read_trace(tmp_path / "t.jsonl.gz") == TRACE
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-20], lambda data: data[:12] + b"x" * 99, gzip.decompress]
+)
+def test_a_damaged_gzip_file_is_named(damage, tmp_path):
+    (tmp_path / "t.jsonl.gz").write_bytes(damage(gzip.compress(TRACE.as_bytes())))
+    with pytest.raises(InputError, match=r"t\.jsonl\.gz: not a whole gzip file"):
+        read_trace(tmp_path / "t.jsonl.gz")
+
+
+def test_a_gzip_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("twagents.trace.files.MOST_UNPACKED", 100)
+    write_trace(tmp_path / "t.jsonl.gz", TRACE.as_bytes())
+    with pytest.raises(InputError, match="unpacks to more than 100 bytes"):
+        read_trace(tmp_path / "t.jsonl.gz")

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from twagents.analysis.diagnosis import diagnose
 from twagents.analysis.escaping import spreadsheet_cell
 from twagents.trace.events import Call, Contents, Played, Recall, Remember, ToolUse
 from twagents.trace.files import Trace, read_trace, trace_paths
+from twagents.writing import replacing
 
 # Each column with its pandas type. Capitalised types can hold "unknown".
 COLUMNS = {
@@ -75,17 +75,15 @@ COLUMNS = {
 
 
 def write_episodes(run: Path) -> None:
-    """Rebuilds `episodes.csv` from the run's traces. A kill leaves the old file or the new one."""
-    partial = run / f".episodes.csv.{os.getpid()}.part"
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(COLUMNS)
-            for _, row in read_episodes(run):
-                writer.writerow(spreadsheet_cell(row[column]) for column in COLUMNS)
-        partial.replace(run / "episodes.csv")
-    finally:
-        partial.unlink(missing_ok=True)
+    """Rebuilds `episodes.csv` from the run's traces."""
+    with (
+        replacing(run / "episodes.csv") as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        for _, row in read_episodes(run):
+            writer.writerow(spreadsheet_cell(row[column]) for column in COLUMNS)
 
 
 def read_episodes(run: Path) -> Iterator[tuple[Trace, dict[str, Any]]]:

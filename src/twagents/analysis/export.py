@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from twagents.analysis.escaping import latex, markdown, spreadsheet_cell
 from twagents.analysis.tables import Table
-from twagents.trace.files import write_whole
+from twagents.writing import write_whole
 
 _PLOT_FORMATS = ("png", "svg", "pdf")
 _DOTS_PER_INCH = 200

@@ -14,7 +14,7 @@ from twagents.analysis.pages import render
 from twagents.analysis.plot_style import looks
 from twagents.analysis.results import Results
 from twagents.analysis.viewer import embedded_episodes
-from twagents.trace.files import write_whole
+from twagents.writing import write_whole
 
 
 def write_report(results: Results, *, games: Sequence[str] = (), export: bool = False) -> Path:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from twagents.runner.job import (
+from twagents.runner.planning.plan import Series
+from twagents.runner.playing.job import (
     Alive,
     Done,
     Ended,
@@ -19,8 +20,7 @@ from twagents.runner.job import (
     ToDriver,
     ToWorker,
 )
-from twagents.runner.ledger import Ledger
-from twagents.runner.plan import Series
+from twagents.runner.storage.ledger import Ledger
 
 _TRIES = 3
 _STARTUP_SECONDS = 300

@@ -14,22 +14,22 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from twagents.errors import InputError, at
 from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection, check_model, connect
-from twagents.runner import preflight
 from twagents.runner.dispatch import Dispatcher, OpenLink
-from twagents.runner.episode import Rules
-from twagents.runner.experiment import Experiment
-from twagents.runner.job import Setup
 from twagents.runner.langsmith_export import langsmith_export
-from twagents.runner.ledger import Ledger, unfinished
-from twagents.runner.local import LocalLink
 from twagents.runner.overrides import Chosen
-from twagents.runner.plan import Plan, Series, make_plan
-from twagents.runner.record import check_continues, read_record, write_record
-from twagents.runner.replies import ReplyFile
+from twagents.runner.planning import preflight
+from twagents.runner.planning.experiment import Experiment
+from twagents.runner.planning.plan import Plan, Series, make_plan
+from twagents.runner.playing.episode import Rules
+from twagents.runner.playing.job import Setup
+from twagents.runner.playing.local import LocalLink
+from twagents.runner.storage.ledger import Ledger, unfinished
+from twagents.runner.storage.record import check_continues, read_record, write_record
+from twagents.runner.storage.replies import ReplyFile
 from twagents.suites import BuiltGame, build_games, built_game
 
 if TYPE_CHECKING:
-    from twagents.runner.ray_cluster import Cluster
+    from twagents.runner.ray.cluster import Cluster
 
 _HOSTED_CONCURRENCY = 8
 _EPISODES_A_WORKER = 4
@@ -74,7 +74,7 @@ class Driver:
     def play(self, workers: int | None, ray: str | None) -> Outcome:
         earlier = self._earlier()
         if ray is not None:
-            from twagents.runner.ray_session import check_address
+            from twagents.runner.ray.session import check_address
 
             check_address(ray)
         self._build_games()
@@ -88,7 +88,7 @@ class Driver:
         with ExitStack() as stack:
             cluster = None
             if ray and left:
-                from twagents.runner.ray_cluster import join_cluster
+                from twagents.runner.ray.cluster import join_cluster
 
                 cluster = stack.enter_context(join_cluster(ray, self._plan, replay=self._replay))
             connection = self._connect(stack, labels)

@@ -12,23 +12,13 @@ from typing import Any
 from uuid import UUID
 
 from twagents.models.provider import Reply
+from twagents.telemetry import TRACING_SWITCHES
 from twagents.trace.events import Call, Played, Recall, ToolUse
 from twagents.trace.files import Trace, read_trace
 from twagents.trace.text import without_keys
 
 LAST_WAIT_SECONDS = 15
-_SWITCHES = (
-    "LANGSMITH_TRACING",
-    "LANGSMITH_TRACING_V2",
-    "LANGCHAIN_TRACING",
-    "LANGCHAIN_TRACING_V2",
-)
 _SENDERS, _THREAD = 8, "twagents-langsmith"
-
-
-def keep_libraries_from_tracing() -> None:
-    """In a worker, each graph and chain would otherwise open a trace of its own."""
-    os.environ.update(dict.fromkeys(_SWITCHES, "false"), LANGCHAIN_HANDLER="")
 
 
 @contextmanager
@@ -45,7 +35,7 @@ def langsmith_export(run: str, tell: Callable[[str], None]) -> Iterator[Callable
 
 
 def _is_on(tell: Callable[[str], None]) -> bool:
-    values = {name: os.environ.get(name, "").strip().lower() for name in _SWITCHES}
+    values = {name: os.environ.get(name, "").strip().lower() for name in TRACING_SWITCHES}
     on = [name for name, value in values.items() if value in ("true", "1", "yes", "on")]
     off = [name for name, value in values.items() if value and name not in on]
     if on and off:

@@ -9,9 +9,9 @@ from dotenv import find_dotenv, load_dotenv
 
 from twagents.agents.contestant import display_name
 from twagents.errors import InputError, at
-from twagents.runner.experiment import AgentEntry, Experiment
-from twagents.runner.folder import RunFolder
-from twagents.runner.reading import QUICKSTART, parse_experiment, read_experiment
+from twagents.runner.planning.experiment import AgentEntry, Experiment
+from twagents.runner.planning.reading import QUICKSTART, parse_experiment, read_experiment
+from twagents.runner.storage.folder import RunFolder
 
 Given = str | Path | Mapping[str, Any] | None
 

@@ -1,6 +1,7 @@
-"""Traces on disk: `<run>/<agent>/<episode>.jsonl`, one event a line."""
+"""Traces on disk: `<run>/<agent>/<episode>.jsonl`, one event a line, or that gzipped."""
 
-import os
+import gzip
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from twagents.errors import InputError
 from twagents.trace.events import FORMAT, End, Event, Start
+from twagents.writing import write_whole
 
+MOST_UNPACKED = 500_000_000
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _Kind = TypeVar("_Kind")
 
@@ -32,23 +35,16 @@ class Trace:
 
 
 def trace_paths(run: Path) -> list[Path]:
-    return sorted(run.glob("*/*.jsonl"))
+    return sorted([*run.glob("*/*.jsonl"), *run.glob("*/*.jsonl.gz")])
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Writes a file so that a kill or a full disk leaves the old one or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def write_trace(path: Path, data: bytes) -> None:
+    write_whole(path, gzip.compress(data) if path.suffix == ".gz" else data)
 
 
 def read_trace(path: Path) -> Trace:
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        lines = _bytes_of(path).decode("utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     events: list[Event] = []
@@ -73,3 +69,18 @@ def read_trace(path: Path) -> Trace:
     ):
         raise InputError(f"{path}: not one whole episode. Delete the file to play it again.")
     return Trace(start, middle, end)
+
+
+def _bytes_of(path: Path) -> bytes:
+    if path.suffix != ".gz":
+        return path.read_bytes()
+    data = bytearray()
+    try:
+        with gzip.open(path) as file:
+            while len(data) <= MOST_UNPACKED and (block := file.read(2**20)):
+                data += block
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: not a whole gzip file ({error}).") from None
+    if len(data) > MOST_UNPACKED:
+        raise InputError(f"{path}: unpacks to more than {MOST_UNPACKED:,} bytes. Unpack it first.")
+    return bytes(data)

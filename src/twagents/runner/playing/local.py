@@ -16,8 +16,8 @@ from pathlib import Path
 
 import cloudpickle
 
-from twagents.runner.job import ToDriver, ToWorker
-from twagents.runner.worker import Worker
+from twagents.runner.playing.job import ToDriver, ToWorker
+from twagents.runner.playing.worker import Worker
 
 
 class LocalLink:

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from twagents.errors import InputError
-from twagents.runner.plan import Series, Stage
+from twagents.runner.planning.plan import Series, Stage
 from twagents.trace.files import read_trace, trace_paths
 
 _PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,59}")
@@ -30,10 +30,11 @@ class RunFolder:
         return self.path / "responses.sqlite"
 
     def trace(self, series: Series, stage: Stage) -> Path:
-        return self._agent(series.label) / f"{stage.spec.name}.r{series.repeat}.jsonl"
+        packed = self._file(series, stage, "jsonl.gz")
+        return packed if packed.exists() else self._file(series, stage, "jsonl")
 
     def memory(self, series: Series) -> Path:
-        return self.trace(series, series.stages[0]).with_suffix(".memory.zip")
+        return self._file(series, series.stages[0], "memory.zip")
 
     def is_finished(self, series: Series, stage: Stage) -> bool:
         path = self.trace(series, stage)
@@ -56,6 +57,9 @@ class RunFolder:
             raise InputError(f"{self.path}: cannot hold a run ({error.strerror}).") from None
         with held:
             yield
+
+    def _file(self, series: Series, stage: Stage, suffix: str) -> Path:
+        return self._agent(series.label) / f"{stage.spec.name}.r{series.repeat}.{suffix}"
 
     def _agent(self, label: str) -> Path:
         if _PLAIN.fullmatch(label) and label.lower() not in _TAKEN:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from twagents.errors import at
 from twagents.models.tokens import count_tokens
 from twagents.runner.overrides import Chosen
-from twagents.runner.plan import check_size, sweep
+from twagents.runner.planning.plan import check_size, sweep
 from twagents.suites.verify import Finding, verify_worlds
 
 

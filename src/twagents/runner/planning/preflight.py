@@ -8,7 +8,7 @@ from twagents.errors import InputError, at
 from twagents.models.provider import ProviderError
 from twagents.models.settings import EmbedderSettings
 from twagents.models.tokens import count_tokens
-from twagents.runner.plan import Plan
+from twagents.runner.planning.plan import Plan
 from twagents.suites import SUITES, BuiltGame
 from twagents.trace.text import without_keys
 

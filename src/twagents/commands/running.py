@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from twagents.commands.dry_run import print_dry_run
 from twagents.errors import InputError
 from twagents.runner.driver import Driver, Outcome, plan_of
-from twagents.runner.dry_run import print_dry_run
 from twagents.runner.overrides import Chosen, Given, choose
 
 if TYPE_CHECKING:

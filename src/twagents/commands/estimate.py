@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
 from twagents.agents.contestant import Contestant
-from twagents.runner.experiment import Experiment
-from twagents.runner.folder import RunFolder
-from twagents.runner.plan import Plan, Series, Stage
+from twagents.runner.planning.experiment import Experiment
+from twagents.runner.planning.plan import Plan, Series, Stage
+from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
 from twagents.suites.probes.probe import Probe
 

@@ -7,12 +7,12 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from twagents.commands import estimate
+from twagents.commands.estimate import Bounds, Pending
 from twagents.models.settings import Prices
-from twagents.runner import estimate
-from twagents.runner.estimate import Bounds, Pending
-from twagents.runner.folder import RunFolder
-from twagents.runner.plan import Plan
-from twagents.runner.record import check_continues, read_record
+from twagents.runner.planning.plan import Plan
+from twagents.runner.storage.folder import RunFolder
+from twagents.runner.storage.record import check_continues, read_record
 from twagents.suites import SUITES
 
 _MOST_LINES = 40

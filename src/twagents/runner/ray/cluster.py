@@ -11,16 +11,16 @@ import psutil
 
 from twagents.errors import InputError
 from twagents.extras import from_extra
-from twagents.runner.job import ToDriver
-from twagents.runner.plan import Plan
+from twagents.runner.planning.plan import Plan
+from twagents.runner.playing.job import ToDriver
 
 with from_extra("ray"):
     import ray
     from ray.exceptions import RayError
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from twagents.runner.ray_link import RayLink
-from twagents.runner.ray_session import ray_session
+from twagents.runner.ray.link import RayLink
+from twagents.runner.ray.session import ray_session
 
 _EPISODES_A_WORKER = 4
 _MOST_USUAL_CONCURRENCY = 256

@@ -4,8 +4,8 @@ import sqlite3
 from pathlib import Path
 
 from twagents.errors import InputError
-from twagents.runner.job import NewReply
-from twagents.runner.plan import Series
+from twagents.runner.planning.plan import Series
+from twagents.runner.playing.job import NewReply
 
 FORMAT = 1
 _TABLE = """

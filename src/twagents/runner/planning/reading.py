@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from twagents.errors import InputError, at, explain
-from twagents.runner.experiment import Experiment
+from twagents.runner.planning.experiment import Experiment
 
 QUICKSTART = Path(__file__).with_name("quickstart.yaml")
 MOST_BYTES = 1_000_000

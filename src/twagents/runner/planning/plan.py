@@ -11,7 +11,7 @@ from typing import Any
 
 from twagents.agents.contestant import Contestant, find_contestant
 from twagents.errors import InputError, at, unknown
-from twagents.runner.experiment import MOST_WORLDS, Experiment, GameEntry, Mode
+from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEntry, Mode
 from twagents.suites import SUITES, GameSpec, plan_worlds
 from twagents.suites.verify import window_holds_evidence
 

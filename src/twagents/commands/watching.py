@@ -6,17 +6,17 @@ from typing import Any
 
 from rich.console import Console
 
+from twagents.commands.display import SideBySide, plain
 from twagents.game import Game
 from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection, check_model, connect
 from twagents.models.meter import Unsaved
-from twagents.runner import preflight
-from twagents.runner.display import SideBySide, plain
 from twagents.runner.driver import setup_of
-from twagents.runner.job import Ended, Job, Task
 from twagents.runner.overrides import Chosen, Given, choose
-from twagents.runner.plan import Plan, make_plan
-from twagents.runner.series import SeriesPlayer
+from twagents.runner.planning import preflight
+from twagents.runner.planning.plan import Plan, make_plan
+from twagents.runner.playing.job import Ended, Job, Task
+from twagents.runner.playing.series import SeriesPlayer
 from twagents.suites import BuiltGame, built_game
 
 

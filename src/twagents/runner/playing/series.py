@@ -17,9 +17,9 @@ from twagents.errors import InputError
 from twagents.game import Game
 from twagents.models.meter import Meter, Replies
 from twagents.models.provider import AccessError, PromptTooLongError, Provider, ProviderError
-from twagents.runner import snapshot
-from twagents.runner.episode import CrashError, Episode, ask
-from twagents.runner.job import Ended, Job, Setup, Task, Trouble
+from twagents.runner.playing import snapshot
+from twagents.runner.playing.episode import CrashError, Episode, ask
+from twagents.runner.playing.job import Ended, Job, Setup, Task, Trouble
 from twagents.trace.events import End, Played, Start, Status
 from twagents.trace.files import Trace
 from twagents.trace.recorder import Recorder

@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from twagents.runner import snapshot
-from twagents.runner.experiment import Budget
-from twagents.runner.folder import RunFolder
-from twagents.runner.job import Ended, Job, NewReply, Setup, Task
-from twagents.runner.plan import Plan, Series
-from twagents.runner.replay import divergence
-from twagents.runner.replies import ReplyFile
+from twagents.runner.planning.experiment import Budget
+from twagents.runner.planning.plan import Plan, Series
+from twagents.runner.playing import snapshot
+from twagents.runner.playing.job import Ended, Job, NewReply, Setup, Task
+from twagents.runner.storage.folder import RunFolder
+from twagents.runner.storage.replay import divergence
+from twagents.runner.storage.replies import ReplyFile
 from twagents.suites import BuiltGame
 from twagents.trace.events import End
-from twagents.trace.files import Trace, write_whole
+from twagents.trace.files import Trace, write_trace
+from twagents.writing import write_whole
 
 
 class Ledger:
@@ -70,12 +71,12 @@ class Ledger:
         if self._setup.replay:
             self.statuses[ended.status] += 1
             if ended.status != "error" and not self._folder.is_finished(job.series, ended.stage):
-                write_whole(path, ended.trace)
+                write_trace(path, ended.trace)
             elif found := divergence(path, ended):
                 self.problems.append(f"{name}, repeat {job.series.repeat}: {found}")
             return
         if not any(task.finished and task.stage == ended.stage for task in job.tasks):
-            write_whole(path, ended.trace)
+            write_trace(path, ended.trace)
             self.statuses[ended.status] += 1
             if ended.status != "error":
                 self.on_finished(path)

@@ -10,11 +10,12 @@ from pydantic_core import to_jsonable_python
 from twagents.agents.contestant import Contestant, library_versions
 from twagents.agents.fingerprint import fingerprint
 from twagents.errors import InputError
-from twagents.runner.experiment import Experiment
-from twagents.runner.folder import RunFolder
-from twagents.runner.plan import Plan
-from twagents.runner.reading import read_experiment
-from twagents.trace.files import read_trace, trace_paths, write_whole
+from twagents.runner.planning.experiment import Experiment
+from twagents.runner.planning.plan import Plan
+from twagents.runner.planning.reading import read_experiment
+from twagents.runner.storage.folder import RunFolder
+from twagents.trace.files import read_trace, trace_paths
+from twagents.writing import write_whole
 
 _FREE = {"format", "agents", "games", "repeats", "concurrency", "budget", "stall_seconds"}
 _FREE_IN_MODEL = {"base_url", "timeout", "retries"}

@@ -6,11 +6,11 @@ from typing import Any
 import yaml
 from rich.console import Console
 
+from twagents.commands.display import plain
+from twagents.commands.watching import first_world, watch
 from twagents.errors import InputError
 from twagents.game import Game
-from twagents.runner.display import plain
 from twagents.runner.overrides import choose
-from twagents.runner.watching import first_world, watch
 
 _FILES = (".z8", ".json", ".ulx")
 

@@ -12,8 +12,8 @@ import ray
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from twagents.runner.job import Job, ToDriver, ToWorker
-from twagents.runner.ray_actor import GameFiles, WorkerActor
+from twagents.runner.playing.job import Job, ToDriver, ToWorker
+from twagents.runner.ray.actor import GameFiles, WorkerActor
 
 _CLEAN_UP_SECONDS = 2
 # Ray stores and logs a runtime environment, so no key may ever be put here.

@@ -11,8 +11,8 @@ from twagents.game import Game, Turn
 from twagents.memory.working import WorkingMemory
 from twagents.models.meter import Meter
 from twagents.protocols import Situation, Step
-from twagents.runner.experiment import Experiment
-from twagents.runner.plan import Stage
+from twagents.runner.planning.experiment import Experiment
+from twagents.runner.planning.plan import Stage
 from twagents.suites import Secrets
 from twagents.trace.events import Contents, Item, Played, Remember, Status
 from twagents.trace.recorder import Recorder

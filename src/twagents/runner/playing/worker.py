@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import httpx  # noqa: F401
 
 from twagents.models.provider import Provider, ProviderError
-from twagents.runner.job import (
+from twagents.runner.planning.preflight import load_shared_models
+from twagents.runner.playing.job import (
     Alive,
     Done,
     Halt,
@@ -22,9 +23,8 @@ from twagents.runner.job import (
     ToDriver,
     ToWorker,
 )
-from twagents.runner.langsmith_export import keep_libraries_from_tracing
-from twagents.runner.preflight import load_shared_models
-from twagents.runner.series import HaltedError, SeriesPlayer
+from twagents.runner.playing.series import HaltedError, SeriesPlayer
+from twagents.telemetry import keep_libraries_from_tracing
 
 HEARTBEAT_SECONDS = 0.5
 

@@ -6,8 +6,8 @@ from typing import Literal
 from twagents.agents.contestant import Contestant
 from twagents.models.connect import Connection
 from twagents.models.settings import EmbedderSettings
-from twagents.runner.episode import Rules
-from twagents.runner.plan import Series, Stage
+from twagents.runner.planning.plan import Series, Stage
+from twagents.runner.playing.episode import Rules
 from twagents.suites import BuiltGame
 from twagents.trace.events import Start, Status
 

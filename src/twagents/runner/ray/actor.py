@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from twagents.runner.job import Job, Task, ToDriver
-from twagents.runner.worker import Worker
+from twagents.runner.playing.job import Job, Task, ToDriver
+from twagents.runner.playing.worker import Worker
 
 _LONGEST_POLL_SECONDS = 1
 

@@ -1,0 +1,1 @@
+"""What each command does, for the terminal and for Python."""

@@ -1,0 +1,1 @@
+"""From an experiment file to the episodes that it asks for."""
