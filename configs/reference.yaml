@@ -36,5 +36,11 @@ games:
     count: 16
     agents:
       [retrieval_no_cutoff, summary, memento, mem0, agentscope_static, agentscope_agent, memorizz]
+  # Which of the other probes this model can do at all.
+  - {suite: chain, count: 24, agents: [oracle_memory]}
+  - {suite: order, count: 24, agents: [oracle_memory]}
+  - {suite: route, count: 24, agents: [oracle_memory]}
+  - {suite: affordance, count: 24, agents: [oracle_memory]}
+  - {suite: revisit, count: 24, agents: [oracle_memory]}
 memory_tokens: 64
 seed: 1300
