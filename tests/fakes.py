@@ -5,8 +5,8 @@ from scripted import word_vector
 
 from twagents.agents.prompt import Prompter
 from twagents.models.meter import Meter
-from twagents.models.openai_wire import OpenAIWire
 from twagents.models.settings import ModelSettings
+from twagents.models.wires.openai import OpenAIWire
 from twagents.trace.recorder import Recorder
 
 

@@ -1,7 +1,8 @@
-"""Imports of libraries that come with an extra."""
+"""Which libraries are installed, and how to get those that come with an extra."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import PackageNotFoundError, version
 
 from twagents.errors import InputError
 
@@ -13,6 +14,19 @@ def from_extra(extra: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise InputError(
-            f"the {extra} extra is not installed ({error}). "
-            f'In the twagents checkout, run: pip install ".[{extra}]"'
+            f"the {extra} extra is not installed ({error}). {install_command(extra)}"
         ) from error
+
+
+def library_versions(names: tuple[str, ...]) -> dict[str, str | None]:
+    def installed(name: str) -> str | None:
+        try:
+            return version(name)
+        except PackageNotFoundError:
+            return None
+
+    return {name: installed(name) for name in names}
+
+
+def install_command(extra: str) -> str:
+    return f'In the twagents checkout, run: pip install ".[{extra}]"'

@@ -6,8 +6,8 @@ from twagents.agents.contestant import find_contestant
 from twagents.agents.prompt import INSTRUCTIONS, Prompter
 from twagents.agents.services import Services
 from twagents.models.meter import Meter
-from twagents.models.openai_wire import OpenAIWire
 from twagents.models.settings import EmbedderSettings, ModelSettings
+from twagents.models.wires.openai import OpenAIWire
 from twagents.suites.spec import Secrets
 from twagents.trace.recorder import Recorder
 

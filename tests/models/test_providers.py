@@ -297,7 +297,7 @@ def test_a_run_counts_the_providers_tokens_and_writes_no_key(mock, tmp_path):
 
 def test_a_missing_extra_names_its_install_command(mock, monkeypatch):
     extra = mock.wire.name.partition(":")[0]
-    monkeypatch.delitem(sys.modules, f"twagents.models.{extra}_wire", raising=False)
+    monkeypatch.delitem(sys.modules, f"twagents.models.wires.{extra}", raising=False)
     monkeypatch.setitem(sys.modules, f"langchain_{extra.replace('bedrock', 'aws')}", None)
     with pytest.raises(twagents.InputError, match=rf'pip install "\.\[{extra}\]"'):
         check_model(mock.connection(), tools=False)

@@ -5,20 +5,18 @@ import inspect
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
-
 from twagents.agents import services
 from twagents.agents.one_call import WithMemory
+from twagents.agents.options import checked_options, options_model
 from twagents.agents.registry import BUILT_IN, Listing, Needs
 from twagents.agents.sources import Source, find_source
-from twagents.errors import InputError, explain, unknown
+from twagents.errors import InputError
+from twagents.extras import install_command, library_versions
 from twagents.protocols import Agent
-
-_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,7 @@ def find_contestant(name: Any, label: str | None, options: Mapping[str, Any]) ->
     wants = (services.ALL if listing else services.PUBLIC).intersection(parameters)
     if not listing:
         wants -= options.keys()  # A plug-in's own `seed` or `model` option comes first.
-    checked = _checked(shown, options_model(factory, wants), options)
+    checked = checked_options(shown, options_model(factory, wants), options)
     needs = listing.needs if listing else _plugin_needs(factory, wants, checked)
     return Contestant(
         name=shown,
@@ -114,53 +112,6 @@ def display_name(name: Any) -> str:
 
 def missing_libraries(listing: Listing) -> list[str]:
     return [name for name, found in library_versions(listing.libraries).items() if not found]
-
-
-def library_versions(names: tuple[str, ...]) -> dict[str, str | None]:
-    def installed(name: str) -> str | None:
-        try:
-            return version(name)
-        except PackageNotFoundError:
-            return None
-
-    return {name: installed(name) for name in names}
-
-
-def install_command(extra: str) -> str:
-    return f'In the twagents checkout, run: pip install ".[{extra}]"'
-
-
-def options_model(factory: Callable[..., Any], wants: frozenset[str]) -> type[BaseModel]:
-    """A constructor's other parameters, as a model that checks them."""
-    try:
-        parameters = inspect.signature(factory, eval_str=True).parameters.values()
-    except NameError:  # An annotation that is only imported for type checkers.
-        parameters = inspect.signature(factory).parameters.values()
-    fields: dict[str, Any] = {
-        it.name: (
-            Any if it.annotation is it.empty or isinstance(it.annotation, str) else it.annotation,
-            ... if it.default is it.empty else it.default,
-        )
-        for it in parameters
-        if it.kind in _NAMED and it.name not in wants and not it.name.startswith("_")
-    }
-    open_ended = any(it.kind is it.VAR_KEYWORD for it in parameters)
-    config = ConfigDict(
-        extra="allow" if open_ended else "forbid",
-        arbitrary_types_allowed=True,
-        protected_namespaces=(),
-    )
-    return create_model("Options", __config__=config, **fields)
-
-
-def _checked(name: str, model: type[BaseModel], options: Mapping[str, Any]) -> dict[str, Any]:
-    for option in options:
-        if option not in model.model_fields and model.model_config["extra"] == "forbid":
-            raise InputError(unknown(f"{name} option", option, model.model_fields))
-    try:
-        return dict(model.model_validate(dict(options)))
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
 
 
 def _plugin_needs(factory: Any, wants: frozenset[str], options: Mapping[str, Any]) -> Needs:

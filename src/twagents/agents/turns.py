@@ -11,13 +11,12 @@ from typing import Any
 from twagents.models.meter import Meter
 from twagents.models.provider import ACT, Reply, Request
 from twagents.models.stable import without_ids
-from twagents.tools.tool import ACT_TOOL, BadCallError
+from twagents.tools.tool import ACT_TOOL, MOST_CALLS_A_TURN, BadCallError
 from twagents.trace.events import ToolCall, ToolUse
 from twagents.trace.recorder import Recorder
 
 SILENCE = "(no reply)"
 """Stands for an empty reply, to which a library would answer with a retry or words of its own."""
-_MOST_CALLS_A_TURN = 16
 
 Review = Callable[[ToolCall, str], tuple[str, bool]]
 """From a tool's result: what the model is shown of it, and whether the call failed."""
@@ -56,7 +55,7 @@ class Turns:
             return Reply(content=self._final)
         self._left -= 1
         reply = self._meter.complete(self._offer(request))
-        calls = reply.tool_calls[:_MOST_CALLS_A_TURN]
+        calls = reply.tool_calls[:MOST_CALLS_A_TURN]
         acts = [call for call in calls if call.name == ACT]
         others = [call for call in calls if call.name != ACT]
         if self._tool:

@@ -19,6 +19,7 @@ WIDTH = 7.5
 LINE_HEIGHT = 0.16
 INK = "#333333"
 FAINT = "#e6e6e6"
+CHANCE: dict[str, Any] = {"color": "#777777", "linestyle": ":", "linewidth": 1.3}
 # Colours from the palettes of Okabe and Ito and of Paul Tol. No twelve colours are all told
 # apart by every reader, so each agent has a marker of its own too.
 _BUILT_IN = {

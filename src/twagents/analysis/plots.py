@@ -18,7 +18,6 @@ from twagents.analysis import summary, wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.study import Study
 
-_CHANCE: dict[str, Any] = {"color": "#777777", "linestyle": ":", "linewidth": 1.3}
 _FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}
 # Pale, and hatched in turn, so that no cause is taken for an agent.
 _CAUSE_FILLS = {
@@ -71,7 +70,7 @@ def ranking(study: Study) -> Figure | None:
         if place and entrant.setup != rows[place - 1][0].setup:
             axes.axhline(place - 0.5, color="#999999", linewidth=0.8)
     if one_chance:
-        axes.axvline(chances[0], **_CHANCE)
+        axes.axvline(chances[0], **style.CHANCE)
     _rows_axes(axes, labels, "Win rate")
     return figure
 
@@ -82,7 +81,7 @@ def dials(study: Study) -> Figure | None:
         return None
     facets = list(table.groupby(["suite", "dial"], sort=False))
     legend = style.agent_legend(study, table.agent)
-    legend += [Line2D([], [], label="chance", **_CHANCE)] if table.chance.notna().any() else []
+    legend += [Line2D([], [], label="chance", **style.CHANCE)] if table.chance.notna().any() else []
     notes = ["Bars are 95% intervals. Agents are set a little apart at each value."]
     figure = style.new_figure("Win rate by dial", style.panels_height(len(facets)), notes, legend)
     looks = style.looks(study)
@@ -96,7 +95,7 @@ def dials(study: Study) -> Figure | None:
             axes.vlines(places, own.win_low, own.win_high, color=look["color"], alpha=0.4, lw=1)
             axes.plot(places, own.win_rate, linewidth=1.3, **look)
         chance = [rows.chance[rows.value == value].mean() for value in values]
-        axes.stairs(chance, np.arange(len(values) + 1) - 0.5, baseline=None, **_CHANCE)
+        axes.stairs(chance, np.arange(len(values) + 1) - 0.5, baseline=None, **style.CHANCE)
         axes.set_xticks(range(len(values)), [style.label(str(value), 12) for value in values])
         axes.tick_params(axis="x", labelrotation=90 if len(values) > 8 else 0)
         axes.set(xlabel=style.label(str(dial)), ylabel="Win rate", xlim=(-0.5, len(values) - 0.5))

@@ -11,9 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from twagents.agents import services
-from twagents.agents.contestant import install_command, missing_libraries, options_model
+from twagents.agents.contestant import missing_libraries
+from twagents.agents.options import options_model
 from twagents.agents.registry import BUILT_IN, Listing, Needs
 from twagents.agents.sources import ENTRY_POINTS, find_source
+from twagents.extras import install_command
 from twagents.suites import SUITES
 
 

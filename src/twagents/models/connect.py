@@ -14,10 +14,10 @@ from twagents.trace.text import without_keys
 
 _WIRES = {
     "local": ("twagents.models.embedded.wire", "EmbeddedWire"),
-    "openai": ("twagents.models.openai_wire", "OpenAIWire"),
-    "anthropic": ("twagents.models.anthropic_wire", "AnthropicWire"),
-    "bedrock": ("twagents.models.bedrock_wire", "BedrockWire"),
-    "ollama": ("twagents.models.ollama_wire", "OllamaWire"),
+    "openai": ("twagents.models.wires.openai", "OpenAIWire"),
+    "anthropic": ("twagents.models.wires.anthropic", "AnthropicWire"),
+    "bedrock": ("twagents.models.wires.bedrock", "BedrockWire"),
+    "ollama": ("twagents.models.wires.ollama", "OllamaWire"),
 }
 _CHECK_RETRIES = 3
 _CHECK_TOOL = {

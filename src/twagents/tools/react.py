@@ -9,11 +9,9 @@ from langgraph.graph import END, StateGraph
 from twagents.errors import unknown
 from twagents.models.meter import Meter
 from twagents.models.provider import ACT, Reply, Request
-from twagents.tools.tool import ACT_TOOL, BadCallError, Tool
+from twagents.tools.tool import ACT_TOOL, MOST_CALLS_A_TURN, BadCallError, Tool
 from twagents.trace.events import ToolCall, ToolUse
 from twagents.trace.recorder import Recorder
-
-_MOST_CALLS_A_TURN = 16
 
 
 class _State(TypedDict):
@@ -55,7 +53,7 @@ class ReactLoop:
     def one_turn(self, messages: list[dict[str, Any]], tool: Tool) -> None:
         """The model may call `tool`, and sees no answer."""
         reply = self._meter.complete(Request(messages, [tool.schema()], must_call=True))
-        for call in reply.tool_calls[:_MOST_CALLS_A_TURN]:
+        for call in reply.tool_calls[:MOST_CALLS_A_TURN]:
             self._run(call, [tool])
 
     def _think(self, state: _State) -> dict[str, Any]:
@@ -75,7 +73,7 @@ class ReactLoop:
 
     def _use_tools(self, state: _State) -> dict[str, Any]:
         reply = state["reply"]
-        calls = reply.tool_calls[:_MOST_CALLS_A_TURN]
+        calls = reply.tool_calls[:MOST_CALLS_A_TURN]
         uses = [self._run(call, state["tools"]) for call in calls]
         command = next((use.result for use in uses if use.name == ACT and not use.failed), None)
         if command is None and (not calls or state["turns"] >= self._max_turns):

@@ -11,6 +11,8 @@ from twagents.trace.text import encodable
 # Without a bound, a small model rambles on to the reply's limit, and the call is lost.
 _TEXT = {"type": "string", "maxLength": 300}
 
+MOST_CALLS_A_TURN = 16
+
 
 class BadCallError(Exception):
     """The model's own mistake. It is told, the call is counted, and play goes on."""

@@ -4,9 +4,9 @@ import copy
 import json
 from typing import Any
 
-from twagents.models.openai_wire import OpenAIWire
 from twagents.models.provider import ACT, Reply, Request
 from twagents.models.text_calls import calls_in_text
+from twagents.models.wires.openai import OpenAIWire
 
 
 class EmbeddedWire(OpenAIWire):

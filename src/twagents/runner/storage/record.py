@@ -7,9 +7,10 @@ from typing import Any
 import yaml
 from pydantic_core import to_jsonable_python
 
-from twagents.agents.contestant import Contestant, library_versions
+from twagents.agents.contestant import Contestant
 from twagents.agents.fingerprint import fingerprint
 from twagents.errors import InputError
+from twagents.extras import library_versions
 from twagents.runner.planning.experiment import Experiment
 from twagents.runner.planning.plan import Plan
 from twagents.runner.planning.reading import read_experiment

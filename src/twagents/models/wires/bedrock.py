@@ -5,8 +5,8 @@ from typing import Any
 
 from twagents.errors import InputError
 from twagents.extras import from_extra
-from twagents.models.langchain_wire import LangChainWire
 from twagents.models.settings import ModelSettings
+from twagents.models.wires.langchain import LangChainWire
 
 with from_extra("bedrock"):
     import boto3

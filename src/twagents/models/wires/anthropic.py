@@ -5,9 +5,9 @@ from typing import Any
 
 from twagents.errors import InputError
 from twagents.extras import from_extra
-from twagents.models.langchain_wire import LangChainWire
 from twagents.models.provider import Reply, Request
 from twagents.models.settings import ModelSettings
+from twagents.models.wires.langchain import LangChainWire
 
 with from_extra("anthropic"):
     import anthropic

@@ -7,9 +7,9 @@ from typing import Any
 
 from twagents.extras import from_extra
 from twagents.models.catalogue import OLLAMA_CONTEXT
-from twagents.models.langchain_wire import LangChainWire
 from twagents.models.provider import PromptTooLongError, Reply, Request
 from twagents.models.settings import ModelSettings
+from twagents.models.wires.langchain import LangChainWire
 
 with from_extra("ollama"):
     import httpx

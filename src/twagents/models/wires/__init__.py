@@ -1,0 +1,1 @@
+"""A class for each provider, which turns a `Request` into its wire format and back."""
