@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-deps --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test notebooks lint extras pins
+.PHONY: run test notebooks figures lint extras pins
 
 run: .venv/installed
 	$(BIN)/twagents run $(ARGS)
@@ -14,6 +14,10 @@ test: .venv/installed
 
 notebooks: .venv/installed
 	$(BIN)/jupyter lab notebooks $(ARGS)
+
+# The reference study's tables and plot, in the README and docs/.
+figures: .venv/installed
+	$(BIN)/python benchmarks/study_figures.py
 
 lint: extras
 	$(BIN)/ruff check .

@@ -1,0 +1,81 @@
+"""`make figures`: writes the reference study's tables into the pages, and draws its plot."""
+
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from study_tables import MAIN, NEAR, PROBES, TABLES, main_games, markdown, sweep
+
+from twagents.analysis import plot_style as style
+from twagents.analysis.runs import open_runs
+from twagents.analysis.study import Study
+from twagents.analysis.summary import win_rate
+
+ROOT = Path(__file__).parents[1]
+RUN = ROOT / "logs/reference"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PLOT = ROOT / "docs/study.png"
+BLOCK = re.compile(r"<!-- study: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
+
+
+def read_study() -> Study:
+    return Study(open_runs([RUN]))
+
+
+def with_tables(page: str, study: Study) -> str:
+    def fill(block: re.Match[str]) -> str:
+        return f"<!-- study: {block[1]} -->\n{markdown(TABLES[block[1]](study))}\n<!-- end -->"
+
+    return BLOCK.sub(fill, page)
+
+
+def plot(study: Study) -> bytes:
+    near, far = main_games(study), sweep(study)
+    near = near[near.agent.isin(MAIN)]
+    legend = style.agent_legend(study, {*near.agent, *far.agent})
+    legend.append(Line2D([], [], label="chance", **style.CHANCE))
+    notes = ["One small model, SmolLM2-1.7B. Bars are 95% intervals. Hollow markers are controls."]
+    figure = style.new_figure("Win rate by memory", 3.0, notes, legend)
+    left, right = style.panels(figure, 2)
+    _panel(left, study, near, "suite", list(PROBES), joined=False)
+    left.set(xlabel=f"Probe, at distance {NEAR}", ylabel="Win rate")
+    _panel(right, study, far, "dial", sorted(set(far.dial)), joined=True)
+    right.set(xlabel="recall, by steps from the cue to the question")
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=160)
+    return image.getvalue()
+
+
+def _panel(
+    axes: Axes, study: Study, games: pd.DataFrame, column: str, values: list, *, joined: bool
+) -> None:
+    agents, looks = (
+        [name for name in study.entrants if name in set(games.agent)],
+        style.looks(study),
+    )
+    for order, agent in enumerate(agents):
+        groups = dict(list(games[games.agent == agent].groupby(column)))
+        rates = pd.DataFrame(win_rate(groups[value]) for value in values if value in groups)
+        shift = (order - (len(agents) - 1) / 2) * (0.07 if joined else 0.11)
+        places = [at + shift for at, value in enumerate(values) if value in groups]
+        look = looks[agent] | ({} if joined else {"linestyle": "none"})
+        axes.vlines(places, rates.win_low, rates.win_high, color=look["color"], alpha=0.4, lw=1)
+        axes.plot(places, rates.win_rate, linewidth=1.3, **look)
+    axes.axhline(games.chance.mean(), **style.CHANCE)
+    axes.set_xticks(range(len(values)), list(map(str, values)))
+    axes.set_xlim(-0.5, len(values) - 0.5)
+    style.tidy(axes, "y")
+
+
+def main() -> None:
+    study = read_study()
+    for page in PAGES:
+        page.write_text(with_tables(page.read_text(encoding="utf-8"), study), encoding="utf-8")
+    PLOT.write_bytes(plot(study))
+
+
+if __name__ == "__main__":
+    main()

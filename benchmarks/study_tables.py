@@ -1,0 +1,188 @@
+"""The reference study's tables, as Markdown, each under the name that a page asks for."""
+
+import json
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from twagents.analysis import statistics
+from twagents.analysis.diagnosis import CAUSES
+from twagents.analysis.headlines import headlines
+from twagents.analysis.study import Study
+from twagents.analysis.summary import per_result, win_rate
+from twagents.analysis.tables import readable
+from twagents.analysis.wording import NOTHING, amount, p_value, points, with_interval
+from twagents.suites import SUITES
+
+PROBES = ("recall", "interference", "update")
+NEAR = 4
+MAIN = ("baseline", "retrieval", "langmem", "recent", "shuffled", "oracle_memory")
+PRIMARY = (("retrieval", "shuffled"), ("langmem", "baseline"), ("retrieval", "langmem"))
+STORES = ("langmem", "langmem_semantic", "langmem_episodic")
+CONTESTANTS = ("summary", "memento", "mem0", "agentscope_static", "agentscope_agent", "memorizz")
+CONTESTANTS += ("retrieval_no_cutoff",)
+
+Row = dict[str, str]
+
+
+def results(study: Study) -> pd.DataFrame:
+    """The episodes that have a result, with the setting of their distance as `dial`."""
+    played = study.played[study.played.won.notna()]
+    return played.assign(dial=played.options.map(lambda text: json.loads(text)["distance"]))
+
+
+def main_games(study: Study) -> pd.DataFrame:
+    frame = results(study)
+    return frame[frame.suite.isin(PROBES) & (frame.dial == NEAR)]
+
+
+def sweep(study: Study) -> pd.DataFrame:
+    frame = results(study)
+    return frame[(frame.suite == "recall") & frame.agent.isin(frame.agent[frame.dial > NEAR])]
+
+
+def main(study: Study) -> list[Row]:
+    return [
+        _who(study, agent)
+        | {f"`{probe}`": _won(own[own.suite == probe]) for probe in PROBES}
+        | _rate(own)
+        | _cost(own)
+        for agent, own in _each(main_games(study), MAIN)
+    ]
+
+
+def primary(study: Study) -> list[Row]:
+    wins = main_games(study).pivot(index="game", columns="agent", values="won")
+    differences = [(wins[agent] - wins[other]).dropna() for agent, other in PRIMARY]
+    tests = statistics.paired_tests(differences)
+    return [
+        {
+            "Primary comparison": f"`{agent}` \N{MINUS SIGN} `{other}`",
+            "Games": str(len(own)),
+            "Points (95%)": _difference(own),
+            "p (Holm)": p_value(test.p_holm),
+            "Finding": "established" if test.established else "not established",
+        }
+        for (agent, other), own, test in zip(PRIMARY, differences, tests, strict=True)
+    ]
+
+
+def causes(study: Study) -> list[Row]:
+    games = main_games(study)
+    games = games[games.agent.isin(MAIN[1:3])]
+    found = [cause for cause in CAUSES if (games.cause == cause).any()]
+    return [
+        _who(study, agent)
+        | {"Probe": f"`{probe}`", "Won": _won(own[own.suite == probe])}
+        | {f"`{cause}`": str((own.cause[own.suite == probe] == cause).sum()) for cause in found}
+        for agent, own in _each(games, MAIN)
+        for probe in PROBES
+    ]
+
+
+def stores(study: Study) -> list[Row]:
+    return _on_recall(study, STORES, STORES)
+
+
+def contestants(study: Study) -> list[Row]:
+    return _on_recall(study, (*CONTESTANTS, *MAIN[:3]), CONTESTANTS)
+
+
+def distance(study: Study) -> list[Row]:
+    games, table = sweep(study), readable(study, "headlines", headlines(study))
+    horizons = {
+        row.agent: cells[-1].removeprefix("undefined: ")
+        for row, cells in zip(table.numbers.itertuples(), table.rows, strict=True)
+        if row.suite == "recall"
+    }
+    return [
+        _who(study, agent)
+        | {f"{dial:,}": _won(own[own.dial == dial]) for dial in sorted(set(games.dial))}
+        | {"Horizon": horizons.get(agent, NOTHING)}
+        for agent, own in _each(games, list(study.entrants))
+    ]
+
+
+def oracle(study: Study) -> list[Row]:
+    games = results(study)
+    games = games[(games.agent == "oracle_memory") & (games.dial <= NEAR)]
+    limited = {suite for _, suite in study.limited}
+    return [
+        {"Probe": f"`{probe}`", "Won": _won(own)}
+        | _rate(own)
+        | {"Finding": "**limited by the model**" if probe in limited else "beats chance"}
+        for probe in SUITES
+        if len(own := games[games.suite == probe])
+    ]
+
+
+def run(study: Study) -> list[Row]:
+    played = study.played
+    counts = {
+        "Episodes": len(played),
+        "Errors": (played.status == "error").sum(),
+        "Crashes": (played.status == "crashed").sum(),
+        "No choice": (played.cause == "no_choice").sum(),
+        "Model calls": played.model_calls.sum(),
+        "Tokens": played.input_tokens.sum() + played.output_tokens.sum(),
+        "Hours of play": played.seconds.sum() / 3600,
+    }
+    return [{heading: amount(count) for heading, count in counts.items()}]
+
+
+def markdown(rows: list[Row]) -> str:
+    words = ("Agent", "Probe", "Primary comparison", "Finding", "Horizon")
+    rule = ["---" if heading in words else "---:" for heading in rows[0]]
+    return "".join(
+        f"| {' | '.join(cells)} |\n" for cells in (rows[0], rule, *map(dict.values, rows))
+    )
+
+
+def _on_recall(study: Study, agents: Sequence[str], choosers: Sequence[str]) -> list[Row]:
+    """On the near `recall` games that all the `choosers` played."""
+    games = main_games(study)
+    games = games[games.suite == "recall"]
+    for _, own in _each(games, choosers):
+        games = games[games.game.isin(own.game)]
+    return [
+        _who(study, agent)
+        | {"Won": _won(own)}
+        | _rate(own)
+        | {"Cue in the prompt": str(own.recalled.sum())}
+        | _cost(own)
+        for agent, own in _each(games, agents)
+    ]
+
+
+def _each(games: pd.DataFrame, agents: Sequence[str]) -> list[tuple[str, pd.DataFrame]]:
+    return [(agent, games[games.agent == agent]) for agent in agents if agent in set(games.agent)]
+
+
+def _who(study: Study, agent: str) -> Row:
+    entrant = study.entrants[agent]
+    remark = "control" if entrant.control else entrant.remark
+    return {"Agent": f"`{agent}` ({remark})" if remark else f"`{agent}`"}
+
+
+def _won(games: pd.DataFrame) -> str:
+    return f"{games.won.sum():.0f}/{len(games)}" if len(games) else NOTHING
+
+
+def _rate(games: pd.DataFrame) -> Row:
+    rate = win_rate(games)
+    return {"Win rate (95%)": with_interval(rate["win_rate"], rate["win_low"], rate["win_high"])}
+
+
+def _cost(games: pd.DataFrame) -> Row:
+    tokens = per_result(games, "input_tokens") + per_result(games, "output_tokens")
+    return {"Calls": amount(per_result(games, "model_calls")), "Tokens": amount(tokens)}
+
+
+def _difference(differences: pd.Series) -> str:
+    return "{} ({} to {})".format(*map(points, statistics.difference(differences)))
+
+
+TABLES: dict[str, Callable[[Study], list[Row]]] = {
+    table.__name__: table
+    for table in (main, primary, causes, stores, contestants, distance, oracle, run)
+}
