@@ -1,0 +1,179 @@
+format: 1
+model:
+  name: local:HuggingFaceTB/SmolLM2-1.7B-Instruct
+  base_url: null
+  temperature: 0.0
+  max_tokens: null
+  context: 8192
+  reasoning: null
+  reasoning_effort: null
+  timeout: null
+  retries: 6
+  prices:
+    input: 0.0
+    output: 0.0
+    cached_input: null
+embedder:
+  name: local:Xenova/all-MiniLM-L6-v2
+  base_url: null
+instructions: You are playing a text game. Reach the goal, using what you see and what you remember. Reply
+  with one command and nothing else.
+commands: listed
+max_steps: 50
+choice_steps: 3
+on_loss: end
+window: 1
+memory_tokens: 64
+memory_scope: null
+repeats: 1
+seed: 1300
+concurrency: null
+budget: null
+stall_seconds: 600.0
+agents:
+- name: baseline
+  label: baseline
+- name: retrieval
+  label: retrieval
+  top_k: 5
+  ranking: dense
+  recency: 0.0
+  cutoff: 0.5
+- name: langmem
+  label: langmem
+  control: agent
+  stores:
+  - episodic
+  - semantic
+  top_k: 5
+  cutoff: 0.75
+  max_turns: 4
+- name: recent
+  label: recent
+- name: shuffled
+  label: shuffled
+- name: oracle_memory
+  label: oracle_memory
+games:
+- suite: recall
+  count: 32
+  agents:
+  - baseline
+  - retrieval
+  - langmem
+  - recent
+  - shuffled
+  - oracle_memory
+- suite: interference
+  count: 32
+  agents:
+  - baseline
+  - retrieval
+  - langmem
+  - recent
+  - shuffled
+  - oracle_memory
+- suite: update
+  count: 32
+  agents:
+  - baseline
+  - retrieval
+  - langmem
+  - recent
+  - shuffled
+  - oracle_memory
+- suite: recall
+  count: 32
+  agents:
+  - langmem_episodic
+  - langmem_semantic
+  - full_history
+- suite: recall
+  count: 24
+  agents:
+  - baseline
+  - retrieval
+  - langmem_episodic
+  - recent
+  - shuffled
+  - full_history
+  - oracle_memory
+  distance:
+  - 16
+  - 128
+  - 1000
+- suite: recall
+  count: 16
+  agents:
+  - retrieval_no_cutoff
+  - summary
+  - memento
+  - mem0
+  - agentscope_static
+  - agentscope_agent
+  - memorizz
+recorded:
+  versions:
+    python: 3.11.7
+    twagents: 0.1.0
+    textworld: 1.8.0
+    jericho: 3.3.1
+    openai: 3.76.1
+    xllamacpp: 2026.10.11549
+  planned:
+    baseline: 168
+    retrieval: 168
+    langmem: 96
+    recent: 168
+    shuffled: 168
+    oracle_memory: 168
+  skipped: []
+  agents:
+    baseline:
+      contestant: baseline
+      options: {}
+      versions: {}
+      prompts: d4c8263d3dde
+    retrieval:
+      contestant: retrieval
+      options:
+        top_k: 5
+        ranking: dense
+        recency: 0.0
+        cutoff: 0.5
+      versions:
+        chromadb: 1.5.9
+        fastembed: 0.10.0
+        bm25s: 0.3.17
+      prompts: 60a0fc55adc4
+    langmem:
+      contestant: langmem
+      options:
+        control: agent
+        stores:
+        - episodic
+        - semantic
+        top_k: 5
+        cutoff: 0.75
+        max_turns: 4
+      versions:
+        langmem: 0.0.30
+        langgraph: 1.3.6
+        trustcall: 0.0.39
+        fastembed: 0.10.0
+      prompts: 5ef9ecd88ab6
+    recent:
+      contestant: recent
+      options: {}
+      versions: {}
+      prompts: c7c086b200d9
+    shuffled:
+      contestant: shuffled
+      options: {}
+      versions: {}
+      prompts: c7c086b200d9
+    oracle_memory:
+      contestant: oracle_memory
+      options: {}
+      versions: {}
+      prompts: 9a5bcf3263ef
