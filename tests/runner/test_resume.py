@@ -183,6 +183,14 @@ def test_more_agents_games_and_repeats_extend_a_run_and_pay_only_for_what_is_new
     assert len(twagents.load(tmp_path).episodes) == 16
 
 
+def test_a_run_of_some_agents_replays_though_its_games_name_others(server, tmp_path):
+    games = [RECALL | {"agents": ["baseline", "Recent"]}]
+    settings = experiment(server, agents=["baseline", "recent"], games=games)
+    twagents.run(settings, out=tmp_path, agents=["baseline"], quiet=True)
+    replayed = twagents.run(tmp_path, replay=True, workers=1, quiet=True)
+    assert list(replayed.episodes.agent) == ["baseline"] * RECALL["count"]
+
+
 def test_a_run_with_gzipped_traces_continues_and_replays(server, tmp_path):
     twagents.run(experiment(server, games=[RECALL | {"count": 2}]), out=tmp_path, quiet=True)
     for path in list(tmp_path.glob("*/*.jsonl")):

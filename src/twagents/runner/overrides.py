@@ -52,6 +52,10 @@ def choose(
     resting: set[str] = set()
     if agents is not None:
         experiment, resting = _with_agents(experiment, agents)
+    if experiment.recorded:
+        # A run begun with --agents records only those, and its games may name the others.
+        named = {name.strip().casefold() for it in experiment.games for name in it.agents or ()}
+        resting |= named - set(map(_label, experiment.agents))
     return Chosen(experiment, RunFolder(Path(out or default).expanduser()), origin, resting)
 
 
