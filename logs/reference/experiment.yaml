@@ -112,6 +112,26 @@ games:
   - agentscope_static
   - agentscope_agent
   - memorizz
+- suite: chain
+  count: 24
+  agents:
+  - oracle_memory
+- suite: order
+  count: 24
+  agents:
+  - oracle_memory
+- suite: route
+  count: 24
+  agents:
+  - oracle_memory
+- suite: affordance
+  count: 24
+  agents:
+  - oracle_memory
+- suite: revisit
+  count: 24
+  agents:
+  - oracle_memory
 recorded:
   versions:
     python: 3.11.7
@@ -126,7 +146,7 @@ recorded:
     langmem: 96
     recent: 168
     shuffled: 168
-    oracle_memory: 168
+    oracle_memory: 312
   skipped: []
   agents:
     baseline:
