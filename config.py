@@ -16,6 +16,8 @@ BASE_URL = os.environ.get("TWAGENTS_BASE_URL") or None
 COUNT = int(os.environ.get("TWAGENTS_COUNT") or 4)
 # All three runners add to this run, so their results are paired. Change it with the model.
 RUN = ROOT / (os.environ.get("TWAGENTS_RUN") or "logs/notebooks")
+# What the analysis notebook reads until a runner has played.
+REFERENCE = ROOT / "logs/reference"
 
 EXPERIMENT = {
     "model": {"name": MODEL, "base_url": BASE_URL},

@@ -67,6 +67,15 @@ def primary(study: Study) -> list[Row]:
     ]
 
 
+def by_probe(study: Study) -> list[Row]:
+    wins = main_games(study).pivot(index=["suite", "game"], columns="agent", values="won")
+    return [
+        {"Difference": f"`{agent}` \N{MINUS SIGN} `{other}`"}
+        | {f"`{at}`": _difference((wins[agent] - wins[other])[at].dropna()) for at in PROBES}
+        for agent, other in PRIMARY
+    ]
+
+
 def causes(study: Study) -> list[Row]:
     games = main_games(study)
     games = games[games.agent.isin(MAIN[1:3])]
@@ -131,7 +140,7 @@ def run(study: Study) -> list[Row]:
 
 
 def markdown(rows: list[Row]) -> str:
-    words = ("Agent", "Probe", "Primary comparison", "Finding", "Horizon")
+    words = ("Agent", "Probe", "Primary comparison", "Difference", "Finding", "Horizon")
     rule = ["---" if heading in words else "---:" for heading in rows[0]]
     return "".join(
         f"| {' | '.join(cells)} |\n" for cells in (rows[0], rule, *map(dict.values, rows))
@@ -184,5 +193,5 @@ def _difference(differences: pd.Series) -> str:
 
 TABLES: dict[str, Callable[[Study], list[Row]]] = {
     table.__name__: table
-    for table in (main, primary, causes, stores, contestants, distance, oracle, run)
+    for table in (main, primary, by_probe, causes, stores, contestants, distance, oracle, run)
 }

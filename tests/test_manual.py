@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from playing import command
 
 from twagents.runner.driver import plan_of
 from twagents.runner.overrides import choose
@@ -25,6 +26,19 @@ def test_the_examples_of_the_settings_page_can_be_planned(tmp_path):
     page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
     examples = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.S))
     assert [len(plan_of(choose(it, tmp_path)).courses) for it in examples] == [34, 1]
+
+
+def test_the_settings_page_lists_each_ready_experiment_and_the_hosted_ones_bound(tmp_path):
+    page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"configs/(\w+)", page)) == {it.stem for it in ROOT.glob("configs/*")}
+    said = command("run", ROOT / "configs/hosted.yaml", "--dry-run", cwd=tmp_path).stdout
+    episodes, dollars = re.findall(r"^total +(\S+).* (\$\S+)", said, re.M)[0]
+    assert f"counts {episodes} episodes, and bounds them at {dollars}." in page
+
+
+def test_the_readmes_experiment_can_be_planned(tmp_path):
+    (example,) = re.findall(r"```yaml\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.S)
+    assert all(plan_of(choose(yaml.safe_load(example), tmp_path)).episodes_by_label().values())
 
 
 def test_the_settings_page_names_every_setting():

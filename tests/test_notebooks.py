@@ -11,18 +11,30 @@ ROOT = Path(__file__).parents[1]
 NOTEBOOKS = ["baseline_runner", "retrieval_runner", "langmem_runner", "analysis"]
 
 
+def outputs(name, root):
+    notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
+    assert not [cell for cell in notebook.cells if cell.get("outputs")], "commit it cleared"
+    (root / "notebooks").mkdir(exist_ok=True)
+    place = {"metadata": {"path": root / "notebooks"}}
+    NotebookClient(notebook, timeout=600, startup_timeout=300, resources=place).execute()
+    return str([cell.get("outputs") for cell in notebook.cells])
+
+
+def test_the_analysis_notebook_reads_the_reference_study_in_a_fresh_clone(tmp_path):
+    shutil.copy(ROOT / "config.py", tmp_path)
+    # Its first worlds only, as the whole of it is read by another test.
+    later = shutil.ignore_patterns("*-0[1-9]?.r0.*", "*-00[2-9].r0.*")
+    shutil.copytree(ROOT / "logs/reference", tmp_path / "logs/reference", ignore=later)
+    shown = outputs("analysis", tmp_path)
+    assert "Reading reference" in shown
+    assert "image/png" in shown
+
+
 def test_the_notebooks_play_and_compare(server, tmp_path, monkeypatch):
     shutil.copy(ROOT / "config.py", tmp_path)
-    (tmp_path / "notebooks").mkdir()
     (tmp_path / ".env").write_text(f"TWAGENTS_MODEL=openai:s\nTWAGENTS_BASE_URL={server.url}\n")
     monkeypatch.setenv("TWAGENTS_COUNT", "2")
-    shown = {}
-    for name in NOTEBOOKS:
-        notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
-        assert not [cell for cell in notebook.cells if cell.get("outputs")], "commit it cleared"
-        place = {"metadata": {"path": tmp_path / "notebooks"}}
-        NotebookClient(notebook, timeout=600, startup_timeout=300, resources=place).execute()
-        shown[name] = str([cell.get("outputs") for cell in notebook.cells])
+    shown = {name: outputs(name, tmp_path) for name in NOTEBOOKS}
 
     agents = [row["agent"] for row in rows(tmp_path / "logs/notebooks")]
     assert sorted(agents) == ["baseline"] * 2 + ["langmem"] * 2 + ["retrieval"] * 2

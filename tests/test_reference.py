@@ -1,0 +1,63 @@
+"""The published figures are those of logs/reference, and today's code still plays that run."""
+
+import io
+import re
+import shutil
+
+import numpy as np
+import pytest
+import study_figures as figures
+import yaml
+from matplotlib.image import imread
+from playing import command
+from study_tables import MAIN, PROBES, TABLES
+
+
+@pytest.fixture(scope="module")
+def study():
+    return figures.read_study()
+
+
+@pytest.mark.parametrize("page", figures.PAGES, ids=lambda it: it.name)
+def test_a_page_shows_the_figures_of_the_run(page, study):
+    text = page.read_text(encoding="utf-8")
+    assert text == figures.with_tables(text, study), "run `make figures`"
+
+
+def test_a_changed_figure_is_noticed(study):
+    text = figures.PAGES[0].read_text(encoding="utf-8")
+    changed = re.sub(r"\d+/32", "33/32", text, count=1)
+    assert changed != text == figures.with_tables(changed, study)
+
+
+def test_every_table_is_on_a_page():
+    text = "".join(page.read_text(encoding="utf-8") for page in figures.PAGES)
+    assert set(figures.BLOCK.findall(text)) == set(TABLES)
+
+
+def test_the_plot_is_that_of_the_run(study):
+    drawn, shown = imread(io.BytesIO(figures.plot(study))), imread(figures.PLOT)
+    assert drawn.shape == shown.shape
+    assert np.abs(drawn - shown).max() < 0.25, "run `make figures`"
+
+
+def test_the_run_fits_in_15_megabytes():
+    files = [*figures.RUN.glob("*/*.jsonl*"), figures.RUN / "responses.sqlite"]
+    assert sum(file.stat().st_size for file in files) < 14_000_000  # and episodes.csv
+
+
+def test_the_first_world_of_each_main_probe_replays(tmp_path):
+    """A change of a prompt, a probe or a memory's ranking would void the study, and fails here."""
+    settings = yaml.safe_load((figures.RUN / "experiment.yaml").read_bytes())
+    settings["agents"] = [agent for agent in settings["agents"] if agent["label"] in MAIN]
+    settings["games"] = [{"suite": probe} for probe in PROBES]
+    (tmp_path / "experiment.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+    shutil.copy(figures.RUN / "responses.sqlite", tmp_path)
+    for agent in MAIN:
+        (tmp_path / agent).mkdir()
+        for probe in PROBES:
+            name = f"{agent}/{probe}-s{settings['seed']}-000.r0.jsonl.gz"
+            shutil.copy(figures.RUN / name, tmp_path / name)
+    done = command("run", tmp_path, "--replay", "--workers", 1, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "matches the run" in done.stdout
