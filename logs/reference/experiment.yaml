@@ -54,6 +54,17 @@ agents:
   label: shuffled
 - name: oracle_memory
   label: oracle_memory
+- name: full_history
+  label: full_history
+  history_tokens: 512
+- name: langmem
+  label: langmem_episodic
+  stores:
+  - episodic
+  control: agent
+  top_k: 5
+  cutoff: 0.75
+  max_turns: 4
 games:
 - suite: recall
   count: 32
@@ -147,6 +158,8 @@ recorded:
     recent: 168
     shuffled: 168
     oracle_memory: 312
+    full_history: 104
+    langmem_episodic: 104
   skipped: []
   agents:
     baseline:
@@ -197,3 +210,24 @@ recorded:
       options: {}
       versions: {}
       prompts: 9a5bcf3263ef
+    full_history:
+      contestant: full_history
+      options:
+        history_tokens: 512
+      versions: {}
+      prompts: d4c8263d3dde
+    langmem_episodic:
+      contestant: langmem
+      options:
+        control: agent
+        stores:
+        - episodic
+        top_k: 5
+        cutoff: 0.75
+        max_turns: 4
+      versions:
+        langmem: 0.0.30
+        langgraph: 1.3.6
+        trustcall: 0.0.39
+        fastembed: 0.10.0
+      prompts: 5ef9ecd88ab6
