@@ -14,7 +14,12 @@ TRACE = Trace(
 
 
 @pytest.mark.parametrize(
-    "save", [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\r\n")]
+    "save",
+    [
+        bytes,
+        lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\r\n"),
+        lambda data: data.replace(b"\n", b"\r"),
+    ],
 )
 def test_a_trace_reads_back_however_it_was_saved(save, tmp_path):
     (tmp_path / "t.jsonl").write_bytes(save(TRACE.as_bytes()))

@@ -1,6 +1,7 @@
 """Traces on disk: `<run>/<agent>/<episode>.jsonl`, one event a line, or that gzipped."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ def write_trace(path: Path, data: bytes) -> None:
 
 def read_trace(path: Path) -> Trace:
     try:
-        lines = _bytes_of(path).decode("utf-8-sig").split("\n")
+        lines = io.TextIOWrapper(io.BytesIO(_bytes_of(path)), "utf-8-sig").read().split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     events: list[Event] = []
