@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -52,21 +53,17 @@ def plot(study: Study) -> bytes:
 def _panel(
     axes: Axes, study: Study, games: pd.DataFrame, column: str, values: list, *, joined: bool
 ) -> None:
-    agents, looks = (
-        [name for name in study.entrants if name in set(games.agent)],
-        style.looks(study),
+    groups = dict(list(games.groupby(["agent", column])))
+    rates = pd.DataFrame(
+        {"agent": agent, "value": value} | win_rate(groups[agent, value])
+        for agent, value in product(study.entrants, values)
+        if (agent, value) in groups
     )
-    for order, agent in enumerate(agents):
-        groups = dict(list(games[games.agent == agent].groupby(column)))
-        rates = pd.DataFrame(win_rate(groups[value]) for value in values if value in groups)
-        shift = (order - (len(agents) - 1) / 2) * (0.07 if joined else 0.11)
-        places = [at + shift for at, value in enumerate(values) if value in groups]
-        look = looks[agent] | ({} if joined else {"linestyle": "none"})
-        axes.vlines(places, rates.win_low, rates.win_high, color=look["color"], alpha=0.4, lw=1)
-        axes.plot(places, rates.win_rate, linewidth=1.3, **look)
+    line = {} if joined else {"linestyle": "none"}
+    looks = {agent: look | line for agent, look in style.looks(study).items()}
+    style.draw_rates(axes, rates, values, looks, spread=0.07 if joined else 0.11)
     axes.axhline(games.chance.mean(), **style.CHANCE)
     axes.set_xticks(range(len(values)), list(map(str, values)))
-    axes.set_xlim(-0.5, len(values) - 0.5)
     style.tidy(axes, "y")
 
 

@@ -1,18 +1,15 @@
 """The experiments that ship, and those that the manual shows, can be planned."""
 
 import re
-from pathlib import Path
 
 import pytest
 import yaml
 from playing import command
+from study_figures import PAGES, ROOT
 
 from twagents.runner.driver import plan_of
 from twagents.runner.overrides import choose
 from twagents.runner.planning.experiment import Experiment, GameEntry
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("configs/*.yaml")), ids=lambda it: it.name)

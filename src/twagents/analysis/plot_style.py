@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -109,6 +110,19 @@ def agent_legend(study: Study, agents: Iterable[str]) -> list[Artist]:
         for name, entrant in study.entrants.items()
         if name in shown
     ]
+
+
+def draw_rates(
+    axes: Axes, table: pd.DataFrame, values: list, styles: dict[str, dict[str, Any]], spread: float
+) -> None:
+    """Each agent's win rate and interval at each `value`, with agents `spread` apart."""
+    agents = list(table.groupby("agent", sort=False))
+    for order, (agent, own) in enumerate(agents):
+        shift = (order - (len(agents) - 1) / 2) * spread
+        places, look = [values.index(value) + shift for value in own.value], styles[str(agent)]
+        axes.vlines(places, own.win_low, own.win_high, color=look["color"], alpha=0.4, lw=1)
+        axes.plot(places, own.win_rate, linewidth=1.3, **look)
+    axes.set_xlim(-0.5, len(values) - 0.5)
 
 
 def tidy(axes: Axes, percent: str) -> None:

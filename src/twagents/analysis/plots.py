@@ -87,18 +87,13 @@ def dials(study: Study) -> Figure | None:
     looks = style.looks(study)
     for axes, ((suite, dial), rows) in zip(style.panels(figure, len(facets)), facets, strict=True):
         values = sorted(set(rows.value), key=lambda value: (isinstance(value, str), value))
-        agents = list(rows.groupby("agent", sort=False))
-        spread = min(0.05, 0.4 / len(agents)) * min(1, len(values) / 4)
-        for order, (agent, own) in enumerate(agents):
-            shift = (order - (len(agents) - 1) / 2) * spread
-            places, look = [values.index(value) + shift for value in own.value], looks[str(agent)]
-            axes.vlines(places, own.win_low, own.win_high, color=look["color"], alpha=0.4, lw=1)
-            axes.plot(places, own.win_rate, linewidth=1.3, **look)
+        spread = min(0.05, 0.4 / rows.agent.nunique()) * min(1, len(values) / 4)
+        style.draw_rates(axes, rows, values, looks, spread)
         chance = [rows.chance[rows.value == value].mean() for value in values]
         axes.stairs(chance, np.arange(len(values) + 1) - 0.5, baseline=None, **style.CHANCE)
         axes.set_xticks(range(len(values)), [style.label(str(value), 12) for value in values])
         axes.tick_params(axis="x", labelrotation=90 if len(values) > 8 else 0)
-        axes.set(xlabel=style.label(str(dial)), ylabel="Win rate", xlim=(-0.5, len(values) - 0.5))
+        axes.set(xlabel=style.label(str(dial)), ylabel="Win rate")
         axes.set_title(style.label(str(suite)), size=9.5, loc="left")
         style.tidy(axes, "y")
     return figure

@@ -10,7 +10,7 @@ from twagents.analysis import wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.headlines import LARGEST_TESTED
 from twagents.analysis.study import Study
-from twagents.analysis.wording import NOTHING, amount, duration, percent, points, with_interval
+from twagents.analysis.wording import NOTHING, amount, duration, percent, with_interval
 
 _Cells = dict[str, Callable[[Any], str]]
 _WORDS = frozenset({"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial"})
@@ -88,9 +88,7 @@ def _summary(numbers: pd.DataFrame) -> _Cells:
 
 def _comparisons(numbers: pd.DataFrame) -> _Cells:
     def difference(row: Any) -> str:
-        if pd.isna(row.difference):
-            return NOTHING
-        return f"{points(row.difference)} ({points(row.low)} to {points(row.high)})"
+        return wording.points_with_interval(row.difference, row.low, row.high)
 
     return {
         "Measure": lambda row: row.measure.replace("_", " "),

@@ -19,6 +19,10 @@ def points(difference: float) -> str:
     return f"{'+' if difference > 0 else ''}{_hundredths(difference)}"
 
 
+def points_with_interval(mean: float, low: float, high: float) -> str:
+    return NOTHING if pd.isna(mean) else f"{points(mean)} ({points(low)} to {points(high)})"
+
+
 def _hundredths(share: float) -> str:
     """Never rounds to 0 or 100 what is not quite that: it would change the meaning."""
     value = round(100 * share, 6) + 0.0
