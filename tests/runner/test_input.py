@@ -1,5 +1,6 @@
 """A mistake gets one message that names the place and the cause, before any model call."""
 
+import os
 import subprocess
 import sys
 
@@ -53,7 +54,9 @@ def plan(folder, text, **flags):
         ("agents: [random]\ngames: [{suite: files, path: none/*.z8}]", "none/"),
         ("agents: [random]\ngames: [{suite: recall, count: 9999}]\nrepeats: 999", "past the limit"),
         ("agents: [a\n", "not valid YAML"),
-        ("agents:\n\t- baseline", "line 2"),
+        ("agents:\n\t- baseline", "Line 2 is indented with a tab"),
+        ("seed:\xa01 # one\n" + CLEAN, "Line 1 has a no-break space"),
+        ("```yaml\n" + CLEAN + "```", "Line 1 is a Markdown fence"),
         ("", "must hold settings"),
         ("label: caf\xe9 x".encode("latin-1"), "Save it as UTF-8"),
         ("a: &a [*a]", "inside itself"),
@@ -113,6 +116,25 @@ def test_a_missing_key_is_one_line_and_exit_status_2(tmp_path):
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith("twagents: openai:gpt-4o-mini needs a key")
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [
+        ("utf-16", "Save it as UTF-8"),
+        pytest.param(
+            "utf-8",
+            "the locale lacks",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="macOS always takes UTF-8"),
+        ),
+    ],
+)
+def test_a_dotenv_that_cannot_be_loaded_names_the_cause(encoding, said, tmp_path):
+    (tmp_path / ".env").write_text("A_NAME=caf\xe9\n", encoding=encoding)
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    done = command("run", "--dry-run", cwd=tmp_path, env=ascii_only)
+    assert done.returncode == 2
+    assert said in done.stderr
 
 
 def test_an_unreachable_server_stops_the_run_before_any_episode(tmp_path):

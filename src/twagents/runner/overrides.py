@@ -65,6 +65,10 @@ def load_keys(beside: Path | None = None) -> None:
         try:
             if file:
                 load_dotenv(file, encoding="utf-8-sig")
+        except UnicodeEncodeError:
+            raise InputError(
+                f"{file}: has letters that the locale lacks. Set PYTHONUTF8=1."
+            ) from None
         except ValueError:
             raise InputError(f"{file}: not UTF-8 text. Save it as UTF-8.") from None
 

@@ -1,6 +1,7 @@
 """Reads an experiment from a YAML file or a mapping."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,12 @@ QUICKSTART = Path(__file__).with_name("quickstart.yaml")
 MOST_BYTES = 1_000_000
 MOST_DEPTH = 20
 MOST_VALUES = 100_000
+# What typing and pasting bring, and the parser's own message does not name.
+_SLIPS = {
+    rb"^ *\t": "is indented with a tab: use spaces",
+    rb"\xc2\xa0": "has a no-break space: type a plain one",
+    rb"^```": "is a Markdown fence: remove it",
+}
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -45,12 +52,22 @@ def _read_yaml(path: Path) -> Any:
         _check_size(data)
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{line}not valid YAML: {error.problem}.") from None
+        message = f"not valid YAML: {error.problem}."
+        if mark := error.problem_mark:
+            message = f"line {mark.line + 1}: {message}{_last_slip(data, mark.line + 1)}"
+        raise InputError(message) from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
     except ValueError as error:  # A date or a number that YAML cannot make.
         raise InputError(f"not valid YAML: {error}.") from None
+
+
+def _last_slip(data: bytes, up_to_line: int) -> str:
+    for number, line in reversed(list(enumerate(data.splitlines()[:up_to_line], 1))):
+        for pattern, slip in _SLIPS.items():
+            if re.search(pattern, line):
+                return f" Line {number} {slip}."
+    return ""
 
 
 def _check_size(data: bytes) -> None:
