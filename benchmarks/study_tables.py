@@ -5,18 +5,19 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from twagents.analysis import statistics
+from twagents.analysis import statistics, wording
+from twagents.analysis.answers import Answers
+from twagents.analysis.comparisons import ESTABLISHED, LIMITED, NOT_ESTABLISHED
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.headlines import headlines
 from twagents.analysis.study import Study
 from twagents.analysis.summary import per_result, win_rate
-from twagents.analysis.tables import readable
-from twagents.analysis.wording import NOTHING, amount, p_value, points, with_interval
+from twagents.analysis.wording import NOTHING, amount, p_value, with_interval
 from twagents.suites import SUITES
 
 PROBES = ("recall", "interference", "update")
 NEAR = 4
-MAIN = ("baseline", "retrieval", "langmem", "recent", "shuffled", "oracle_memory")
+MEMORIES = ("retrieval", "langmem")
+MAIN = ("baseline", *MEMORIES, "recent", "shuffled", "oracle_memory")
 PRIMARY = (("retrieval", "shuffled"), ("langmem", "baseline"), ("retrieval", "langmem"))
 STORES = ("langmem", "langmem_semantic", "langmem_episodic")
 CONTESTANTS = ("summary", "memento", "mem0", "agentscope_static", "agentscope_agent", "memorizz")
@@ -52,33 +53,30 @@ def main(study: Study) -> list[Row]:
 
 
 def primary(study: Study) -> list[Row]:
-    wins = main_games(study).pivot(index="game", columns="agent", values="won")
-    differences = [(wins[agent] - wins[other]).dropna() for agent, other in PRIMARY]
-    tests = statistics.paired_tests(differences)
+    differences = _primary_differences(study)
+    tests = statistics.paired_tests(list(differences.values()))
     return [
         {
-            "Primary comparison": f"`{agent}` \N{MINUS SIGN} `{other}`",
+            "Primary comparison": name,
             "Games": str(len(own)),
             "Points (95%)": _difference(own),
             "p (Holm)": p_value(test.p_holm),
-            "Finding": "established" if test.established else "not established",
+            "Finding": ESTABLISHED if test.established else NOT_ESTABLISHED,
         }
-        for (agent, other), own, test in zip(PRIMARY, differences, tests, strict=True)
+        for (name, own), test in zip(differences.items(), tests, strict=True)
     ]
 
 
 def by_probe(study: Study) -> list[Row]:
-    wins = main_games(study).pivot(index=["suite", "game"], columns="agent", values="won")
     return [
-        {"Difference": f"`{agent}` \N{MINUS SIGN} `{other}`"}
-        | {f"`{at}`": _difference((wins[agent] - wins[other])[at].dropna()) for at in PROBES}
-        for agent, other in PRIMARY
+        {"Difference": name} | {f"`{probe}`": _difference(own[probe]) for probe in PROBES}
+        for name, own in _primary_differences(study).items()
     ]
 
 
 def causes(study: Study) -> list[Row]:
     games = main_games(study)
-    games = games[games.agent.isin(MAIN[1:3])]
+    games = games[games.agent.isin(MEMORIES)]
     found = [cause for cause in CAUSES if (games.cause == cause).any()]
     return [
         _who(study, agent)
@@ -94,11 +92,15 @@ def stores(study: Study) -> list[Row]:
 
 
 def contestants(study: Study) -> list[Row]:
-    return _on_recall(study, (*CONTESTANTS, *MAIN[:3]), CONTESTANTS)
+    return _on_recall(study, (*CONTESTANTS, "baseline", *MEMORIES), CONTESTANTS)
+
+
+def history(study: Study) -> list[Row]:
+    return _on_recall(study, ("full_history", "retrieval", "oracle_memory"), ["full_history"])
 
 
 def distance(study: Study) -> list[Row]:
-    games, table = sweep(study), readable(study, "headlines", headlines(study))
+    games, table = sweep(study), Answers(study).table("headlines")
     horizons = {
         row.agent: cells[-1].removeprefix("undefined: ")
         for row, cells in zip(table.numbers.itertuples(), table.rows, strict=True)
@@ -119,7 +121,7 @@ def oracle(study: Study) -> list[Row]:
     return [
         {"Probe": f"`{probe}`", "Won": _won(own)}
         | _rate(own)
-        | {"Finding": "**limited by the model**" if probe in limited else "beats chance"}
+        | {"Finding": f"**{LIMITED}**" if probe in limited else "beats chance"}
         for probe in SUITES
         if len(own := games[games.suite == probe])
     ]
@@ -147,6 +149,15 @@ def markdown(rows: list[Row]) -> str:
     )
 
 
+def _primary_differences(study: Study) -> dict[str, pd.Series]:
+    """By the comparison's name, the difference in each game, indexed by probe and game."""
+    wins = main_games(study).pivot(index=["suite", "game"], columns="agent", values="won")
+    return {
+        f"`{agent}` \N{MINUS SIGN} `{other}`": (wins[agent] - wins[other]).dropna()
+        for agent, other in PRIMARY
+    }
+
+
 def _on_recall(study: Study, agents: Sequence[str], choosers: Sequence[str]) -> list[Row]:
     """On the near `recall` games that all the `choosers` played."""
     games = main_games(study)
@@ -169,7 +180,7 @@ def _each(games: pd.DataFrame, agents: Sequence[str]) -> list[tuple[str, pd.Data
 
 def _who(study: Study, agent: str) -> Row:
     entrant = study.entrants[agent]
-    remark = "control" if entrant.control else entrant.remark
+    remark = ", ".join(filter(None, ["control" * entrant.control, entrant.remark]))
     return {"Agent": f"`{agent}` ({remark})" if remark else f"`{agent}`"}
 
 
@@ -188,10 +199,21 @@ def _cost(games: pd.DataFrame) -> Row:
 
 
 def _difference(differences: pd.Series) -> str:
-    return "{} ({} to {})".format(*map(points, statistics.difference(differences)))
+    return wording.points_with_interval(*statistics.difference(differences))
 
 
 TABLES: dict[str, Callable[[Study], list[Row]]] = {
     table.__name__: table
-    for table in (main, primary, by_probe, causes, stores, contestants, distance, oracle, run)
+    for table in (
+        main,
+        primary,
+        by_probe,
+        causes,
+        stores,
+        contestants,
+        history,
+        distance,
+        oracle,
+        run,
+    )
 }

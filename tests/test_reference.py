@@ -12,6 +12,10 @@ from matplotlib.image import imread
 from playing import command
 from study_tables import MAIN, PROBES, TABLES
 
+from twagents.models.embedder import Embedder
+from twagents.trace.events import Recall, Write
+from twagents.trace.files import read_trace
+
 
 @pytest.fixture(scope="module")
 def study():
@@ -39,6 +43,25 @@ def test_the_plot_is_that_of_the_run(study):
     drawn, shown = imread(io.BytesIO(figures.plot(study))), imread(figures.PLOT)
     assert drawn.shape == shown.shape
     assert np.abs(drawn - shown).max() < 0.25, "run `make figures`"
+
+
+def test_the_libraries_miss_the_cue_by_our_query_as_the_study_says():
+    def recalled(agent, name):
+        return {item.text for item in read_trace(figures.RUN / agent / name).of(Recall)[0].items}
+
+    embedder, paths = Embedder(), sorted(figures.RUN.glob("mem0/*"))
+    assert len(paths) == 16
+    for path in paths:
+        trace, found = read_trace(path), recalled("mem0", path.name)
+        assert found == recalled("agentscope_static", path.name) == recalled("memorizz", path.name)
+        steps = np.array([write.text for write in trace.of(Write)[:-1]])  # The last is in view.
+        vectors = np.array(embedder.embed_documents(list(steps)))
+        joined, goal = (
+            steps[np.argsort(-vectors @ embedder.embed_query(query))]
+            for query in (trace.of(Recall)[0].query, trace.start.goal)
+        )
+        assert set(joined[: len(found)]) == found
+        assert trace.start.evidence.facts[0].text in "".join(goal[:2])
 
 
 def test_the_run_fits_in_15_megabytes():

@@ -65,6 +65,56 @@ agents:
   top_k: 5
   cutoff: 0.75
   max_turns: 4
+- name: langmem
+  label: langmem_semantic
+  stores:
+  - semantic
+  control: agent
+  top_k: 5
+  cutoff: 0.75
+  max_turns: 4
+- name: retrieval
+  label: retrieval_no_cutoff
+  cutoff: 0.0
+  top_k: 5
+  ranking: dense
+  recency: 0.0
+- name: summary
+  label: summary
+  every: 1
+- name: memento
+  label: memento
+  read_first: true
+  top_k: 5
+  max_turns: 4
+  tools:
+  - name: adviser
+    help: Answers one question. It knows only what you tell it.
+    command: []
+    prompt: You advise the player of a text game. Answer in one or two sentences.
+    timeout: 10.0
+- name: mem0
+  label: mem0
+  infer: false
+  top_k: 5
+- name: agentscope
+  label: agentscope_static
+  mode: static_control
+  infer: false
+  top_k: 5
+  max_turns: 4
+- name: agentscope
+  label: agentscope_agent
+  mode: agent_control
+  infer: false
+  top_k: 5
+  max_turns: 4
+- name: memorizz
+  label: memorizz
+  tools: true
+  semantic_cache: false
+  top_k: 5
+  max_turns: 4
 games:
 - suite: recall
   count: 32
@@ -160,6 +210,14 @@ recorded:
     oracle_memory: 312
     full_history: 104
     langmem_episodic: 104
+    langmem_semantic: 32
+    retrieval_no_cutoff: 16
+    summary: 16
+    memento: 16
+    mem0: 16
+    agentscope_static: 16
+    agentscope_agent: 16
+    memorizz: 16
   skipped: []
   agents:
     baseline:
@@ -231,3 +289,98 @@ recorded:
         trustcall: 0.0.39
         fastembed: 0.10.0
       prompts: 5ef9ecd88ab6
+    langmem_semantic:
+      contestant: langmem
+      options:
+        control: agent
+        stores:
+        - semantic
+        top_k: 5
+        cutoff: 0.75
+        max_turns: 4
+      versions:
+        langmem: 0.0.30
+        langgraph: 1.3.6
+        trustcall: 0.0.39
+        fastembed: 0.10.0
+      prompts: 5ef9ecd88ab6
+    retrieval_no_cutoff:
+      contestant: retrieval
+      options:
+        top_k: 5
+        ranking: dense
+        recency: 0.0
+        cutoff: 0.0
+      versions:
+        chromadb: 1.5.9
+        fastembed: 0.10.0
+        bm25s: 0.3.17
+      prompts: 60a0fc55adc4
+    summary:
+      contestant: summary
+      options:
+        every: 1
+      versions: {}
+      prompts: 1de32a96af97
+    memento:
+      contestant: memento
+      options:
+        read_first: true
+        top_k: 5
+        max_turns: 4
+        tools:
+        - name: adviser
+          help: Answers one question. It knows only what you tell it.
+          command: []
+          prompt: You advise the player of a text game. Answer in one or two sentences.
+          timeout: 10.0
+      versions:
+        bm25s: 0.3.17
+      prompts: 0c62da1b8fe4
+    mem0:
+      contestant: mem0
+      options:
+        infer: false
+        top_k: 5
+      versions:
+        mem0ai: 2.2.1
+        qdrant-client: 1.21.0
+        fastembed: 0.10.0
+      prompts: 6853be36374b
+    agentscope_static:
+      contestant: agentscope
+      options:
+        mode: static_control
+        infer: false
+        top_k: 5
+        max_turns: 4
+      versions:
+        agentscope: 2.0.11
+        mem0ai: 2.2.1
+        qdrant-client: 1.21.0
+        fastembed: 0.10.0
+      prompts: c2db0bc6bad6
+    agentscope_agent:
+      contestant: agentscope
+      options:
+        mode: agent_control
+        infer: false
+        top_k: 5
+        max_turns: 4
+      versions:
+        agentscope: 2.0.11
+        mem0ai: 2.2.1
+        qdrant-client: 1.21.0
+        fastembed: 0.10.0
+      prompts: c2db0bc6bad6
+    memorizz:
+      contestant: memorizz
+      options:
+        tools: true
+        semantic_cache: false
+        top_k: 5
+        max_turns: 4
+      versions:
+        memorizz: 0.17.16
+        fastembed: 0.10.0
+      prompts: 15465c87e662
