@@ -1,5 +1,6 @@
 """The four notebooks, top to bottom and in order, each in a real kernel."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -17,7 +18,7 @@ def outputs(name, root):
     (root / "notebooks").mkdir(exist_ok=True)
     place = {"metadata": {"path": root / "notebooks"}}
     NotebookClient(notebook, timeout=600, startup_timeout=300, resources=place).execute()
-    return str([cell.get("outputs") for cell in notebook.cells])
+    return str([notebook.metadata.get("widgets"), *(it.get("outputs") for it in notebook.cells)])
 
 
 def test_the_analysis_notebook_reads_the_reference_study_in_a_fresh_clone(tmp_path):
@@ -38,6 +39,7 @@ def test_the_notebooks_play_and_compare(server, tmp_path, monkeypatch):
 
     agents = [row["agent"] for row in rows(tmp_path / "logs/notebooks")]
     assert sorted(agents) == ["baseline"] * 2 + ["langmem"] * 2 + ["retrieval"] * 2
+    assert all(re.search(r"Playing[^\\]*?100%", shown[name]) for name in NOTEBOOKS[:3])
     assert "recalled" not in shown["baseline_runner"]
     assert "recalled" in shown["retrieval_runner"]
     assert "created in semantic memory" in shown["langmem_runner"]

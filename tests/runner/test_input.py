@@ -118,6 +118,13 @@ def test_a_missing_key_is_one_line_and_exit_status_2(tmp_path):
     assert "Traceback" not in done.stderr
 
 
+def test_a_missing_key_is_found_before_any_game_is_built(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWAGENTS_CACHE", str(tmp_path / "cache"))
+    with pytest.raises(twagents.InputError, match="needs a key"):
+        twagents.run(experiment(model="openai:gpt-4o-mini"), out=tmp_path / "run", quiet=True)
+    assert not list(tmp_path.glob("cache/games/*"))
+
+
 @pytest.mark.parametrize(
     ("encoding", "said"),
     [

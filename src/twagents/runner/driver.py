@@ -77,6 +77,8 @@ class Driver:
             from twagents.runner.ray.session import check_address
 
             check_address(ray)
+        if not (earlier or self._replay):
+            preflight.check_key(self._plan)
         self._build_games()
         skipped = preflight.skip_unplayable(self._plan, self._games)
         for notice in skipped:
@@ -169,6 +171,7 @@ class Driver:
 
             work = (series for series, _ in self._work())
             Dispatcher(setup, ledger, open_link, workers, concurrency).play(work, show)
+            bar.refresh()  # In a notebook, Rich does not draw the last state by itself.
         left -= ledger.statuses.total() - ledger.statuses["error"]
         diverged = len(ledger.problems) if self._replay else 0
         return Outcome(left, ledger.stop if left else "", ledger.problems, diverged)

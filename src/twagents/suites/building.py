@@ -39,6 +39,7 @@ def build_games(specs: Sequence[GameSpec], *, progress: bool = True) -> None:
     with Progress(*columns, console=Console(stderr=True), disable=not progress) as bar:
         task = bar.add_task("Building games", total=len(jobs))
         _build(jobs[::-1], lambda: bar.advance(task))
+        bar.refresh()  # In a notebook, Rich does not draw the last state by itself.
 
 
 def _build(jobs: list[tuple[GameSpec, Path]], on_built: Callable[[], None]) -> None:

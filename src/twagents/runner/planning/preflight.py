@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from twagents.agents.contestant import Contestant
 from twagents.errors import InputError, at
+from twagents.models.connect import Connection
 from twagents.models.provider import ProviderError
 from twagents.models.settings import EmbedderSettings
 from twagents.models.tokens import count_tokens
@@ -29,6 +30,14 @@ def check_settings(plan: Plan) -> None:
                 f"prompt takes {contestant.needs.context:,}, and {model.name} has "
                 f"{model.context:,}. Use another model, or raise model.context if it allows that."
             )
+
+
+def check_key(plan: Plan) -> None:
+    """Finds a missing key before the games are built, which takes minutes. It makes no call."""
+    model = plan.experiment.model
+    playing = [plan.contestants[label] for course in plan.courses for label in course.labels]
+    if model.provider != "local" and any(it.needs.model for it in playing):
+        Connection(model).open()
 
 
 def skip_unplayable(plan: Plan, games: Mapping[str, BuiltGame]) -> list[str]:
