@@ -54,6 +54,7 @@ def plan(folder, text, **flags):
         ("agents: [random]\ngames: [{suite: files, path: none/*.z8}]", "none/"),
         ("agents: [random]\ngames: [{suite: recall, count: 9999}]\nrepeats: 999", "past the limit"),
         ("agents: [a\n", "not valid YAML"),
+        ("agents:\n\t- baseline", "line 2"),
         ("agents:\n\t- baseline", "Line 2 is indented with a tab"),
         ("seed:\xa01 # one\n" + CLEAN, "Line 1 has a no-break space"),
         ("```yaml\n" + CLEAN + "```", "Line 1 is a Markdown fence"),

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TextColumn
+from rich.progress import TextColumn
 
 from twagents.errors import InputError, at
 from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection, check_model, connect
+from twagents.progress import progress_bar
 from twagents.runner.dispatch import Dispatcher, OpenLink
 from twagents.runner.langsmith_export import langsmith_export
 from twagents.runner.overrides import Chosen
@@ -161,8 +162,7 @@ class Driver:
             ledger.on_finished = stack.enter_context(export)
         open_link: OpenLink = cluster.open_link if cluster else LocalLink
         tallies = TextColumn("{task.fields[tally]}")
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), tallies)
-        with Progress(*columns, console=self._console, disable=self._console.quiet) as bar:
+        with progress_bar(self._console, tallies, disable=self._console.quiet) as bar:
             task = bar.add_task("Replaying" if self._replay else "Playing", total=left, tally="")
 
             def show() -> None:
@@ -171,7 +171,6 @@ class Driver:
 
             work = (series for series, _ in self._work())
             Dispatcher(setup, ledger, open_link, workers, concurrency).play(work, show)
-            bar.refresh()  # In a notebook, Rich does not draw the last state by itself.
         left -= ledger.statuses.total() - ledger.statuses["error"]
         diverged = len(ledger.problems) if self._replay else 0
         return Outcome(left, ledger.stop if left else "", ledger.problems, diverged)

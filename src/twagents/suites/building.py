@@ -10,9 +10,9 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from twagents.errors import InputError
+from twagents.progress import progress_bar
 from twagents.suites.spec import BuiltGame, GameSpec
 from twagents.suites.store import game_folder, read_game
 
@@ -35,11 +35,9 @@ def build_games(specs: Sequence[GameSpec], *, progress: bool = True) -> None:
     jobs = [(spec, folder) for folder, spec in folders.items() if not read_game(folder)]
     if not jobs:
         return
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), disable=not progress) as bar:
+    with progress_bar(Console(stderr=True), disable=not progress) as bar:
         task = bar.add_task("Building games", total=len(jobs))
         _build(jobs[::-1], lambda: bar.advance(task))
-        bar.refresh()  # In a notebook, Rich does not draw the last state by itself.
 
 
 def _build(jobs: list[tuple[GameSpec, Path]], on_built: Callable[[], None]) -> None:

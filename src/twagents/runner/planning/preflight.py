@@ -35,7 +35,7 @@ def check_settings(plan: Plan) -> None:
 def check_key(plan: Plan) -> None:
     """Finds a missing key before the games are built, which takes minutes. It makes no call."""
     model = plan.experiment.model
-    playing = [plan.contestants[label] for course in plan.courses for label in course.labels]
+    playing = [plan.contestants[label] for label, n in plan.episodes_by_label().items() if n]
     if model.provider != "local" and any(it.needs.model for it in playing):
         Connection(model).open()
 
