@@ -8,7 +8,7 @@ from dataclasses import replace
 import yaml
 
 from twagents.trace.events import Call, Contents, End, Item, Played, Recall, Remember, Start
-from twagents.trace.evidence import Evidence, Fact
+from twagents.trace.evidence import Evidence, Statement
 from twagents.trace.files import Trace
 
 CUE = "A note says that the silver key lies in the red chest."
@@ -18,8 +18,10 @@ QUESTION = (
     "Where is the silver key? You see a red chest, a blue chest, a green chest and a white chest."
 )
 GOAL = "Open the chest that holds what you are asked for."
-FACT = Fact(text=CUE, key=("silver key",), value=("red",), rivals=("blue", "green", "white"))
-OUTDATED = Fact(text=OLD, key=("silver key",), value=("blue",), rivals=("red", "green", "white"))
+FACT = Statement(text=CUE, key=("silver key",), value=("red",), rivals=("blue", "green", "white"))
+OUTDATED = Statement(
+    text=OLD, key=("silver key",), value=("blue",), rivals=("red", "green", "white")
+)
 CHOICES = tuple(f"open {colour} chest" for colour in ("red", "blue", "green", "white"))
 
 

@@ -13,7 +13,7 @@ from analysis.synthetic import (
 
 from twagents.analysis.diagnosis import diagnose
 from twagents.trace.events import Item, Recall
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 UPDATE = {"shown": ("A hall.", OLD, CUE, FILLER, QUESTION), "outdated": (OUTDATED,)}
 
@@ -64,7 +64,7 @@ def test_only_the_last_decision_counts():
 
 
 def test_every_link_of_a_chain_is_needed():
-    link = Fact(text="Ada hands everything to Boris.", key=("Ada",), value=("Boris",))
+    link = Statement(text="Ada hands everything to Boris.", key=("Ada",), value=("Boris",))
     chain = {"facts": (link, FACT), "shown": (link.text, CUE, FILLER, QUESTION)}
     one = probe(status="lost", recalled=[CUE], stored=[link.text, CUE], **chain)
     both = probe(status="lost", recalled=["Boris got it all from Ada.", CUE], **chain)
@@ -117,6 +117,6 @@ def test_a_paraphrase_counts_only_where_it_states_the_fact(recalled, text):
 
 
 def test_a_reworded_question_is_not_the_fact_even_without_rivals():
-    sale = Fact(text="The red chest is sold.", key=("red", "chest"), value=("sold",))
+    sale = Statement(text="The red chest is sold.", key=("red", "chest"), value=("sold",))
     asked = "I am asked what was sold first: red chest, blue chest or green chest."
     assert diagnose(probe(facts=(sale,), recalled=[asked])).recalled is False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from twagents.analysis.matching import Match, Matcher, quotes
 from twagents.trace.events import Call, Contents, Event, Played, Recall
-from twagents.trace.evidence import Evidence, Fact
+from twagents.trace.evidence import Evidence, Statement
 from twagents.trace.files import Trace
 
 CAUSES = {
@@ -115,10 +115,10 @@ class _Decision:
         self._baseline = trace.start.contestant == "baseline"
         self._reports = self._baseline or self._contents is not None or bool(trace.of(Recall))
 
-    def saw(self, fact: Fact) -> bool:
+    def saw(self, fact: Statement) -> bool:
         return fact.earlier or any(quotes(text, fact) for text in self._shown)
 
-    def in_prompt(self, fact: Fact) -> Match:
+    def in_prompt(self, fact: Statement) -> Match:
         if any(quotes(text, fact) for text in (*self._window, *self._prompts)):
             return Match.YES
         if not self._reports:
@@ -127,7 +127,7 @@ class _Decision:
         texts = (item.text for recall in self.recalls for item in recall.items)
         return max((self.matcher.match(text, fact) for text in texts), default=Match.NO)
 
-    def in_store(self, fact: Fact) -> Match | None:
+    def in_store(self, fact: Statement) -> Match | None:
         """None if the memory does not list its contents."""
         in_prompt, contents = self.in_prompt(fact), self._contents
         if in_prompt is Match.YES or self._baseline or (contents and contents.count == 0):

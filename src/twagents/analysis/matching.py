@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 
 class Match(IntEnum):
@@ -53,7 +53,7 @@ def _sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text) if _WORD.search(sentence)]
 
 
-def quotes(text: str, fact: Fact) -> bool:
+def quotes(text: str, fact: Statement) -> bool:
     """Whether the text has the fact word for word, however its lines are wrapped."""
     return _spaced(fact.text) in _spaced(text)
 
@@ -76,7 +76,7 @@ class Matcher:
     def _known(self) -> set[_Words]:
         return {_words(sentence) for text in self._said for sentence in _sentences(text)}
 
-    def match(self, text: str, fact: Fact) -> Match:
+    def match(self, text: str, fact: Statement) -> Match:
         if quotes(text, fact):
             return Match.YES
         whole = _words(text)
@@ -96,7 +96,7 @@ class Matcher:
         best = max((self._in_sentence(each, fact, own) for each in sentences), default=Match.NO)
         return max(best, self._across_sentences(sentences, fact, own))
 
-    def _in_sentence(self, sentence: str, fact: Fact, own: set[_Words]) -> Match:
+    def _in_sentence(self, sentence: str, fact: Statement, own: set[_Words]) -> Match:
         words = _words(sentence)
         key, value = _has(words, fact.key), _has(words, fact.value)
         if key and value:
@@ -108,7 +108,7 @@ class Matcher:
             return Match.MAYBE
         return Match.NO
 
-    def _claim(self, sentence: str, fact: Fact) -> Match:
+    def _claim(self, sentence: str, fact: Statement) -> Match:
         """For a sentence that has all of the fact's terms: does it join them?"""
         if _adds(_DOUBT, sentence, fact):
             return Match.MAYBE
@@ -122,14 +122,14 @@ class Matcher:
                 return Match.YES
         return Match.MAYBE
 
-    def _across_sentences(self, sentences: list[str], fact: Fact, own: set[_Words]) -> Match:
+    def _across_sentences(self, sentences: list[str], fact: Statement, own: set[_Words]) -> Match:
         """Terms that meet only in the whole text may or may not belong together."""
         parts = [_words(each) for each in sentences]
         key = any(_has(words, fact.key) and not _names_rival(words, fact) for words in parts)
         value = any(_has(at, fact.value) and self._lead(at, fact, own) >= 0 for at in parts)
         return Match.MAYBE if key and value else Match.NO
 
-    def _lists_options(self, sentence: str, fact: Fact) -> bool:
+    def _lists_options(self, sentence: str, fact: Statement) -> bool:
         """Whether the sentence offers the choices, as the question does, and prefers none."""
         words = _words(sentence)
         named = sum(name <= set(words) for name in self._choice_names)
@@ -155,7 +155,7 @@ class Matcher:
 
         return all(map(among_rivals, values))
 
-    def _lead(self, words: _Words, fact: Fact, own: set[_Words]) -> int:
+    def _lead(self, words: _Words, fact: Statement, own: set[_Words]) -> int:
         """How many more of the words are in the fact than in any other sentence of the game."""
         telling = set(words) - _SMALL
         shared = len(telling & set(_words(fact.text)))
@@ -163,11 +163,11 @@ class Matcher:
         return shared - max(others, default=0)
 
 
-def _names_rival(words: _Words, fact: Fact) -> bool:
+def _names_rival(words: _Words, fact: Statement) -> bool:
     # A fact may name a rival itself, as in "moved from the red chest to the blue chest".
     own = _words(fact.text)
     return any(_places(words, rival) and not _places(own, rival) for rival in fact.rivals)
 
 
-def _adds(pattern: re.Pattern[str], text: str, fact: Fact) -> bool:
+def _adds(pattern: re.Pattern[str], text: str, fact: Statement) -> bool:
     return len(pattern.findall(text)) > len(pattern.findall(fact.text))

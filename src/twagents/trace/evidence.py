@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict
 
 
-class Fact(BaseModel):
+class Statement(BaseModel):
     """One thing that the game said, and the terms by which a paraphrase of it is known."""
 
     model_config = ConfigDict(frozen=True)
@@ -25,9 +25,9 @@ class Evidence(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    facts: tuple[Fact, ...]
+    facts: tuple[Statement, ...]
     """All are needed, and together they are enough. In the order in which they are shown."""
-    outdated: tuple[Fact, ...] = ()
+    outdated: tuple[Statement, ...] = ()
     """Facts that were true once and that `facts` replace."""
     choices: tuple[str, ...]
     """The commands to choose from, in the order in which they are offered."""

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from twagents.suites.probes.plot import HOW_TO_PLAY, Dials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import COLOURS, MATERIALS, THINGS, listed
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 _DEVICES = (("orb", "glow"), ("wheel", "spin"), ("gong", "ring"), ("statue", "speak"))
 _FAILURES = ("The {} does nothing.", "The {} has no effect.")
@@ -46,7 +46,9 @@ def _plot(dials: AffordanceDials, rng: Random, answer: int) -> Plot:
         thing = _named(cause, other, rng.choice(nouns))
         if cause == causes[answer]:
             beats.append(f"The {thing} makes the {device} {effect}.")
-            facts.append(Fact(text=beats[-1], key=(other, device), value=(cause,), rivals=rivals))
+            facts.append(
+                Statement(text=beats[-1], key=(other, device), value=(cause,), rivals=rivals)
+            )
         else:
             beats.append(failure.format(thing))
     names = tuple(_named(causes[n], others[n], new) for n in range(count))

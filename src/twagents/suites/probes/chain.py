@@ -9,7 +9,7 @@ from twagents.suites.probes.plot import ChoiceDials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.storeroom import Storeroom
 from twagents.suites.probes.words import PEOPLE, TREASURES
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 # The goal has no word, however small, in common with these passes and ends.
 _GOAL = "Find a lost {}. Type wait until you are asked, then choose once."
@@ -46,8 +46,8 @@ def _plot(dials: ChainDials, rng: Random, answer: int) -> Plot:
     )
 
 
-def _link(wording: str, key: str, value: str, *more: str) -> Fact:
-    return Fact(text=wording.format(key, value, *more), key=(key,), value=(value,))
+def _link(wording: str, key: str, value: str, *more: str) -> Statement:
+    return Statement(text=wording.format(key, value, *more), key=(key,), value=(value,))
 
 
 CHAIN = Probe("chain", "Join facts that were seen apart.", ChainDials, _plot)

@@ -8,7 +8,7 @@ from twagents.suites.probes.decoys import write_decoys
 from twagents.suites.probes.filler import Filler
 from twagents.suites.probes.plot import Plot
 from twagents.suites.probes.story import Story
-from twagents.trace.evidence import Evidence, Fact
+from twagents.trace.evidence import Evidence, Statement
 
 _VISIT_GOAL = "Watch what happens here, for you will come back. Type wait until the visit ends."
 _VISIT_END = "The visit is over."
@@ -44,7 +44,7 @@ def _scattered(texts: list[str], steps: int, rng: Random) -> _Slots:
 def _evidence(twins: Sequence[Plot], answer: int, gap: int) -> Evidence:
     plot = twins[answer]
 
-    def completed(fact: Fact) -> Fact:
+    def completed(fact: Statement) -> Statement:
         same_key = (other for twin in twins for other in twin.facts if other.key == fact.key)
         values = dict.fromkeys(term for other in same_key for term in other.value)
         rivals = fact.rivals or tuple(term for term in values if term not in fact.value)

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from twagents.suites.probes.plot import HOW_TO_PLAY, ChoiceDials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import articles, listed
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 _SCENES = ("You are at an auction.", "You stand in a busy shop.", "You watch a market stall.")
 _SALES = ("The {} is sold.", "Now the {} is sold.", "The {} is sold to a stranger.")
@@ -49,7 +49,7 @@ def _plot(dials: OrderDials, rng: Random, answer: int) -> Plot:
         scene=rng.choice(_SCENES),
         beats=tuple(sale.format(thing) for thing in sequence),
         facts=tuple(
-            Fact(text=sale.format(thing), key=tuple(thing.split()), value=("sold",))
+            Statement(text=sale.format(thing), key=tuple(thing.split()), value=("sold",))
             for thing in needed
         ),
         question=f"{rng.choice(_PREFACES)} {asked}: {listed(names, 'or')}?",

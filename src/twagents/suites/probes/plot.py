@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 HOW_TO_PLAY = "Type wait until you are asked, then choose once."
 
@@ -46,12 +46,12 @@ class Plot:
     """The opening text, which `look` prints again."""
     beats: tuple[str, ...]
     """Told once each, on consecutive steps: the facts, and those that compete with them."""
-    facts: tuple[Fact, ...]
+    facts: tuple[Statement, ...]
     question: str
     verb: str
     names: tuple[str, ...]
     """What the verb may be applied to, in the order offered."""
-    outdated: tuple[Fact, ...] = ()
+    outdated: tuple[Statement, ...] = ()
     decoys: tuple[str, ...] = _DECOYS
     """Sentences that name some choices, in place of `{}`, and say nothing of the answer."""
     visits: tuple[int, ...] = ()

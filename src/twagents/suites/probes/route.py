@@ -9,7 +9,7 @@ from pydantic import Field
 from twagents.suites.probes.plot import HOW_TO_PLAY, Dials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import COLOURS, ROOMS
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 _CLOCKWISE = ("north", "east", "south", "west")
 _WALKS = (
@@ -50,7 +50,7 @@ def _plot(dials: RouteDials, rng: Random, answer: int) -> Plot:
             way = _CLOCKWISE[heading % 4]
             beats.append(rng.choice(_WALKS).format(way=way, old=" ".join(old), new=" ".join(new)))
             if level == asked:
-                facts.append(Fact(text=beats[-1], key=(*old, *new), value=(way,)))
+                facts.append(Statement(text=beats[-1], key=(*old, *new), value=(way,)))
     target, *_, here = (" ".join(room) for room in floors[asked])
     start = " ".join(floors[0][0])
     return Plot(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from twagents.suites.probes.words import CONTAINERS, MATERIALS, PEOPLE, listed
-from twagents.trace.evidence import Fact
+from twagents.trace.evidence import Statement
 
 _PLACES = ("hall", "storeroom", "attic", "cellar", "workshop", "vault", "shed", "warehouse")
 _SCENES = (
@@ -50,12 +50,12 @@ class Storeroom:
 
     def put(
         self, rng: Random, thing: str, material: str, wordings: tuple[str, ...] = _PUTS
-    ) -> Fact:
+    ) -> Statement:
         where = f"{material} {self.container}"
         text = rng.choice(wordings).format(who=rng.choice(PEOPLE), thing=thing, where=where)
-        return Fact(text=text, key=tuple(thing.split()), value=(material,))
+        return Statement(text=text, key=tuple(thing.split()), value=(material,))
 
-    def scatter(self, rng: Random, things: list[str], answer: int) -> tuple[list[Fact], int]:
+    def scatter(self, rng: Random, things: list[str], answer: int) -> tuple[list[Statement], int]:
         """Puts each thing somewhere. Also gives the number of the one that is at the answer."""
         asked = rng.randrange(len(things))
         places = [rng.choice(self.materials) for _ in things]
