@@ -15,9 +15,15 @@ class Step:
     observation: str
     watched: bool = False
     """A script played this step, and will play on: the agent gets no turn to act on it."""
+    time: str | None = None
+    """When it happened, in ISO 8601, if its history says so."""
 
     def as_text(self) -> str:
         return f"> {self.command}\n{self.observation}" if self.command else self.observation
+
+
+class _UsualQuery(str):
+    """Marks a query that was not given, so that `dataclasses.replace` makes it anew."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +38,21 @@ class Situation:
     """Working memory: the latest steps, oldest first, ending with the current observation."""
     templates: tuple[str, ...] = ()
     """The forms that commands take, when the experiment shows those instead of the commands."""
+    memory_tokens: int | None = None
+    """The budget that recalled text may fill. A run always sets it."""
+    query: str = ""
+    """The one text that every memory is asked. Unset, it is `as_text()`."""
+    is_question: bool = False
+    """A question about the history, and no move in a game. It must teach the memory nothing."""
+
+    def __post_init__(self) -> None:
+        if not self.query or isinstance(self.query, _UsualQuery):
+            object.__setattr__(self, "query", _UsualQuery(self.as_text()))
 
     def as_text(self) -> str:
         """The goal and the observation: the usual query for a search."""
+        if self.is_question and self.goal == self.observation:
+            return self.goal
         return f"{self.goal}\n{self.observation}".strip()
 
 

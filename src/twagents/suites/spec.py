@@ -30,6 +30,8 @@ class GameSpec:
     """False for a game that only shows what a later one asks. A script plays all of it."""
     source: Path | None = None
     """A user's file. It stays out of `options`, which traces record."""
+    content: str = ""
+    """A digest that identifies a history or a user's game. Empty for a generated game."""
 
 
 class Secrets(BaseModel):

@@ -1,10 +1,11 @@
 """What a suite must offer."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
+from twagents.suites.history import History
 from twagents.suites.spec import GameSpec, Secrets
 
 
@@ -33,3 +34,14 @@ class Suite(Protocol):
     def build(self, spec: GameSpec, path: Path) -> Secrets:
         """Writes the game to `path`, a `.z8` file in an empty folder, and its `.json` beside it."""
         ...
+
+
+@runtime_checkable
+class HasHistories(Protocol):
+    """A suite whose games can be taken in as histories, with no game engine.
+
+    A probe has both forms. Any other such suite has no game to build or to play freely. It may
+    offer `prepare(specs, progress)`, which makes slow histories side by side before a run.
+    """
+
+    def history(self, spec: GameSpec) -> History: ...

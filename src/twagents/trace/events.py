@@ -1,18 +1,21 @@
 """The events of a trace. A trace is one `Start`, other events in time order, and one `End`.
 
 Events belong to the latest `Played` before them: first those of remembering that step, then
-those of deciding on the next command.
+those of deciding on the next command. In a history, the step is followed by the questions that
+stand there: an `Asked`, then for each budget the reads and calls that end in an `Answer`.
 """
 
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from twagents.trace.evidence import Evidence
+from twagents.trace.conditions import Conditions, Role
+from twagents.trace.evidence import Evidence, Question
 
-FORMAT = 1
+FORMAT = 2
 
-Status = Literal["won", "lost", "out_of_steps", "crashed", "error"]
+Status = Literal["won", "lost", "out_of_steps", "finished", "crashed", "error"]
+"""`finished` ends a history whose questions were all asked. Nothing was won or lost in it."""
 Purpose = Literal["acting", "remembering"]
 
 
@@ -21,6 +24,9 @@ class Start(BaseModel):
     format: int = FORMAT
     agent: str
     """The label, which is unique in a run."""
+    family: str = ""
+    """The label without its budget, where each budget of a sweep is an episode of its own."""
+    role: Role = "memory"
     contestant: str
     """What the label stands for: `retrieval`, `oracle_memory`, `my_memory.py:MyMemory`."""
     remark: str = ""
@@ -44,7 +50,12 @@ class Start(BaseModel):
     goal: str = ""
     window: int = 1
     memory_tokens: int = 512
+    """The largest, in a history whose questions are asked at several budgets."""
+    reader: Literal["model", "exact"] = "model"
+    """With `exact`, the memory is read and no answer is asked for."""
     evidence: Evidence | None = None
+    conditions: Conditions | None = None
+    """Format 1 lacks them: see `conditions.recorded_conditions`."""
 
 
 class Played(BaseModel):
@@ -57,6 +68,25 @@ class Played(BaseModel):
     by: Literal["game", "script", "agent"]
     invalid: bool = False
     score: int = 0
+    time: str | None = None
+
+
+class Asked(BaseModel):
+    """A question of a history. A probe that is played in the engine has only `Start.evidence`."""
+
+    event: Literal["question"] = "question"
+    question: Question
+
+
+class Answer(BaseModel):
+    """The latest question has been put at one budget. Its reads and calls come just before."""
+
+    event: Literal["answer"] = "answer"
+    memory_tokens: int
+    reply: str | None = None
+    """None where no answer was asked for: under the exact reader, or without choices."""
+    choice: str | None = None
+    """The choice that the reply names, if it names one."""
 
 
 class ToolCall(BaseModel):
@@ -158,6 +188,17 @@ class End(BaseModel):
 
 
 Event = Annotated[
-    Start | Played | Call | ToolUse | Recall | Remember | Write | Contents | Note | End,
+    Start
+    | Played
+    | Asked
+    | Answer
+    | Call
+    | ToolUse
+    | Recall
+    | Remember
+    | Write
+    | Contents
+    | Note
+    | End,
     Field(discriminator="event"),
 ]

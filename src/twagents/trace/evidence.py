@@ -1,23 +1,28 @@
-"""What a probe's decision rests on. Hidden from agents; recorded for the diagnosis."""
+"""Questions and what settles them. Hidden from agents; recorded for the exact reader."""
 
 from pydantic import BaseModel, ConfigDict
 
 
 class Statement(BaseModel):
-    """One thing that the game said, and the terms by which a paraphrase of it is known."""
+    """One thing that a step says, and the terms by which a paraphrase of it is known.
+
+    With no terms it stands for a whole step, as in a user's history, and only a quote counts.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     text: str
     """Exactly as it stands in the observation that shows it."""
-    key: tuple[str, ...]
+    key: tuple[str, ...] = ()
     """Terms for what the fact is about. A memory that holds the fact has all of them."""
-    value: tuple[str, ...]
+    value: tuple[str, ...] = ()
     """Terms for what is said of it. A memory that holds the fact has all of these too."""
     rivals: tuple[str, ...] = ()
     """The values that the fact has in the game's twins."""
     earlier: bool = False
     """It was shown in an earlier episode of the series, which a script played."""
+    step: int | None = None
+    """The number of the step that says it. A probe's statements are found by their text."""
 
 
 class Evidence(BaseModel):
@@ -38,3 +43,29 @@ class Evidence(BaseModel):
     @property
     def chance(self) -> float:
         return 1 / len(self.choices)
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    """Unique in its history, and the same for all agents."""
+    text: str
+    """Without its choices."""
+    ability: str
+    after: int
+    """The number of the last step before it."""
+    evidence: tuple[tuple[Statement, ...], ...] = ()
+    """Sets of statements, of which any one settles it. `oracle_memory` returns the first.
+
+    Empty if the history never shows the answer: only a model can then be scored on it.
+    """
+    outdated: tuple[Statement, ...] = ()
+    """Statements that were true once, and mislead unless they are seen to be older."""
+    choices: tuple[str, ...] = ()
+    answer: str | None = None
+    """One of the choices, if there are any."""
+    conclusions: tuple[Statement, ...] = ()
+    """For each choice, the sentence that gives it as the answer. Empty where there is none."""
+    reworded: bool = False
+    """It shares no telling word with its evidence, beyond the names that it needs."""

@@ -11,6 +11,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from twagents.errors import InputError
+from twagents.trace.conditions import ROLES_IN_FORMAT_1
 from twagents.trace.events import FORMAT, End, Event, Start
 from twagents.writing import write_whole
 
@@ -60,6 +61,8 @@ def read_trace(path: Path) -> Trace:
             raise InputError(f"{path}: line {number} is not a trace event ({cause}).") from None
         if isinstance(event, Start) and event.format > FORMAT:
             raise InputError(f"{path}: trace format {event.format} needs a newer twagents.")
+        if isinstance(event, Start) and event.format == 1:
+            event.role = ROLES_IN_FORMAT_1.get(event.contestant, "memory")
         events.append(event)
     start, end = (events[0], events[-1]) if events else (None, None)
     middle = events[1:-1]

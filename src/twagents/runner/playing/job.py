@@ -9,6 +9,7 @@ from twagents.models.settings import EmbedderSettings
 from twagents.runner.planning.plan import Series, Stage
 from twagents.runner.playing.episode import Rules
 from twagents.suites import BuiltGame
+from twagents.trace.conditions import ROLES_IN_FORMAT_1
 from twagents.trace.events import Start, Status
 
 Trouble = Literal["outage", "fatal", None]
@@ -33,6 +34,7 @@ class Setup:
         return Start(
             agent=series.label,
             contestant=contestant.name,
+            role=ROLES_IN_FORMAT_1.get(contestant.name, "memory"),
             remark=contestant.needs.remark,
             model=self.connection.settings.shown_name if contestant.needs.model else None,
             suite=spec.suite,
