@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from twagents.analysis.matching import Match, Matcher, quotes
+from twagents.reader.matching import Matcher, Verdict, quotes
 from twagents.trace.events import Call, Contents, Event, Played, Recall
 from twagents.trace.evidence import Evidence, Statement
 from twagents.trace.files import Trace
@@ -19,7 +19,7 @@ CAUSES = {
     "crashed": "crashed",
     "undetermined": "undetermined",
 }
-_KNOWN = {Match.YES: True, Match.NO: False}
+_KNOWN = {Verdict.YES: True, Verdict.NO: False}
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,15 @@ def diagnose(trace: Trace) -> Diagnosis:
     if trace.start.contestant in ("random", "walkthrough"):
         return Diagnosis(cause=settled.get(status, "guessed"), seen=seen)
 
-    recalled = min(map(decision.in_prompt, evidence.facts), default=Match.MAYBE)
+    recalled = min(map(decision.in_prompt, evidence.facts), default=Verdict.UNKNOWN)
     held = [decision.in_store(fact) for fact in evidence.facts]
     known = [match for match in held if match is not None]
-    stored = min(known, default=Match.MAYBE) if len(known) == len(held) else None
-    outdated = max(map(decision.in_prompt, evidence.outdated), default=Match.NO)
+    stored = min(known, default=Verdict.UNKNOWN) if len(known) == len(held) else None
+    outdated = max(map(decision.in_prompt, evidence.outdated), default=Verdict.NO)
 
     items = [item.text for recall in decision.recalls for item in recall.items]
     relevance = [
-        max((decision.matcher.match(text, fact) for fact in evidence.facts), default=Match.NO)
+        max((decision.matcher.match(text, fact) for fact in evidence.facts), default=Verdict.NO)
         for text in items
     ]
     return Diagnosis(
@@ -66,8 +66,8 @@ def diagnose(trace: Trace) -> Diagnosis:
         stored=None if stored is None else _KNOWN.get(stored),
         recalled=_KNOWN.get(recalled),
         outdated=_KNOWN.get(outdated) if evidence.outdated else None,
-        acted_on=status == "won" if recalled is Match.YES else None,
-        recall_precision=relevance.count(Match.YES) / len(items) if items else None,
+        acted_on=status == "won" if recalled is Verdict.YES else None,
+        recall_precision=relevance.count(Verdict.YES) / len(items) if items else None,
         decision_items=len(items),
         decision_tokens=sum(recall.tokens for recall in decision.recalls),
     )
@@ -81,18 +81,18 @@ def matcher_for(trace: Trace, evidence: Evidence) -> Matcher:
     return Matcher(said, evidence.choices)
 
 
-def _cause(seen: bool, stored: Match | None, recalled: Match, outdated: Match) -> str:
-    if recalled is Match.YES:
+def _cause(seen: bool, stored: Verdict | None, recalled: Verdict, outdated: Verdict) -> str:
+    if recalled is Verdict.YES:
         return "not_used"
     if not seen:
         return "not_seen"
-    if Match.MAYBE in (recalled, outdated):
+    if Verdict.UNKNOWN in (recalled, outdated):
         return "undetermined"
-    if outdated is Match.YES:
+    if outdated is Verdict.YES:
         return "stale"
     if stored is None:
         return "not_in_prompt"
-    return {Match.NO: "never_stored", Match.YES: "not_recalled"}.get(stored, "undetermined")
+    return {Verdict.NO: "never_stored", Verdict.YES: "not_recalled"}.get(stored, "undetermined")
 
 
 class _Decision:
@@ -118,19 +118,19 @@ class _Decision:
     def saw(self, fact: Statement) -> bool:
         return fact.earlier or any(quotes(text, fact) for text in self._shown)
 
-    def in_prompt(self, fact: Statement) -> Match:
+    def in_prompt(self, fact: Statement) -> Verdict:
         if any(quotes(text, fact) for text in (*self._window, *self._prompts)):
-            return Match.YES
+            return Verdict.YES
         if not self._reports:
             # An agent that reports no reads may have put a paraphrase anywhere in its prompt.
-            return Match.MAYBE
+            return Verdict.UNKNOWN
         texts = (item.text for recall in self.recalls for item in recall.items)
-        return max((self.matcher.match(text, fact) for text in texts), default=Match.NO)
+        return max((self.matcher.match(text, fact) for text in texts), default=Verdict.NO)
 
-    def in_store(self, fact: Statement) -> Match | None:
+    def in_store(self, fact: Statement) -> Verdict | None:
         """None if the memory does not list its contents."""
         in_prompt, contents = self.in_prompt(fact), self._contents
-        if in_prompt is Match.YES or self._baseline or (contents and contents.count == 0):
+        if in_prompt is Verdict.YES or self._baseline or (contents and contents.count == 0):
             return in_prompt
         if contents is None or contents.items is None:
             return None

@@ -11,9 +11,9 @@ import pandas as pd
 
 from twagents.analysis.diagnosis import matcher_for
 from twagents.analysis.escaping import shareable
-from twagents.analysis.matching import Match, quotes
 from twagents.analysis.study import Study
 from twagents.errors import InputError
+from twagents.reader.matching import Verdict, quotes
 from twagents.trace.events import Contents, Played, Recall
 from twagents.trace.files import Trace, read_trace
 
@@ -85,12 +85,12 @@ def _episode(trace: Trace) -> dict[str, Any]:
 
     def mark(text: str) -> str:
         found = {
-            kind: max((matcher.match(text, fact) for fact in facts), default=Match.NO)
+            kind: max((matcher.match(text, fact) for fact in facts), default=Verdict.NO)
             for kind, facts in kinds.items()
             if matcher
         }
-        sure = [kind for kind, match in found.items() if match is Match.YES]
-        return sure[0] if sure else "unsure" if found.get("evidence") is Match.MAYBE else ""
+        sure = [kind for kind, match in found.items() if match is Verdict.YES]
+        return sure[0] if sure else "unsure" if found.get("evidence") is Verdict.UNKNOWN else ""
 
     steps: list[dict[str, Any]] = []
     early: list[dict[str, Any]] = []

@@ -39,10 +39,25 @@ class Evidence(BaseModel):
     answer: str
     distance: int
     """Steps of the walkthrough after the last fact, up to and including the question."""
+    conclusions: tuple[Statement, ...] = ()
+    """For each choice, the sentence that gives it as the answer. Format 1 has none."""
 
     @property
     def chance(self) -> float:
         return 1 / len(self.choices)
+
+    def as_question(self, ability: str, text: str, after: int) -> "Question":
+        return Question(
+            id="1",
+            text=text,
+            ability=ability,
+            after=after,
+            evidence=(self.facts,),
+            outdated=self.outdated,
+            choices=self.choices,
+            answer=self.answer,
+            conclusions=self.conclusions,
+        )
 
 
 class Question(BaseModel):

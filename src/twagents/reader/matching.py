@@ -8,11 +8,11 @@ from functools import cached_property, lru_cache
 from twagents.trace.evidence import Statement
 
 
-class Match(IntEnum):
+class Verdict(IntEnum):
     """Ordered, so that `max` means "any" and `min` means "all"."""
 
     NO = 0
-    MAYBE = 1
+    UNKNOWN = 1
     YES = 2
 
 
@@ -76,12 +76,12 @@ class Matcher:
     def _known(self) -> set[_Words]:
         return {_words(sentence) for text in self._said for sentence in _sentences(text)}
 
-    def match(self, text: str, fact: Statement) -> Match:
+    def match(self, text: str, fact: Statement) -> Verdict:
         if quotes(text, fact):
-            return Match.YES
+            return Verdict.YES
         whole = _words(text)
         if not _has(whole, fact.key) and not _has(whole, fact.value):
-            return Match.NO
+            return Verdict.NO
         own = {_words(sentence) for sentence in _sentences(fact.text)}
         sentences: list[str] = []
         for sentence in _sentences(text):
@@ -93,10 +93,10 @@ class Matcher:
             else:
                 sentences.append(sentence)
         sentences = [each for each in sentences if not self._lists_options(each, fact)]
-        best = max((self._in_sentence(each, fact, own) for each in sentences), default=Match.NO)
+        best = max((self._in_sentence(each, fact, own) for each in sentences), default=Verdict.NO)
         return max(best, self._across_sentences(sentences, fact, own))
 
-    def _in_sentence(self, sentence: str, fact: Statement, own: set[_Words]) -> Match:
+    def _in_sentence(self, sentence: str, fact: Statement, own: set[_Words]) -> Verdict:
         words = _words(sentence)
         key, value = _has(words, fact.key), _has(words, fact.value)
         if key and value:
@@ -105,13 +105,13 @@ class Matcher:
         # This trace lacks an earlier episode's other sentences, which have the value too.
         half = key or (value and not fact.earlier)
         if half and not _names_rival(words, fact) and self._lead(words, fact, own) > 0:
-            return Match.MAYBE
-        return Match.NO
+            return Verdict.UNKNOWN
+        return Verdict.NO
 
-    def _claim(self, sentence: str, fact: Statement) -> Match:
+    def _claim(self, sentence: str, fact: Statement) -> Verdict:
         """For a sentence that has all of the fact's terms: does it join them?"""
         if _adds(_DOUBT, sentence, fact):
-            return Match.MAYBE
+            return Verdict.UNKNOWN
         for rival in fact.rivals:
             left_behind = rf"\b(?:from|instead of) (?:the )?{re.escape(rival)}\b"
             sentence = re.sub(left_behind, "", sentence, flags=re.IGNORECASE)
@@ -119,15 +119,15 @@ class Matcher:
             words = _words(part)
             against = _adds(_DENIAL, part, fact) or _names_rival(words, fact)
             if _has(words, (*fact.key, *fact.value)) and not against:
-                return Match.YES
-        return Match.MAYBE
+                return Verdict.YES
+        return Verdict.UNKNOWN
 
-    def _across_sentences(self, sentences: list[str], fact: Statement, own: set[_Words]) -> Match:
+    def _across_sentences(self, sentences: list[str], fact: Statement, own: set[_Words]) -> Verdict:
         """Terms that meet only in the whole text may or may not belong together."""
         parts = [_words(each) for each in sentences]
         key = any(_has(words, fact.key) and not _names_rival(words, fact) for words in parts)
         value = any(_has(at, fact.value) and self._lead(at, fact, own) >= 0 for at in parts)
-        return Match.MAYBE if key and value else Match.NO
+        return Verdict.UNKNOWN if key and value else Verdict.NO
 
     def _lists_options(self, sentence: str, fact: Statement) -> bool:
         """Whether the sentence offers the choices, as the question does, and prefers none."""
