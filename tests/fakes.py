@@ -5,8 +5,8 @@ from scripted import word_vector
 
 from twagents.agents.prompt import Prompter
 from twagents.models.meter import Meter
+from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.settings import ModelSettings
-from twagents.models.wires.openai import OpenAIWire
 from twagents.trace.recorder import Recorder
 
 
@@ -21,7 +21,7 @@ class WordEmbedder(Embeddings):
 def harness(server, memory_tokens=512):
     """The services of an agent whose model is `server`."""
     settings, recorder = ModelSettings(**server.settings(retries=0)), Recorder()
-    wire = OpenAIWire(settings)
-    meter = Meter(lambda: wire, settings, recorder)
+    provider = OpenAIProvider(settings)
+    meter = Meter(lambda: provider, settings, recorder)
     prompter = Prompter("Play.", memory_tokens, meter, recorder)
     return {"meter": meter, "prompter": prompter, "recorder": recorder}

@@ -13,8 +13,8 @@ from twagents.agents.prompt import INSTRUCTIONS, Prompter
 from twagents.agents.services import Services
 from twagents.models.meter import Meter
 from twagents.models.provider import Provider
+from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings, ModelSettings
-from twagents.models.wires.openai import OpenAIWire
 from twagents.protocols import Recalled, Situation, Step
 from twagents.suites.spec import Secrets
 from twagents.trace.recorder import Recorder
@@ -49,7 +49,7 @@ def check_memory(
     def provider() -> Provider:
         if not model:
             raise ValueError(f"{contestant.name} calls a model. Pass one as `model`.")
-        return OpenAIWire(settings)
+        return OpenAIProvider(settings)
 
     @contextmanager
     def opened(scope: str) -> Iterator[Any]:

@@ -6,8 +6,8 @@ from twagents.agents.contestant import find_contestant
 from twagents.agents.prompt import INSTRUCTIONS, Prompter
 from twagents.agents.services import Services
 from twagents.models.meter import Meter
+from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.settings import EmbedderSettings, ModelSettings
-from twagents.models.wires.openai import OpenAIWire
 from twagents.suites.spec import Secrets
 from twagents.trace.recorder import Recorder
 
@@ -18,8 +18,8 @@ def offer(server, tmp_path_factory):
 
     def offer(memory_tokens=512, **model):
         recorder, served = Recorder(), ModelSettings(**server.settings(retries=0))
-        wire = OpenAIWire(served)
-        meter = Meter(lambda: wire, ModelSettings(**model) if model else served, recorder)
+        provider = OpenAIProvider(served)
+        meter = Meter(lambda: provider, ModelSettings(**model) if model else served, recorder)
         prompter = Prompter(INSTRUCTIONS, memory_tokens, meter, recorder)
         embedder = EmbedderSettings(name="openai:scripted", base_url=server.url)
         scratch = tmp_path_factory.mktemp("scratch")

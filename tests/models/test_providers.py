@@ -1,4 +1,4 @@
-"""Each provider's real client, against a local server that speaks its wire format."""
+"""Each provider's real client, against a local server that speaks its HTTP API."""
 
 import json
 import sys
@@ -141,11 +141,11 @@ class Ollama:
 
 
 class Mock(ScriptedServer):
-    """The scripted model behind another wire format. `faults` are served first, one each."""
+    """The scripted model behind another API. `faults` are served first, one each."""
 
-    def __init__(self, wire):
+    def __init__(self, api):
         super().__init__()
-        self.wire, self.bodies, self.faults = wire, [], []
+        self.api, self.bodies, self.faults = api, [], []
         self.fault = self._next_fault
         self.address = self.url.removesuffix("/v1")
 
@@ -154,12 +154,12 @@ class Mock(ScriptedServer):
         return self.faults.pop(0) if self.faults else None
 
     def answer(self, path, body):
-        assert path == self.wire.path
-        answer = super().answer(path, self.wire.read(body))
-        return self.wire.write(answer["choices"][0]["message"])
+        assert path == self.api.path
+        answer = super().answer(path, self.api.read(body))
+        return self.api.write(answer["choices"][0]["message"])
 
     def settings(self, **changes):
-        return {"name": self.wire.name, "base_url": self.address, "retries": 0, **changes}
+        return {"name": self.api.name, "base_url": self.address, "retries": 0, **changes}
 
     def connection(self, **changes):
         return Connection(ModelSettings(**self.settings(**changes)))
@@ -192,28 +192,28 @@ def mock(request):
     server.close()
 
 
-def only(*wires):
-    return pytest.mark.parametrize("mock", wires, indirect=True)
+def only(*apis):
+    return pytest.mark.parametrize("mock", apis, indirect=True)
 
 
 def test_a_reply_has_its_text_and_tokens_and_the_settings_reach_the_server(mock):
-    reply = mock.reply(mock.wire.write(say("look")), temperature=0.5, max_tokens=77)
+    reply = mock.reply(mock.api.write(say("look")), temperature=0.5, max_tokens=77)
     assert (reply.content, reply.input_tokens, reply.output_tokens) == ("look", 1000, 7)
-    assert reply.cached_tokens == (0 if isinstance(mock.wire, Ollama) else 400)
+    assert reply.cached_tokens == (0 if isinstance(mock.api, Ollama) else 400)
     assert not reply.cut
-    assert mock.wire.limits(mock.bodies[0]) == (77, 0.5)
-    assert mock.wire.read(mock.bodies[0])["messages"] == ASK.messages
+    assert mock.api.limits(mock.bodies[0]) == (77, 0.5)
+    assert mock.api.read(mock.bodies[0])["messages"] == ASK.messages
 
 
 def test_a_cut_empty_and_uncounted_reply_is_reported_as_such(mock):
-    reply = mock.reply(mock.wire.write(say(None), cut=True, usage=False))
+    reply = mock.reply(mock.api.write(say(None), cut=True, usage=False))
     assert (reply.content, reply.input_tokens, reply.output_tokens) == ("", None, None)
     assert reply.cut
-    assert mock.wire.limits(mock.bodies[0]) == (1024, 0)
+    assert mock.api.limits(mock.bodies[0]) == (1024, 0)
 
 
 def test_a_call_and_its_answer_make_the_round_trip(mock):
-    reply = mock.reply(mock.wire.write(call("act", command="look")), ACT)
+    reply = mock.reply(mock.api.write(call("act", command="look")), ACT)
     assert [(it.name, json.loads(it.arguments)) for it in reply.tool_calls] == [
         ("act", {"command": "look"})
     ]
@@ -221,7 +221,7 @@ def test_a_call_and_its_answer_make_the_round_trip(mock):
     answer = {"role": "tool", "tool_call_id": "a1", "content": "Dark."}
     mock.reply(None, replace(ACT, messages=[*ACT.messages, reply.as_message(), answer]))
     assert '{"command": "look"}' in json.dumps(mock.bodies[1])
-    assert mock.wire.read(mock.bodies[1])["messages"][-1] == {"role": "tool", "content": "Dark."}
+    assert mock.api.read(mock.bodies[1])["messages"][-1] == {"role": "tool", "content": "Dark."}
 
 
 @only(Anthropic, Bedrock)
@@ -235,19 +235,17 @@ def test_a_call_is_forced_only_when_it_must_be(mock):
 def test_a_malformed_call_is_the_models_slip_and_no_outage(mock):
     broken = {"function": {"name": "act", "arguments": '"look"'}}
     served = {
-        Anthropic: lambda wire: wire.write({"content": "", "tool_calls": [broken]}),
-        Bedrock: lambda wire: wire.refuse(
-            424, "Model produced invalid sequence as part of ToolUse"
-        ),
-        Ollama: lambda wire: wire.refuse(500, "error parsing tool call: raw='{look'"),
-    }[type(mock.wire)](mock.wire)
+        Anthropic: lambda api: api.write({"content": "", "tool_calls": [broken]}),
+        Bedrock: lambda api: api.refuse(424, "Model produced invalid sequence as part of ToolUse"),
+        Ollama: lambda api: api.refuse(500, "error parsing tool call: raw='{look'"),
+    }[type(mock.api)](mock.api)
     assert [it.name for it in mock.reply(served, ACT, retries=2).tool_calls] == ["malformed_call"]
     assert len(mock.bodies) == 1
 
 
 @pytest.mark.parametrize("fault", [429, 503, DROP, 5.0])
 def test_a_passing_fault_is_retried_and_a_lasting_one_is_an_outage(mock, fault):
-    served = mock.wire.refuse(fault, "Slow down.") if isinstance(fault, int) else fault
+    served = mock.api.refuse(fault, "Slow down.") if isinstance(fault, int) else fault
     timeout = 1 if fault == 5.0 else 60
     assert mock.reply(served, retries=1, timeout=timeout).content == "look"
     assert len(mock.bodies) == 2
@@ -262,11 +260,11 @@ def test_refusals_are_told_apart_and_not_retried(mock):
         (403, "Bad key."): AccessError,
         (404, "No such model."): AccessError,
         (400, "Your credit balance is too low."): AccessError,
-        mock.wire.too_long: PromptTooLongError,
+        mock.api.too_long: PromptTooLongError,
     }
     for refusal, kind in refusals.items():
         with pytest.raises(kind):
-            mock.reply(mock.wire.refuse(*refusal), retries=3)
+            mock.reply(mock.api.refuse(*refusal), retries=3)
     assert len(mock.bodies) == len(refusals)
 
 
@@ -296,8 +294,8 @@ def test_a_run_counts_the_providers_tokens_and_writes_no_key(mock, tmp_path):
 
 
 def test_a_missing_extra_names_its_install_command(mock, monkeypatch):
-    extra = mock.wire.name.partition(":")[0]
-    monkeypatch.delitem(sys.modules, f"twagents.models.wires.{extra}", raising=False)
+    extra = mock.api.name.partition(":")[0]
+    monkeypatch.delitem(sys.modules, f"twagents.models.providers.{extra}", raising=False)
     monkeypatch.setitem(sys.modules, f"langchain_{extra.replace('bedrock', 'aws')}", None)
     with pytest.raises(twagents.InputError, match=rf'pip install "\.\[{extra}\]"'):
         check_model(mock.connection(), tools=False)
@@ -329,7 +327,7 @@ def test_anthropic_names_its_missing_key(monkeypatch):
 
 @only(Anthropic)
 def test_a_claude_that_always_thinks_gets_no_temperature_and_no_forced_call(mock):
-    refusal = mock.wire.refuse(400, 'tool_choice: type "any" is not supported for this model.')
+    refusal = mock.api.refuse(400, 'tool_choice: type "any" is not supported for this model.')
     assert mock.reply(refusal, ACT, name="anthropic:claude-sonnet-5-5").tool_calls
     assert not {"temperature", "tool_choice"} & mock.bodies[1].keys()
 
@@ -345,7 +343,7 @@ def test_ollama_is_told_its_context_and_not_to_cut(mock):
 @pytest.mark.parametrize("read", [8185, 4096, None])
 def test_a_prompt_that_ollama_cut_anyway_is_an_error(mock, read):
     long = Request([{"role": "user", "content": "A baker hums a tune. " * 1700}])
-    served = mock.wire.write(say("look")) | {"prompt_eval_count": read}
+    served = mock.api.write(say("look")) | {"prompt_eval_count": read}
     with pytest.raises(PromptTooLongError):
         mock.reply(served, long)
     assert mock.reply(served | {"prompt_eval_count": 9000}, long, context=16_000).content == "look"

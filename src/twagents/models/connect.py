@@ -12,12 +12,12 @@ from twagents.models.settings import ModelSettings
 from twagents.models.text_calls import calls_in_text
 from twagents.trace.text import without_keys
 
-_WIRES = {
-    "local": ("twagents.models.embedded.wire", "EmbeddedWire"),
-    "openai": ("twagents.models.wires.openai", "OpenAIWire"),
-    "anthropic": ("twagents.models.wires.anthropic", "AnthropicWire"),
-    "bedrock": ("twagents.models.wires.bedrock", "BedrockWire"),
-    "ollama": ("twagents.models.wires.ollama", "OllamaWire"),
+_PROVIDERS = {
+    "local": ("twagents.models.embedded.provider", "EmbeddedProvider"),
+    "openai": ("twagents.models.providers.openai", "OpenAIProvider"),
+    "anthropic": ("twagents.models.providers.anthropic", "AnthropicProvider"),
+    "bedrock": ("twagents.models.providers.bedrock", "BedrockProvider"),
+    "ollama": ("twagents.models.providers.ollama", "OllamaProvider"),
 }
 _CHECK_RETRIES = 3
 _CHECK_TOOL = {
@@ -42,7 +42,7 @@ class Connection:
     key: str | None = field(default=None, repr=False)
 
     def open(self) -> Provider:
-        module, name = _WIRES[self.settings.provider]
+        module, name = _PROVIDERS[self.settings.provider]
         return getattr(import_module(module), name)(self.settings, self.key)
 
 

@@ -69,7 +69,7 @@ def _local(repo: str) -> _Embed:
 
 
 def _hosted(settings: EmbedderSettings) -> _Embed:
-    from twagents.models.wires.openai import open_client, provider_errors
+    from twagents.models.providers.openai import open_client, provider_errors
 
     client = open_client(ModelSettings(name=settings.name, base_url=settings.base_url))
 

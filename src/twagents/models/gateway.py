@@ -128,7 +128,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def _reaching(meter: Meter) -> Iterator[None]:
+def _failure_recorded(meter: Meter) -> Iterator[None]:
     """A failure on our side ends the episode as an `error`, even if the library hides it."""
     try:
         yield
@@ -140,10 +140,10 @@ def _reaching(meter: Meter) -> Iterator[None]:
 
 
 def _chat(route: _Route, body: dict[str, Any]) -> tuple[str, str]:
-    request = chat_request({**body, "messages": list(map(_plain, body["messages"]))})
+    request = chat_request({**body, "messages": list(map(_text_message, body["messages"]))})
     if not request.messages or not all(tool["function"]["name"] for tool in request.tools):
         raise ValueError("no message, or a tool without a name")
-    with _reaching(route.meter):
+    with _failure_recorded(route.meter):
         reply = route.complete(request)
     message = reply.as_message()
     reason = "tool_calls" if reply.tool_calls else "length" if reply.cut else "stop"
@@ -164,7 +164,7 @@ def _chat(route: _Route, body: dict[str, Any]) -> tuple[str, str]:
     return "text/event-stream", f"data: {json.dumps(answer)}\n\ndata: [DONE]\n\n"
 
 
-def _plain(message: dict[str, Any]) -> dict[str, Any]:
+def _text_message(message: dict[str, Any]) -> dict[str, Any]:
     """The form of a message that every provider takes, and that the diagnosis can read."""
     content = message.get("content") or ""
     if not isinstance(content, str):
@@ -179,7 +179,7 @@ def _embeddings(route: _Route, body: dict[str, Any]) -> dict[str, Any]:
     if not texts:
         raise ValueError("no input")
     # A library that swallowed one of these refusals would play on with an empty memory.
-    with _reaching(route.meter):
+    with _failure_recorded(route.meter):
         if not all(isinstance(text, str) for text in texts):
             raise ProviderError(
                 "the gateway embeds texts, not tokens. "

@@ -46,7 +46,7 @@ class Unsaved:
         pass
 
 
-class _Receipt(Reply):
+class _SavedReply(Reply):
     """A reply as it is saved, so that a replay reports the time and price of the real call."""
 
     seconds: float = 0.0
@@ -84,23 +84,23 @@ class Meter:
             # Counted per request, not per episode: a library's threads may call in any order.
             self._asked[stable.digest] += 1
             key = f"{stable.digest}-{self._asked[stable.digest]}"
-        if saved := self._replies.saved(key):
-            receipt = _Receipt.model_validate_json(saved)
-            self.replayed_seconds += receipt.seconds
+        if text := self._replies.saved(key):
+            saved = _SavedReply.model_validate_json(text)
+            self.replayed_seconds += saved.seconds
         else:
-            receipt = self._buy(key, stable.request)
-        return stable.with_real_ids(self._record(key, stable.request, receipt))
+            saved = self._call_provider(key, stable.request)
+        return stable.with_real_ids(self._record(key, stable.request, saved))
 
     def embed(self, texts: list[str], fetch: Callable[[], list[list[float]]]) -> list[list[float]]:
         """Vectors from a hosted embedder, which are saved like replies."""
         key = "embed-" + hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:32]
         saved = self._replies.saved(key)
         if saved is None:
-            saved = json.dumps(self._reach(fetch))
+            saved = json.dumps(self._guarded(fetch))
             self._replies.save(key, saved, 0, 0.0)
         return json.loads(saved)
 
-    def _reach(self, call: Callable[[], _Answer]) -> _Answer:
+    def _guarded(self, call: Callable[[], _Answer]) -> _Answer:
         with self._lock:
             self.waiting += 1
         try:
@@ -115,34 +115,34 @@ class Meter:
             with self._lock:
                 self.waiting -= 1
 
-    def _buy(self, key: str, request: Request) -> _Receipt:
+    def _call_provider(self, key: str, request: Request) -> _SavedReply:
         started = time.perf_counter()
-        reply = self._reach(lambda: self._provider().complete(request))
+        reply = self._guarded(lambda: self._provider().complete(request))
         prices = self.settings.prices
-        receipt = _Receipt(**dict(_bounded(reply)), seconds=time.perf_counter() - started)
-        read, written = receipt.input_tokens, receipt.output_tokens
+        saved = _SavedReply(**dict(_bounded(reply)), seconds=time.perf_counter() - started)
+        read, written = saved.input_tokens, saved.output_tokens
         if read is None or written is None:
             # The trace says unknown, but a budget must still run out.
             read = _rough_tokens(request.messages, request.tools)
-            written = _rough_tokens(receipt.content, [c.arguments for c in receipt.tool_calls])
+            written = _rough_tokens(saved.content, [c.arguments for c in saved.tool_calls])
         elif prices:
-            receipt.dollars = prices.of(read, written, receipt.cached_tokens)
-        dollars = prices.of(read, written, receipt.cached_tokens) if prices else 0.0
-        self._replies.save(key, receipt.model_dump_json(), read + written, dollars)
-        return receipt
+            saved.dollars = prices.of(read, written, saved.cached_tokens)
+        dollars = prices.of(read, written, saved.cached_tokens) if prices else 0.0
+        self._replies.save(key, saved.model_dump_json(), read + written, dollars)
+        return saved
 
-    def _record(self, key: str, request: Request, receipt: _Receipt) -> Reply:
-        written = [] if receipt.tool_calls else calls_in_text(receipt.content, request.tools)
+    def _record(self, key: str, request: Request, saved: _SavedReply) -> Reply:
+        written = [] if saved.tool_calls else calls_in_text(saved.content, request.tools)
         # A provider's own ids are random, and they come back in the next prompt.
         calls = [
             call.model_copy(update={"id": hashlib.sha256(f"{key}{at}".encode()).hexdigest()[:9]})
-            for at, call in enumerate(receipt.tool_calls or written)
+            for at, call in enumerate(saved.tool_calls or written)
         ]
-        read = receipt.input_tokens
+        read = saved.input_tokens
         faults = {
-            "empty": not calls and not receipt.content.strip(),
-            "cut_at_limit": receipt.cut,
-            "no_usage": read is None or receipt.output_tokens is None,
+            "empty": not calls and not saved.content.strip(),
+            "cut_at_limit": saved.cut,
+            "no_usage": read is None or saved.output_tokens is None,
             "tool_call_in_text": bool(written),
             "prompt_maybe_cut": read is not None
             and read >= 1024
@@ -153,17 +153,17 @@ class Meter:
                 purpose=self._recorder.purpose,
                 messages=list(request.messages),
                 tools=[tool["function"]["name"] for tool in request.tools],
-                content=receipt.content,
+                content=saved.content,
                 tool_calls=calls,
                 input_tokens=read,
-                output_tokens=receipt.output_tokens,
-                dollars=receipt.dollars,
-                seconds=round(receipt.seconds, 4),
+                output_tokens=saved.output_tokens,
+                dollars=saved.dollars,
+                seconds=round(saved.seconds, 4),
                 faults=[name for name, found in faults.items() if found],
             )
         )
-        content = "" if written else receipt.content
-        return receipt.model_copy(update={"content": content, "tool_calls": calls})
+        content = "" if written else saved.content
+        return saved.model_copy(update={"content": content, "tool_calls": calls})
 
 
 def _rough_tokens(*parts: object) -> int:

@@ -26,23 +26,23 @@ class StableRequest:
     """A request whose ids are numbered in order of appearance, and the way back for its reply."""
 
     def __init__(self, request: Request) -> None:
-        self._stand_ins: dict[str, str] = {}
-        text = _UUID.sub(self._stand_in, json.dumps([request.messages, request.tools]))
-        if self._stand_ins:
+        self._placeholders: dict[str, str] = {}
+        text = _UUID.sub(self._placeholder, json.dumps([request.messages, request.tools]))
+        if self._placeholders:
             messages, tools = json.loads(text)
             request = replace(request, messages=messages, tools=tools)
         self.request = request
         rest = json.dumps([request.must_call, request.commands, request.response_format])
         self.digest = hashlib.sha256((_DATE.sub("", text) + rest).encode()).hexdigest()[:32]
 
-    def _stand_in(self, match: re.Match[str]) -> str:
-        fresh = f"00000000-0000-4000-8000-{len(self._stand_ins) + 1:012d}"
-        return self._stand_ins.setdefault(match[0], fresh)
+    def _placeholder(self, match: re.Match[str]) -> str:
+        fresh = f"00000000-0000-4000-8000-{len(self._placeholders) + 1:012d}"
+        return self._placeholders.setdefault(match[0], fresh)
 
     def with_real_ids(self, reply: Reply) -> Reply:
-        if not self._stand_ins:
+        if not self._placeholders:
             return reply
-        real = {stand_in: original for original, stand_in in self._stand_ins.items()}
+        real = {placeholder: original for original, placeholder in self._placeholders.items()}
         return Reply.model_validate_json(
             _UUID.sub(lambda match: real.get(match[0], match[0]), reply.model_dump_json())
         )

@@ -22,8 +22,8 @@ def find_weights(name: str, context: int = EMBEDDED_CONTEXT) -> Path:
     if not match or (name.lower().endswith(".gguf") and not match[2]):
         return _checked(Path(name).expanduser())
     context = max(context, EMBEDDED_CONTEXT)
-    stretch = f".{context}" if context > EMBEDDED_CONTEXT else ""
-    target = cache_folder("models") / (re.sub(r"[^\w.-]", "--", name) + f"{stretch}.v1.gguf")
+    suffix = f".{context}" if context > EMBEDDED_CONTEXT else ""
+    target = cache_folder("models") / (re.sub(r"[^\w.-]", "--", name) + f"{suffix}.v1.gguf")
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
             _fetch(match[1], match[2], target, context)

@@ -5,11 +5,11 @@ import json
 from typing import Any
 
 from twagents.models.provider import ACT, Reply, Request
+from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.text_calls import calls_in_text
-from twagents.models.wires.openai import OpenAIWire
 
 
-class EmbeddedWire(OpenAIWire):
+class EmbeddedProvider(OpenAIProvider):
     def complete(self, request: Request) -> Reply:
         reply = super().complete(request)
         if request.must_call and (calls := calls_in_text(reply.content, request.tools)):
@@ -23,7 +23,7 @@ class EmbeddedWire(OpenAIWire):
                 literals = (json.dumps(each, ensure_ascii=False) for each in request.commands)
                 body["grammar"] = "root ::= " + " | ".join(literals)
             return body
-        body["tools"] = [_held_to(request.commands, tool) for tool in request.tools]
+        body["tools"] = [_with_commands(request.commands, tool) for tool in request.tools]
         if request.must_call:
             # With `required`, llama.cpp lets text come first, and a small model never ends it.
             # With `none`, it still shows the tools, and takes a grammar for the whole reply.
@@ -34,7 +34,7 @@ class EmbeddedWire(OpenAIWire):
         return body
 
 
-def _held_to(commands: tuple[str, ...], tool: dict[str, Any]) -> dict[str, Any]:
+def _with_commands(commands: tuple[str, ...], tool: dict[str, Any]) -> dict[str, Any]:
     if commands and tool["function"]["name"] == ACT:
         tool = copy.deepcopy(tool)
         tool["function"]["parameters"]["properties"]["command"]["enum"] = list(commands)
@@ -43,11 +43,11 @@ def _held_to(commands: tuple[str, ...], tool: dict[str, Any]) -> dict[str, Any]:
 
 def _any_call(functions: list[dict[str, Any]]) -> dict[str, Any]:
     calls = [
-        _closed(
+        _without_extra_keys(
             {
                 "properties": {
                     "name": {"const": function["name"]},
-                    "arguments": _closed(function.get("parameters") or {}),
+                    "arguments": _without_extra_keys(function.get("parameters") or {}),
                 },
                 "required": ["name", "arguments"],
             }
@@ -63,7 +63,7 @@ def _any_call(functions: list[dict[str, Any]]) -> dict[str, Any]:
     return {"anyOf": calls, "$defs": shared}
 
 
-def _closed(schema: dict[str, Any]) -> dict[str, Any]:
+def _without_extra_keys(schema: dict[str, Any]) -> dict[str, Any]:
     """The grammar would otherwise let the model add keys of its own, without end."""
     return {"type": "object", "additionalProperties": False, **schema}
 

@@ -8,8 +8,8 @@ from typing import Any
 from twagents.extras import from_extra
 from twagents.models.catalogue import OLLAMA_CONTEXT
 from twagents.models.provider import PromptTooLongError, Reply, Request
+from twagents.models.providers.langchain import LangChainProvider
 from twagents.models.settings import ModelSettings
-from twagents.models.wires.langchain import LangChainWire
 
 with from_extra("ollama"):
     import httpx
@@ -22,16 +22,18 @@ _ALWAYS_FITS = 4096
 """Characters. No model's context is so short, so a low count for fewer says nothing."""
 
 
-class OllamaWire(LangChainWire):
+class OllamaProvider(LangChainProvider):
     _credentials = "OLLAMA_API_KEY"
     _can_force = False
 
     def __init__(self, settings: ModelSettings, key: str | None = None) -> None:
-        self._place = settings.base_url or os.environ.get("OLLAMA_HOST") or "http://127.0.0.1:11434"
+        self._address = (
+            settings.base_url or os.environ.get("OLLAMA_HOST") or "http://127.0.0.1:11434"
+        )
         self._context, self._tries = settings.context or OLLAMA_CONTEXT, settings.retries + 1
         self._chat = ChatOllama(
             model=settings.model,
-            base_url=self._place,
+            base_url=self._address,
             temperature=settings.temperature,
             num_ctx=self._context,
             num_predict=settings.reply_limit,
@@ -39,19 +41,19 @@ class OllamaWire(LangChainWire):
             sync_client_kwargs={"timeout": settings.seconds_per_try, "auth": _WholePrompt()},
         )
 
-    def _ask(self, request: Request) -> Reply:
+    def _send(self, request: Request) -> Reply:
         # Ollama's client has no retries of its own.
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(self._may_pass),
+            retry=tenacity.retry_if_exception(self._is_transient),
             stop=tenacity.stop_after_attempt(self._tries),
             wait=tenacity.wait_random_exponential(multiplier=0.5, max=30),
             reraise=True,
         )
-        reply = retrying(super()._ask, request)
+        reply = retrying(super()._send, request)
         self._check_whole(request, reply)
         return reply
 
-    def _may_pass(self, error: BaseException) -> bool:
+    def _is_transient(self, error: BaseException) -> bool:
         if not isinstance(error, ResponseError):
             return isinstance(error, ConnectionError | httpx.TransportError)
         lasting = self._is_malformed_call(error) or isinstance(

@@ -83,7 +83,7 @@ def provider_errors(client: openai.OpenAI) -> Iterator[None]:
         ) from error
 
 
-class OpenAIWire:
+class OpenAIProvider:
     def __init__(self, settings: ModelSettings, key: str | None = None) -> None:
         self._settings = settings
         self._client = open_client(settings, key)

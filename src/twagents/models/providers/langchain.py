@@ -25,9 +25,9 @@ _TOO_LONG = re.compile(
 )
 
 
-class LangChainWire(ABC):
+class LangChainProvider(ABC):
     _chat: BaseChatModel
-    _place: str
+    _address: str
     """The server, as messages name it."""
     _credentials: str
     """Where a user should look when access is refused."""
@@ -36,7 +36,7 @@ class LangChainWire(ABC):
 
     def complete(self, request: Request) -> Reply:
         try:
-            return self._ask(request)
+            return self._send(request)
         except ProviderError:
             raise
         except Exception as error:  # The clients and their HTTP libraries share no base class.
@@ -44,7 +44,7 @@ class LangChainWire(ABC):
                 return MALFORMED
             raise self._explain(error) from error
 
-    def _ask(self, request: Request) -> Reply:
+    def _send(self, request: Request) -> Reply:
         options: dict[str, Any] = {}
         if request.tools:
             choice = "any" if request.must_call and self._can_force else None
@@ -67,24 +67,24 @@ class LangChainWire(ABC):
         """The HTTP status behind one of the client's exceptions, if there was an answer."""
 
     def _explain(self, error: Exception) -> ProviderError:
-        status, place = self._status(error), self._place
+        status, address = self._status(error), self._address
         if status is None:
             return ProviderError(
-                f"no usable reply from {place} ({type(error).__name__}: {error!s:.300})."
+                f"no usable reply from {address} ({type(error).__name__}: {error!s:.300})."
             )
         detail = f"HTTP {status}: {error!s:.400}"
         if status in (401, 403):
-            return AccessError(f"{place} refused access ({detail}). Check {self._credentials}.")
+            return AccessError(f"{address} refused access ({detail}). Check {self._credentials}.")
         if status == 402 or _NO_QUOTA.search(detail):
-            return AccessError(f"the quota at {place} is used up ({detail}).")
+            return AccessError(f"the quota at {address} is used up ({detail}).")
         if status == 404 or "model identifier is invalid" in detail:
             return AccessError(
-                f"{place} does not know that model or path ({detail}). Check the model's name, "
+                f"{address} does not know that model or path ({detail}). Check the model's name, "
                 "and that base_url does not end in /v1."
             )
         if status == 413 or (status != 429 and _TOO_LONG.search(detail)):
             return PromptTooLongError(detail)
-        return ProviderError(f"{place} answered {detail}")
+        return ProviderError(f"{address} answered {detail}")
 
 
 def _read(result: ChatResult) -> Reply:

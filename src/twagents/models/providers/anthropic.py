@@ -6,15 +6,15 @@ from typing import Any
 from twagents.errors import InputError
 from twagents.extras import from_extra
 from twagents.models.provider import Reply, Request
+from twagents.models.providers.langchain import LangChainProvider
 from twagents.models.settings import ModelSettings
-from twagents.models.wires.langchain import LangChainWire
 
 with from_extra("anthropic"):
     import anthropic
     from langchain_anthropic import ChatAnthropic
 
 
-class AnthropicWire(LangChainWire):
+class AnthropicProvider(LangChainProvider):
     _credentials = "ANTHROPIC_API_KEY"
     _can_force = True
 
@@ -25,11 +25,11 @@ class AnthropicWire(LangChainWire):
             raise InputError(
                 f"{settings.name} needs a key. Set ANTHROPIC_API_KEY in the environment or in .env."
             )
-        self._place = base_url or "https://api.anthropic.com"
+        self._address = base_url or "https://api.anthropic.com"
         options: dict[str, Any] = {
             "model": settings.model,
             "api_key": key or "none",
-            "base_url": self._place,
+            "base_url": self._address,
             "max_tokens": settings.reply_limit,
             "timeout": settings.seconds_per_try,
             "max_retries": settings.retries,
@@ -43,16 +43,16 @@ class AnthropicWire(LangChainWire):
         if not settings.reasons and (not chat.profile or chat.profile.get("temperature")):
             chat.temperature = settings.temperature
 
-    def _ask(self, request: Request) -> Reply:
+    def _send(self, request: Request) -> Reply:
         forced = request.must_call and self._can_force
         try:
-            return super()._ask(request)
+            return super()._send(request)
         except anthropic.BadRequestError as error:
             # Models that always think refuse a forced call, and no public list names them all.
             if not (forced and "tool_choice" in str(error)):
                 raise
             self._can_force = False
-            return super()._ask(request)
+            return super()._send(request)
 
     def _status(self, error: Exception) -> int | None:
         return error.status_code if isinstance(error, anthropic.APIStatusError) else None

@@ -5,8 +5,8 @@ from typing import Any
 
 from twagents.errors import InputError
 from twagents.extras import from_extra
+from twagents.models.providers.langchain import LangChainProvider
 from twagents.models.settings import ModelSettings
-from twagents.models.wires.langchain import LangChainWire
 
 with from_extra("bedrock"):
     import boto3
@@ -17,7 +17,7 @@ with from_extra("bedrock"):
 _MOST_CONNECTIONS = 4096
 
 
-class BedrockWire(LangChainWire):
+class BedrockProvider(LangChainProvider):
     _credentials = "your AWS credentials, and that the account may use this model in this region"
 
     def __init__(self, settings: ModelSettings, key: str | None = None) -> None:
@@ -38,7 +38,7 @@ class BedrockWire(LangChainWire):
             raise InputError(f"{settings.name}: {error}") from error
         if not settings.reasons and (chat.profile or {}).get("temperature") is not False:
             chat.temperature = settings.temperature
-        self._place = client.meta.endpoint_url
+        self._address = client.meta.endpoint_url
         self._can_force = "any" in (chat.supports_tool_choice_values or ())
 
     def _status(self, error: Exception) -> int | None:

@@ -1,0 +1,1 @@
+"""Each provider turns a `Request` into a call of its API, and the answer into a `Reply`."""
