@@ -8,7 +8,7 @@ from importlib import import_module
 from twagents.errors import InputError
 from twagents.models.catalogue import EMBEDDED_CONTEXT
 from twagents.models.provider import Provider, ProviderError, Reply, Request
-from twagents.models.settings import ModelSettings
+from twagents.models.settings import NO_MODEL, ModelSettings
 from twagents.models.text_calls import calls_in_text
 from twagents.trace.text import without_keys
 
@@ -42,6 +42,11 @@ class Connection:
     key: str | None = field(default=None, repr=False)
 
     def open(self) -> Provider:
+        if self.settings.provider == NO_MODEL:
+            raise InputError(
+                "a model was asked for, and the experiment has model: none. "
+                "Name a model, or leave out the agents that need one."
+            )
         module, name = _PROVIDERS[self.settings.provider]
         return getattr(import_module(module), name)(self.settings, self.key)
 
@@ -59,8 +64,8 @@ def connect(settings: ModelSettings) -> Iterator[Connection]:
         yield Connection(settings.model_copy(update={"base_url": endpoint.url}), endpoint.key)
 
 
-def check_model(connection: Connection, *, tools: bool) -> None:
-    """One call that proves that the model answers and, if asked, that tools reach it."""
+def check_model(connection: Connection, *, tools: bool, json_mode: bool = False) -> Connection:
+    """Sends each kind of request that a run will send. The run must use what is returned."""
     settings = connection.settings
     update: dict[str, int] = {"retries": min(settings.retries, _CHECK_RETRIES)}
     provider = Connection(settings.model_copy(update=update), connection.key).open()
@@ -82,6 +87,7 @@ def check_model(connection: Connection, *, tools: bool) -> None:
             "that needs tools would play without its memory. Turn on tool calling in the server, "
             "use a chat template that shows tools, or leave that agent out."
         )
+    return connection
 
 
 def _saw_tools(

@@ -8,16 +8,26 @@ from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_c
 
 from twagents.errors import InputError
 
+REVISIONS = {
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+}
+"""The commit of each repository on which published figures rest. Others follow `main`."""
+
 
 def hub_file(repo: str, name: str) -> Path:
+    revision = REVISIONS.get(repo)
     with _hub_errors(repo):
-        cached = try_to_load_from_cache(repo, name)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(repo, name))
+        cached = try_to_load_from_cache(repo, name, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
+        return Path(hf_hub_download(repo, name, revision=revision))
 
 
 def hub_listing(repo: str) -> list[str]:
     with _hub_errors(repo):
-        return sorted(list_repo_files(repo))
+        return sorted(list_repo_files(repo, revision=REVISIONS.get(repo)))
 
 
 @contextmanager

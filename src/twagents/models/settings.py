@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from twagents.errors import unknown
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+NO_MODEL = "none"
 DEFAULT_EMBEDDER = "local:Xenova/all-MiniLM-L6-v2"
 
 _REASONING_NAME = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)))(?!.*-chat)", re.IGNORECASE)
@@ -45,6 +46,8 @@ class _Named(BaseModel):
     @field_validator("name")
     @classmethod
     def _known_provider(cls, name: str) -> str:
+        if issubclass(cls, ModelSettings) and name.strip().lower() == NO_MODEL:
+            return NO_MODEL
         provider, colon, model = (part.strip() for part in name.partition(":"))
         if not colon or not model:
             forms = ", ".join(f"{each}:<model>" for each in cls.PROVIDERS)
