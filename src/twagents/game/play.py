@@ -6,9 +6,9 @@ from typing import Self
 
 from twagents.game.guard import ONE_AT_A_TIME
 from twagents.game.interpreter import Interpreter, borrow, give_back
+from twagents.game.loading import load_game
 from twagents.game.output import Outcome, Output, read_output
 from twagents.game.replies import read_command
-from twagents.game.story import load_story
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Game:
     """A `.z8` with its `.json` beside it. One thread at a time may use an instance."""
 
     def __init__(self, path: Path, *, list_commands: bool = True) -> None:
-        self._story = load_story(Path(path))
+        self._story = load_game(Path(path))
         self._interpreter: Interpreter | None = borrow(path, self._story)
         self._list_commands = list_commands
         self.goal = self._story.goal

@@ -17,7 +17,7 @@ from textworld.generator.text_grammar import Grammar
 from textworld.logic import GameLogic, State
 
 from twagents.game.compile import compile_game
-from twagents.game.matching import Matcher, Rule
+from twagents.game.logic import FactIndex, Rule
 from twagents.suites.goals import brief_goal
 from twagents.suites.walkthroughs import winning_part
 
@@ -77,8 +77,8 @@ def _make(challenge: str, settings: dict[str, Any], seed: int) -> tuple[textworl
 
 def _is_consistent(chainer: _Chainer, state: State) -> bool:
     facts = [(fact.name, *(entity.name for entity in fact.arguments)) for fact in state.facts]
-    matcher = Matcher(facts, {entity.name: entity.type for entity in state.variables})
-    return not any(matcher.matches(rule) for rule in _constraints(chainer.options.logic))
+    index = FactIndex(facts, {entity.name: entity.type for entity in state.variables})
+    return not any(index.matches(rule) for rule in _constraints(chainer.options.logic))
 
 
 @cache

@@ -12,7 +12,7 @@ from textworld.generator.inform7 import CouldNotCompileGameError
 from twagents.errors import InputError
 from twagents.game import Game
 from twagents.game.compile import compile_game
-from twagents.suites.files.sources import Source, source_of
+from twagents.suites.files.game_files import GameFiles, files_of
 from twagents.suites.goals import brief_goal
 from twagents.suites.spec import GameSpec, Secrets
 from twagents.suites.walkthroughs import winning_part
@@ -23,15 +23,15 @@ _SECONDS_TO_OPEN = 10
 def import_game(spec: GameSpec, path: Path) -> Secrets:
     if spec.source is None:
         raise InputError(f"{spec.name}: its file is not known.")
-    source = source_of(spec.source)
-    data = source.read()
-    if not spec.name.endswith(source.digest(data)):
+    files = files_of(spec.source)
+    data = files.read()
+    if not spec.name.endswith(files.digest(data)):
         raise InputError(f"{spec.source}: changed since the run began. Run again.")
     try:
         game = textworld.Game.deserialize(data)
     except Exception as error:
         raise InputError(
-            f"{source.description}: TextWorld cannot load it ({error!r:.200})."
+            f"{files.description}: TextWorld cannot load it ({error!r:.200})."
             " Use the .json as tw-make wrote it."
         ) from None
 
@@ -42,27 +42,27 @@ def import_game(spec: GameSpec, path: Path) -> Secrets:
                 ' Use "goal: original", with an "objective" of your own in the .json.'
             )
         game.objective = goal
-        _compile(game, path, source)
-    elif source.story:
-        shutil.copyfile(source.story, path)
+        _compile(game, path, files)
+    elif files.story:
+        shutil.copyfile(files.story, path)
         path.with_suffix(".json").write_text(json.dumps(data), encoding="utf-8")
-        _check_pair(game, path, source)
+        _check_pair(game, path, files)
     else:
-        _compile(game, path, source)
+        _compile(game, path, files)
     return Secrets(walkthrough=winning_part(path, _walkthrough(game)))
 
 
-def _compile(game: textworld.Game, path: Path, source: Source) -> None:
+def _compile(game: textworld.Game, path: Path, files: GameFiles) -> None:
     try:
         compile_game(game, path)
     except CouldNotCompileGameError as error:
         report = " ".join(str(error).split())
         problem = re.search(r">-->(.*?)(?:>-->|Inform 7 has finished|=====)", report)
         cause = problem[1].strip() if problem else "it may be too big for a .z8"
-        raise InputError(f"{source.description}: Inform cannot compile it: {cause:.400}") from None
+        raise InputError(f"{files.description}: Inform cannot compile it: {cause:.400}") from None
 
 
-def _check_pair(game: textworld.Game, path: Path, source: Source) -> None:
+def _check_pair(game: textworld.Game, path: Path, files: GameFiles) -> None:
     # No handler could interrupt a loop inside Frotz. This one ends the process, which is reported.
     signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_TO_OPEN)
     try:
@@ -71,8 +71,8 @@ def _check_pair(game: textworld.Game, path: Path, source: Source) -> None:
             refused = [c for c in opening.commands if played.start() and played.step(c).invalid]
     except InputError:
         raise InputError(
-            f"{source.story}: not made by TextWorld, or by too old a version."
-            f" Name {source.description.name} in its place, to compile it afresh."
+            f"{files.story}: not made by TextWorld, or by too old a version."
+            f" Name {files.description.name} in its place, to compile it afresh."
         ) from None
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -83,8 +83,8 @@ def _check_pair(game: textworld.Game, path: Path, source: Source) -> None:
         text in _letters(opening.observation) for text in expected
     ):
         raise InputError(
-            f"{source.story}: not the game that {source.description.name} describes."
-            f" Name {source.description.name} in its place, to compile it afresh."
+            f"{files.story}: not the game that {files.description.name} describes."
+            f" Name {files.description.name} in its place, to compile it afresh."
         )
 
 

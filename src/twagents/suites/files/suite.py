@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from twagents.errors import InputError
-from twagents.suites.files.sources import find_games, source_of
+from twagents.suites.files.game_files import files_of, find_games
 from twagents.suites.spec import GameSpec, Secrets
 
 _DIRECTION = re.compile(r"\b(?:north|south|east|west)\b")
@@ -45,9 +45,9 @@ class Files:
         for file in find_games(chosen.path, base):
             if len(specs) == count:
                 break
-            source = source_of(file)
-            data = source.read()
-            digest = source.digest(data)
+            files = files_of(file)
+            data = files.read()
+            digest = files.digest(data)
             stem = re.sub(r"[^a-z0-9_.-]+", "_", file.stem.lower())[:48]
             name = f"files-{stem}{'-brief' if chosen.goal == 'brief' else ''}-{digest}"
             # A copy of a game is not a second sample.

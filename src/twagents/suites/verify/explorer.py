@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from twagents.game.interpreter import Interpreter
+from twagents.game.loading import load_game
 from twagents.game.output import Output, read_output
-from twagents.game.story import load_story
 
 # The parser's dictionary keeps the first nine letters of a word.
 _WORD = re.compile(r"\b([a-z]{1,9})[a-z]*")
@@ -28,7 +28,7 @@ class Explorer:
         self._games = [_Interpreter(path) for path in paths]
         self._nouns = set().union(*(game.nouns() for game in self._games)) - _NO_THINGS
         self._read: set[str] = set()
-        for game, story in zip(self._games, map(load_story, paths), strict=True):
+        for game, story in zip(self._games, map(load_game, paths), strict=True):
             game.restore(story.snapshot)
             self._read.update(_WORD.findall(f"{story.goal} {story.opening}".lower()))
 

@@ -14,7 +14,7 @@ from twagents.game.output import read_output
 
 
 @dataclass(frozen=True)
-class Story:
+class LoadedGame:
     goal: str
     max_score: int
     templates: tuple[str, ...]
@@ -26,7 +26,7 @@ class Story:
     """The interpreter as it waits for the player's first command."""
 
 
-def load_story(path: Path) -> Story:
+def load_game(path: Path) -> LoadedGame:
     try:
         stats = [file.stat() for file in (path, path.with_suffix(".json"))]
     except OSError as error:
@@ -37,7 +37,7 @@ def load_story(path: Path) -> Story:
 
 
 @lru_cache(maxsize=128)
-def _load(path: Path, _version: object) -> Story:
+def _load(path: Path, _version: object) -> LoadedGame:
     check_story_file(path, str(path))
     description = path.with_suffix(".json")
     try:
@@ -62,7 +62,7 @@ def _load(path: Path, _version: object) -> Story:
     if score is None:
         raise InputError(f"{path}: not a game that TextWorld made. Compile it from its .json.")
     templates = tuple(sorted({action.command for action in actions}))
-    story = Story(
+    game = LoadedGame(
         goal=goal.strip(),
         max_score=int(maximum[1]) if maximum else 0,
         templates=templates,
@@ -72,5 +72,5 @@ def _load(path: Path, _version: object) -> Story:
         state=State(Logic(actions, types, names), facts),
         snapshot=interpreter.snapshot(),
     )
-    give_back(interpreter, story)
-    return story
+    give_back(interpreter, game)
+    return game

@@ -16,7 +16,7 @@ _PARTS = ("KB", "world", "infos", "quests", "grammar")
 
 
 @dataclass(frozen=True)
-class Source:
+class GameFiles:
     description: Path
     story: Path | None
     """None if the game must be compiled from its description."""
@@ -77,13 +77,13 @@ def find_games(pattern: str, base: Path) -> list[Path]:
     return [games[stem] for stem in sorted(games)]
 
 
-def source_of(file: Path) -> Source:
+def files_of(file: Path) -> GameFiles:
     if file.suffix.lower() == ".json":
-        return Source(file, None)
+        return GameFiles(file, None)
     beside = (file.with_suffix(suffix) for suffix in (".json", ".JSON", ".Json"))
     if not (description := next(filter(Path.is_file, beside), None)):
         raise InputError(
             f"{file}: {file.stem}.json is not beside it. TextWorld writes the two together,"
             " and the game's rules are in the .json."
         )
-    return Source(description, file if file.suffix.lower() == ".z8" else None)
+    return GameFiles(description, file if file.suffix.lower() == ".z8" else None)
