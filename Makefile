@@ -4,13 +4,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-deps --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test notebooks figures lint extras pins
+.PHONY: run test quick notebooks figures lint extras pins
 
 run: .venv/installed
 	$(BIN)/twagents run $(ARGS)
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 2 --dist loadfile $(ARGS)
+
+# The fastest tests, in under a minute. tests/quick.py chooses them.
+quick: .venv/installed
+	$(BIN)/pytest -q --quick -m "not extra" $(ARGS)
 
 notebooks: .venv/installed
 	$(BIN)/jupyter lab notebooks $(ARGS)

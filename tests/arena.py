@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from scripted import call, choose, say, text_of, tools_of
 
 from twagents import Situation, Step
@@ -32,6 +33,15 @@ SITUATION = Situation(
 
 def entries(labels=AGENTS):
     return [{**AGENTS[label], "label": label} for label in labels]
+
+
+def marked(labels=AGENTS):
+    """Labels as a test's parameters, each marked with the extra that it needs."""
+
+    def marks(name):
+        return [pytest.mark.extra(name)] if name in ("mem0", "agentscope", "memorizz") else []
+
+    return [pytest.param(it, marks=marks(AGENTS.get(it, {"name": it})["name"])) for it in labels]
 
 
 def show_cue(agent):

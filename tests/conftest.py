@@ -1,8 +1,12 @@
 import os
+import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from scripted import ScriptedServer
+
+pytest_plugins = ["quick"]
 
 # Games and converted models outlive a test run, since building them is most of its time.
 os.environ["TWAGENTS_CACHE"] = str(Path(__file__).parents[1] / ".test_cache")
@@ -22,3 +26,30 @@ def server():
     scripted = ScriptedServer()
     yield scripted
     scripted.close()
+
+
+# The module that shows an extra to be installed, where it is not the extra's own name.
+MODULES = {"bedrock": "langchain_aws", "ollama": "langchain_ollama"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for name in [name for mark in item.iter_markers("extra") for name in mark.args]:
+            if name == "browser":
+                missing = not shutil.which("chromium") and "`chromium` on PATH"
+            else:
+                missing = not find_spec(MODULES.get(name, name)) and f"the {name} extra"
+            if missing:
+                item.add_marker(pytest.mark.skip(reason=f"needs {missing}"))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.option.no_skips and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report

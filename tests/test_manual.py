@@ -12,10 +12,15 @@ from twagents.runner.overrides import choose
 from twagents.runner.planning.experiment import Experiment, GameEntry
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("configs/*.yaml")), ids=lambda it: it.name)
+def with_its_extras(file):
+    extras = set(re.findall("mem0|agentscope|memorizz", file.read_text(encoding="utf-8")))
+    return pytest.param(file, id=file.name, marks=[pytest.mark.extra(it) for it in extras])
+
+
+@pytest.mark.parametrize(
+    "file", [with_its_extras(it) for it in sorted(ROOT.glob("configs/*.yaml"))]
+)
 def test_a_ready_experiment_gives_every_agent_games(file, tmp_path):
-    if "mem0" in file.read_text(encoding="utf-8"):
-        pytest.importorskip("mem0")
     assert all(plan_of(choose(file, tmp_path)).episodes_by_label().values())
 
 

@@ -12,6 +12,8 @@ from twagents.agents.contestant import find_contestant
 from twagents.models.tokens import count_tokens
 from twagents.trace.events import Call, Contents, Note, Played, Recall, ToolUse
 
+pytestmark = pytest.mark.extra("mem0", "agentscope", "memorizz")
+
 GAMES = {**RECALL, "count": 2}
 
 

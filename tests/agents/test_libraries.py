@@ -1,7 +1,7 @@
 """The contestants of the arena, one at a time, with models that misbehave too."""
 
 import pytest
-from arena import AGENTS, CUE, SITUATION, decide, is_extraction, player, show_cue
+from arena import AGENTS, CUE, SITUATION, decide, is_extraction, marked, player, show_cue
 from scripted import call, say, text_of, tools_of
 
 from twagents import Step
@@ -43,7 +43,7 @@ def empty(name, keeper):
         (keeper if name == "mem0" else keeper._memory)._memory.delete_all(user_id="scope")
 
 
-@pytest.mark.parametrize("label", AGENTS)
+@pytest.mark.parametrize("label", marked())
 def test_the_cue_outlives_save_and_load_and_is_gone_once_the_memory_is_emptied(
     enter, server, tmp_path, label
 ):
@@ -60,7 +60,7 @@ def test_the_cue_outlives_save_and_load_and_is_gone_once_the_memory_is_emptied(
     assert CUE in last_decision(server)
 
 
-@pytest.mark.parametrize("label", AGENTS)
+@pytest.mark.parametrize("label", marked())
 def test_no_earlier_step_gets_past_a_budget_of_nothing(enter, offer, server, label):
     entered, recorder = enter(services=offer(memory_tokens=0), **AGENTS[label])
     show_cue(entered.agent)
@@ -69,7 +69,7 @@ def test_no_earlier_step_gets_past_a_budget_of_nothing(enter, offer, server, lab
     assert any(recall.dropped for recall in of(recorder, Recall))
 
 
-@pytest.mark.parametrize("label", ["mem0", "static_control", "agent_control", "memorizz"])
+@pytest.mark.parametrize("label", marked(["mem0", "static_control", "agent_control", "memorizz"]))
 def test_an_outage_that_a_library_swallows_is_still_an_error(enter, offer, server, label):
     services = offer()
     entered, _ = enter(services=services, **AGENTS[label])
@@ -79,7 +79,7 @@ def test_an_outage_that_a_library_swallows_is_still_an_error(enter, offer, serve
 
 
 @pytest.mark.parametrize("reply", ["no {JSON} here", '{"memory": ["a bare text"]}'])
-@pytest.mark.parametrize("label", ["mem0", "static_control"])
+@pytest.mark.parametrize("label", marked(["mem0", "static_control"]))
 def test_an_extraction_that_mem0_cannot_read_shows_in_the_trace(enter, server, label, reply):
     server.model = lambda body: say(reply) if is_extraction(body) else player(body)
     entered, recorder = enter(**AGENTS[label])
@@ -88,6 +88,7 @@ def test_an_extraction_that_mem0_cannot_read_shows_in_the_trace(enter, server, l
     assert notes(recorder, "nothing_extracted") == [{"step": 0}]
 
 
+@pytest.mark.extra("mem0")
 def test_mem0_stays_on_the_meter_though_an_openrouter_key_is_set(enter, server, monkeypatch):
     monkeypatch.setenv("OPENROUTER_API_KEY", "not-a-real-key")
     monkeypatch.setenv("OPENROUTER_API_BASE", server.url)
@@ -96,7 +97,7 @@ def test_mem0_stays_on_the_meter_though_an_openrouter_key_is_set(enter, server, 
     assert len(of(recorder, Call)) == len(server.requests) == 1
 
 
-@pytest.mark.parametrize("name", ["agentscope", "memorizz"])
+@pytest.mark.parametrize("name", marked(["agentscope", "memorizz"]))
 def test_a_model_that_only_makes_bad_calls_is_counted_and_made_to_act(enter, server, name):
     def model(body):
         if is_extraction(body):
@@ -109,7 +110,7 @@ def test_a_model_that_only_makes_bad_calls_is_counted_and_made_to_act(enter, ser
     assert [use.failed for use in of(recorder, ToolUse)] == [True, True, False]
 
 
-@pytest.mark.parametrize("name", ["agentscope", "memorizz"])
+@pytest.mark.parametrize("name", marked(["agentscope", "memorizz"]))
 def test_a_step_that_the_agent_played_is_recalled_later(enter, server, name):
     entered, _ = enter(name)
     cue = Step(1, "wait", CUE)
@@ -119,6 +120,7 @@ def test_a_step_that_the_agent_played_is_recalled_later(enter, server, name):
     assert "Commands:\nwait" not in last_decision(server)
 
 
+@pytest.mark.extra("memorizz")
 def test_memorizz_reports_cache_hits_and_its_context_window(enter, offer, server):
     services = offer(**server.settings(context=8192))
     entered, recorder = enter(services=services, **AGENTS["memorizz_cached"])
@@ -146,6 +148,7 @@ def test_an_empty_reply_does_not_wipe_out_the_summary(enter, server):
     assert CUE in entered.keeper.contents()[0].text
 
 
+@pytest.mark.extra("memorizz")
 def test_memorizz_tools_leave_the_same_trace_each_time_despite_ids_and_times(enter, server):
     def model(body):
         turn = sum(it["role"] == "tool" for it in body["messages"])

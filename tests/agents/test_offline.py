@@ -31,6 +31,7 @@ def can_seal():
         return False
 
 
+@pytest.mark.extra("mem0", "agentscope", "memorizz")
 def test_every_contestant_plays_with_only_loopback_and_leaves_home_empty(tmp_path):
     if not can_seal():
         pytest.skip("network namespaces are not permitted here")

@@ -149,6 +149,7 @@ def test_mismatched_embedding_sizes_are_refused_before_the_run(folder, server, t
     assert not server.requests
 
 
+@pytest.mark.extra("mem0")
 def test_a_fixed_prompt_that_cannot_fit_is_refused_with_both_sizes(server, tmp_path):
     settings = experiment(agents=["mem0"], model=server.settings(context=8192))
     with pytest.raises(InputError, match=r"takes 8,550.*has 8,192"):

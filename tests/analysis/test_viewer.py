@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -7,6 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from twagents.analysis import load, write_report
 from twagents.trace.events import ToolUse
+
+pytestmark = pytest.mark.extra("browser")
 
 MARKUP = '</script><img src="x.png" onerror="alert(1)"><script>alert(2)</script><!--'
 QUIET = [
@@ -21,9 +22,6 @@ QUIET = [
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium")
-    if chromium is None:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("The report's tests need `chromium` on PATH.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         yield browser

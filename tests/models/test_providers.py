@@ -185,7 +185,11 @@ def dummy_credentials(monkeypatch, tmp_path):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
-@pytest.fixture(params=[Anthropic, Bedrock, Ollama])
+def marked(*apis):
+    return [pytest.param(it, marks=pytest.mark.extra(it.name.partition(":")[0])) for it in apis]
+
+
+@pytest.fixture(params=marked(Anthropic, Bedrock, Ollama))
 def mock(request):
     server = Mock(request.param())
     yield server
@@ -193,7 +197,7 @@ def mock(request):
 
 
 def only(*apis):
-    return pytest.mark.parametrize("mock", apis, indirect=True)
+    return pytest.mark.parametrize("mock", marked(*apis), indirect=True)
 
 
 def test_a_reply_has_its_text_and_tokens_and_the_settings_reach_the_server(mock):
@@ -319,6 +323,7 @@ def test_bedrock_takes_an_api_key_in_place_of_credentials(mock, monkeypatch):
         mock.reply(None)
 
 
+@pytest.mark.extra("anthropic")
 def test_anthropic_names_its_missing_key(monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     with pytest.raises(twagents.InputError, match="Set ANTHROPIC_API_KEY"):

@@ -53,7 +53,6 @@ class Plain:
 
 @pytest.fixture(scope="module")
 def cluster():
-    pytest.importorskip("ray")
     from ray.cluster_utils import Cluster
 
     from twagents.runner.ray.session import on_loopback
@@ -80,6 +79,7 @@ def play(settings, out, **options):
     return rows(out)
 
 
+@pytest.mark.extra("ray")
 def test_a_cluster_gives_the_episodes_of_a_local_run(cluster, server, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     (tmp_path / "plain.py").write_text(PLAIN)
@@ -100,6 +100,7 @@ def test_a_cluster_gives_the_episodes_of_a_local_run(cluster, server, tmp_path, 
     assert not list(cluster.folder.glob("twagents-*"))
 
 
+@pytest.mark.extra("ray")
 def test_workers_use_both_nodes_and_none_of_the_drivers_files(cluster, server, tmp_path):
     (tmp_path / "witness.py").write_text(WITNESS.replace("{own}", str(tmp_path)))
     settings = experiment(server, agents=[f"{tmp_path}/witness.py:Witness"])
@@ -109,6 +110,7 @@ def test_workers_use_both_nodes_and_none_of_the_drivers_files(cluster, server, t
     assert [(played, forbidden) for _, played, forbidden in told] == [(True, [])] * 4
 
 
+@pytest.mark.extra("ray")
 def test_a_lost_nodes_episodes_are_played_on_the_other(cluster, server, tmp_path):
     settings = experiment(model=server.settings(timeout=600), agents=["recent"], concurrency=4)
     whole = play(settings, tmp_path / "whole")
@@ -136,8 +138,8 @@ def test_a_lost_nodes_episodes_are_played_on_the_other(cluster, server, tmp_path
     assert len(calls) == 6
 
 
+@pytest.mark.extra("ray")
 def test_an_address_that_does_not_answer_is_refused_before_any_call(server, tmp_path):
-    pytest.importorskip("ray")
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
@@ -155,8 +157,8 @@ def test_a_missing_extra_names_its_install_command(server, tmp_path, monkeypatch
         play(experiment(server), tmp_path, ray="local")
 
 
+@pytest.mark.extra("ray")
 def test_the_embedded_model_is_refused_on_a_cluster_with_another_machine():
-    pytest.importorskip("ray")
     from twagents.runner.ray.cluster import check_all_here
 
     with pytest.raises(twagents.InputError, match=r"the node at 203\.0\.113\.7 cannot reach"):
