@@ -11,8 +11,7 @@ from matplotlib.lines import Line2D
 from study_tables import MAIN, NEAR, PROBES, TABLES, main_games, markdown, sweep
 
 from twagents.analysis import plot_style as style
-from twagents.analysis.runs import open_runs
-from twagents.analysis.study import Study
+from twagents.analysis.runs import Runs
 from twagents.analysis.summary import win_rate
 
 ROOT = Path(__file__).parents[1]
@@ -22,28 +21,28 @@ PLOT = ROOT / "docs/study.png"
 BLOCK = re.compile(r"<!-- study: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 
 
-def read_study() -> Study:
-    return Study(open_runs([RUN]))
+def read_study() -> Runs:
+    return Runs([RUN])
 
 
-def with_tables(page: str, study: Study) -> str:
+def with_tables(page: str, runs: Runs) -> str:
     def fill(block: re.Match[str]) -> str:
-        return f"<!-- study: {block[1]} -->\n{markdown(TABLES[block[1]](study))}\n<!-- end -->"
+        return f"<!-- study: {block[1]} -->\n{markdown(TABLES[block[1]](runs))}\n<!-- end -->"
 
     return BLOCK.sub(fill, page)
 
 
-def plot(study: Study) -> bytes:
-    near, far = main_games(study), sweep(study)
+def plot(runs: Runs) -> bytes:
+    near, far = main_games(runs), sweep(runs)
     near = near[near.agent.isin(MAIN)]
-    legend = style.agent_legend(study, {*near.agent, *far.agent})
+    legend = style.agent_legend(runs, {*near.agent, *far.agent})
     legend.append(Line2D([], [], label="chance", **style.CHANCE))
     notes = ["One small model, SmolLM2-1.7B. Bars are 95% intervals. Hollow markers are controls."]
     figure = style.new_figure("Win rate by memory", 3.0, notes, legend)
     left, right = style.panels(figure, 2)
-    _panel(left, study, near, "suite", list(PROBES), joined=False)
+    _panel(left, runs, near, "suite", list(PROBES), joined=False)
     left.set(xlabel=f"Probe, at distance {NEAR}", ylabel="Win rate")
-    _panel(right, study, far, "dial", sorted(set(far.dial)), joined=True)
+    _panel(right, runs, far, "dial", sorted(set(far.dial)), joined=True)
     right.set(xlabel="recall, by steps from the cue to the question")
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=160)
@@ -51,16 +50,16 @@ def plot(study: Study) -> bytes:
 
 
 def _panel(
-    axes: Axes, study: Study, games: pd.DataFrame, column: str, values: list, *, joined: bool
+    axes: Axes, runs: Runs, games: pd.DataFrame, column: str, values: list, *, joined: bool
 ) -> None:
     groups = dict(list(games.groupby(["agent", column])))
     rates = pd.DataFrame(
         {"agent": agent, "value": value} | win_rate(groups[agent, value])
-        for agent, value in product(study.entrants, values)
+        for agent, value in product(runs.agents, values)
         if (agent, value) in groups
     )
     line = {} if joined else {"linestyle": "none"}
-    looks = {agent: look | line for agent, look in style.looks(study).items()}
+    looks = {agent: look | line for agent, look in style.looks(runs).items()}
     style.draw_rates(axes, rates, values, looks, spread=0.07 if joined else 0.11)
     axes.axhline(games.chance.mean(), **style.CHANCE)
     axes.set_xticks(range(len(values)), list(map(str, values)))
@@ -68,10 +67,10 @@ def _panel(
 
 
 def main() -> None:
-    study = read_study()
+    runs = read_study()
     for page in PAGES:
-        page.write_text(with_tables(page.read_text(encoding="utf-8"), study), encoding="utf-8")
-    PLOT.write_bytes(plot(study))
+        page.write_text(with_tables(page.read_text(encoding="utf-8"), runs), encoding="utf-8")
+    PLOT.write_bytes(plot(runs))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from twagents.analysis import statistics, wording
-from twagents.analysis.answers import Answers
 from twagents.analysis.comparisons import ESTABLISHED, LIMITED, NOT_ESTABLISHED
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.study import Study
+from twagents.analysis.results import Analysis
+from twagents.analysis.runs import Runs
 from twagents.analysis.summary import per_result, win_rate
 from twagents.analysis.wording import NOTHING, amount, p_value, with_interval
 from twagents.suites import SUITES
@@ -26,34 +26,34 @@ CONTESTANTS += ("retrieval_no_cutoff",)
 Row = dict[str, str]
 
 
-def results(study: Study) -> pd.DataFrame:
+def results(runs: Runs) -> pd.DataFrame:
     """The episodes that have a result, with the setting of their distance as `dial`."""
-    played = study.played[study.played.won.notna()]
+    played = runs.played[runs.played.won.notna()]
     return played.assign(dial=played.options.map(lambda text: json.loads(text)["distance"]))
 
 
-def main_games(study: Study) -> pd.DataFrame:
-    frame = results(study)
+def main_games(runs: Runs) -> pd.DataFrame:
+    frame = results(runs)
     return frame[frame.suite.isin(PROBES) & (frame.dial == NEAR)]
 
 
-def sweep(study: Study) -> pd.DataFrame:
-    frame = results(study)
+def sweep(runs: Runs) -> pd.DataFrame:
+    frame = results(runs)
     return frame[(frame.suite == "recall") & frame.agent.isin(frame.agent[frame.dial > NEAR])]
 
 
-def main(study: Study) -> list[Row]:
+def main(runs: Runs) -> list[Row]:
     return [
-        _who(study, agent)
+        _who(runs, agent)
         | {f"`{probe}`": _won(own[own.suite == probe]) for probe in PROBES}
         | _rate(own)
         | _cost(own)
-        for agent, own in _each(main_games(study), MAIN)
+        for agent, own in _each(main_games(runs), MAIN)
     ]
 
 
-def primary(study: Study) -> list[Row]:
-    differences = _primary_differences(study)
+def primary(runs: Runs) -> list[Row]:
+    differences = _primary_differences(runs)
     tests = statistics.paired_tests(list(differences.values()))
     return [
         {
@@ -67,19 +67,19 @@ def primary(study: Study) -> list[Row]:
     ]
 
 
-def by_probe(study: Study) -> list[Row]:
+def by_probe(runs: Runs) -> list[Row]:
     return [
         {"Difference": name} | {f"`{probe}`": _difference(own[probe]) for probe in PROBES}
-        for name, own in _primary_differences(study).items()
+        for name, own in _primary_differences(runs).items()
     ]
 
 
-def causes(study: Study) -> list[Row]:
-    games = main_games(study)
+def causes(runs: Runs) -> list[Row]:
+    games = main_games(runs)
     games = games[games.agent.isin(MEMORIES)]
     found = [cause for cause in CAUSES if (games.cause == cause).any()]
     return [
-        _who(study, agent)
+        _who(runs, agent)
         | {"Probe": f"`{probe}`", "Won": _won(own[own.suite == probe])}
         | {f"`{cause}`": str((own.cause[own.suite == probe] == cause).sum()) for cause in found}
         for agent, own in _each(games, MAIN)
@@ -87,37 +87,37 @@ def causes(study: Study) -> list[Row]:
     ]
 
 
-def stores(study: Study) -> list[Row]:
-    return _on_recall(study, STORES, STORES)
+def stores(runs: Runs) -> list[Row]:
+    return _on_recall(runs, STORES, STORES)
 
 
-def contestants(study: Study) -> list[Row]:
-    return _on_recall(study, (*CONTESTANTS, "baseline", *MEMORIES), CONTESTANTS)
+def contestants(runs: Runs) -> list[Row]:
+    return _on_recall(runs, (*CONTESTANTS, "baseline", *MEMORIES), CONTESTANTS)
 
 
-def history(study: Study) -> list[Row]:
-    return _on_recall(study, ("full_history", "retrieval", "oracle_memory"), ["full_history"])
+def history(runs: Runs) -> list[Row]:
+    return _on_recall(runs, ("full_history", "retrieval", "oracle_memory"), ["full_history"])
 
 
-def distance(study: Study) -> list[Row]:
-    games, table = sweep(study), Answers(study).table("headlines")
+def distance(runs: Runs) -> list[Row]:
+    games, table = sweep(runs), Analysis(runs).table("headlines")
     horizons = {
         row.agent: cells[-1].removeprefix("undefined: ")
         for row, cells in zip(table.numbers.itertuples(), table.rows, strict=True)
         if row.suite == "recall"
     }
     return [
-        _who(study, agent)
+        _who(runs, agent)
         | {f"{dial:,}": _won(own[own.dial == dial]) for dial in sorted(set(games.dial))}
         | {"Horizon": horizons.get(agent, NOTHING)}
-        for agent, own in _each(games, list(study.entrants))
+        for agent, own in _each(games, list(runs.agents))
     ]
 
 
-def oracle(study: Study) -> list[Row]:
-    games = results(study)
+def oracle(runs: Runs) -> list[Row]:
+    games = results(runs)
     games = games[(games.agent == "oracle_memory") & (games.dial <= NEAR)]
-    limited = {suite for _, suite in study.limited}
+    limited = {suite for _, suite in runs.limited}
     return [
         {"Probe": f"`{probe}`", "Won": _won(own)}
         | _rate(own)
@@ -127,8 +127,8 @@ def oracle(study: Study) -> list[Row]:
     ]
 
 
-def run(study: Study) -> list[Row]:
-    played = study.played
+def run(runs: Runs) -> list[Row]:
+    played = runs.played
     counts = {
         "Episodes": len(played),
         "Errors": (played.status == "error").sum(),
@@ -149,23 +149,23 @@ def markdown(rows: list[Row]) -> str:
     )
 
 
-def _primary_differences(study: Study) -> dict[str, pd.Series]:
+def _primary_differences(runs: Runs) -> dict[str, pd.Series]:
     """By the comparison's name, the difference in each game, indexed by probe and game."""
-    wins = main_games(study).pivot(index=["suite", "game"], columns="agent", values="won")
+    wins = main_games(runs).pivot(index=["suite", "game"], columns="agent", values="won")
     return {
         f"`{agent}` \N{MINUS SIGN} `{other}`": (wins[agent] - wins[other]).dropna()
         for agent, other in PRIMARY
     }
 
 
-def _on_recall(study: Study, agents: Sequence[str], choosers: Sequence[str]) -> list[Row]:
+def _on_recall(runs: Runs, agents: Sequence[str], choosers: Sequence[str]) -> list[Row]:
     """On the near `recall` games that all the `choosers` played."""
-    games = main_games(study)
+    games = main_games(runs)
     games = games[games.suite == "recall"]
     for _, own in _each(games, choosers):
         games = games[games.game.isin(own.game)]
     return [
-        _who(study, agent)
+        _who(runs, agent)
         | {"Won": _won(own)}
         | _rate(own)
         | {"Cue in the prompt": str(own.recalled.sum())}
@@ -178,9 +178,9 @@ def _each(games: pd.DataFrame, agents: Sequence[str]) -> list[tuple[str, pd.Data
     return [(agent, games[games.agent == agent]) for agent in agents if agent in set(games.agent)]
 
 
-def _who(study: Study, agent: str) -> Row:
-    entrant = study.entrants[agent]
-    remark = ", ".join(filter(None, ["control" * entrant.control, entrant.remark]))
+def _who(runs: Runs, agent: str) -> Row:
+    recorded = runs.agents[agent]
+    remark = ", ".join(filter(None, ["control" * recorded.control, recorded.remark]))
     return {"Agent": f"`{agent}` ({remark})" if remark else f"`{agent}`"}
 
 
@@ -202,7 +202,7 @@ def _difference(differences: pd.Series) -> str:
     return wording.points_with_interval(*statistics.difference(differences))
 
 
-TABLES: dict[str, Callable[[Study], list[Row]]] = {
+TABLES: dict[str, Callable[[Runs], list[Row]]] = {
     table.__name__: table
     for table in (
         main,

@@ -5,46 +5,47 @@ from typing import Any
 import pandas as pd
 
 from twagents.analysis import statistics
-from twagents.analysis.comparisons import LIMITED
-from twagents.analysis.pairing import Pairing
-from twagents.analysis.study import Entrant, Study, p_above_chance
-from twagents.analysis.summary import option_values, who
+from twagents.analysis.comparisons import LIMITED, Pairing
+from twagents.analysis.runs import RecordedAgent, Runs, p_above_chance
+from twagents.analysis.summary import agent_columns, option_values
 
 _COLUMNS = ["agent", "remark", "control", "suite", "gap_closed", "gap_low", "gap_high", "gap_note"]
 _COLUMNS += ["horizon", "horizon_note"]
 LARGEST_TESTED = "the largest distance played"
 
 
-def headlines(study: Study) -> pd.DataFrame:
-    probes = study.finished[study.finished.chance.notna()]
-    groups = dict(list(probes.groupby(["suite", "agent"])))
+def headlines(runs: Runs) -> pd.DataFrame:
+    probes = runs.finished[runs.finished.chance.notna()]
+    frames_of = dict(list(probes.groupby(["suite", "agent"])))
     rows = []
-    for setup, entrants in study.setups.items():
-        pairing = Pairing(study, setup)
-        for suite in study.suites:
-            present = [entrant for entrant in entrants if (suite, entrant.name) in groups]
-            for entrant in present:
-                if entrant.contestant in ("baseline", "oracle_memory", "random", "walkthrough"):
+    for group, agents in runs.groups.items():
+        pairing = Pairing(runs, group)
+        for suite in runs.suites:
+            present = [agent for agent in agents if (suite, agent.name) in frames_of]
+            for agent in present:
+                if agent.contestant in ("baseline", "oracle_memory", "random", "walkthrough"):
                     continue
-                row = who(entrant) | {"suite": suite}
-                if (setup, suite) in study.limited:
+                row = agent_columns(agent) | {"suite": suite}
+                if (group, suite) in runs.limited:
                     rows.append(row | {"gap_note": LIMITED, "horizon_note": LIMITED})
                 else:
-                    gap = _gap(pairing, entrant, present, suite)
-                    rows.append(row | gap | _horizon(groups[suite, entrant.name]))
+                    gap = _gap(pairing, agent, present, suite)
+                    rows.append(row | gap | _horizon(frames_of[suite, agent.name]))
     numbers = dict.fromkeys(("gap_closed", "gap_low", "gap_high", "horizon"), float)
     return pd.DataFrame(rows, columns=_COLUMNS).astype(numbers)
 
 
-def _gap(pairing: Pairing, entrant: Entrant, present: list[Entrant], suite: str) -> dict[str, Any]:
-    agents = [entrant.name]
+def _gap(
+    pairing: Pairing, agent: RecordedAgent, present: list[RecordedAgent], suite: str
+) -> dict[str, Any]:
+    names = [agent.name]
     for contestant in ("baseline", "oracle_memory"):
         frames = [other for other in present if other.contestant == contestant]
         if not frames:
             return {"gap_note": f"needs {contestant}"}
-        agents.append(min(frames, key=lambda other: other.run is not entrant.run).name)
-    games = pairing.shared(agents, [suite], "won")
-    share = statistics.share_of_gap(*pairing.by_world(agents, games, "won"))
+        names.append(min(frames, key=lambda other: other.run is not agent.run).name)
+    games = pairing.shared(names, [suite], "won")
+    share = statistics.share_of_gap(*pairing.by_world(names, games, "won"))
     if share is statistics.UNDEFINED:
         return {"gap_note": "no gap is established"}
     return {"gap_closed": share.mean, "gap_low": share.low, "gap_high": share.high, "gap_note": ""}

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from twagents.analysis.escaping import one_line
-from twagents.analysis.study import Study
+from twagents.analysis.runs import Runs
 
 WIDTH = 7.5
 LINE_HEIGHT = 0.16
@@ -52,17 +52,17 @@ class _Figure(Figure):
         return image.getvalue()
 
 
-def looks(study: Study) -> dict[str, dict[str, Any]]:
+def looks(runs: Runs) -> dict[str, dict[str, Any]]:
     """By agent, the keyword arguments of its lines. Built-in agents look the same in any run."""
     unused, spare = dict(_BUILT_IN), zip(cycle(_COLOURS), cycle(_MARKERS))
     styles: dict[str, dict[str, Any]] = {}
-    for entrant in study.entrants.values():
-        built_in = entrant.contestant in unused
-        colour, marker = unused.pop(entrant.contestant) if built_in else next(spare)
+    for agent in runs.agents.values():
+        built_in = agent.contestant in unused
+        colour, marker = unused.pop(agent.contestant) if built_in else next(spare)
         size = 9 if marker == "*" else 6
-        styles[entrant.name] = {"color": colour, "marker": marker, "markersize": size}
-        if entrant.control:
-            styles[entrant.name] |= {"markerfacecolor": "white", "linestyle": "--"}
+        styles[agent.name] = {"color": colour, "marker": marker, "markersize": size}
+        if agent.control:
+            styles[agent.name] |= {"markerfacecolor": "white", "linestyle": "--"}
     return styles
 
 
@@ -103,11 +103,11 @@ def new_figure(
     return figure
 
 
-def agent_legend(study: Study, agents: Iterable[str]) -> list[Artist]:
-    styles, shown = looks(study), set(agents)
+def agent_legend(runs: Runs, agents: Iterable[str]) -> list[Artist]:
+    styles, shown = looks(runs), set(agents)
     return [
-        Line2D([], [], label=label(entrant.title), **styles[name])
-        for name, entrant in study.entrants.items()
+        Line2D([], [], label=label(agent.title), **styles[name])
+        for name, agent in runs.agents.items()
         if name in shown
     ]
 

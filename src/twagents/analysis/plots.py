@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from twagents.analysis import plot_style as style
 from twagents.analysis import summary, wording
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.study import Study
+from twagents.analysis.runs import Runs
 
 _FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}
 # Pale, and hatched in turn, so that no cause is taken for an agent.
@@ -35,39 +35,39 @@ _CAUSE_FILLS = {
 _OTHER_GAMES = "The agents did not all play the same games, so not all rates compare."
 
 
-def ranking(study: Study) -> Figure | None:
+def ranking(runs: Runs) -> Figure | None:
     """Win rates over the suites on which memories can be ranked."""
-    rows, notes = [], [_key(any(entrant.control for entrant in study.entrants.values()))]
-    for setup, entrants in study.setups.items():
-        rankable = study.rankable(setup)
-        frame = study.finished[study.finished.suite.isin(rankable or study.suites)]
-        own = [(at, summary.win_rate(frame[frame.agent == at.name])) for at in entrants]
-        own = [(entrant, rate) for entrant, rate in own if rate["episodes"]]
-        comparable = study.same_games(entrants)
+    rows, notes = [], [_key(any(agent.control for agent in runs.agents.values()))]
+    for group, agents in runs.groups.items():
+        rankable = runs.rankable(group)
+        frame = runs.finished[runs.finished.suite.isin(rankable or runs.suites)]
+        own = [(at, summary.win_rate(frame[frame.agent == at.name])) for at in agents]
+        own = [(agent, rate) for agent, rate in own if rate["episodes"]]
+        comparable = runs.same_games(agents)
         if rankable and comparable:
             own.sort(key=lambda pair: -pair[1]["win_rate"])
         notes += [] if comparable else [_OTHER_GAMES]
-        if limited := [suite for at, suite in study.limited if at == setup]:
+        if limited := [suite for at, suite in runs.limited if at == group]:
             treatment = "left out" if rankable else "so not ranked"
-            where = f" in {setup}" if len(study.setups) > 1 else ""
+            where = f" in {group}" if len(runs.groups) > 1 else ""
             notes.append(f"Limited by the model{where}, {treatment}: {', '.join(limited)}.")
         rows += own
     if not rows:
         return None
-    labels = [style.label(entrant.title) for entrant, _ in rows]
+    labels = [style.label(agent.title) for agent, _ in rows]
     chances = [rate["chance"] for _, rate in rows]
     one_chance = np.allclose(chances, chances[0])
     notes += [f"The dotted line is chance, {wording.percent(chances[0])}."] if one_chance else []
     height = _rows_height(labels) + 0.55
     figure = style.new_figure("Win rate by agent", height, list(dict.fromkeys(notes)))
-    axes, looks = figure.add_subplot(), style.looks(study)
-    for place, (entrant, rate) in enumerate(rows):
-        look = looks[entrant.name]
+    axes, looks = figure.add_subplot(), style.looks(runs)
+    for place, (agent, rate) in enumerate(rows):
+        look = looks[agent.name]
         axes.plot([rate["win_low"], rate["win_high"]], [place, place], color=look["color"])
         axes.plot(rate["win_rate"], place, **look)
         figures = f"{wording.percent(rate['win_rate'])}  ({rate['wins']:,}/{rate['episodes']:,})"
         axes.text(1.01, place, figures, transform=axes.get_yaxis_transform(), va="center", size=8.5)
-        if place and entrant.setup != rows[place - 1][0].setup:
+        if place and agent.group != rows[place - 1][0].group:
             axes.axhline(place - 0.5, color="#999999", linewidth=0.8)
     if one_chance:
         axes.axvline(chances[0], **style.CHANCE)
@@ -75,16 +75,16 @@ def ranking(study: Study) -> Figure | None:
     return figure
 
 
-def dials(study: Study) -> Figure | None:
-    table = summary.dials(study)
+def dials(runs: Runs) -> Figure | None:
+    table = summary.dials(runs)
     if table.empty:
         return None
     facets = list(table.groupby(["suite", "dial"], sort=False))
-    legend = style.agent_legend(study, table.agent)
+    legend = style.agent_legend(runs, table.agent)
     legend += [Line2D([], [], label="chance", **style.CHANCE)] if table.chance.notna().any() else []
     notes = ["Bars are 95% intervals. Agents are set a little apart at each value."]
     figure = style.new_figure("Win rate by dial", style.panels_height(len(facets)), notes, legend)
-    looks = style.looks(study)
+    looks = style.looks(runs)
     for axes, ((suite, dial), rows) in zip(style.panels(figure, len(facets)), facets, strict=True):
         values = sorted(set(rows.value), key=lambda value: (isinstance(value, str), value))
         spread = min(0.05, 0.4 / rows.agent.nunique()) * min(1, len(values) / 4)
@@ -99,18 +99,18 @@ def dials(study: Study) -> Figure | None:
     return figure
 
 
-def suites(study: Study) -> Figure | None:
-    if study.finished.suite.nunique() < 2:
+def suites(runs: Runs) -> Figure | None:
+    if runs.finished.suite.nunique() < 2:
         return None
-    groups = study.finished.groupby(["suite", "agent"])
+    cells = runs.finished.groupby(["suite", "agent"])
     table = pd.DataFrame(
-        {"suite": suite, "agent": agent} | summary.win_rate(own) for (suite, agent), own in groups
+        {"suite": suite, "agent": agent} | summary.win_rate(own) for (suite, agent), own in cells
     )
-    agents = [name for name in study.entrants if name in set(table.agent)]
+    agents = [name for name in runs.agents if name in set(table.agent)]
     columns = list(dict.fromkeys(table.suite))
-    labels = [style.label(study.entrants[agent].title) for agent in agents]
+    labels = [style.label(runs.agents[agent].title) for agent in agents]
     limited = [
-        (study.entrants[row.agent].setup, row.suite) in study.limited for row in table.itertuples()
+        (runs.agents[row.agent].group, row.suite) in runs.limited for row in table.itertuples()
     ]
     notes = ["Each cell has the win rate, and below it the number of episodes."]
     notes += ["* Limited by the model: oracle_memory does not beat chance."] if any(limited) else []
@@ -137,8 +137,8 @@ def suites(study: Study) -> Figure | None:
     return figure
 
 
-def tradeoff(study: Study) -> Figure | None:
-    table = summary.summary(study, by_suite=False)
+def tradeoff(runs: Runs) -> Figure | None:
+    table = summary.summary(runs, by_suite=False)
     table = table.assign(tokens=table.input_tokens + table.output_tokens)[table.score.notna()]
     shown = table[table.tokens > 0]
     if shown.empty:
@@ -148,15 +148,15 @@ def tradeoff(study: Study) -> Figure | None:
         absent = ", ".join(table.agent[~(table.tokens > 0)])
         notes.append(f"Not shown, as they use no tokens or an unknown number: {absent}.")
     fronts = []
-    for setup, entrants in study.setups.items():
-        notes += [] if study.same_games(entrants) else [_OTHER_GAMES]
-        if study.rankable(setup) and study.same_games([at for at in entrants if not at.control]):
-            own = shown[shown.agent.isin([at.name for at in entrants]) & ~shown.control]
+    for group, agents in runs.groups.items():
+        notes += [] if runs.same_games(agents) else [_OTHER_GAMES]
+        if runs.rankable(group) and runs.same_games([at for at in agents if not at.control]):
+            own = shown[shown.agent.isin([at.name for at in agents]) & ~shown.control]
             fronts += [pareto_front(own)] if len(own) else []
-    legend = style.agent_legend(study, shown.agent)
+    legend = style.agent_legend(runs, shown.agent)
     legend += [Line2D([], [], label="Pareto front of memories", **_FRONT)] if fronts else []
     figure = style.new_figure("Score against tokens", 3.4, list(dict.fromkeys(notes)), legend)
-    axes, looks = figure.add_subplot(), style.looks(study)
+    axes, looks = figure.add_subplot(), style.looks(runs)
     left, right = shown.tokens.min() / 1.5, shown.tokens.max() * 1.5
     for front in fronts:
         scores = [*front.score, front.score.iloc[-1]]
@@ -182,10 +182,10 @@ def pareto_front(table: pd.DataFrame) -> pd.DataFrame:
     return ordered[ordered.score > ordered.score.cummax().shift(fill_value=-1)]
 
 
-def causes(study: Study) -> Figure | None:
-    by_suite = summary.causes(study)
+def causes(runs: Runs) -> Figure | None:
+    by_suite = summary.causes(runs)
     table = by_suite.groupby("agent", sort=False)[["episodes", *CAUSES]].sum()
-    table = table.loc[[name for name in study.entrants if name in table.index]]
+    table = table.loc[[name for name in runs.agents if name in table.index]]
     found = [cause for cause in CAUSES if table[cause].any()]
     if not found:
         return None
@@ -194,7 +194,7 @@ def causes(study: Study) -> Figure | None:
         for cause, (colour, hatch) in _CAUSE_FILLS.items()
     }
     legend: list[Artist] = [Patch(label=CAUSES[cause], **fills[cause]) for cause in found]
-    labels = [style.label(study.entrants[agent].title) for agent in table.index]
+    labels = [style.label(runs.agents[agent].title) for agent in table.index]
     notes = ["Each probe that was not won has one cause. Numbers count episodes."]
     figure = style.new_figure("Why probes were not won", _rows_height(labels) + 0.55, notes, legend)
     axes, left = figure.add_subplot(), np.zeros(len(table))
@@ -215,18 +215,18 @@ def causes(study: Study) -> Figure | None:
     return figure
 
 
-def progress(study: Study) -> Figure | None:
-    free = study.finished[(study.finished["mode"] == "free") & study.finished.normalised.notna()]
+def progress(runs: Runs) -> Figure | None:
+    free = runs.finished[(runs.finished["mode"] == "free") & runs.finished.normalised.notna()]
     if free.empty:
         return None
     facets = list(free.groupby("base_suite"))
     notes = ["The mean over episodes. One that has ended keeps its last score."]
-    legend, looks = style.agent_legend(study, free.agent), style.looks(study)
+    legend, looks = style.agent_legend(runs, free.agent), style.looks(runs)
     height = style.panels_height(len(facets))
     figure = style.new_figure("Score over steps in free play", height, notes, legend)
     for axes, (suite, frame) in zip(style.panels(figure, len(facets)), facets, strict=True):
         counts = frame.agent.value_counts(sort=False)
-        changes = {agent: study.entrants[agent].score_changes[str(suite)] for agent in counts.index}
+        changes = {agent: runs.agents[agent].score_changes[str(suite)] for agent in counts.index}
         steps = range(max(1, *(max(own, default=0) for own in changes.values())) + 1)
         for order, (agent, own) in enumerate(changes.items()):
             means = np.cumsum([own.get(step, 0) for step in steps]) / counts[agent]
@@ -257,6 +257,6 @@ def _rows_axes(axes: Axes, labels: list[str], measure: str) -> None:
     axes.tick_params(axis="y", length=0)
 
 
-PLOTS: dict[str, Callable[[Study], Figure | None]] = {
+PLOTS: dict[str, Callable[[Runs], Figure | None]] = {
     plot.__name__: plot for plot in (ranking, dials, suites, tradeoff, causes, progress)
 }

@@ -23,27 +23,27 @@ def write_report(results: Results, *, games: Sequence[str] = (), export: bool = 
     `games` are shell patterns for games that the viewer must hold, however large the run.
     `export` adds SVG and PDF to the plots' PNG.
     """
-    answers = results._answers
-    study = answers.study
-    folder = study.runs[0].folder
-    episodes = embedded_episodes(study, games)
+    analysis = results._analysis
+    runs = analysis.runs
+    folder = runs.each[0].folder
+    episodes = embedded_episodes(runs, games)
     images = {
         path.stem: base64.b64encode(path.read_bytes()).decode()
-        for path in answers.write_files(folder, every_format=export)
+        for path in analysis.write_files(folder, every_format=export)
         if path.suffix == ".png"
     }
     assets = files("twagents.analysis") / "templates"
     page = render(
         "report.html.jinja",
-        answers=answers,
-        study=study,
-        models=sorted(set(study.episodes.model.dropna())),
+        analysis=analysis,
+        runs=runs,
+        models=sorted(set(runs.episodes.model.dropna())),
         images=images,
-        settings={run.name: _settings(run.settings) for run in study.runs},
+        settings={run.name: _settings(run.settings) for run in runs.each},
         viewer={
             "episodes": episodes,
             "causes": CAUSES,
-            "colours": [[agent, look["color"]] for agent, look in looks(study).items()],
+            "colours": [[agent, look["color"]] for agent, look in looks(runs).items()],
         },
         style=(assets / "report.css").read_text(encoding="utf-8"),
         script=(assets / "viewer.js").read_text(encoding="utf-8"),

@@ -1,34 +1,79 @@
 """The results of one or more runs, as a notebook or a script sees them."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from twagents.analysis.answers import Answers
+from twagents.analysis import export, summary, verdict
+from twagents.analysis.comparisons import comparisons
+from twagents.analysis.headlines import headlines
 from twagents.analysis.pages import render
 from twagents.analysis.plots import PLOTS
-from twagents.analysis.runs import open_runs
-from twagents.analysis.study import Study
+from twagents.analysis.runs import Runs
+from twagents.analysis.tables import Table, readable
 from twagents.errors import InputError, unknown
 from twagents.trace.files import Trace, read_trace
+
+_TABLES: dict[str, Callable[[Runs], pd.DataFrame]] = {
+    "summary": partial(summary.summary, by_suite=False),
+    "summary_by_suite": partial(summary.summary, by_suite=True),
+    "comparisons": partial(comparisons, by_suite=False),
+    "comparisons_by_suite": partial(comparisons, by_suite=True),
+    "headlines": headlines,
+    "costs": summary.costs,
+    "causes": summary.causes,
+    "dials": summary.dials,
+}
+
+
+class Analysis:
+    """The tables and the verdict, each worked out once, when it is first asked for."""
+
+    def __init__(self, runs: Runs) -> None:
+        self.runs = runs
+        self._tables: dict[str, Table] = {}
+
+    def table(self, name: str) -> Table:
+        if name not in self._tables:
+            self._tables[name] = readable(self.runs, name, _TABLES[name](self.runs))
+        return self._tables[name]
+
+    @cached_property
+    def findings(self) -> list[list[str]]:
+        overall, by_suite = self.table("comparisons"), self.table("comparisons_by_suite")
+        return verdict.findings(self.runs, overall.numbers, by_suite.numbers)
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        return verdict.caveats(self.runs)
+
+    def write_files(self, folder: Path, every_format: bool) -> list[Path]:
+        written = []
+        for name in _TABLES:
+            written += export.write_table(folder / "tables", name, self.table(name))
+        for name, draw in PLOTS.items():
+            written += export.write_plot(folder / "plots", name, draw(self.runs), every_format)
+        return written
 
 
 def load(*runs: str | Path) -> "Results":
     """Reads the runs in these folders, finished or not. Needs no model and no game."""
-    return Results(Answers(Study(open_runs(runs))))
+    return Results(Analysis(Runs(runs)))
 
 
 class Results:
     """What `twagents.load` returns. Every table is a new DataFrame; NaN means unknown."""
 
-    def __init__(self, answers: Answers) -> None:
-        self._answers = answers
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
 
     @property
     def episodes(self) -> pd.DataFrame:
         """One row an episode: the columns of `episodes.csv`, and `run`."""
-        return self._answers.study.episodes.copy()
+        return self._analysis.runs.episodes.copy()
 
     def summary(self, *, by_suite: bool = False) -> pd.DataFrame:
         """Each agent's win rate and score with 95% intervals, and its means per episode."""
@@ -56,19 +101,19 @@ class Results:
 
     def verdict(self) -> str:
         """Which memory wins, by how much and at what cost, in plain sentences."""
-        paragraphs = [*self._answers.findings, self._answers.caveats]
+        paragraphs = [*self._analysis.findings, self._analysis.caveats]
         return "\n\n".join("\n".join(sentences) for sentences in paragraphs if sentences)
 
     @property
     def plots(self) -> list[str]:
         """The names of the plots for which these results have data."""
-        return [name for name, draw in PLOTS.items() if draw(self._answers.study) is not None]
+        return [name for name, draw in PLOTS.items() if draw(self._analysis.runs) is not None]
 
     def plot(self, name: str) -> Figure:
         """One of `ranking`, `dials`, `suites`, `tradeoff`, `causes` and `progress`."""
         if name not in PLOTS:
             raise InputError(unknown("plot", name, PLOTS))
-        figure = PLOTS[name](self._answers.study)
+        figure = PLOTS[name](self._analysis.runs)
         if figure is None:
             others = ", ".join(self.plots) or "no plot"
             raise InputError(f'These results have no data for "{name}". They have: {others}.')
@@ -76,25 +121,25 @@ class Results:
 
     def export(self, folder: str | Path) -> list[Path]:
         """Writes every table and plot in every format, to `tables/` and `plots/` in the folder."""
-        return self._answers.write_files(Path(folder), every_format=True)
+        return self._analysis.write_files(Path(folder), every_format=True)
 
     def trace(self, agent: str, game: str, repeat: int = 0) -> Trace:
         """One episode's events. The agent and the game are named as in `episodes`."""
-        study = self._answers.study
-        rows = study.episodes
+        runs = self._analysis.runs
+        rows = runs.episodes
         for column, value in (("agent", agent), ("game", game), ("repeat", repeat)):
             if not (rows[column] == value).any():
                 raise InputError(unknown(column, str(value), map(str, rows[column].unique()[:50])))
             rows = rows[rows[column] == value]
-        return read_trace(study.entrants[agent].run.folder / rows.trace.iloc[0])
+        return read_trace(runs.agents[agent].run.folder / rows.trace.iloc[0])
 
     def _table(self, name: str) -> pd.DataFrame:
-        return self._answers.table(name).numbers.copy()
+        return self._analysis.table(name).numbers.copy()
 
     def __repr__(self) -> str:
-        study = self._answers.study
-        runs = ", ".join(run.name for run in study.runs)
-        return f"<Results of {runs}: {len(study.entrants)} agents, {len(study.episodes)} episodes>"
+        runs = self._analysis.runs
+        names = ", ".join(run.name for run in runs.each)
+        return f"<Results of {names}: {len(runs.agents)} agents, {len(runs.episodes)} episodes>"
 
     def _repr_html_(self) -> str:
-        return render("notebook.html.jinja", answers=self._answers)
+        return render("notebook.html.jinja", analysis=self._analysis)

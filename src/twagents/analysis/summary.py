@@ -11,18 +11,18 @@ import pandas as pd
 
 from twagents.analysis import statistics
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.study import ALL, Entrant, Study, by_world
+from twagents.analysis.runs import ALL, RecordedAgent, Runs, by_world
 
 _RESULT = ["episodes", "worlds", "wins", "win_rate", "win_low", "win_high", "chance"]
 _MEANS = ["steps", "invalid_commands", "model_calls", "input_tokens", "output_tokens", "dollars"]
 
 
-def summary(study: Study, by_suite: bool) -> pd.DataFrame:
+def summary(runs: Runs, by_suite: bool) -> pd.DataFrame:
     rows = []
-    for entrant, suite, frame in _groups(study, by_suite):
+    for agent, suite, frame in _episodes_by_agent(runs, by_suite):
         score = statistics.rate(by_world(frame, "normalised"))
         rows.append(
-            who(entrant)
+            agent_columns(agent)
             | {"suite": suite}
             | win_rate(frame)
             | {"score": score.mean, "score_low": score.low, "score_high": score.high}
@@ -32,7 +32,7 @@ def summary(study: Study, by_suite: bool) -> pd.DataFrame:
                 "no_choice": int((frame.cause == "no_choice").sum()),
                 "crashed": int((frame.status == "crashed").sum()),
                 "errors": int((frame.status == "error").sum()),
-                "not_played": entrant.unplayed,
+                "not_played": agent.unplayed,
             }
         )
     columns = ["agent", "remark", "control", "suite", *_RESULT]
@@ -42,9 +42,9 @@ def summary(study: Study, by_suite: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns if by_suite else [*columns, "not_played"])
 
 
-def costs(study: Study) -> pd.DataFrame:
+def costs(runs: Runs) -> pd.DataFrame:
     rows = []
-    for entrant, _, frame in _groups(study, by_suite=False):
+    for agent, _, frame in _episodes_by_agent(runs, by_suite=False):
         usable = frame[frame.won.notna()]
         tokens = {
             f"{kind}tokens": per_result(frame, f"{kind}input_tokens")
@@ -52,12 +52,12 @@ def costs(study: Study) -> pd.DataFrame:
             for kind in ("", "acting_", "remembering_")
         }
         rows.append(
-            who(entrant)
+            agent_columns(agent)
             | {"episodes": len(usable)}
             | tokens
             | {name: per_result(frame, name) for name in ("dollars", "embedding_calls")}
-            | _percentiles("remember", entrant.remember_seconds)
-            | _percentiles("recall", entrant.recall_seconds)
+            | _percentiles("remember", agent.remember_seconds)
+            | _percentiles("recall", agent.recall_seconds)
             | {
                 "store_items": usable.store_items.astype(float).mean(),
                 "store_characters": usable.store_characters.astype(float).mean(),
@@ -73,14 +73,14 @@ def costs(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*columns, "crashed", "total_tokens", "total_dollars"])
 
 
-def causes(study: Study) -> pd.DataFrame:
+def causes(runs: Runs) -> pd.DataFrame:
     rows = []
-    for entrant, suite, frame in _groups(study, by_suite=True):
+    for agent, suite, frame in _episodes_by_agent(runs, by_suite=True):
         probes = frame[frame.won.notna() & frame.chance.notna()]
         if len(probes):
             counts = Counter(probes.cause)
             rows.append(
-                who(entrant)
+                agent_columns(agent)
                 | {"suite": suite, "episodes": len(probes), "wins": int(probes.won.sum())}
                 | {cause: counts[cause] for cause in CAUSES}
             )
@@ -88,19 +88,21 @@ def causes(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def dials(study: Study) -> pd.DataFrame:
+def dials(runs: Runs) -> pd.DataFrame:
     """Win rates at each value of every option that varies within a suite."""
     rows = []
-    for suite, frame in study.finished.groupby("suite"):
+    for suite, frame in runs.finished.groupby("suite"):
         for dial, values in option_values(frame).items():
             if len(set(values.values())) < 2:
                 continue
-            groups = dict(list(frame.groupby([frame.agent, frame.options.map(values)], sort=False)))
-            for entrant in study.entrants.values():
+            frames = dict(list(frame.groupby([frame.agent, frame.options.map(values)], sort=False)))
+            for agent in runs.agents.values():
                 for value in sorted(set(values.values()), key=lambda at: (isinstance(at, str), at)):
-                    if (entrant.name, value) in groups:
+                    if (agent.name, value) in frames:
                         where = {"suite": suite, "dial": dial, "value": value}
-                        rows.append(who(entrant) | where | win_rate(groups[entrant.name, value]))
+                        rows.append(
+                            agent_columns(agent) | where | win_rate(frames[agent.name, value])
+                        )
     columns = ["agent", "remark", "control", "suite", "dial", "value", *_RESULT]
     table = pd.DataFrame(rows, columns=columns)
     return table.assign(value=pd.Series([row["value"] for row in rows], dtype=object))
@@ -116,18 +118,20 @@ def option_values(frame: pd.DataFrame) -> dict[str, dict[str, float | str]]:
     return dict(sorted(values.items()))
 
 
-def _groups(study: Study, by_suite: bool) -> Iterator[tuple[Entrant, str, pd.DataFrame]]:
-    played = study.played
-    for suite in study.suites if by_suite else [ALL]:
-        for entrant in study.entrants.values():
-            own = played.agent == entrant.name
+def _episodes_by_agent(
+    runs: Runs, by_suite: bool
+) -> Iterator[tuple[RecordedAgent, str, pd.DataFrame]]:
+    played = runs.played
+    for suite in runs.suites if by_suite else [ALL]:
+        for agent in runs.agents.values():
+            own = played.agent == agent.name
             frame = played[own & (played.suite == suite)] if by_suite else played[own]
             if len(frame) or not by_suite:
-                yield entrant, suite, frame
+                yield agent, suite, frame
 
 
-def who(entrant: Entrant) -> dict[str, Any]:
-    return {"agent": entrant.name, "remark": entrant.remark, "control": entrant.control}
+def agent_columns(agent: RecordedAgent) -> dict[str, Any]:
+    return {"agent": agent.name, "remark": agent.remark, "control": agent.control}
 
 
 def win_rate(frame: pd.DataFrame) -> dict[str, Any]:

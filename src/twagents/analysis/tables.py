@@ -9,7 +9,7 @@ import pandas as pd
 from twagents.analysis import wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.headlines import LARGEST_TESTED
-from twagents.analysis.study import Study
+from twagents.analysis.runs import Runs
 from twagents.analysis.wording import NOTHING, amount, duration, percent, with_interval
 
 _Cells = dict[str, Callable[[Any], str]]
@@ -28,11 +28,11 @@ class Table:
         return [heading not in _WORDS for heading in self.headings]
 
 
-def readable(study: Study, name: str, numbers: pd.DataFrame) -> Table:
+def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
     """`name` is that of the exported file, such as `summary` or `summary_by_suite`."""
 
     def title(agent: str) -> str:
-        return study.entrants[agent].title
+        return runs.agents[agent].title
 
     kind = name.removesuffix("_by_suite")
     cells: _Cells = {}

@@ -19,8 +19,8 @@ _TROUBLES = ("No choice", "Crashed", "Errors", "Not played")
 
 def print_summary(results: Results, console: Console) -> None:
     """Prints a table of results, one of costs, and the verdict. Fits 80 columns."""
-    answers = results._answers
-    table = answers.table("summary")
+    analysis = results._analysis
+    table = analysis.table("summary")
     if table.rows:
         rates = [at for at in table.headings[1:] if at not in _MEANS + _TROUBLES]
         _print_table(console, "Results", table, rates)
@@ -29,12 +29,12 @@ def print_summary(results: Results, console: Console) -> None:
             _print_table(console, "Episodes without a choice or a result", table, _TROUBLES)
         else:
             console.print("No errors, no crashes, and no probe without a choice.\n")
-    for lead, *sentences in answers.findings:
+    for lead, *sentences in analysis.findings:
         console.print(Text(one_line(lead), style="bold"))
         _print_list(console, sentences, "")
-    if answers.caveats:
+    if analysis.caveats:
         console.print("Keep in mind", style="bold")
-        _print_list(console, answers.caveats, "yellow")
+        _print_list(console, analysis.caveats, "yellow")
 
 
 def _print_table(console: Console, title: str, table: Table, headings: Sequence[str]) -> None:

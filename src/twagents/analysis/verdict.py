@@ -6,10 +6,9 @@ from typing import Any
 import pandas as pd
 
 from twagents.analysis import statistics, wording
-from twagents.analysis.comparisons import ESTABLISHED, UNPAIRED
+from twagents.analysis.comparisons import ESTABLISHED, MEASURES, UNPAIRED
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.pairing import MEASURES
-from twagents.analysis.study import Entrant, Study, by_world
+from twagents.analysis.runs import RecordedAgent, Runs, by_world
 from twagents.analysis.summary import per_result
 from twagents.analysis.wording import counted, listed, percent, points
 
@@ -17,35 +16,35 @@ _MEASURE_NAMES = {"win_rate": "win rate", "score": "score"}
 _RIVALS_IN_FULL = 3
 
 
-def findings(study: Study, overall: pd.DataFrame, by_suite: pd.DataFrame) -> list[list[str]]:
+def findings(runs: Runs, overall: pd.DataFrame, by_suite: pd.DataFrame) -> list[list[str]]:
     """Paragraphs, each led by its conclusion. The tables are those of `comparisons`."""
-    if study.finished.empty:
+    if runs.finished.empty:
         return [["No episode has a result yet."]]
     paragraphs = []
-    for setup, entrants in study.setups.items():
-        own = list(_Setup(study, setup, overall, by_suite).paragraphs())
-        if len(study.setups) > 1:
-            runs = listed(list(dict.fromkeys(entrant.run.name for entrant in entrants)))
-            own[0][0] = f"In {runs}: {own[0][0]}"
+    for group, agents in runs.groups.items():
+        own = list(_GroupVerdict(runs, group, overall, by_suite).paragraphs())
+        if len(runs.groups) > 1:
+            where = listed(list(dict.fromkeys(agent.run.name for agent in agents)))
+            own[0][0] = f"In {where}: {own[0][0]}"
         paragraphs += own
     return paragraphs
 
 
-def caveats(study: Study) -> list[str]:
+def caveats(runs: Runs) -> list[str]:
     """What a reader must know before trusting the findings."""
-    played, entrants = study.played, study.entrants.values()
+    played, agents = runs.played, runs.agents.values()
     notes = []
-    if len(study.setups) > 1:
-        conditions = [run.conditions for run in study.runs]
+    if len(runs.groups) > 1:
+        conditions = [run.conditions for run in runs.each]
         keys = dict.fromkeys(key for each in conditions for key in each)
         differing = [k for k in keys if any(c.get(k) != conditions[0].get(k) for c in conditions)]
         notes.append(
             f"The runs differ in {listed(differing)}, so they stand side by side and are not "
             "ranked against each other."
         )
-    if unplayed := {entrant.name: entrant.unplayed for entrant in entrants if entrant.unplayed}:
+    if unplayed := {agent.name: agent.unplayed for agent in agents if agent.unplayed}:
         notes.append(f"Not played yet: {_tally(unplayed, 'episode')}. The figures may still move.")
-    notes += [notice for run in study.runs for notice in run.skipped]
+    notes += [notice for run in runs.each for notice in run.skipped]
     for status, meaning in (
         ("error", "Errors, which count neither as wins nor as losses"),
         ("crashed", "Crashes, which count as not won"),
@@ -54,7 +53,7 @@ def caveats(study: Study) -> list[str]:
             reason = failed.reason.mode().iloc[0]
             tally = _tally(failed.agent.value_counts().to_dict(), "episode")
             notes.append(f"{meaning}: {tally}." + (f" Most often: {reason}" if reason else ""))
-    if not all(map(study.same_games, study.setups.values())):
+    if not all(map(runs.same_games, runs.groups.values())):
         notes.append(
             "The agents did not all play the same games, so their overall rates don't compare. "
             "The differences do: each uses only the games that both agents finished."
@@ -70,20 +69,20 @@ def _tally(counts: dict[str, int], noun: str) -> str:
     return f"{counted(sum(counts.values()), noun)} ({each})"
 
 
-class _Setup:
+class _GroupVerdict:
     """The verdict on agents that played under the same conditions."""
 
     def __init__(
-        self, study: Study, setup: str, overall: pd.DataFrame, by_suite: pd.DataFrame
+        self, runs: Runs, group: str, overall: pd.DataFrame, by_suite: pd.DataFrame
     ) -> None:
-        self._study, self._setup, self._entrants = study, setup, study.setups[setup]
-        names = [entrant.name for entrant in self._entrants]
+        self._runs, self._group, self._agents = runs, group, runs.groups[group]
+        names = [agent.name for agent in self._agents]
         self._overall = overall[overall.agent.isin(names)]
         self._by_suite = by_suite[by_suite.agent.isin(names) & (by_suite.finding == ESTABLISHED)]
-        played = study.played
-        self._played = played[played.agent.isin(names) & played.suite.isin(study.rankable(setup))]
+        played = runs.played
+        self._played = played[played.agent.isin(names) & played.suite.isin(runs.rankable(group))]
         finished = set(self._played.agent[self._played.won.notna()])
-        self._memories = [at for at in self._entrants if at.name in finished and not at.control]
+        self._memories = [at for at in self._agents if at.name in finished and not at.control]
 
     def paragraphs(self) -> Iterator[list[str]]:
         limits = list(self._limits())
@@ -99,8 +98,8 @@ class _Setup:
         yield from limits
 
     def _limits(self) -> Iterator[list[str]]:
-        for (setup, suite), oracle in self._study.limited.items():
-            if setup != self._setup:
+        for (group, suite), oracle in self._runs.limited.items():
+            if group != self._group:
                 continue
             chance, worlds = by_world(oracle, "chance").mean(), oracle.cluster.nunique()
             paragraph = [
@@ -115,7 +114,7 @@ class _Setup:
             yield paragraph
 
     def _rankings(self) -> Iterator[list[str]]:
-        names = [entrant.name for entrant in self._memories]
+        names = [agent.name for agent in self._memories]
         pairs = self._overall[self._overall.agent.isin(names) & self._overall.other.isin(names)]
         pairs = pairs[pairs.finding != UNPAIRED]
         if pairs.empty:
@@ -127,10 +126,10 @@ class _Setup:
                 yield self._ranking(rows, str(measure))
 
     def _ranking(self, pairs: pd.DataFrame, measure: str) -> list[str]:
-        def standing(entrant: Entrant) -> tuple[int, float, float]:
-            ahead, behind = (pairs[side == entrant.name] for side in (pairs.agent, pairs.other))
+        def standing(agent: RecordedAgent) -> tuple[int, float, float]:
+            ahead, behind = (pairs[side == agent.name] for side in (pairs.agent, pairs.other))
             margin = round(behind.difference.sum() - ahead.difference.sum(), 9)
-            tokens = self._tokens(entrant)
+            tokens = self._tokens(agent)
             return (behind.difference > 0).sum(), margin, 0 if pd.isna(tokens) else tokens
 
         compared = set(pairs.agent) | set(pairs.other)
@@ -149,7 +148,7 @@ class _Setup:
         return sentences + list(self._exceptions(leader, measure))
 
     def _conclusion(
-        self, leader: Entrant, beaten: list[Entrant], pairs: pd.DataFrame, measure: str
+        self, leader: RecordedAgent, beaten: list[RecordedAgent], pairs: pd.DataFrame, measure: str
     ) -> str:
         on = f"on {_MEASURE_NAMES[measure]}"
         others = [at for at in self._memories if at is not leader and at not in beaten]
@@ -167,18 +166,18 @@ class _Setup:
             return f"No single winner {on}: the lead of {leader.title} is not established."
         return f"No difference in {_MEASURE_NAMES[measure]} is established."
 
-    def _record(self, entrant: Entrant, measure: str) -> Iterator[str]:
-        frame = self._played[self._played.agent == entrant.name]
+    def _record(self, agent: RecordedAgent, measure: str) -> Iterator[str]:
+        frame = self._played[self._played.agent == agent.name]
         mean, low, high = statistics.rate(by_world(frame, MEASURES[measure]))
         figure = f"{percent(mean)} (95% interval {percent(low)} to {percent(high)})"
         if measure == "score":
-            yield f"{entrant.title} scored {figure} of the maximum."
+            yield f"{agent.title} scored {figure} of the maximum."
             return
-        tokens, dollars = self._tokens(entrant), per_result(frame, "dollars")
+        tokens, dollars = self._tokens(agent), per_result(frame, "dollars")
         price = "an unknown number of" if pd.isna(tokens) else f"{tokens:,.0f}"
         price += f" tokens and {wording.dollars(dollars)}" if dollars > 0 else " tokens"
         yield (
-            f"{entrant.title} won {frame.won.sum():,.0f} of {counted(frame.won.count(), 'episode')}"
+            f"{agent.title} won {frame.won.sum():,.0f} of {counted(frame.won.count(), 'episode')}"
             f", a win rate of {figure}, for {price} an episode."
         )
         if len(failures := frame.cause.dropna()):
@@ -187,7 +186,7 @@ class _Setup:
             yield f"Its most common failure on probes: {CAUSES[cause]} ({count})."
 
     def _difference(self, row: Any) -> str:
-        agent, other = (self._study.entrants[name].title for name in (row.agent, row.other))
+        agent, other = (self._runs.agents[name].title for name in (row.agent, row.other))
         games = counted(row.games, "shared game")
         games += f" in {counted(row.worlds, 'world')}" if row.worlds < row.games else ""
         games += f", {row.unpaired:,} more unpaired" if row.unpaired else ""
@@ -210,33 +209,33 @@ class _Setup:
             f"{lead}: if the lead is real, about {counted(row.more_games, unit)} would settle it."
         )
 
-    def _exceptions(self, leader: Entrant, measure: str) -> Iterator[str]:
+    def _exceptions(self, leader: RecordedAgent, measure: str) -> Iterator[str]:
         """Whoever is shown to beat the leader, without being handed the answer."""
         rows = pd.concat([self._overall[self._overall.finding == ESTABLISHED], self._by_suite])
         rows = rows[(rows.other == leader.name) & (rows.measure == measure)]
         for name, own in rows.groupby("agent", sort=False):
-            rival = self._study.entrants[str(name)]
+            rival = self._runs.agents[str(name)]
             if rival.contestant not in ("oracle_memory", "walkthrough"):
-                suites = [suite for suite in own.suite if suite in self._study.suites]
+                suites = [suite for suite in own.suite if suite in self._runs.suites]
                 where = f"on {listed(suites)}" if len(suites) == len(own) else "overall"
                 kind = "The control " if rival.control else ""
                 yield f"{kind}{rival.title} beats {leader.title} {where}."
 
-    def _tokens(self, entrant: Entrant) -> float:
-        frame = self._played[self._played.agent == entrant.name]
+    def _tokens(self, agent: RecordedAgent) -> float:
+        frame = self._played[self._played.agent == agent.name]
         return per_result(frame, "input_tokens") + per_result(frame, "output_tokens")
 
 
-def _between(pairs: pd.DataFrame, first: Entrant, second: Entrant) -> Any:
+def _between(pairs: pd.DataFrame, first: RecordedAgent, second: RecordedAgent) -> Any:
     names = [first.name, second.name]
     return next(pairs[pairs.agent.isin(names) & pairs.other.isin(names)].itertuples(), None)
 
 
-def _beats(row: Any, entrant: Entrant) -> bool:
-    return row is not None and row.finding == ESTABLISHED and row.agent == entrant.name
+def _beats(row: Any, agent: RecordedAgent) -> bool:
+    return row is not None and row.finding == ESTABLISHED and row.agent == agent.name
 
 
-def _some(entrants: list[Entrant]) -> str:
-    if len(entrants) > _RIVALS_IN_FULL:
-        return f"{len(entrants)} other agents"
-    return listed([entrant.title for entrant in entrants])
+def _some(agents: list[RecordedAgent]) -> str:
+    if len(agents) > _RIVALS_IN_FULL:
+        return f"{len(agents)} other agents"
+    return listed([agent.title for agent in agents])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from twagents.analysis.diagnosis import matcher_for
 from twagents.analysis.escaping import shareable
-from twagents.analysis.study import Study
+from twagents.analysis.runs import Runs
 from twagents.errors import InputError
 from twagents.reader.matching import Verdict, quotes
 from twagents.trace.events import Contents, Played, Recall
@@ -22,9 +22,9 @@ MOST_BYTES = 6_000_000
 _KEY = ["game", "mode", "repeat"]
 
 
-def embedded_episodes(study: Study, patterns: Sequence[str]) -> list[dict[str, Any]]:
+def embedded_episodes(runs: Runs, patterns: Sequence[str]) -> list[dict[str, Any]]:
     """Every game that matches a pattern, then others while there is room, each with all agents."""
-    played = study.played[[*_KEY, "agent", "suite", "status", "cause", "scored", "trace"]]
+    played = runs.played[[*_KEY, "agent", "suite", "status", "cause", "scored", "trace"]]
     games = played.game.unique()
     wanted: set[str] = set()
     for pattern in patterns:
@@ -39,12 +39,12 @@ def embedded_episodes(study: Study, patterns: Sequence[str]) -> list[dict[str, A
         asked = key[0] in wanted
         if not asked and episodes and len(episodes) + len(places[key]) > MOST_EPISODES:
             break
-        own = [_entry(study, row) for row in played.iloc[places[key]].itertuples()]
+        own = [_entry(runs, row) for row in played.iloc[places[key]].itertuples()]
         size += sum(len(entry["packed"]) for entry in own)
         if not asked and size > MOST_BYTES:
             break
         episodes += own
-    order = {name: place for place, name in enumerate(study.entrants)}
+    order = {name: place for place, name in enumerate(runs.agents)}
     return sorted(episodes, key=lambda at: (at["game"], at["repeat"], order[at["agent"]]))
 
 
@@ -61,12 +61,12 @@ def _by_interest(played: pd.DataFrame, wanted: set[str]) -> list[tuple]:
     return list(table.sort_values(["unasked", "turn"], kind="stable").index)
 
 
-def _entry(study: Study, row: Any) -> dict[str, Any]:
-    entrant = study.entrants[row.agent]
-    whole = json.dumps(_episode(read_trace(entrant.run.folder / row.trace)))
+def _entry(runs: Runs, row: Any) -> dict[str, Any]:
+    agent = runs.agents[row.agent]
+    whole = json.dumps(_episode(read_trace(agent.run.folder / row.trace)))
     return {
         "agent": row.agent,
-        "title": entrant.title,
+        "title": agent.title,
         "suite": row.suite,
         "game": row.game,
         "repeat": int(row.repeat),
