@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from twagents.agents.budget import as_items
-from twagents.agents.contestant import find_contestant
 from twagents.agents.prompt import INSTRUCTIONS, Prompter
 from twagents.agents.services import Services
+from twagents.agents.spec import find_agent, memory_of
 from twagents.models.meter import Meter
 from twagents.models.provider import Provider
 from twagents.models.providers.openai import OpenAIProvider
@@ -38,17 +38,17 @@ def check_memory(
     `memory` is anything that an experiment's `agents` takes. `model` and `embedder` are as in an
     experiment; only a memory that asks for a model needs one, and it must be an `openai:` one.
     """
-    contestant = find_contestant(memory, None, options or {})
+    spec = find_agent(memory, None, options or {})
     settings = ModelSettings.model_validate(model or {})
-    if contestant.wants & {"model", "meter"} and not model:
-        raise ValueError(f"{contestant.name} asks for a model. Pass one as `model`.")
+    if spec.wants & {"model", "meter"} and not model:
+        raise ValueError(f"{spec.name} asks for a model. Pass one as `model`.")
     if model and settings.provider != "openai":
         raise ValueError("`model` must be an openai: model, at any base_url.")
 
     @cache
     def provider() -> Provider:
         if not model:
-            raise ValueError(f"{contestant.name} calls a model. Pass one as `model`.")
+            raise ValueError(f"{spec.name} calls a model. Pass one as `model`.")
         return OpenAIProvider(settings)
 
     @contextmanager
@@ -66,13 +66,13 @@ def check_memory(
                 scope=scope,
                 secrets=Secrets(),
             )
-            entered = contestant.build(services)
-            stack.enter_context(entered.cleanup)
-            if hasattr(entered.keeper, "close"):
-                stack.callback(entered.keeper.close)
-            _require(entered.keeper is not entered.agent, "it is a whole agent, not a memory.")
+            stack.enter_context(services.cleanup)
+            agent = spec.build(services)
+            if hasattr(memory_of(agent), "close"):
+                stack.callback(memory_of(agent).close)
+            _require(memory_of(agent) is not agent, "it is a whole agent, not a memory.")
             try:
-                yield entered.keeper
+                yield memory_of(agent)
             finally:
                 if meter.failure:
                     raise meter.failure

@@ -2,9 +2,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from twagents.agents.contestant import find_contestant
 from twagents.agents.prompt import INSTRUCTIONS, Prompter
 from twagents.agents.services import Services
+from twagents.agents.spec import find_agent, memory_of
 from twagents.models.meter import Meter
 from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.settings import EmbedderSettings, ModelSettings
@@ -35,10 +35,10 @@ def enter(offer):
 
         def enter(name, services=None, **options):
             services = services or offer()
-            entered = find_contestant(name, None, options).build(services)
-            stack.enter_context(entered.cleanup)
-            if hasattr(entered.keeper, "close"):
-                stack.callback(entered.keeper.close)
-            return entered, services.recorder
+            stack.enter_context(services.cleanup)
+            agent = find_agent(name, None, options).build(services)
+            if hasattr(memory_of(agent), "close"):
+                stack.callback(memory_of(agent).close)
+            return agent, services.recorder
 
         yield enter

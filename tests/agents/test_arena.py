@@ -8,7 +8,7 @@ from playing import RECALL, experiment, rows, traces
 from scripted import ScriptedServer, text_of
 
 import twagents
-from twagents.agents.contestant import find_contestant
+from twagents.agents.spec import find_agent
 from twagents.models.tokens import count_tokens
 from twagents.trace.events import Call, Contents, Note, Played, Recall, ToolUse
 
@@ -90,7 +90,7 @@ def test_tables_say_what_is_left_out(run):
 def test_declared_needs_cover_the_measured_prompts_and_calls(run, label):
     out, server, _ = run
     options = dict(AGENTS[label])
-    needs = find_contestant(options.pop("name"), label, options).needs
+    needs = find_agent(options.pop("name"), label, options).needs
     trace, sizes = traces(out, label)[0], []
     for call in trace.of(Call):
         body = next(it for it in server.requests if it["messages"] == call.messages)

@@ -5,6 +5,7 @@ from arena import AGENTS, CUE, SITUATION, decide, is_extraction, marked, player,
 from scripted import call, say, text_of, tools_of
 
 from twagents import Step
+from twagents.agents.spec import memory_of
 from twagents.models.provider import ProviderError
 from twagents.runner.playing.episode import ask
 from twagents.trace.events import Call, Note, Recall, ToolUse
@@ -29,18 +30,18 @@ def last_decision(server):
     return [text_of(it) for it in server.requests if "Which command" in text_of(it)][-1]
 
 
-def empty(name, keeper):
+def empty(name, memory):
     """Empties the store itself, behind the contestant's back."""
     if name == "summary":
-        keeper._summary = ""
+        memory._summary = ""
     elif name == "memento":
-        keeper._notes._notes.clear()
+        memory._notes._notes.clear()
     elif name == "memorizz":
         from memorizz import MemoryType
 
-        keeper._agent.memory_provider.delete_all(MemoryType.CONVERSATION_MEMORY)
+        memory._agent.memory_provider.delete_all(MemoryType.CONVERSATION_MEMORY)
     else:
-        (keeper if name == "mem0" else keeper._memory)._memory.delete_all(user_id="scope")
+        (memory if name == "mem0" else memory._memory)._memory.delete_all(user_id="scope")
 
 
 @pytest.mark.parametrize("label", marked())
@@ -48,23 +49,23 @@ def test_the_cue_outlives_save_and_load_and_is_gone_once_the_memory_is_emptied(
     enter, server, tmp_path, label
 ):
     first, _ = enter(**AGENTS[label])
-    show_cue(first.agent)
-    first.keeper.save(tmp_path)
-    empty(AGENTS[label]["name"], first.keeper)
-    decide(first.agent)
+    show_cue(first)
+    memory_of(first).save(tmp_path)
+    empty(AGENTS[label]["name"], memory_of(first))
+    decide(first)
     assert CUE not in last_decision(server)
 
     second, _ = enter(**AGENTS[label])
-    second.keeper.load(tmp_path)
-    assert decide(second.agent) == RIGHT
+    memory_of(second).load(tmp_path)
+    assert decide(second) == RIGHT
     assert CUE in last_decision(server)
 
 
 @pytest.mark.parametrize("label", marked())
 def test_no_earlier_step_gets_past_a_budget_of_nothing(enter, offer, server, label):
-    entered, recorder = enter(services=offer(memory_tokens=0), **AGENTS[label])
-    show_cue(entered.agent)
-    decide(entered.agent)
+    agent, recorder = enter(services=offer(memory_tokens=0), **AGENTS[label])
+    show_cue(agent)
+    decide(agent)
     assert CUE not in last_decision(server)
     assert any(recall.dropped for recall in of(recorder, Recall))
 
@@ -72,18 +73,18 @@ def test_no_earlier_step_gets_past_a_budget_of_nothing(enter, offer, server, lab
 @pytest.mark.parametrize("label", marked(["mem0", "static_control", "agent_control", "memorizz"]))
 def test_an_outage_that_a_library_swallows_is_still_an_error(enter, offer, server, label):
     services = offer()
-    entered, _ = enter(services=services, **AGENTS[label])
+    agent, _ = enter(services=services, **AGENTS[label])
     server.fault = lambda body: "messages" in body and (500, {}, {})
     with pytest.raises(ProviderError, match="HTTP 500"):
-        ask(services.meter, lambda: decide(entered.agent))
+        ask(services.meter, lambda: decide(agent))
 
 
 @pytest.mark.parametrize("reply", ["no {JSON} here", '{"memory": ["a bare text"]}'])
 @pytest.mark.parametrize("label", marked(["mem0", "static_control"]))
 def test_an_extraction_that_mem0_cannot_read_shows_in_the_trace(enter, server, label, reply):
     server.model = lambda body: say(reply) if is_extraction(body) else player(body)
-    entered, recorder = enter(**AGENTS[label])
-    entered.agent.observe(Step(0, None, CUE, watched=True))
+    agent, recorder = enter(**AGENTS[label])
+    agent.observe(Step(0, None, CUE, watched=True))
     assert notes(recorder, "library_warning")
     assert notes(recorder, "nothing_extracted") == [{"step": 0}]
 
@@ -92,8 +93,8 @@ def test_an_extraction_that_mem0_cannot_read_shows_in_the_trace(enter, server, l
 def test_mem0_stays_on_the_meter_though_an_openrouter_key_is_set(enter, server, monkeypatch):
     monkeypatch.setenv("OPENROUTER_API_KEY", "not-a-real-key")
     monkeypatch.setenv("OPENROUTER_API_BASE", server.url)
-    entered, recorder = enter("mem0")
-    entered.agent.observe(Step(0, None, CUE))
+    agent, recorder = enter("mem0")
+    agent.observe(Step(0, None, CUE))
     assert len(of(recorder, Call)) == len(server.requests) == 1
 
 
@@ -105,26 +106,26 @@ def test_a_model_that_only_makes_bad_calls_is_counted_and_made_to_act(enter, ser
         return call("act", command=RIGHT) if tools_of(body) == ["act"] else call("no_such_tool")
 
     server.model = model
-    entered, recorder = enter(name, max_turns=3)
-    assert decide(entered.agent) == RIGHT
+    agent, recorder = enter(name, max_turns=3)
+    assert decide(agent) == RIGHT
     assert [use.failed for use in of(recorder, ToolUse)] == [True, True, False]
 
 
 @pytest.mark.parametrize("name", marked(["agentscope", "memorizz"]))
 def test_a_step_that_the_agent_played_is_recalled_later(enter, server, name):
-    entered, _ = enter(name)
+    agent, _ = enter(name)
     cue = Step(1, "wait", CUE)
-    entered.agent.observe(cue)
-    entered.agent.act(type(SITUATION)(SITUATION.goal, CUE, ("wait",), (cue,)))
-    assert decide(entered.agent) == RIGHT
+    agent.observe(cue)
+    agent.act(type(SITUATION)(SITUATION.goal, CUE, ("wait",), (cue,)))
+    assert decide(agent) == RIGHT
     assert "Commands:\nwait" not in last_decision(server)
 
 
 @pytest.mark.extra("memorizz")
 def test_memorizz_reports_cache_hits_and_its_context_window(enter, offer, server):
     services = offer(**server.settings(context=8192))
-    entered, recorder = enter(services=services, **AGENTS["memorizz_cached"])
-    assert decide(entered.agent) == decide(entered.agent)
+    agent, recorder = enter(services=services, **AGENTS["memorizz_cached"])
+    assert decide(agent) == decide(agent)
     assert [it["hits"] for it in notes(recorder, "semantic_cache")] == [0, 1]
     (window,) = notes(recorder, "context_window")
     assert window["prompt_tokens"] == server.usage[0]["prompt_tokens"]
@@ -133,19 +134,19 @@ def test_memorizz_reports_cache_hits_and_its_context_window(enter, offer, server
 
 
 def test_summary_shows_the_steps_that_it_has_not_yet_taken_in(enter, server):
-    entered, recorder = enter("summary", every=3)
-    show_cue(entered.agent)
-    entered.agent.observe(Step(3, "wait", "It rains."))
-    assert [it.steps for it in entered.keeper.recall(SITUATION)] == [(), (3,)]
+    agent, recorder = enter("summary", every=3)
+    show_cue(agent)
+    agent.observe(Step(3, "wait", "It rains."))
+    assert [it.steps for it in memory_of(agent).recall(SITUATION)] == [(), (3,)]
     assert len(of(recorder, Call)) == 1
 
 
 def test_an_empty_reply_does_not_wipe_out_the_summary(enter, server):
-    entered, _ = enter("summary")
-    show_cue(entered.agent)
+    agent, _ = enter("summary")
+    show_cue(agent)
     server.model = lambda body: say("")
-    entered.agent.observe(Step(3, "wait", "It rains."))
-    assert CUE in entered.keeper.contents()[0].text
+    agent.observe(Step(3, "wait", "It rains."))
+    assert CUE in memory_of(agent).contents()[0].text
 
 
 @pytest.mark.extra("memorizz")
@@ -163,8 +164,8 @@ def test_memorizz_tools_leave_the_same_trace_each_time_despite_ids_and_times(ent
 
     server.model, played = model, []
     for _ in range(2):
-        entered, recorder = enter("memorizz")
-        assert decide(entered.agent) == decide(entered.agent) == RIGHT
+        agent, recorder = enter("memorizz")
+        assert decide(agent) == decide(agent) == RIGHT
         played.append([of(recorder, ToolUse), [it.items for it in of(recorder, Recall)]])
     assert played[0] == played[1]
     assert "map: place = attic" in last_decision(server)

@@ -5,7 +5,7 @@ from arena import CUE, SITUATION, decide, to
 from scripted import say, text_of
 
 from twagents import InputError, Step
-from twagents.agents.contestant import find_contestant
+from twagents.agents.spec import find_agent, memory_of
 from twagents.trace.events import Recall, ToolUse
 
 RIGHT = "open crimson chest"
@@ -18,8 +18,8 @@ def talk(enter, server):
     def talk(*replies, **options):
         waiting = [*replies, to("user", RIGHT)]
         server.model = lambda body: say(waiting.pop(0))
-        entered, recorder = enter("memento", **{"max_turns": 9, **options})
-        assert decide(entered.agent) == RIGHT
+        agent, recorder = enter("memento", **{"max_turns": 9, **options})
+        assert decide(agent) == RIGHT
         return [it for it in recorder.events if isinstance(it, ToolUse)]
 
     return talk
@@ -72,8 +72,8 @@ def test_a_program_that_hangs_or_fails_is_a_failed_call(talk):
 def test_what_a_program_prints_is_held_to_the_budget(enter, offer, server):
     server.model = lambda body: say(to("flood", "x"))
     tools = [program("flood", "print('word ' * 9999)")]
-    entered, recorder = enter("memento", offer(memory_tokens=20), tools=tools)
-    decide(entered.agent)
+    agent, recorder = enter("memento", offer(memory_tokens=20), tools=tools)
+    decide(agent)
     assert 0 < text_of(server.requests[-1]).count("word ") <= 20
     assert sum(it.tokens for it in recorder.events if isinstance(it, Recall)) <= 20
 
@@ -93,7 +93,7 @@ def test_answers_that_the_model_invents_are_ignored(talk):
 
 def test_the_loop_ends_after_max_turns(enter, server):
     server.model = lambda body: say(RIGHT if "No turn" in text_of(body) else to("system", "help"))
-    assert decide(enter("memento", max_turns=3)[0].agent) == RIGHT
+    assert decide(enter("memento", max_turns=3)[0]) == RIGHT
     assert len(server.requests) == 3
 
 
@@ -102,7 +102,7 @@ def test_the_embedded_model_is_asked_again_and_held_to_the_commands(enter, offer
     services, asked = offer(name="local:any"), []
     complete = services.meter.complete
     services.meter.complete = lambda request: asked.append(request) or complete(request)
-    decide(enter("memento", services)[0].agent)
+    decide(enter("memento", services)[0])
     assert [request.commands for request in asked] == [(), SITUATION.commands]
     assert "I would like to think about it." in text_of(server.requests[-1])
 
@@ -110,9 +110,9 @@ def test_the_embedded_model_is_asked_again_and_held_to_the_commands(enter, offer
 @pytest.mark.parametrize("reply", [CUE, f"{{{{FROM:memento TO:notes}}}} {CUE}"])
 def test_a_note_in_a_broken_message_is_kept(enter, server, reply):
     server.model = lambda body: say(reply)
-    entered, _ = enter("memento")
-    entered.agent.observe(Step(0, None, CUE, watched=True))
-    assert [it.text for it in entered.keeper.contents()] == [f"Note 1: {CUE}"]
+    agent, _ = enter("memento")
+    agent.observe(Step(0, None, CUE, watched=True))
+    assert [it.text for it in memory_of(agent).contents()] == [f"Note 1: {CUE}"]
 
 
 @pytest.mark.parametrize(
@@ -125,4 +125,4 @@ def test_a_note_in_a_broken_message_is_kept(enter, server, reply):
 )
 def test_an_unusable_tool_is_refused_before_the_run(tool, complaint):
     with pytest.raises(InputError, match=complaint):
-        find_contestant("memento", None, {"tools": [{"help": "h", **tool}]})
+        find_agent("memento", None, {"tools": [{"help": "h", **tool}]})

@@ -1,1 +1,1 @@
-"""The contestants, and the prompt and budget that they share."""
+"""The agents, and the prompt and budget that they share."""

@@ -1,4 +1,4 @@
-"""Digests by which a run notices that a contestant's prompts or code have changed."""
+"""Digests by which a run notices that an agent's prompts or code have changed."""
 
 import ast
 import hashlib
@@ -8,14 +8,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from twagents.agents.plugins import Factory
 from twagents.agents.registry import BUILT_IN
-from twagents.agents.sources import Source
 
 _SHARED_WORDING = ("agents.prompt", "agents.budget")
 
 
-def fingerprint(name: Any, source: Source) -> dict[str, str]:
-    """Digests of the words of a contestant's prompts and, for a plug-in, of its code."""
+def fingerprint(name: Any, source: Factory) -> dict[str, str]:
+    """Digests of the words of an agent's prompts and, for a plug-in, of its code."""
     modules = list(_SHARED_WORDING)
     if isinstance(name, str) and name in BUILT_IN:
         modules += [BUILT_IN[name].target.partition(":")[0], *BUILT_IN[name].wording]
@@ -23,7 +23,7 @@ def fingerprint(name: Any, source: Source) -> dict[str, str]:
     return {"prompts": _wording(modules), "source": _digest(_plugin_code(name, source))}
 
 
-def _plugin_code(name: Any, source: Source) -> bytes:
+def _plugin_code(name: Any, source: Factory) -> bytes:
     if source.file:
         return _with_neighbours(source.file, source.code, set())
     if source.module:

@@ -1,4 +1,4 @@
-"""A contestant's options: the parameters of its constructor, checked by their annotations."""
+"""An agent's options: the parameters of its constructor, checked by their annotations."""
 
 import inspect
 from collections.abc import Callable, Mapping

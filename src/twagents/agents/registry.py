@@ -1,4 +1,4 @@
-"""The contestants that come with twagents. Adding one takes a file and a line here."""
+"""The agents that come with twagents. Adding one takes a file and a line here."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ _MEMORIZZ_BARE_TOKENS = 3700
 
 @dataclass(frozen=True)
 class Needs:
-    """What a contestant needs and costs, with the options that it was given."""
+    """What an agent needs and costs, with the options that it was given."""
 
     model: bool = True
     tools: bool = False
@@ -36,7 +36,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Listing:
+class BuiltIn:
     target: str
     """`module:Class`, below the twagents package."""
     needs: Needs | Callable[[Mapping[str, Any]], Needs] = Needs()
@@ -97,35 +97,35 @@ def _memorizz(options: Mapping[str, Any]) -> Needs:
 _NO_MODEL = Needs(model=False, decision_calls=0)
 
 BUILT_IN = {
-    "baseline": Listing("agents.one_call:Baseline"),
-    "retrieval": Listing(
+    "baseline": BuiltIn("agents.baseline:Baseline"),
+    "retrieval": BuiltIn(
         "memory.episodic:EpisodicMemory",
         libraries=("chromadb", "fastembed", "bm25s"),
         wording=("memory.ranking",),
         licence="Apache-2.0",
     ),
-    "langmem": Listing(
+    "langmem": BuiltIn(
         "agents.langmem:LangMem",
         _langmem,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
         wording=("memory.semantic", "memory.store", "memory.ranking", "tools.tool", "tools.react"),
         licence="MIT",
     ),
-    "summary": Listing("agents.summary:Summary", Needs(step_calls=1)),
-    "memento": Listing(
+    "summary": BuiltIn("agents.summary:Summary", Needs(step_calls=1)),
+    "memento": BuiltIn(
         "agents.memento.agent:Memento",
         _memento,
         libraries=("bm25s",),
         wording=("agents.memento.protocol", "agents.memento.notes"),
     ),
-    "mem0": Listing(
+    "mem0": BuiltIn(
         "agents.mem0:Mem0",
         _mem0,
         libraries=("mem0ai", "qdrant-client", "fastembed"),
         extra="mem0",
         licence="Apache-2.0",
     ),
-    "agentscope": Listing(
+    "agentscope": BuiltIn(
         "agents.agentscope:AgentScope",
         _agentscope,
         libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
@@ -133,7 +133,7 @@ BUILT_IN = {
         extra="agentscope",
         licence="Apache-2.0",
     ),
-    "memorizz": Listing(
+    "memorizz": BuiltIn(
         "agents.memorizz:Memorizz",
         _memorizz,
         libraries=("memorizz", "fastembed"),
@@ -141,10 +141,10 @@ BUILT_IN = {
         extra="memorizz",
         licence="PolyForm-Noncommercial-1.0.0",
     ),
-    "full_history": Listing("agents.one_call:FullHistory", Needs(remark="past memory_tokens")),
-    "recent": Listing("memory.history:Recent"),
-    "shuffled": Listing("memory.history:Shuffled"),
-    "oracle_memory": Listing("agents.controls:OracleMemory", secret="evidence"),
-    "random": Listing("agents.controls:RandomChoice", _NO_MODEL, secret="commands"),
-    "walkthrough": Listing("agents.controls:Walkthrough", _NO_MODEL, secret="walkthrough"),
+    "full_history": BuiltIn("agents.baseline:FullHistory", Needs(remark="past memory_tokens")),
+    "recent": BuiltIn("memory.history:Recent"),
+    "shuffled": BuiltIn("memory.history:Shuffled"),
+    "oracle_memory": BuiltIn("agents.controls:OracleMemory", secret="evidence"),
+    "random": BuiltIn("agents.controls:RandomChoice", _NO_MODEL, secret="commands"),
+    "walkthrough": BuiltIn("agents.controls:Walkthrough", _NO_MODEL, secret="walkthrough"),
 }

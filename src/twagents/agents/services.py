@@ -1,4 +1,4 @@
-"""What the harness hands a contestant. A constructor asks for each by the parameter's name."""
+"""What the harness hands an agent. A constructor asks for each by the parameter's name."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ PUBLIC = frozenset(
     {"model", "embedder", "gateway", "scratch", "seed", "scope", "prompter", "recorder"}
 )
 ALL = PUBLIC | {"meter", "secrets", "cleanup"}
-"""For built-in contestants only."""
+"""For built-in agents only."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Services:
     """A name of this agent's series, the same on every resume and unique in the run."""
     secrets: Secrets
     cleanup: ExitStack = field(default_factory=ExitStack)
-    """Unwound once the contestant is closed."""
+    """Unwound once the agent is closed."""
 
     @property
     def model(self) -> Any:

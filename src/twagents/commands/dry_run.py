@@ -49,7 +49,7 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
 
 def _one_by_one(left: list[Pending]) -> list[str]:
     return [
-        f"  {it.label} on {it.stage.spec.name}, {it.stage.mode}, repeat {repeat}"
+        f"  {it.label} on {it.episode.spec.name}, {it.episode.mode}, repeat {repeat}"
         for it in left
         for repeat in it.repeats
     ]
@@ -58,14 +58,14 @@ def _one_by_one(left: list[Pending]) -> list[str]:
 def _grouped(left: list[Pending]) -> list[str]:
     """A line for each setting of the options that differ within a suite."""
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for spec in (it.stage.spec for it in left):
+    for spec in (it.episode.spec for it in left):
         for name, value in spec.options.items():
             values[spec.suite, name].add(str(value))
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     for it in left:
-        spec = it.stage.spec
+        spec = it.episode.spec
         dials = [f"{k}={v}" for k, v in spec.options.items() if len(values[spec.suite, k]) > 1]
-        groups[f"{' '.join([spec.suite, *dials])}, {it.stage.mode}"][it.label] += len(it.repeats)
+        groups[f"{' '.join([spec.suite, *dials])}, {it.episode.mode}"][it.label] += len(it.repeats)
     lines = [
         f"  {name}: {', '.join(f'{label} {count:,}' for label, count in counts.items())}"
         for name, counts in groups.items()
@@ -104,7 +104,7 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
         f"A token is {estimate.CHARACTERS_PER_TOKEN} characters or more, and a memory shows the "
         "model no more than memory_tokens at a time (full_history: all that it has seen).",
     ]
-    if not all(SUITES[it.stage.spec.suite].is_probe for it in left):
+    if not all(SUITES[it.episode.spec.suite].is_probe for it in left):
         lines.append(
             f"In a game that is no probe, a step has at most {estimate.STEP_TOKENS:,} tokens, the "
             f"goal {estimate.GOAL_TOKENS:,} and the command list {estimate.COMMANDS_TOKENS:,}."

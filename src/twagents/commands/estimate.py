@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
-from twagents.agents.contestant import Contestant
+from twagents.agents.spec import AgentSpec
 from twagents.runner.planning.experiment import Experiment
-from twagents.runner.planning.plan import Plan, Series, Stage
+from twagents.runner.planning.plan import Episode, Job, Plan
 from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
 from twagents.suites.probes.probe import Probe
@@ -42,7 +42,7 @@ class Pending:
     """The unfinished repeats of one agent on one game."""
 
     label: str
-    stage: Stage
+    episode: Episode
     repeats: list[int]
     bounds: Bounds
 
@@ -62,35 +62,35 @@ def pending(plan: Plan, folder: RunFolder) -> Iterator[Pending]:
     """Builds no game and calls no model."""
     experiment, begun = plan.experiment, folder.has_traces()
     every = list(range(experiment.repeats))
-    for course in plan.courses:
-        stages, history = tuple(course.stages), 0
-        all_probes = all(SUITES[stage.spec.suite].is_probe for stage in stages)
-        for stage in stages:
-            shape = _shape(stage, experiment)
+    for series in plan.series:
+        episodes, history = tuple(series.episodes), 0
+        all_probes = all(SUITES[episode.spec.suite].is_probe for episode in episodes)
+        for episode in episodes:
+            shape = _shape(episode, experiment)
             history += shape.steps * shape.step
-            for label in course.labels:
-                contestant = plan.contestants[label]
-                if contestant.listing.secret == "evidence" and not all_probes:
+            for label in series.labels:
+                agent = plan.agents[label]
+                if agent.built_in.secret == "evidence" and not all_probes:
                     continue
                 left = every
                 if begun:
                     left = [
-                        n for n in every if not folder.is_finished(Series(label, n, stages), stage)
+                        n for n in every if not folder.is_finished(Job(label, n, episodes), episode)
                     ]
                 if left:
-                    bounds = _episode(contestant, shape, history, experiment)
-                    yield Pending(label, stage, left, bounds.times(len(left)))
+                    bounds = _episode(agent, shape, history, experiment)
+                    yield Pending(label, episode, left, bounds.times(len(left)))
 
 
-def _shape(stage: Stage, experiment: Experiment) -> _Shape:
-    suite, own_steps = SUITES[stage.spec.suite], experiment.max_steps
+def _shape(episode: Episode, experiment: Experiment) -> _Shape:
+    suite, own_steps = SUITES[episode.spec.suite], experiment.max_steps
     if not isinstance(suite, Probe):
         openings = own_steps if experiment.on_loss == "restart" else 1
         return _Shape(openings + own_steps, own_steps)
-    story = suite.story(stage.spec)
-    if not stage.spec.scored:
+    story = suite.story(episode.spec)
+    if not episode.spec.scored:
         shown, decisions = len(story.steps), 0
-    elif stage.mode == "guided":
+    elif episode.mode == "guided":
         shown, decisions = len(story.steps), min(own_steps, experiment.choice_steps)
     else:
         shown, decisions = 1, own_steps
@@ -100,13 +100,13 @@ def _shape(stage: Stage, experiment: Experiment) -> _Shape:
     return _Shape(shown + decisions, decisions, step, _tokens(story.goal), _PROBE_COMMANDS)
 
 
-def _episode(contestant: Contestant, shape: _Shape, history: int, experiment: Experiment) -> Bounds:
-    needs, model = contestant.needs, experiment.model
+def _episode(agent: AgentSpec, shape: _Shape, history: int, experiment: Experiment) -> Bounds:
+    needs, model = agent.needs, experiment.model
     if not needs.model:
         return Bounds(1)
     if needs.decision_calls is None or needs.step_calls is None:
         return Bounds(1, 0, math.inf, math.inf, math.inf)
-    recalled = _recalled(contestant, history, experiment)
+    recalled = _recalled(agent, history, experiment)
     fixed = _tokens(experiment.instructions) + needs.context + _HEADINGS + recalled
     turn = model.reply_limit + _TOOL_ANSWERS
 
@@ -131,11 +131,11 @@ def _episode(contestant: Contestant, shape: _Shape, history: int, experiment: Ex
     )
 
 
-def _recalled(contestant: Contestant, history: int, experiment: Experiment) -> float:
-    if contestant.name == "baseline":
+def _recalled(agent: AgentSpec, history: int, experiment: Experiment) -> float:
+    if agent.name == "baseline":
         return 0
-    if contestant.name == "full_history":
-        cap = contestant.options.get("history_tokens") or math.inf
+    if agent.name == "full_history":
+        cap = agent.options.get("history_tokens") or math.inf
         return min(history, cap * OTHER_TOKENIZER)
     return experiment.memory_tokens * OTHER_TOKENIZER
 

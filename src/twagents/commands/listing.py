@@ -11,21 +11,21 @@ from rich.table import Table
 from rich.text import Text
 
 from twagents.agents import services
-from twagents.agents.contestant import missing_libraries
 from twagents.agents.options import options_model
-from twagents.agents.registry import BUILT_IN, Listing, Needs
-from twagents.agents.sources import ENTRY_POINTS, find_source
+from twagents.agents.plugins import ENTRY_POINTS, find_factory
+from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
+from twagents.agents.spec import missing_libraries
 from twagents.extras import install_command
 from twagents.suites import SUITES
 
 
 def print_catalogue(console: Console) -> None:
     console.rule("Agents")
-    for name, listing in BUILT_IN.items():
-        factory = find_source(name).load()
+    for name, built_in in BUILT_IN.items():
+        factory = find_factory(name).load()
         options = options_model(factory, services.ALL)
         summary = inspect.cleandoc(factory.__doc__ or "").partition("\n")[0]
-        _print_entry(console, name, f"{summary}\n{_needs(listing, options)}", options)
+        _print_entry(console, name, f"{summary}\n{_needs(built_in, options)}", options)
     for point in entry_points(group=ENTRY_POINTS):
         _print_entry(console, point.name, f"A plug-in: {point.value}", None)
     console.rule("Suites")
@@ -34,16 +34,16 @@ def print_catalogue(console: Console) -> None:
         _print_entry(console, name, f"{kind}{suite.summary}", suite.options)
 
 
-def _needs(listing: Listing, options: type[BaseModel]) -> str:
-    needs = listing.needs
+def _needs(built_in: BuiltIn, options: type[BaseModel]) -> str:
+    needs = built_in.needs
     if not isinstance(needs, Needs):
         needs = needs(dict(options()))
     facts = {
-        f"Not installed. {install_command(listing.extra)}": missing_libraries(listing),
-        "Installed.": not missing_libraries(listing),
+        f"Not installed. {install_command(built_in.extra)}": missing_libraries(built_in),
+        "Installed.": not missing_libraries(built_in),
         "Needs tool calling." if needs.tools else "Needs no tool calling.": needs.model,
         f"Smallest context: {needs.smallest_context:,} tokens.": needs.model,
-        f"Licence of its library: {listing.licence}.": listing.licence,
+        f"Licence of its library: {built_in.licence}.": built_in.licence,
     }
     return " ".join(text for text, holds in facts.items() if holds)
 

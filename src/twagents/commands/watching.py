@@ -13,10 +13,10 @@ from twagents.models.connect import Connection, check_model, connect
 from twagents.models.meter import Unsaved
 from twagents.runner.driver import setup_of
 from twagents.runner.overrides import Chosen, Given, choose
-from twagents.runner.planning import preflight
+from twagents.runner.planning import checks
 from twagents.runner.planning.plan import Plan, make_plan
-from twagents.runner.playing.job import Ended, Job, Task
-from twagents.runner.playing.series import SeriesPlayer
+from twagents.runner.playing.job import JobPlayer
+from twagents.runner.playing.messages import Ended, Play
 from twagents.suites import BuiltGame, built_game
 
 
@@ -26,29 +26,28 @@ def watch(experiment: Given = None, *, agent: Any = None, model: str | None = No
     Shows each step beside what memory stored and returned. Returns the last episode's status.
     """
     plan, games = first_world(choose(experiment, None, model, None if agent is None else [agent]))
-    series = next(plan.series())
-    contestant, settings = plan.contestants[series.label], plan.experiment.model
-    tasks = tuple(Task(stage, games[stage.spec.name], {}, False) for stage in series.stages)
+    job = next(plan.jobs())
+    spec, settings = plan.agents[job.label], plan.experiment.model
     console, statuses = Console(), []
     display = SideBySide(console)
 
-    def ended(episode: Ended) -> None:
+    def ended(result: Ended) -> None:
         display.flush()
-        statuses.append(episode.status)
-        verdict = f"{series.label} on {episode.stage.spec.name}: {episode.status}"
-        console.print(plain(f"{verdict}\n{episode.reason}".strip(), "bold"))
+        statuses.append(result.status)
+        verdict = f"{job.label} on {result.episode.spec.name}: {result.status}"
+        console.print(plain(f"{verdict}\n{result.reason}".strip(), "bold"))
 
-    def replies(task: Task) -> Unsaved:
-        console.print(plain(f"Goal: {goal_of(task.game)}", "bold"))
+    def replies(game: str) -> Unsaved:
+        console.print(plain(f"Goal: {goal_of(games[game])}", "bold"))
         return Unsaved()
 
-    preflight.load_shared_models(plan.experiment.embedder, [contestant], embedder=True)
-    needs = contestant.needs
+    checks.load_shared_models(plan.experiment.embedder, [spec], embedder=True)
+    needs = spec.needs
     with connect(settings) if needs.model else nullcontext(Connection(settings)) as connection:
         if needs.model:
             check_model(connection, tools=needs.tools)
         setup = setup_of(plan, connection)
-        player = SeriesPlayer(setup, Job(0, series, tasks), cache(connection.open))
+        player = JobPlayer(setup, Play(0, job, games, {}), cache(connection.open))
         player.recorder.onlooker = display
         player.play(replies, ended)
     return statuses[-1]
@@ -58,11 +57,11 @@ def first_world(chosen: Chosen) -> tuple[Plan, dict[str, BuiltGame]]:
     """A plan of the first games that share a memory, and those games, built."""
     experiment = chosen.experiment
     experiment = experiment.model_copy(update={"model": with_known_facts(experiment.model)})
-    plan = make_plan(experiment, chosen.resting)
-    preflight.check_settings(plan)
-    plan.courses = [course for course in plan.courses if course.labels][:1]
-    games = {stage.spec.name: built_game(stage.spec) for stage in plan.stages()}
-    preflight.skip_unplayable(plan, games)
+    plan = make_plan(experiment, chosen.left_out)
+    checks.check_settings(plan)
+    plan.series = [series for series in plan.series if series.labels][:1]
+    games = {episode.spec.name: built_game(episode.spec) for episode in plan.episodes()}
+    checks.skip_unplayable(plan, games)
     return plan, games
 
 

@@ -18,12 +18,12 @@ from twagents.progress import progress_bar
 from twagents.runner.dispatch import Dispatcher, OpenLink
 from twagents.runner.langsmith_export import langsmith_export
 from twagents.runner.overrides import Chosen
-from twagents.runner.planning import preflight
+from twagents.runner.planning import checks
 from twagents.runner.planning.experiment import Experiment
-from twagents.runner.planning.plan import Plan, Series, make_plan
+from twagents.runner.planning.plan import Job, Plan, make_plan
 from twagents.runner.playing.episode import Rules
-from twagents.runner.playing.job import Setup
 from twagents.runner.playing.local import LocalLink
+from twagents.runner.playing.messages import Setup
 from twagents.runner.storage.ledger import Ledger, unfinished
 from twagents.runner.storage.record import check_continues, read_record, write_record
 from twagents.runner.storage.replies import ReplyFile
@@ -59,8 +59,8 @@ def plan_of(chosen: Chosen) -> Plan:
     else:
         model = with_known_facts(model)
     with at(chosen.origin):
-        plan = make_plan(experiment.model_copy(update={"model": model}), chosen.resting)
-        preflight.check_settings(plan)
+        plan = make_plan(experiment.model_copy(update={"model": model}), chosen.left_out)
+        checks.check_settings(plan)
     return plan
 
 
@@ -79,15 +79,15 @@ class Driver:
 
             check_address(ray)
         if not (earlier or self._replay):
-            preflight.check_key(self._plan)
+            checks.check_key(self._plan)
         self._build_games()
-        skipped = preflight.skip_unplayable(self._plan, self._games)
+        skipped = checks.skip_unplayable(self._plan, self._games)
         for notice in skipped:
             self._console.print(notice, markup=False)
         left, labels = 0, set()
-        for series, episodes in self._work():
+        for job, episodes in self._work():
             left += episodes
-            labels.add(series.label)
+            labels.add(job.label)
         with ExitStack() as stack:
             cluster = None
             if ray and left:
@@ -119,20 +119,20 @@ class Driver:
             return replies.tokens > 0
 
     def _build_games(self) -> None:
-        specs = [stage.spec for stage in self._plan.stages()]
+        specs = [episode.spec for episode in self._plan.episodes()]
         build_games(specs, progress=not self._console.quiet)
         self._games = {spec.name: built_game(spec) for spec in specs}
 
-    def _work(self) -> Iterator[tuple[Series, int]]:
+    def _work(self) -> Iterator[tuple[Job, int]]:
         if self._replay:
-            return ((series, len(series.stages)) for series in self._plan.series())
+            return ((job, len(job.episodes)) for job in self._plan.jobs())
         return unfinished(self._plan, self._folder)
 
     def _connect(self, stack: ExitStack, labels: set[str]) -> Connection:
-        playing = [self._plan.contestants[label] for label in labels]
+        playing = [self._plan.agents[label] for label in labels]
         embedder = self._experiment.embedder
         reachable = embedder.provider == "local" or not self._replay
-        preflight.load_shared_models(embedder, playing, embedder=reachable)
+        checks.load_shared_models(embedder, playing, embedder=reachable)
         if self._replay or not any(it.needs.model for it in playing):
             return Connection(self._experiment.model)
         connection = stack.enter_context(connect(self._experiment.model))
@@ -169,7 +169,7 @@ class Driver:
                 tally = ", ".join(f"{count} {it}" for it, count in sorted(ledger.statuses.items()))
                 bar.update(task, completed=ledger.statuses.total(), tally=tally)
 
-            work = (series for series, _ in self._work())
+            work = (job for job, _ in self._work())
             Dispatcher(setup, ledger, open_link, workers, concurrency).play(work, show)
         left -= ledger.statuses.total() - ledger.statuses["error"]
         diverged = len(ledger.problems) if self._replay else 0
@@ -177,7 +177,7 @@ class Driver:
 
     def _sizes(self, workers: int | None, episodes: int) -> tuple[int, int]:
         cores = os.cpu_count() or 1
-        calls = not self._replay and any(it.needs.model for it in self._plan.contestants.values())
+        calls = not self._replay and any(it.needs.model for it in self._plan.agents.values())
         # The embedded model answers one request at a time, and needs all the cores for it.
         embedded = calls and self._experiment.model.provider == "local"
         usual = 1 if embedded else _HOSTED_CONCURRENCY
@@ -189,7 +189,7 @@ class Driver:
 def setup_of(plan: Plan, connection: Connection, *, replay: bool = False) -> Setup:
     experiment = plan.experiment
     return Setup(
-        contestants=plan.contestants,
+        agents=plan.agents,
         connection=connection,
         embedder=experiment.embedder,
         rules=Rules.of(experiment),

@@ -7,7 +7,7 @@ from typing import Any
 
 from dotenv import find_dotenv, load_dotenv
 
-from twagents.agents.contestant import display_name
+from twagents.agents.spec import display_name
 from twagents.errors import InputError, at
 from twagents.runner.planning.experiment import AgentEntry, Experiment
 from twagents.runner.planning.reading import QUICKSTART, parse_experiment, read_experiment
@@ -22,7 +22,7 @@ class Chosen:
     folder: RunFolder
     origin: str
     """What messages call the experiment."""
-    resting: set[str]
+    left_out: set[str]
     """The labels, in lower case, that `agents` left out. Entries of games may still name them."""
 
 
@@ -49,14 +49,14 @@ def choose(
         default = file.parent if experiment.recorded else Path("logs", file.stem)
     if model:
         experiment = _with_model(experiment, model)
-    resting: set[str] = set()
+    left_out: set[str] = set()
     if agents is not None:
-        experiment, resting = _with_agents(experiment, agents)
+        experiment, left_out = _with_agents(experiment, agents)
     if experiment.recorded:
         # A run begun with --agents records only those, and its games may name the others.
         named = {name.strip().casefold() for it in experiment.games for name in it.agents or ()}
-        resting |= named - set(map(_label, experiment.agents))
-    return Chosen(experiment, RunFolder(Path(out or default).expanduser()), origin, resting)
+        left_out |= named - set(map(_label, experiment.agents))
+    return Chosen(experiment, RunFolder(Path(out or default).expanduser()), origin, left_out)
 
 
 def load_keys(beside: Path | None = None) -> None:

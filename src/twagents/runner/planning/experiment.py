@@ -63,7 +63,7 @@ def _with_known_keys(section: type[BaseModel], value: Any) -> Any:
 
 
 class AgentEntry(_Section):
-    """Other keys are the contestant's options."""
+    """Other keys are the agent's options."""
 
     model_config = ConfigDict(extra="allow")
 

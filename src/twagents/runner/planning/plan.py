@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from twagents.agents.contestant import Contestant, find_contestant
+from twagents.agents.spec import AgentSpec, find_agent
 from twagents.errors import InputError, at, unknown
 from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEntry, Mode
 from twagents.suites import SUITES, GameSpec, plan_worlds
@@ -20,8 +20,8 @@ World = tuple[GameSpec, ...]
 
 
 @dataclass(frozen=True)
-class Stage:
-    """A game, and how it is played."""
+class Episode:
+    """A game, and how it is to be played."""
 
     spec: GameSpec
     mode: Mode
@@ -33,60 +33,60 @@ class Stage:
 
 
 @dataclass
-class Course:
+class Series:
     """The games that one memory lives through, and the agents that play them."""
 
     labels: list[str]
-    stages: list[Stage] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)
 
     def add(self, spec: GameSpec, mode: Mode) -> None:
-        cluster = self.stages[0].cluster if self.stages else spec.world
-        self.stages.append(Stage(spec, mode, cluster, len(self.stages), followed=True))
+        cluster = self.episodes[0].cluster if self.episodes else spec.world
+        self.episodes.append(Episode(spec, mode, cluster, len(self.episodes), followed=True))
 
 
 @dataclass(frozen=True)
-class Series:
-    """The unit of work: one agent, one memory, one or more episodes in order."""
+class Job:
+    """The unit of work: one agent plays one repeat of a series, with one memory."""
 
     label: str
     repeat: int
-    stages: tuple[Stage, ...]
+    episodes: tuple[Episode, ...]
 
 
 @dataclass
 class Plan:
     experiment: Experiment
-    contestants: dict[str, Contestant]
-    courses: list[Course]
+    agents: dict[str, AgentSpec]
+    series: list[Series]
 
-    def series(self) -> Iterator[Series]:
+    def jobs(self) -> Iterator[Job]:
         """Game by game, so that a run that stops early is still paired."""
         for repeat in range(self.experiment.repeats):
-            for course in self.courses:
-                for label in course.labels:
-                    yield Series(label, repeat, tuple(course.stages))
+            for one in self.series:
+                for label in one.labels:
+                    yield Job(label, repeat, tuple(one.episodes))
 
-    def stages(self) -> Iterator[Stage]:
-        return (stage for course in self.courses for stage in course.stages)
+    def episodes(self) -> Iterator[Episode]:
+        return (episode for one in self.series for episode in one.episodes)
 
     def episodes_by_label(self) -> dict[str, int]:
-        counts = Counter(dict.fromkeys(self.contestants, 0))
-        for course in self.courses:
-            counts.update(dict.fromkeys(course.labels, len(course.stages)))
+        counts = Counter(dict.fromkeys(self.agents, 0))
+        for one in self.series:
+            counts.update(dict.fromkeys(one.labels, len(one.episodes)))
         return {label: count * self.experiment.repeats for label, count in counts.items()}
 
 
-def make_plan(experiment: Experiment, resting: Collection[str] = ()) -> Plan:
-    """Builds no game and calls no model. Entries may name the `resting`, who do not play."""
+def make_plan(experiment: Experiment, left_out: Collection[str] = ()) -> Plan:
+    """Builds no game and calls no model. An entry may name agents that `--agents` left out."""
     check_size(experiment)
-    contestants = _contestants(experiment)
-    courses: dict[str, Course] = {}
+    agents = _agents(experiment)
+    series: dict[str, Series] = {}
     for number, entry in enumerate(experiment.games):
         with at(f"games[{number}]"):
-            _add_courses(courses, entry, experiment, _labels(entry, contestants, resting))
-    plan = Plan(experiment, contestants, list(courses.values()))
+            _add_series(series, entry, experiment, _labels(entry, agents, left_out))
+    plan = Plan(experiment, agents, list(series.values()))
     _check_episodes(sum(plan.episodes_by_label().values()))
-    names = Counter(stage.spec.name for stage in plan.stages())
+    names = Counter(episode.spec.name for episode in plan.episodes())
     if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(
             f"games: {twice[0]} is in two entries that play it in different ways. "
@@ -136,30 +136,28 @@ def _check_episodes(episodes: int) -> None:
         raise InputError(f"{episodes:,} episodes are past the limit of {MOST_EPISODES:,} a run.")
 
 
-def _contestants(experiment: Experiment) -> dict[str, Contestant]:
-    found: dict[str, Contestant] = {}
+def _agents(experiment: Experiment) -> dict[str, AgentSpec]:
+    found: dict[str, AgentSpec] = {}
     for number, entry in enumerate(experiment.agents):
         with at(f"agents[{number}]"):
-            contestant = find_contestant(entry.name, entry.label, entry.model_extra or {})
-            if contestant.label.casefold() in map(str.casefold, found):
-                raise InputError(f'two agents are called "{contestant.label}". Give one a label.')
-        found[contestant.label] = contestant
+            agent = find_agent(entry.name, entry.label, entry.model_extra or {})
+            if agent.label.casefold() in map(str.casefold, found):
+                raise InputError(f'two agents are called "{agent.label}". Give one a label.')
+        found[agent.label] = agent
     return found
 
 
-def _labels(
-    entry: GameEntry, contestants: dict[str, Contestant], resting: Collection[str]
-) -> list[str]:
-    by_case = {label.casefold(): label for label in contestants}
-    wanted = [name.strip() for name in entry.agents or contestants]
-    wanted = [name for name in wanted if name.casefold() not in resting]
+def _labels(entry: GameEntry, agents: dict[str, AgentSpec], left_out: Collection[str]) -> list[str]:
+    by_case = {label.casefold(): label for label in agents}
+    wanted = [name.strip() for name in entry.agents or agents]
+    wanted = [name for name in wanted if name.casefold() not in left_out]
     if missing := [name for name in wanted if name.casefold() not in by_case]:
-        raise InputError(f"agents: {unknown('agent of this experiment', missing[0], contestants)}")
+        raise InputError(f"agents: {unknown('agent of this experiment', missing[0], agents)}")
     return list(dict.fromkeys(by_case[name.casefold()] for name in wanted))
 
 
-def _add_courses(
-    courses: dict[str, Course], entry: GameEntry, experiment: Experiment, labels: list[str]
+def _add_series(
+    series: dict[str, Series], entry: GameEntry, experiment: Experiment, labels: list[str]
 ) -> None:
     scope = entry.memory_scope or experiment.memory_scope
     if entry.series or entry.series_length:
@@ -172,28 +170,28 @@ def _add_courses(
             length = entry.series_length or (1 if len(world) > 1 else len(worlds))
             if entry.series:
                 name = f"series {entry.series} {number // length if entry.series_length else 0}"
-                _extend(courses.setdefault(name, Course(labels)), world, mode, labels)
+                _extend(series.setdefault(name, Series(labels)), world, mode, labels)
             elif scope == "episode" or (scope is None and len(world) == 1):
                 for spec in world:
-                    _merge(courses, Course(labels, [Stage(spec, mode, spec.world, 0)]))
+                    _merge(series, Series(labels, [Episode(spec, mode, spec.world, 0)]))
             elif number % length == 0:
-                course = Course(labels)
-                _extend(course, sum(worlds[number : number + length], ()), mode, labels)
-                _merge(courses, course)
+                one = Series(labels)
+                _extend(one, sum(worlds[number : number + length], ()), mode, labels)
+                _merge(series, one)
 
 
-def _extend(course: Course, specs: World, mode: Mode, labels: list[str]) -> None:
-    if course.labels != labels:
+def _extend(one: Series, specs: World, mode: Mode, labels: list[str]) -> None:
+    if one.labels != labels:
         raise InputError("agents: the entries of one series must have the same agents.")
     for spec in specs:
-        course.add(spec, mode)
+        one.add(spec, mode)
 
 
-def _merge(courses: dict[str, Course], course: Course) -> None:
+def _merge(series: dict[str, Series], one: Series) -> None:
     """Two entries may name one game, for different agents or by an overlap. It counts once."""
-    key = " ".join(f"{stage.spec.name} {stage.mode}" for stage in course.stages)
-    first = courses.setdefault(key, course)
-    first.labels = list(dict.fromkeys([*first.labels, *course.labels]))
+    key = " ".join(f"{episode.spec.name} {episode.mode}" for episode in one.episodes)
+    first = series.setdefault(key, one)
+    first.labels = list(dict.fromkeys([*first.labels, *one.labels]))
 
 
 def _mode(entry: GameEntry, worlds: list[World], window: int) -> Mode:

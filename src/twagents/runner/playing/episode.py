@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from twagents.agents.budget import as_items
-from twagents.agents.contestant import Entered
+from twagents.agents.spec import memory_of
 from twagents.errors import InputError
 from twagents.game import Game, Turn
 from twagents.memory.working import WorkingMemory
 from twagents.models.meter import Meter
-from twagents.protocols import Situation, Step
+from twagents.protocols import Agent, Situation, Step
 from twagents.runner.planning.experiment import Experiment
-from twagents.runner.planning.plan import Stage
+from twagents.runner.planning.plan import Episode
 from twagents.suites import Secrets
 from twagents.trace.events import Contents, Item, Played, Remember, Status
 from twagents.trace.recorder import Recorder
@@ -23,11 +23,11 @@ _Player = Literal["game", "script", "agent"]
 
 
 class CrashError(Exception):
-    """The contestant raised while the provider was healthy. The cause is its exception."""
+    """The agent raised while the provider was healthy. The cause is its exception."""
 
 
 def ask(meter: Meter, call: Callable[[], _Result]) -> _Result:
-    """Runs a contestant's code, and tells its failures from ours and the provider's."""
+    """Runs an agent's code, and tells its failures from ours and the provider's."""
     try:
         result = call()
     except (Exception, SystemExit) as error:
@@ -61,11 +61,11 @@ class Rules:
 
 
 @dataclass
-class Episode:
+class EpisodeLoop:
     game: Game
-    stage: Stage
+    episode: Episode
     secrets: Secrets
-    entered: Entered
+    agent: Agent
     rules: Rules
     meter: Meter
     recorder: Recorder
@@ -76,9 +76,9 @@ class Episode:
     def play(self) -> Status:
         self._working = WorkingMemory(self.rules.window)
         evidence, walkthrough = self.secrets.evidence, self.secrets.walkthrough or ()
-        if not self.stage.spec.scored:
+        if not self.episode.spec.scored:
             return _status(self._follow(walkthrough, decision=False))
-        if self.stage.mode == "guided" and evidence:
+        if self.episode.mode == "guided" and evidence:
             question = self._follow(walkthrough[:-1], decision=True)
             steps = min(self.rules.max_steps, self.rules.choice_steps)
             return self._act(replace(question, commands=evidence.choices), steps, guided=True)
@@ -95,7 +95,7 @@ class Episode:
             turn = self.game.step(command)
             last = count == len(script)
             if turn.invalid or (turn.outcome and (decision or not last)):
-                raise RuntimeError(f"the script of {self.stage.spec.name} fails at {command!r}.")
+                raise RuntimeError(f"the script of {self.episode.spec.name} fails at {command!r}.")
             # The question is the agent's to act on, so it is not merely watched.
             self._show(turn, "script", watched=not (last and decision))
         return turn
@@ -125,7 +125,7 @@ class Episode:
         situation = Situation(self.game.goal, turn.observation, commands, window, templates)
 
         def act() -> str:
-            reply = self.entered.agent.act(situation)
+            reply = self.agent.act(situation)
             if not isinstance(reply, str):
                 raise TypeError(f"act must return a text, not {type(reply).__name__}.")
             return encodable(reply)
@@ -147,19 +147,19 @@ class Episode:
             )
         )
         self._working.remember(step)
-        if last and not self.stage.followed:
+        if last and not self.episode.followed:
             return  # No decision is left that could use it, so it would only add cost.
         started = self.meter.clock()
         with self.recorder.remembering():
-            ask(self.meter, lambda: self.entered.agent.observe(step))
+            ask(self.meter, lambda: self.agent.observe(step))
         self.recorder.add(Remember(seconds=round(self.meter.clock() - started, 5)))
 
     def _list_contents(self) -> None:
-        keeper: Any = self.entered.keeper
-        if not hasattr(keeper, "contents"):
+        memory = memory_of(self.agent)
+        if not hasattr(memory, "contents"):
             return
         with self.recorder.remembering():
-            held = ask(self.meter, lambda: as_items(keeper.contents()))
+            held = ask(self.meter, lambda: as_items(memory.contents()))
         items = [Item(text=item.text, steps=item.steps) for item in held]
         self.recorder.add(
             Contents(

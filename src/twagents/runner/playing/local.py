@@ -16,7 +16,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from twagents.runner.playing.job import ToDriver, ToWorker
+from twagents.runner.playing.messages import ToDriver, ToWorker
 from twagents.runner.playing.worker import Worker
 
 

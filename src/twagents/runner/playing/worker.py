@@ -10,20 +10,20 @@ from dataclasses import dataclass
 import httpx  # noqa: F401
 
 from twagents.models.provider import Provider, ProviderError
-from twagents.runner.planning.preflight import load_shared_models
-from twagents.runner.playing.job import (
+from twagents.runner.planning.checks import load_shared_models
+from twagents.runner.planning.plan import Job
+from twagents.runner.playing.job import HaltedError, JobPlayer
+from twagents.runner.playing.messages import (
     Alive,
     Done,
     Halt,
-    Job,
     NewReply,
+    Play,
     Saved,
     Setup,
-    Task,
     ToDriver,
     ToWorker,
 )
-from twagents.runner.playing.series import HaltedError, SeriesPlayer
 from twagents.telemetry import keep_libraries_from_tracing
 
 HEARTBEAT_SECONDS = 0.5
@@ -35,7 +35,7 @@ class Worker:
     def __init__(self, send: Callable[[ToDriver], None]) -> None:
         keep_libraries_from_tracing()
         self._send = send
-        self._players: dict[int, SeriesPlayer] = {}
+        self._players: dict[int, JobPlayer] = {}
         self._unsaved: dict[tuple[int, str], threading.Event] = {}
         self._halted = False
         self._provider: Provider | None = None
@@ -48,15 +48,15 @@ class Worker:
             case Setup():
                 self._setup = message
                 threading.Thread(target=self._watch, daemon=True).start()
-            case Job():
+            case Play():
                 threading.Thread(target=self._play, args=[message], daemon=True).start()
             case Saved():
                 self._unsaved.pop((message.job, message.key)).set()
             case Halt():
                 self._halted = True
 
-    def permit(self, task: Task) -> None:
-        if self._setup.replay or task.finished:
+    def permit(self, *, finished: bool) -> None:
+        if self._setup.replay or finished:
             raise ProviderError("it made a request that has no saved reply.")
         if self._halted:
             raise HaltedError
@@ -66,26 +66,26 @@ class Worker:
         self._send(reply)
         saved.wait()
 
-    def _play(self, job: Job) -> None:
+    def _play(self, play: Play) -> None:
         try:
-            self._warm_up(job)
-            player = self._players[job.number] = SeriesPlayer(self._setup, job, self._open)
-            player.play(lambda task: _TaskReplies(self, job.number, task), self._send)
+            self._warm_up(play.job)
+            player = self._players[play.number] = JobPlayer(self._setup, play, self._open)
+            player.play(lambda game: _SavedReplies(self, play, game), self._send)
         finally:
-            self._players.pop(job.number, None)
-            self._send(Done(job.number))
+            self._players.pop(play.number, None)
+            self._send(Done(play.number))
 
     def _warm_up(self, job: Job) -> None:
         """Loads code and models first, or one episode's memory would be charged the seconds."""
-        contestant = self._setup.contestants[job.series.label]
+        agent = self._setup.agents[job.label]
         # What fails here fails again inside the episode, where it is traced.
         with self._warming, suppress(Exception):
-            if contestant.label not in self._warm:
-                self._warm.add(contestant.label)
-                contestant.source.load()
+            if agent.label not in self._warm:
+                self._warm.add(agent.label)
+                agent.source.load()
                 local = self._setup.embedder.provider == "local"
-                load_shared_models(self._setup.embedder, [contestant], embedder=local)
-                if contestant.needs.model and not self._setup.replay:
+                load_shared_models(self._setup.embedder, [agent], embedder=local)
+                if agent.needs.model and not self._setup.replay:
                     self._open()
 
     def _open(self) -> Provider:
@@ -109,18 +109,17 @@ class Worker:
 
 
 @dataclass(frozen=True)
-class _TaskReplies:
+class _SavedReplies:
     worker: Worker
-    job: int
-    task: Task
+    play: Play
+    game: str
 
     def saved(self, key: str) -> str | None:
-        return self.task.replies.get(key)
+        return self.play.replies[self.game].get(key)
 
     def permit(self) -> None:
-        self.worker.permit(self.task)
+        self.worker.permit(finished=self.game in self.play.finished)
 
     def save(self, key: str, reply: str, tokens: int, dollars: float) -> None:
-        if self.task.replies.setdefault(key, reply) is reply:
-            game = self.task.stage.spec.name
-            self.worker.save(NewReply(self.job, game, key, reply, tokens, dollars))
+        if self.play.replies[self.game].setdefault(key, reply) is reply:
+            self.worker.save(NewReply(self.play.number, self.game, key, reply, tokens, dollars))

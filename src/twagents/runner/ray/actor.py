@@ -11,8 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from twagents.runner.playing.job import Job, Task, ToDriver
+from twagents.runner.playing.messages import Play, ToDriver
 from twagents.runner.playing.worker import Worker
+from twagents.suites import BuiltGame
 
 _LONGEST_POLL_SECONDS = 1
 
@@ -45,8 +46,9 @@ class WorkerActor:
         for message in pickle.loads(pickled):
             if isinstance(message, GameFiles):
                 self._keep(message)
-            elif isinstance(message, Job):
-                self._worker.receive(replace(message, tasks=tuple(map(self._here, message.tasks))))
+            elif isinstance(message, Play):
+                games = {name: self._here(game) for name, game in message.games.items()}
+                self._worker.receive(replace(message, games=games))
             else:
                 self._worker.receive(message)
 
@@ -70,5 +72,5 @@ class WorkerActor:
         path.write_bytes(files.story)
         path.with_suffix(".json").write_bytes(files.description)
 
-    def _here(self, task: Task) -> Task:
-        return replace(task, game=replace(task.game, path=self._games[task.game.path]))
+    def _here(self, game: BuiltGame) -> BuiltGame:
+        return replace(game, path=self._games[game.path])

@@ -12,7 +12,7 @@ import psutil
 from twagents.errors import InputError
 from twagents.extras import from_extra
 from twagents.runner.planning.plan import Plan
-from twagents.runner.playing.job import ToDriver
+from twagents.runner.playing.messages import ToDriver
 
 with from_extra("ray"):
     import ray
@@ -43,8 +43,8 @@ _VARIABLES = {
 @contextmanager
 def join_cluster(address: str, plan: Plan, *, replay: bool) -> Iterator["Cluster"]:
     """Raises InputError for a cluster that could not play the plan as this machine would."""
-    experiment, contestants = plan.experiment, plan.contestants.values()
-    calls = not replay and any(it.needs.model for it in contestants)
+    experiment, agents = plan.experiment, plan.agents.values()
+    calls = not replay and any(it.needs.model for it in agents)
     embedded = calls and experiment.model.provider == "local"
     with ray_session(address):
         nodes = _nodes()
@@ -53,7 +53,7 @@ def join_cluster(address: str, plan: Plan, *, replay: bool) -> Iterator["Cluster
         if embedded:
             check_all_here([node["NodeManagerAddress"] for node in nodes], experiment.model.name)
         if address != "local":
-            libraries = {name for it in contestants for name in it.libraries}
+            libraries = {name for it in agents for name in it.libraries}
             _check_installed(nodes, sorted({"textworld", "jericho", *libraries}))
         providers = () if replay else (experiment.model.provider, experiment.embedder.provider)
         names = {name for provider in providers for name in _VARIABLES.get(provider, ())}

@@ -12,7 +12,7 @@ import ray
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from twagents.runner.playing.job import Job, ToDriver, ToWorker
+from twagents.runner.playing.messages import Play, ToDriver, ToWorker
 from twagents.runner.ray.actor import GameFiles, WorkerActor
 
 _CLEAN_UP_SECONDS = 2
@@ -94,7 +94,7 @@ class RayLink:
             ray.get(self._actor.receive.remote(cloudpickle.dumps(batch)))
 
     def _new_games(self, message: ToWorker | None) -> list[GameFiles]:
-        tasks = message.tasks if isinstance(message, Job) else ()
-        paths = {task.game.path for task in tasks} - self._shipped
+        games = message.games.values() if isinstance(message, Play) else ()
+        paths = {game.path for game in games} - self._shipped
         self._shipped |= paths
         return [GameFiles.read(path) for path in paths]

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from twagents.errors import InputError
-from twagents.runner.planning.plan import Series, Stage
+from twagents.runner.planning.plan import Episode, Job
 from twagents.trace.files import read_trace, trace_paths
 
 _PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,59}")
@@ -29,15 +29,15 @@ class RunFolder:
     def replies(self) -> Path:
         return self.path / "responses.sqlite"
 
-    def trace(self, series: Series, stage: Stage) -> Path:
-        packed = self._file(series, stage, "jsonl.gz")
-        return packed if packed.exists() else self._file(series, stage, "jsonl")
+    def trace(self, job: Job, episode: Episode) -> Path:
+        packed = self._file(job, episode, "jsonl.gz")
+        return packed if packed.exists() else self._file(job, episode, "jsonl")
 
-    def memory(self, series: Series) -> Path:
-        return self._file(series, series.stages[0], "memory.zip")
+    def memory(self, job: Job) -> Path:
+        return self._file(job, job.episodes[0], "memory.zip")
 
-    def is_finished(self, series: Series, stage: Stage) -> bool:
-        path = self.trace(series, stage)
+    def is_finished(self, job: Job, episode: Episode) -> bool:
+        path = self.trace(job, episode)
         return path.exists() and read_trace(path).end.status != "error"
 
     def has_traces(self) -> bool:
@@ -58,8 +58,8 @@ class RunFolder:
         with held:
             yield
 
-    def _file(self, series: Series, stage: Stage, suffix: str) -> Path:
-        return self._agent(series.label) / f"{stage.spec.name}.r{series.repeat}.{suffix}"
+    def _file(self, job: Job, episode: Episode, suffix: str) -> Path:
+        return self._agent(job.label) / f"{episode.spec.name}.r{job.repeat}.{suffix}"
 
     def _agent(self, label: str) -> Path:
         if _PLAIN.fullmatch(label) and label.lower() not in _TAKEN:

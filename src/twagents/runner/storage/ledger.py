@@ -1,4 +1,4 @@
-"""The driver's books: makes jobs from the folder's state, and saves what comes back."""
+"""Works out what is left of each job from the run's folder, and saves what workers send back."""
 
 import itertools
 from collections import Counter
@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from twagents.runner.planning.experiment import Budget
-from twagents.runner.planning.plan import Plan, Series
+from twagents.runner.planning.plan import Job, Plan
 from twagents.runner.playing import snapshot
-from twagents.runner.playing.job import Ended, Job, NewReply, Setup, Task
+from twagents.runner.playing.messages import Ended, NewReply, Play, Setup
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.replay import divergence
 from twagents.runner.storage.replies import ReplyFile
@@ -44,61 +44,61 @@ class Ledger:
         """Whether calls under way are pointless too."""
         self._check_budget()
 
-    def job(self, series: Series) -> Job | None:
-        """What is left of a series, as the folder has it now."""
+    def rest_of(self, job: Job) -> Play | None:
+        """What is left of a job, as the folder has it now."""
         replay = self._setup.replay
-        done = [not replay and self._folder.is_finished(series, it) for it in series.stages]
+        done = [not replay and self._folder.is_finished(job, it) for it in job.episodes]
         if all(done):
             return None
         memory, first = None, 0
-        if not replay and (path := self._folder.memory(series)).exists():
+        if not replay and (path := self._folder.memory(job)).exists():
             saved = path.read_bytes()
             if (part := snapshot.bookmark_of(saved).part) <= done.index(False):
                 memory, first = saved, part
-        tasks = tuple(
-            Task(it, self._games(it.spec.name), self._replies.of(series, it.spec.name), finished)
-            for it, finished in zip(series.stages[first:], done[first:], strict=True)
-        )
-        return Job(next(self._numbers), series, tasks, memory)
+        names = [episode.spec.name for episode in job.episodes]
+        games = {name: self._games(name) for name in names[first:]}
+        replies = {name: self._replies.of(job, name) for name in games}
+        finished = frozenset(itertools.compress(names, done))
+        return Play(next(self._numbers), job, games, replies, first, memory, finished)
 
-    def save_reply(self, job: Job, reply: NewReply) -> None:
-        self._replies.add(job.series, reply)
+    def save_reply(self, play: Play, reply: NewReply) -> None:
+        self._replies.add(play.job, reply)
         self._check_budget()
 
-    def save_episode(self, job: Job, ended: Ended) -> None:
-        path = self._folder.trace(job.series, ended.stage)
-        name = f"{job.series.label} on {ended.stage.spec.name}"
+    def save_episode(self, play: Play, ended: Ended) -> None:
+        path = self._folder.trace(play.job, ended.episode)
+        name = f"{play.job.label} on {ended.episode.spec.name}"
         if self._setup.replay:
             self.statuses[ended.status] += 1
-            if ended.status != "error" and not self._folder.is_finished(job.series, ended.stage):
+            if ended.status != "error" and not self._folder.is_finished(play.job, ended.episode):
                 write_trace(path, ended.trace)
             elif found := divergence(path, ended):
-                self.problems.append(f"{name}, repeat {job.series.repeat}: {found}")
+                self.problems.append(f"{name}, repeat {play.job.repeat}: {found}")
             return
-        if not any(task.finished and task.stage == ended.stage for task in job.tasks):
+        if ended.episode.spec.name not in play.finished:
             write_trace(path, ended.trace)
             self.statuses[ended.status] += 1
             if ended.status != "error":
                 self.on_finished(path)
         if ended.memory:
-            write_whole(self._folder.memory(job.series), ended.memory)
+            write_whole(self._folder.memory(play.job), ended.memory)
         if ended.status in ("error", "crashed") and len(self.problems) < 3:
             self.problems.append(f"{name}: {ended.status}: {_last_line(ended.reason)}")
-        self._check_health(job, ended)
+        self._check_health(play, ended)
 
-    def give_up(self, series: Series, reason: str) -> None:
+    def give_up(self, job: Job, reason: str) -> None:
         """Records that the next episode of a series could not be played."""
-        if job := self.job(series):
-            task = next(task for task in job.tasks if not task.finished)
-            start = self._setup.start(series, task.stage, task.game)
+        if play := self.rest_of(job):
+            episode = next(it for it in job.episodes if it.spec.name not in play.finished)
+            start = self._setup.start(job, episode, play.games[episode.spec.name])
             trace = Trace(start, [], End(status="error", reason=reason)).as_bytes()
-            ended = Ended(job.number, task.stage, "error", trace, reason=reason, trouble="outage")
-            self.save_episode(job, ended)
+            ended = Ended(play.number, episode, "error", trace, reason=reason, trouble="outage")
+            self.save_episode(play, ended)
 
-    def _check_health(self, job: Job, ended: Ended) -> None:
+    def _check_health(self, play: Play, ended: Ended) -> None:
         if ended.trouble:
             self._failing += 1
-        elif self._setup.contestants[job.series.label].needs.model:
+        elif self._setup.agents[play.job.label].needs.model:
             self._failing = 0
         if ended.trouble == "fatal":
             self.stop, self.at_once = ended.reason, True
@@ -119,11 +119,11 @@ class Ledger:
         self.stop = f"the budget is used up ({spent}). Raise budget to go on."
 
 
-def unfinished(plan: Plan, folder: RunFolder) -> Iterator[tuple[Series, int]]:
+def unfinished(plan: Plan, folder: RunFolder) -> Iterator[tuple[Job, int]]:
     """Each series that has episodes left, and how many."""
-    for series in plan.series():
-        if left := sum(not folder.is_finished(series, stage) for stage in series.stages):
-            yield series, left
+    for job in plan.jobs():
+        if left := sum(not folder.is_finished(job, episode) for episode in job.episodes):
+            yield job, left
 
 
 def _last_line(reason: str) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from pydantic_core import to_jsonable_python
 
-from twagents.agents.contestant import Contestant
 from twagents.agents.fingerprint import fingerprint
+from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError
 from twagents.extras import library_versions
 from twagents.runner.planning.experiment import Experiment
@@ -57,17 +57,15 @@ def write_record(
     agents = {
         entry.label: entry for entry in (earlier.agents if earlier else ()) if entry.label
     } | {
-        label: entry.model_copy(update={"label": label, **_options(contestant)})
-        for entry, (label, contestant) in zip(
-            plan.experiment.agents, plan.contestants.items(), strict=True
-        )
+        label: entry.model_copy(update={"label": label, **_options(agent)})
+        for entry, (label, agent) in zip(plan.experiment.agents, plan.agents.items(), strict=True)
     }
     home = folder.path.resolve()
     whole = plan.experiment.model_copy(update={"agents": list(agents.values())})
     moved = whole.with_paths(lambda path: os.path.relpath(path, home))
     settings = moved.model_dump(mode="json", exclude={"agents", "games"})
     settings["agents"] = [
-        dict(entry) | {"name": _recorded_name(entry.name, plan.contestants.get(str(entry.label)))}
+        dict(entry) | {"name": _recorded_name(entry.name, plan.agents.get(str(entry.label)))}
         for entry in moved.agents
     ]
     settings["games"] = [
@@ -85,33 +83,33 @@ def write_record(
     write_whole(folder.experiment, text.encode())
 
 
-def _recorded_name(name: Any, contestant: Contestant | None) -> str:
-    return name if isinstance(name, str) or not contestant else contestant.name
+def _recorded_name(name: Any, agent: AgentSpec | None) -> str:
+    return name if isinstance(name, str) or not agent else agent.name
 
 
 def _plain(value: Any) -> Any:
     return to_jsonable_python(value, fallback=lambda it: f"<{type(it).__name__}>")
 
 
-def _options(contestant: Contestant) -> dict[str, Any]:
+def _options(agent: AgentSpec) -> dict[str, Any]:
     """A plug-in's option may be a key, which must reach no file."""
     return {
         name: _plain(value)
-        for name, value in contestant.options.items()
+        for name, value in agent.options.items()
         if not name.lower().endswith(("api_key", "password", "secret", "_token"))
     }
 
 
 def _describe(plan: Plan) -> dict[str, dict[str, Any]]:
-    entries = zip(plan.experiment.agents, plan.contestants.values(), strict=True)
+    entries = zip(plan.experiment.agents, plan.agents.values(), strict=True)
     return {
-        contestant.label: {
-            "contestant": contestant.name,
-            "options": _options(contestant),
-            "versions": library_versions(contestant.libraries),
-            **fingerprint(entry.name, contestant.source),
+        agent.label: {
+            "contestant": agent.name,
+            "options": _options(agent),
+            "versions": library_versions(agent.libraries),
+            **fingerprint(entry.name, agent.source),
         }
-        for entry, contestant in entries
+        for entry, agent in entries
     }
 
 
@@ -131,16 +129,16 @@ def _difference(before: Any, now: Any, key: str = "") -> str | None:
 
 
 def _lost_game(plan: Plan, folder: RunFolder) -> str | None:
-    stages = {stage.spec.name: stage for stage in plan.stages()}
+    episodes = {episode.spec.name: episode for episode in plan.episodes()}
     for path in trace_paths(folder.path):
         start = read_trace(path).start
-        stage = stages.get(start.game)
+        episode = episodes.get(start.game)
         if start.repeat >= plan.experiment.repeats:
             return f"repeats is {plan.experiment.repeats}, and more have been played"
-        if stage is None:
+        if episode is None:
             return f"games no longer has {start.game} (a run can gain games, not lose them)"
-        if stage.mode != start.mode:
-            return f"the mode of {start.game} was {start.mode} and is now {stage.mode}"
-        if (stage.cluster, stage.part) != (start.cluster, start.part):
+        if episode.mode != start.mode:
+            return f"the mode of {start.game} was {start.mode} and is now {episode.mode}"
+        if (episode.cluster, episode.part) != (start.cluster, start.part):
             return f"memory_scope or series gives {start.game} another place in a series"
     return None

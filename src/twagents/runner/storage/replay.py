@@ -5,7 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from twagents.runner.playing.job import Ended
+from twagents.runner.playing.messages import Ended
 from twagents.trace.files import read_trace
 
 # Prompts are compared by the key of their saved reply, which leaves out dates.

@@ -4,8 +4,8 @@ import sqlite3
 from pathlib import Path
 
 from twagents.errors import InputError
-from twagents.runner.planning.plan import Series
-from twagents.runner.playing.job import NewReply
+from twagents.runner.planning.plan import Job
+from twagents.runner.playing.messages import NewReply
 
 FORMAT = 1
 _TABLE = """
@@ -36,12 +36,12 @@ class ReplyFile:
                 f"{path}: damaged ({error}). Move it away to go on without the saved replies."
             ) from None
 
-    def of(self, series: Series, game: str) -> dict[str, str]:
+    def of(self, job: Job, game: str) -> dict[str, str]:
         query = "SELECT request, reply FROM replies WHERE agent = ? AND game = ? AND repeat = ?"
-        return dict(self._db.execute(query, (series.label, game, series.repeat)))
+        return dict(self._db.execute(query, (job.label, game, job.repeat)))
 
-    def add(self, series: Series, new: NewReply) -> None:
-        row = (series.label, new.game, series.repeat, new.key, new.reply, new.tokens, new.dollars)
+    def add(self, job: Job, new: NewReply) -> None:
+        row = (job.label, new.game, job.repeat, new.key, new.reply, new.tokens, new.dollars)
         self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         self.tokens += new.tokens
         self.dollars += new.dollars

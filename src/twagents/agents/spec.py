@@ -1,42 +1,29 @@
-"""A contestant with its options checked, ready to be built for a series."""
+"""An agent of an experiment: found by its name, with its options checked, ready to be built."""
 
 import copy
 import inspect
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
 from twagents.agents import services
-from twagents.agents.one_call import WithMemory
+from twagents.agents.baseline import WithMemory
 from twagents.agents.options import checked_options, options_model
-from twagents.agents.registry import BUILT_IN, Listing, Needs
-from twagents.agents.sources import Source, find_source
+from twagents.agents.plugins import Factory, find_factory
+from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
 from twagents.errors import InputError
 from twagents.extras import install_command, library_versions
 from twagents.protocols import Agent
 
 
 @dataclass(frozen=True)
-class Entered:
-    """A contestant as built."""
-
-    agent: Agent
-    keeper: Any
-    """The memory, or else the agent: whichever may offer contents, save, load and close."""
-    remark: str
-    cleanup: ExitStack
-    """Ends the services that it was given. Unwind it after `close`."""
-
-
-@dataclass(frozen=True)
-class Contestant:
+class AgentSpec:
     name: str
     """As tables show it: a file's folder is left out."""
     label: str
-    source: Source
+    source: Factory
     options: dict[str, Any]
     """With defaults filled in."""
     wants: frozenset[str]
@@ -44,40 +31,45 @@ class Contestant:
     needs: Needs
 
     @property
-    def listing(self) -> Listing:
-        return BUILT_IN.get(self.name, Listing(""))
+    def built_in(self) -> BuiltIn:
+        return BUILT_IN.get(self.name, BuiltIn(""))
 
     @property
     def libraries(self) -> tuple[str, ...]:
         """The distributions whose versions can change its results."""
         if self.name in BUILT_IN or self.source.file or not self.source.module:
-            return self.listing.libraries
+            return self.built_in.libraries
         return tuple(packages_distributions().get(self.source.module.partition(".")[0], ()))
 
-    def build(self, offered: services.Services) -> Entered:
-        with offered.cleanup as cleanup:
-            asked = {name: getattr(offered, name) for name in self.wants}
-            made = self.source.load()(**asked, **copy.deepcopy(self.options))
-            if _is_agent(made):
-                return Entered(made, made, self.needs.remark or self._caveat(), cleanup.pop_all())
-            memory = _as_memory(made)
-            agent = WithMemory(memory, offered.meter, offered.prompter)
-            return Entered(agent, memory, self.needs.remark, cleanup.pop_all())
+    def build(self, offered: services.Services) -> Agent:
+        """A memory comes back inside the shared agent. Close it, then unwind `offered.cleanup`."""
+        asked = {name: getattr(offered, name) for name in self.wants}
+        made = self.source.load()(**asked, **copy.deepcopy(self.options))
+        if _is_agent(made):
+            return made
+        return WithMemory(_as_memory(made), offered.meter, offered.prompter)
 
-    def _caveat(self) -> str:
-        if self.name in BUILT_IN:
-            return ""
-        return "own prompt, recall not bounded" if "prompter" not in self.wants else ""
+    def remark_on(self, agent: Agent) -> str:
+        """What every table must say beside the label. A function's result is known only now."""
+        unbounded = memory_of(agent) is agent and "prompter" not in self.wants
+        if unbounded and self.name not in BUILT_IN:
+            return "own prompt, recall not bounded"
+        return self.needs.remark
 
 
-def find_contestant(name: Any, label: str | None, options: Mapping[str, Any]) -> Contestant:
+def memory_of(agent: Agent) -> Any:
+    """What may offer `contents`, `save`, `load` and `close`: its memory, or a whole agent."""
+    return agent.memory if type(agent) is WithMemory else agent
+
+
+def find_agent(name: Any, label: str | None, options: Mapping[str, Any]) -> AgentSpec:
     """Raises InputError for anything that would make every episode fail."""
     shown = display_name(name)
-    listing = BUILT_IN.get(name) if isinstance(name, str) else None
-    if listing and missing_libraries(listing):
-        raise InputError(f"{name} is not installed. {install_command(listing.extra)}")
+    built_in = BUILT_IN.get(name) if isinstance(name, str) else None
+    if built_in and missing_libraries(built_in):
+        raise InputError(f"{name} is not installed. {install_command(built_in.extra)}")
     try:
-        source = find_source(name)
+        source = find_factory(name)
         factory = source.load()
         parameters = inspect.signature(factory).parameters
     except InputError:
@@ -89,12 +81,12 @@ def find_contestant(name: Any, label: str | None, options: Mapping[str, Any]) ->
     ):
         raise InputError(f"{shown} needs `remember` and `recall`, or `observe` and `act`.")
 
-    wants = (services.ALL if listing else services.PUBLIC).intersection(parameters)
-    if not listing:
+    wants = (services.ALL if built_in else services.PUBLIC).intersection(parameters)
+    if not built_in:
         wants -= options.keys()  # A plug-in's own `seed` or `model` option comes first.
     checked = checked_options(shown, options_model(factory, wants), options)
-    needs = listing.needs if listing else _plugin_needs(factory, wants, checked)
-    return Contestant(
+    needs = built_in.needs if built_in else _plugin_needs(factory, wants, checked)
+    return AgentSpec(
         name=shown,
         label=label or shown.rpartition(":")[2],
         source=source,
@@ -110,8 +102,8 @@ def display_name(name: Any) -> str:
     return f"object:{getattr(name, '__name__', type(name).__name__)}"
 
 
-def missing_libraries(listing: Listing) -> list[str]:
-    return [name for name, found in library_versions(listing.libraries).items() if not found]
+def missing_libraries(built_in: BuiltIn) -> list[str]:
+    return [name for name, found in library_versions(built_in.libraries).items() if not found]
 
 
 def _plugin_needs(factory: Any, wants: frozenset[str], options: Mapping[str, Any]) -> Needs:

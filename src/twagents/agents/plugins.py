@@ -1,4 +1,4 @@
-"""Where a contestant's code comes from, in a form that can be sent to a worker."""
+"""Where an agent's code comes from, in a form that can be sent to a worker."""
 
 import hashlib
 import inspect
@@ -23,7 +23,7 @@ _IMPORTING = threading.RLock()
 
 
 @dataclass(frozen=True)
-class Source:
+class Factory:
     module: str = ""
     attribute: str = ""
     file: Path | None = None
@@ -54,13 +54,13 @@ class Source:
         return sys.modules[self.module]
 
 
-def find_source(name: Any) -> Source:
+def find_factory(name: Any) -> Factory:
     """`name` is built in, an entry point, `file.py:Class`, `module:Class`, or an object."""
     if not isinstance(name, str):
-        return Source(code=cloudpickle.dumps(name))
+        return Factory(code=cloudpickle.dumps(name))
     if name in BUILT_IN:
         module, _, attribute = BUILT_IN[name].target.partition(":")
-        return Source(f"twagents.{module}", attribute)
+        return Factory(f"twagents.{module}", attribute)
     place, colon, attribute = name.rpartition(":")
     if name.endswith(".py"):
         raise InputError(f"name the class too, as in {Path(name).name}:MyMemory.")
@@ -68,14 +68,16 @@ def find_source(name: Any) -> Source:
         found = {point.name: point for point in entry_points(group=ENTRY_POINTS)}
         if name not in found:
             raise InputError(unknown("agent", name, [*BUILT_IN, *found]))
-        return Source(found[name].module, found[name].attr)
+        return Factory(found[name].module, found[name].attr)
     if not place.endswith(".py"):
-        return Source(place, attribute)
+        return Factory(place, attribute)
     file = Path(place)
     if not file.is_file():
         raise InputError(f"{file}: no such file. Paths are relative to the experiment file.")
     code = file.read_bytes()
-    return Source(f"twagents_plugin_{hashlib.sha256(code).hexdigest()[:12]}", attribute, file, code)
+    return Factory(
+        f"twagents_plugin_{hashlib.sha256(code).hexdigest()[:12]}", attribute, file, code
+    )
 
 
 def _factory(pickled: bytes) -> Callable[..., Any]:
