@@ -135,6 +135,8 @@ class Recall(BaseModel):
     """`recall`, or the name of the tool that searched."""
     query: str = ""
     items: list[Item] = []
+    every_step: bool = False
+    """All steps so far were recalled, and are not listed again: `full_history`, read exactly."""
     dropped: int = 0
     """Items that the memory returned and that did not fit the budget."""
     tokens: int = 0
