@@ -4,7 +4,7 @@ import pytest
 
 from twagents import InputError
 from twagents.trace.events import End, Played, Start
-from twagents.trace.files import Trace, read_trace, write_trace
+from twagents.trace.files import Trace, read_ends, read_trace, trace_paths, write_trace
 
 TRACE = Trace(
     Start(agent="a", contestant="a", suite="recall", game="g", cluster="g"),
@@ -24,6 +24,7 @@ TRACE = Trace(
 def test_a_trace_reads_back_however_it_was_saved(save, tmp_path):
     (tmp_path / "t.jsonl").write_bytes(save(TRACE.as_bytes()))
     assert read_trace(tmp_path / "t.jsonl") == TRACE
+    assert read_ends(tmp_path / "t.jsonl") == (TRACE.start, TRACE.end)
 
 
 @pytest.mark.parametrize(
@@ -31,14 +32,35 @@ def test_a_trace_reads_back_however_it_was_saved(save, tmp_path):
     [
         (lambda data: data[:-20], "line 3 is not a trace event"),
         (lambda data: data.rpartition(b'{"event":"end"')[0], "not one whole episode"),
-        (lambda data: data * 2, "not one whole episode"),
-        (lambda data: data.replace(b'"format":1', b'"format":2'), "newer twagents"),
+        (lambda data: b"", "not one whole episode"),
+        (lambda data: data.partition(b"\xa9")[0], "line 2 is not a trace event"),
+        (lambda data: data.decode().encode("utf-16"), "not UTF-8"),
+        (lambda data: data.replace(b'"format":2', b'"format":3'), "newer twagents"),
     ],
 )
-def test_a_damaged_trace_is_named(damage, said, tmp_path):
+@pytest.mark.parametrize("read", [read_trace, read_ends])
+def test_a_damaged_trace_is_named(read, damage, said, tmp_path):
     (tmp_path / "t.jsonl").write_bytes(damage(TRACE.as_bytes()))
     with pytest.raises(InputError, match=said):
+        read(tmp_path / "t.jsonl")
+
+
+def test_two_episodes_in_one_file_are_refused(tmp_path):
+    (tmp_path / "t.jsonl").write_bytes(TRACE.as_bytes() * 2)
+    with pytest.raises(InputError, match="not one whole episode"):
         read_trace(tmp_path / "t.jsonl")
+
+
+def test_the_ends_are_read_without_the_events_between(tmp_path):
+    write_trace(tmp_path / "t.jsonl.gz", TRACE.as_bytes().replace(b'"step"', b"?"))
+    assert read_ends(tmp_path / "t.jsonl.gz") == (TRACE.start, TRACE.end)
+
+
+def test_hidden_files_and_second_copies_are_no_traces(tmp_path):
+    traces = ["a/x.jsonl", "a/y.jsonl.gz"]
+    for name in [*traces, "a/y.jsonl", "a/._x.jsonl", "a/._y.jsonl.gz", ".trash/x.jsonl"]:
+        write_trace(tmp_path / ".run" / name, b"")
+    assert trace_paths(tmp_path / ".run") == [tmp_path / ".run" / name for name in traces]
 
 
 def test_a_gzipped_trace_reads_back(tmp_path):

@@ -1,22 +1,27 @@
 """Traces on disk: `<run>/<agent>/<episode>.jsonl`, one event a line, or that gzipped."""
 
+import codecs
 import gzip
-import io
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
 
 from twagents.errors import InputError
 from twagents.trace.conditions import ROLES_IN_FORMAT_1
 from twagents.trace.events import FORMAT, End, Event, Start
+from twagents.trace.repeats import MARK, Packer, Unpacker
 from twagents.writing import write_whole
 
 MOST_UNPACKED = 500_000_000
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+_parse = _EVENT.validator.validate_json
+_WAY_OUT = "Delete the file to play it again."
 _Kind = TypeVar("_Kind")
 
 
@@ -32,12 +37,15 @@ class Trace:
         return [event for event in self.events if isinstance(event, kind)]
 
     def as_bytes(self) -> bytes:
+        packer = Packer()
         events: Iterable[Event] = (self.start, *self.events, self.end)
-        return b"".join(_EVENT.dump_json(event) + b"\n" for event in events)
+        return b"".join(_line(event, packer) + b"\n" for event in events)
 
 
 def trace_paths(run: Path) -> list[Path]:
-    return sorted([*run.glob("*/*.jsonl"), *run.glob("*/*.jsonl.gz")])
+    """Of a trace that is there both plain and gzipped, as `gzip -k` leaves it, the gzipped one."""
+    paths = {path.with_suffix(""): path for path in run.glob("[!.]*/[!.]*.jsonl.gz")}
+    return sorted(({path: path for path in run.glob("[!.]*/[!.]*.jsonl")} | paths).values())
 
 
 def write_trace(path: Path, data: bytes) -> None:
@@ -45,46 +53,91 @@ def write_trace(path: Path, data: bytes) -> None:
 
 
 def read_trace(path: Path) -> Trace:
-    try:
-        lines = io.TextIOWrapper(io.BytesIO(_bytes_of(path)), "utf-8-sig").read().split("\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    data = _bytes_of(path)
+    unpacker, is_packed = Unpacker(), MARK in data
     events: list[Event] = []
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
+    for number, line in enumerate(data.splitlines(), 1):
         try:
-            event = _EVENT.validate_json(line)
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = ": ".join([*map(str, first["loc"]), first["msg"]])
-            raise InputError(f"{path}: line {number} is not a trace event ({cause}).") from None
-        if isinstance(event, Start) and event.format > FORMAT:
-            raise InputError(f"{path}: trace format {event.format} needs a newer twagents.")
-        if isinstance(event, Start) and event.format == 1:
-            event.role = ROLES_IN_FORMAT_1.get(event.contestant, "memory")
-        events.append(event)
+            if is_packed and MARK in line:
+                events.append(_EVENT.validate_python(unpacker.unpack(from_json(line))))
+            elif line and not line.isspace():
+                events.append(_parse(line))
+        except ValueError as error:
+            # A later format may have events that this one lacks.
+            if events and isinstance(events[0], Start):
+                _check_format(events[0], path)
+            raise InputError(f"{path}: {_fault(data, number, error)}") from None
     start, end = (events[0], events[-1]) if events else (None, None)
     middle = events[1:-1]
     if (
         not isinstance(start, Start)
         or not isinstance(end, End)
-        or any(isinstance(event, Start | End) for event in middle)
+        or not {Start, End}.isdisjoint(map(type, middle))
     ):
-        raise InputError(f"{path}: not one whole episode. Delete the file to play it again.")
-    return Trace(start, middle, end)
+        raise InputError(f"{path}: not one whole episode. {_WAY_OUT}")
+    return Trace(_current(start, path), middle, end)
+
+
+def read_ends(path: Path) -> tuple[Start, End]:
+    """The first and last event. Damage between them goes unnoticed."""
+    data = _bytes_of(path).strip()
+    last_break = data.rfind(b"\n")
+    with suppress(ValueError):
+        start, end = _parse(data[: data.index(b"\n")]), _parse(data[last_break:])
+        if isinstance(start, Start) and isinstance(end, End):
+            return _current(start, path), end
+    # This names the damage.
+    trace = read_trace(path)
+    return trace.start, trace.end
+
+
+def _line(event: Event, packer: Packer) -> bytes:
+    packed = packer.pack(event)
+    return to_json(packed, inf_nan_mode="null") if packed else _EVENT.dump_json(event)
+
+
+def _current(start: Start, path: Path) -> Start:
+    _check_format(start, path)
+    if start.format == 1:
+        start.role = ROLES_IN_FORMAT_1.get(start.contestant, "memory")
+    return start
+
+
+def _check_format(start: Start, path: Path) -> None:
+    if start.format > FORMAT:
+        raise InputError(f"{path}: trace format {start.format} needs a newer twagents.")
+
+
+def _fault(data: bytes, number: int, error: ValueError) -> str:
+    try:
+        data.decode()
+    except UnicodeDecodeError as undecoded:
+        # A file that was cut inside a character is damaged, and not in another encoding.
+        if undecoded.end < len(data):
+            return "not UTF-8 text. Save it as UTF-8."
+    cause = str(error)
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+    return f"line {number} is not a trace event ({cause}). {_WAY_OUT}"
 
 
 def _bytes_of(path: Path) -> bytes:
-    if path.suffix != ".gz":
-        return path.read_bytes()
+    try:
+        data = _gunzipped(path) if path.suffix == ".gz" else path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _gunzipped(path: Path) -> bytes:
     data = bytearray()
     try:
         with gzip.open(path) as file:
             while len(data) <= MOST_UNPACKED and (block := file.read(2**20)):
                 data += block
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: not a whole gzip file ({error}).") from None
+        raise InputError(f"{path}: not a whole gzip file ({error}). {_WAY_OUT}") from None
     if len(data) > MOST_UNPACKED:
         raise InputError(f"{path}: unpacks to more than {MOST_UNPACKED:,} bytes. Unpack it first.")
     return bytes(data)
