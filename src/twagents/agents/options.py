@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from twagents.errors import InputError, explain, unknown
+from twagents.values import fields_as_meant
 
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -41,6 +42,8 @@ def checked_options(
         if option not in model.model_fields and model.model_config["extra"] == "forbid":
             raise InputError(unknown(f"{name} option", option, model.model_fields))
     try:
-        return dict(model.model_validate(dict(options)))
+        return dict(model.model_validate(fields_as_meant(model, options)))
     except ValidationError as error:
         raise InputError(explain(error)) from None
+    except ValueError as error:
+        raise InputError(str(error)) from None

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
 from rich.console import Console
 
 from twagents.commands.display import plain
 from twagents.commands.watching import first_world, watch
-from twagents.errors import InputError
+from twagents.errors import InputError, at
 from twagents.game import Game
 from twagents.runner.overrides import choose
+from twagents.yamlfile import parse_yaml
 
 _FILES = (".z8", ".json", ".ulx")
 
@@ -29,7 +29,7 @@ def play_game(
     experiment = {
         "model": {"name": model, "base_url": base_url},
         "agents": [agent or "random"],
-        "games": [{**entry, "control": True, **dict(map(_option, options))}],
+        "games": [{**entry, "control": True, **_options(options)}],
         "seed": seed,
     }
     if agent:
@@ -44,14 +44,21 @@ def play_game(
     return True
 
 
+def _options(written: list[str]) -> dict[str, Any]:
+    options = {}
+    for name, value in map(_option, written):
+        if name.lower() in options:
+            raise InputError(f'the option "{name}" is given twice.')
+        options[name.lower()] = value
+    return options
+
+
 def _option(written: str) -> tuple[str, Any]:
     name, equals, value = written.partition("=")
-    try:
-        if equals:
-            return name, yaml.safe_load(value)
-    except yaml.YAMLError:
-        pass
-    raise InputError(f'"{written}" is not an option. Write one as in distance=8.')
+    if not equals:
+        raise InputError(f'"{written}" is not an option. Write one as in distance=8.')
+    with at(f'the option "{written}"'):
+        return name, parse_yaml(value.encode(errors="replace"), keep_spelling=True)
 
 
 def _play_by_hand(game: Game, console: Console) -> bool:

@@ -10,6 +10,7 @@ from twagents.errors import InputError, unknown
 from twagents.suites.files import Files
 from twagents.suites.registry import SUITES
 from twagents.suites.spec import GameSpec
+from twagents.values import fields_as_meant
 
 
 def plan_worlds(
@@ -32,9 +33,11 @@ def _check(suite: str, model: type[BaseModel], options: Mapping[str, Any]) -> Ba
         if name not in model.model_fields:
             raise InputError(unknown(f"{suite} option", str(name), model.model_fields))
     try:
-        return model.model_validate(dict(options))
+        return model.model_validate(fields_as_meant(model, options))
     except ValidationError as error:
         first = error.errors()[0]
+    except ValueError as error:
+        raise InputError(f"{suite} option {error}") from None
     cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
     if not first["loc"]:
         raise InputError(f"{suite}: {cause}.")

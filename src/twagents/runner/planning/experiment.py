@@ -1,8 +1,9 @@
 """An experiment's settings, and their defaults and bounds."""
 
 from collections.abc import Callable, Mapping
+from inspect import isclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -10,6 +11,8 @@ from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
 from twagents.errors import unknown
 from twagents.models.settings import EmbedderSettings, ModelSettings
+from twagents.values import alternatives, as_meant
+from twagents.yamlfile import Unquoted
 
 FORMAT = 1
 MOST_WORLDS = 100_000
@@ -23,6 +26,11 @@ def _listed(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
 
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, Unquoted) and not value
+
+
+_PATHS = str | list[str]
 _Word = BeforeValidator(_lower)
 Mode = Annotated[Literal["guided", "free"], _Word]
 Scope = Annotated[Literal["episode", "series"], _Word]
@@ -48,18 +56,30 @@ def _with_known_keys(section: type[BaseModel], value: Any) -> Any:
     """Letter case is forgiven in our own keys, and a key left empty takes its default."""
     if not isinstance(value, Mapping):
         return value
+    fields = section.model_fields
     known: dict[str, Any] = {}
     for key, item in value.items():
-        name = str(key).lower() if str(key).lower() in section.model_fields else str(key)
+        name = str(key).lower() if str(key).lower() in fields else str(key)
         if name in known:
             raise ValueError(f'"{name}" is given twice.')
-        if name not in section.model_fields and section.model_config["extra"] == "forbid":
+        if name not in fields and section.model_config["extra"] == "forbid":
             if "key" in name.lower():
                 raise ValueError(f'no setting "{key}". Keys go in the environment or in .env.')
-            raise ValueError(unknown("setting", name, section.model_fields))
-        if item is not None or name not in section.model_fields:
-            known[name] = item
-    return known
+            raise ValueError(unknown("setting", name, fields))
+        # An agent's own options are read where their types are known.
+        known[name] = _setting(name, item, fields[name].annotation) if name in fields else item
+    return {name: item for name, item in known.items() if item is not None or name not in fields}
+
+
+def _setting(name: str, value: Any, annotation: Any) -> Any:
+    types = [each for it in alternatives(annotation) for each in (it, *get_args(it))]
+    section = next((it for it in types if isclass(it) and issubclass(it, BaseModel)), None)
+    try:
+        if section is None or not isinstance(value, Mapping | list | tuple):
+            return as_meant(value, annotation)
+        return value if issubclass(section, _Section) else _with_known_keys(section, value)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
 
 
 class AgentEntry(_Section):
@@ -100,9 +120,16 @@ class GameEntry(_Section):
 
     @classmethod
     def _spelt_out(cls, value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {str(key).lower(): item for key, item in value.items()}
-        return {"suite": value} if isinstance(value, str) else value
+        if not isinstance(value, Mapping):
+            return {"suite": value} if isinstance(value, str) else value
+        entry = {}
+        for key, item in value.items():
+            if (name := str(key).lower()) in entry:
+                raise ValueError(f'"{name}" is given twice.')
+            # A run records a suite's options as they stand here. Only `path` is free text.
+            is_option = name not in cls.model_fields
+            entry[name] = as_meant(item, _PATHS if name == "path" else Any) if is_option else item
+        return entry
 
 
 class Budget(_Section):
@@ -114,6 +141,17 @@ class Budget(_Section):
         if not isinstance(value, Mapping | cls):
             raise ValueError("give its unit, as in {tokens: 1000000} or {dollars: 5}.")
         return value
+
+
+def _check_limits(budget: Any) -> None:
+    """Elsewhere an empty key takes its default, but here that is to spend without limit."""
+    if not isinstance(budget, Mapping):
+        return
+    if empty := [key for key, item in budget.items() if _is_empty(item)]:
+        raise ValueError(f"budget: {empty[0]} has no value. Give one, or remove the key.")
+    # Stored runs spell out both units, even where neither has a limit.
+    if len(budget) < len(Budget.model_fields) and all(it is None for it in budget.values()):
+        raise ValueError("budget: sets no limit. Give one, as in {dollars: 5}, or remove it.")
 
 
 class Experiment(_Section):
@@ -140,18 +178,19 @@ class Experiment(_Section):
     recorded: dict[str, Any] | None = None
     """What a run adds to its own copy of the experiment."""
 
+    @classmethod
+    def _spelt_out(cls, value: Any) -> Any:
+        for key, item in value.items() if isinstance(value, Mapping) else ():
+            if str(key).lower() == "budget":
+                _check_limits({} if _is_empty(item) else item)
+        return value
+
     @field_validator("format")
     @classmethod
     def _readable(cls, number: int) -> int:
         if number > FORMAT:
             raise ValueError(f"{number} needs a newer twagents.")
         return number
-
-    @field_validator("model", "embedder", mode="before")
-    @classmethod
-    def _known_model_keys(cls, value: Any, info: Any) -> Any:
-        section = ModelSettings if info.field_name == "model" else EmbedderSettings
-        return _with_known_keys(section, value)
 
     def with_paths(self, move: Callable[[Path], str]) -> Self:
         """The same experiment, with `move` applied to each file that it names."""
