@@ -33,7 +33,7 @@ class M:
 def read(tmp_path):
     def read(text="", agent="baseline", game="recall"):
         (tmp_path / "m.py").write_text(PLUG_IN)
-        (tmp_path / "a.yaml").write_text(f"agents: [{agent}]\ngames: [{game}]\n{text}")
+        (tmp_path / "a.yaml").write_text(f"agents: [{agent}]\ngames: [{game}]\n{text}", "utf-8")
         return choose(tmp_path / "a.yaml", tmp_path / "run")
 
     return read
@@ -96,7 +96,7 @@ def test_a_plug_in_gets_plain_values_of_the_types_that_it_asks_for(read, typed, 
     assert (repr(found), type(found)) == (repr(meant), type(meant))
 
 
-@pytest.mark.parametrize("text", ["no", "007", "1.10", "1e6", "2026-03-01", "1:30"])
+@pytest.mark.parametrize("text", ["no", "007", "1.10", "1e6", "2026-03-01", "1:30", "👩\u200d🎨"])
 def test_text_stays_as_typed(read, text):
     entry = f"{{suite: recall, series: {text}, agents: [{text}]}}"
     experiment = read("", f"{{name: baseline, label: {text}}}", entry).experiment
@@ -134,6 +134,7 @@ def test_letter_case_is_forgiven_in_every_section(read):
         ({"text": "budget: {tokens: 1,500}"}, "line 3: the comma in 1,500"),
         ({"game": "{suite: recall, distance: [1,024]}"}, "the comma in 1,024"),
         ({"game": "{suite: recall, distance: 1.000}"}, "should be a valid integer"),
+        ({"agent": "{name: random, label: a\u200bb}"}, "invisible character U+200B"),
         ({"text": "stall_seconds: 1:30"}, "not '1:30'"),
         ({"game": "{suite: recall, count: 2, Count: 5}"}, '"Count" is given twice'),
         ({"game": '{"suite": "recall", "count": 2, "Count": 5}'}, '"count" is given twice'),

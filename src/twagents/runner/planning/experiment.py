@@ -4,8 +4,17 @@ from collections.abc import Callable, Mapping
 from inspect import isclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
+from unicodedata import category
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
@@ -30,11 +39,19 @@ def _is_empty(value: Any) -> bool:
     return isinstance(value, Unquoted) and not value
 
 
+def _visible(label: str) -> str:
+    # Emoji and Persian need the two joiners.
+    for it in label:
+        if category(it) in ("Cc", "Cf", "Co", "Cs") and it not in "\u200c\u200d":
+            raise ValueError(f"holds the invisible character U+{ord(it):04X}. Remove it.")
+    return label
+
+
 _PATHS = str | list[str]
 _Word = BeforeValidator(_lower)
 Mode = Annotated[Literal["guided", "free"], _Word]
 Scope = Annotated[Literal["episode", "series"], _Word]
-Label = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\p{C}]+$")]
+Label = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_visible)]
 
 
 class _Section(BaseModel):
