@@ -1,7 +1,8 @@
-"""Turns a SmolLM2 checkpoint in safetensors into a quantised GGUF file, without torch."""
+"""Turns a SmolLM checkpoint in safetensors into a quantised GGUF file, without torch."""
 
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +14,22 @@ from rich.progress import track
 from safetensors import safe_open
 
 _Q4, _Q8 = gguf.GGMLQuantizationType.Q4_0, gguf.GGMLQuantizationType.Q8_0
+_PRE_TOKENIZERS = {("llama", 49152): "smollm", ("smollm3", 128256): "smaug-bpe"}
+"""By architecture and size of vocabulary. Another family would convert too, and then misread."""
 
 
 def can_convert(config: dict[str, Any]) -> bool:
-    # Another family would convert too, and then be run with the wrong pre-tokenizer.
-    return config.get("model_type") == "llama" and config.get("vocab_size") == 49152
+    return (config.get("model_type"), config.get("vocab_size")) in _PRE_TOKENIZERS
 
 
 def convert(
-    config: dict[str, Any], tokenizer: Path, weights: Path, target: Path, context: int
+    config: dict[str, Any], tokenizer: Path, shards: list[Path], target: Path, context: int
 ) -> None:
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _add_shape(writer, config)
     _add_context(writer, config["max_position_embeddings"], context)
     _add_tokenizer(writer, config, json.loads(tokenizer.read_bytes()))
-    for name, tensor in _tensors(config, weights):
+    for name, tensor in _tensors(config, shards):
         if tensor.ndim == 1:
             writer.add_tensor(name, tensor)
         else:
@@ -64,15 +66,17 @@ def _add_context(writer: gguf.GGUFWriter, trained: int, wanted: int) -> None:
 def _add_tokenizer(
     writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]
 ) -> None:
-    vocabulary = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    added = tokenizer["added_tokens"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+    kinds = {
+        token["content"]: gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"]
+        for token in added
+    }
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"], config["vocab_size"]])
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     merges = tokenizer["model"]["merges"]
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
@@ -80,11 +84,13 @@ def _add_tokenizer(
     writer.add_add_bos_token(False)
 
 
-def _tensors(config: dict[str, Any], weights: Path) -> Iterator[tuple[str, np.ndarray]]:
+def _tensors(config: dict[str, Any], shards: list[Path]) -> Iterator[tuple[str, np.ndarray]]:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with safe_open(weights, framework="numpy") as source:
-        for name in track(source.keys(), "Converting the model", console=Console(stderr=True)):
+    with ExitStack() as stack:
+        opened = [stack.enter_context(safe_open(shard, framework="numpy")) for shard in shards]
+        tensors = [(source, name) for source in opened for name in source.keys()]  # noqa: SIM118
+        for source, name in track(tensors, "Converting the model", console=Console(stderr=True)):
             tensor = source.get_tensor(name).astype(np.float32)
             if count := heads.get(name.split(".")[-2]):
                 # The checkpoint keeps each head's rotary halves apart; llama.cpp pairs them up.

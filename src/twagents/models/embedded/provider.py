@@ -18,6 +18,7 @@ class EmbeddedProvider(OpenAIProvider):
 
     def _body(self, request: Request) -> dict[str, Any]:
         body = super()._body(request)
+        body["chat_template_kwargs"] = {"enable_thinking": self._settings.reasons}
         if not request.tools:
             if request.commands:
                 literals = (json.dumps(each, ensure_ascii=False) for each in request.commands)

@@ -19,6 +19,11 @@ from twagents.errors import InputError
 from twagents.models.embedded.weights import find_weights, is_converted
 
 _READY = "listening at "
+_NO_THINKING = (
+    "{%- if add_generation_prompt and not enable_thinking -%}"
+    '{{- "<think>\\n\\n</think>\\n" -}}{%- endif -%}'
+)
+"""A model that thinks does so unless its turn opens with an empty thought."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,14 @@ def _template(weights: Path) -> str:
     own = "" if is_converted(weights) else _own_template(weights)
     if own and ("tools" in own or "<|im_start|>" not in own):
         return ""
-    return files(__package__).joinpath("chatml.jinja").read_text(encoding="utf-8")
+    ours = files(__package__).joinpath("chatml.jinja").read_text(encoding="utf-8")
+    return ours + _NO_THINKING if "<think>" in own or _is_smollm3(weights) else ours
+
+
+def _is_smollm3(weights: Path) -> bool:
+    # The architecture is the file's first field, and parsing all of its header takes seconds.
+    with weights.open("rb") as file:
+        return b"smollm3" in file.read(128)
 
 
 def _own_template(weights: Path) -> str:

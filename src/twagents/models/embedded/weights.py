@@ -13,6 +13,7 @@ from twagents.models.hub import hub_file, hub_listing
 
 _REPO = re.compile(r"([\w.-]+/[\w.-]+)(?::(.+))?")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
+_WEIGHTS = re.compile(rf"model({_SHARD.pattern})?\.safetensors")
 _PREFERRED = ("q4_k_m", "q4_0", "q8_0")
 
 
@@ -57,12 +58,16 @@ def _fetch(repo: str, wanted: str | None, target: Path, context: int) -> None:
     config = json.loads(hub_file(repo, "config.json").read_bytes())
     if not can_convert(config):
         raise InputError(
-            f"{repo} holds no .gguf file, and twagents converts SmolLM2 only. "
+            f"{repo} holds no .gguf file, and twagents converts SmolLM2 and SmolLM3 only. "
             "Name a GGUF repository of this model, or a .gguf file."
         )
+    if EMBEDDED_CONTEXT < context <= config["max_position_embeddings"]:
+        target.unlink(missing_ok=True)
+        target.symlink_to(find_weights(repo))
+        return
     partial = target.with_suffix(".part")
-    tokenizer, weights = hub_file(repo, "tokenizer.json"), hub_file(repo, "model.safetensors")
-    convert(config, tokenizer, weights, partial, context)
+    shards = [hub_file(repo, name) for name in listing if _WEIGHTS.fullmatch(name)]
+    convert(config, hub_file(repo, "tokenizer.json"), shards, partial, context)
     partial.replace(target)
 
 
