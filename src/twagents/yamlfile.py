@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.composer import ComposerError
 from yaml.constructor import ConstructorError, SafeConstructor
 from yamlcore import CCoreLoader
 
@@ -64,7 +65,9 @@ def parse_yaml(data: bytes, *, keep_spelling: bool = False) -> Any:
         _check_size(data, MOST_VALUES * room, MOST_BYTES * room)
         return _Loader(data, is_record, keep_spelling).get_single_data()
     except yaml.MarkedYAMLError as error:
-        message = f"not valid YAML: {error.problem}."
+        # Only the composer's problems make no sense without their context.
+        context = f"{error.context}, " if isinstance(error, ComposerError) and error.context else ""
+        message = f"not valid YAML: {context}{error.problem}."
         if mark := error.problem_mark:
             message = f"line {mark.line + 1}: {message}{_last_slip(data, mark.line + 1)}"
         raise InputError(message) from None
@@ -202,7 +205,8 @@ def _splits_a_number(first: yaml.Node, second: yaml.Node, rest: list[yaml.Node])
     """As in `[1,000]` and `{tokens: 1,500}`, but not in `[128,512]`."""
     if first.tag != _TAG + "int" or second.tag not in (_TAG + "int", _TAG + "float"):
         return False
-    adjacent = second.start_mark.index == first.end_mark.index + 1
+    end, start = first.end_mark, second.start_mark
+    adjacent = (start.line, start.column) == (end.line, end.column + 1)
     key_alone = bool(rest) and rest[0].value == "" and rest[0].tag == _TAG + "null"
     return adjacent and (key_alone or bool(re.match("0[0-9]", second.value)))
 

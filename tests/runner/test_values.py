@@ -135,6 +135,8 @@ def test_letter_case_is_forgiven_in_every_section(read):
         ({"game": "{suite: recall, distance: [1,024]}"}, "the comma in 1,024"),
         ({"game": "{suite: recall, distance: 1.000}"}, "should be a valid integer"),
         ({"agent": "{name: random, label: a\u200bb}"}, "invisible character U+200B"),
+        ({"text": "---\nseed: 1"}, "expected a single document"),
+        ({"text": "seed: 1\n05: 1"}, 'no setting "5"'),
         ({"text": "stall_seconds: 1:30"}, "not '1:30'"),
         ({"game": "{suite: recall, count: 2, Count: 5}"}, '"Count" is given twice'),
         ({"game": '{"suite": "recall", "count": 2, "Count": 5}'}, '"count" is given twice'),
