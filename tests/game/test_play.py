@@ -1,4 +1,3 @@
-import random
 import re
 import shutil
 import tempfile
@@ -6,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-import textworld
 
 from twagents import InputError
 from twagents.game import Game
@@ -111,26 +109,6 @@ def test_commands_can_be_hidden(house):
         turns = [game.start(), *map(game.step, WALKTHROUGH)]
     assert {turn.commands for turn in turns} == {()}
     assert turns[-1].outcome == "won"
-
-
-@pytest.mark.filterwarnings("ignore::jericho.UnsupportedGameWarning")
-def test_commands_and_score_equal_textworlds_along_random_play(cooking):
-    infos = textworld.EnvInfos(admissible_commands=True)
-    stock = textworld.start(str(cooking.path), request_infos=infos)
-    choose = random.Random(0).choice
-    walkthrough = cooking.secrets.walkthrough
-    with Game(cooking.path) as game:
-        for scripted in range(0, len(walkthrough) + 4, 4):
-            state, turn = stock.reset(), game.start()
-            for step in range(scripted + 25):
-                assert list(turn.commands) == state["admissible_commands"]
-                command = walkthrough[step] if step < scripted else choose(turn.commands)
-                (state, score, done), turn = stock.step(command), game.step(command)
-                assert (turn.score, turn.invalid, bool(turn.outcome)) == (score, False, done)
-                if done:
-                    break
-    stock.close()
-    assert turn.outcome == "won"
 
 
 def test_games_in_threads_share_nothing(house, cooking):

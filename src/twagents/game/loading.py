@@ -9,7 +9,7 @@ from pathlib import Path
 from twagents.errors import InputError
 from twagents.game.guard import Guard
 from twagents.game.interpreter import Interpreter, Snapshot, check_story_file, give_back
-from twagents.game.logic import Logic, State, parse_actions
+from twagents.game.logic import State, parse_logic
 from twagents.game.output import read_output
 
 
@@ -42,9 +42,9 @@ def _load(path: Path, _version: object) -> LoadedGame:
     description = path.with_suffix(".json")
     try:
         data = json.loads(description.read_text(encoding="utf-8-sig"))
-        actions = parse_actions(data["KB"]["logic"])
         names = {entity: info["name"] for entity, info in data["infos"] if info["name"]}
         types = {e["name"]: e["type"] for fact in data["world"] for e in fact["arguments"]}
+        logic = parse_logic(data["KB"]["logic"], types, names)
         facts = frozenset((f["name"], *(e["name"] for e in f["arguments"])) for f in data["world"])
         goal = data.get("objective")
         if goal is None:
@@ -61,15 +61,14 @@ def _load(path: Path, _version: object) -> LoadedGame:
     maximum = re.search(r"out of a possible (\d+)", interpreter.send("score"))
     if score is None:
         raise InputError(f"{path}: not a game that TextWorld made. Compile it from its .json.")
-    templates = tuple(sorted({action.command for action in actions}))
     game = LoadedGame(
         goal=goal.strip(),
         max_score=int(maximum[1]) if maximum else 0,
-        templates=templates,
-        guard=Guard(templates, names.values()),
+        templates=logic.templates,
+        guard=Guard(logic.templates, names.values()),
         opening=opening.text,
         score=score,
-        state=State(Logic(actions, types, names), facts),
+        state=State(logic, facts),
         snapshot=interpreter.snapshot(),
     )
     give_back(interpreter, game)

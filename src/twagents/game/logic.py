@@ -37,7 +37,7 @@ class Rule:
         )
         keys = rule.placeholders
         types = {k.name: frozenset(t.name for t in logic.types.get(k.type).subtypes) for k in keys}
-        constants = {k.name: k.name for k in keys if k.name == k.type and k.name.isupper()}
+        constants = {k.name: k.name for k in keys if _is_constant(k.name, k.type)}
         return cls(before, after, types, constants)
 
 
@@ -52,26 +52,34 @@ class Action:
 @dataclass(frozen=True, eq=False)
 class Logic:
     actions: tuple[Action, ...]
+    templates: tuple[str, ...]
+    """The forms of the commands. One that has no rule is understood, but never admissible."""
     types: Mapping[str, str]
+    """Of each entity but the constants, for which no other placeholder may stand."""
     names: Mapping[str, str]
 
 
-def parse_actions(document: str) -> tuple[Action, ...]:
+def parse_logic(document: str, types: Mapping[str, str], names: Mapping[str, str]) -> Logic:
     with _PARSING:
-        return _parse_actions(document)
+        actions, templates = _parse(document)
+    variables = {name: kind for name, kind in types.items() if not _is_constant(name, kind)}
+    return Logic(actions, templates, variables, names)
 
 
 @lru_cache(maxsize=32)
-def _parse_actions(document: str) -> tuple[Action, ...]:
+def _parse(document: str) -> tuple[tuple[Action, ...], tuple[str, ...]]:
     from textworld.logic import GameLogic
 
     logic = GameLogic.parse(document)
     actions = [
         Action(Rule.of(logic.rules[name], logic), spelling.command, spelling.event)
         for name, spelling in sorted(logic.inform7.commands.items())
+        if name in logic.rules
     ]
     # Of two actions that the interpreter reports alike, the more demanding one is meant.
-    return tuple(sorted(actions, key=lambda action: -len(action.rule.before)))
+    actions.sort(key=lambda action: -len(action.rule.before))
+    templates = {spelling.command for spelling in logic.inform7.commands.values()}
+    return tuple(actions), tuple(sorted(templates))
 
 
 class State:
@@ -139,7 +147,7 @@ class FactIndex:
                 {**known, key: entity}
                 for known in found
                 for entity in entities
-                if self._types[entity] in rule.types[key] and entity not in known.values()
+                if self._types.get(entity) in rule.types[key] and entity not in known.values()
             ]
         return found
 
@@ -159,12 +167,17 @@ class FactIndex:
                 if key in more:
                     if more[key] != entity:
                         break
-                elif self._types[entity] in rule.types[key] and entity not in more.values():
+                elif self._types.get(entity) in rule.types[key] and entity not in more.values():
                     more = {**more, key: entity}
                 else:
                     break
             else:
                 yield more
+
+
+def _is_constant(name: str, kind: str) -> bool:
+    """As in TextWorld, which gives each capitalised type one entity of the same name."""
+    return name == kind and kind[0] == kind[0].upper()
 
 
 def _door(facts: frozenset[Proposition], rooms: Mapping[str, str]) -> str | None:
