@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from twagents.game import Game
 from twagents.suites import building, built_game, plan_worlds, store
 
 UNGUARDED_SCRIPT = """
@@ -71,11 +72,49 @@ def test_a_cached_game_starts_no_process(spec, monkeypatch):
     assert built_game(spec) == game
 
 
+def halve(file):
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+
+
+def change_one_byte(file):
+    """In a story, a byte of the header, which the story's own checksum leaves out."""
+    data = bytearray(file.read_bytes())
+    data[0x15] ^= 1
+    file.write_bytes(data)
+
+
+def make_folder(file):
+    file.unlink()
+    file.mkdir()
+
+
+@pytest.mark.parametrize("damage", [halve, change_one_byte, Path.unlink, make_folder])
+def test_a_game_with_any_damaged_file_counts_as_not_built(spec, damage, tmp_path):
+    folder = built_game(spec).path.parent
+    for file in folder.iterdir():
+        copy = shutil.copytree(folder, tmp_path / file.name)
+        assert store.read_game(copy)
+        damage(copy / file.name)
+        assert store.read_game(copy) is None, file.name
+
+
+def test_a_damaged_game_is_built_again_and_so_is_its_damaged_program(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWAGENTS_CACHE", str(tmp_path))
+    [(spec,)] = plan_worlds("recall", {}, 1, 0, Path())
+    built = built_game(spec)
+    for story in tmp_path.rglob("*.z8"):
+        halve(story)
+    assert built_game(spec) == built
+    with Game(built.path) as game:
+        assert [*map(game.step, built.secrets.walkthrough)][-1].outcome == "won"
+    assert list((tmp_path / "games").iterdir()) == [built.path.parent]
+
+
 def test_a_change_to_the_generator_serves_no_stale_game(spec, tmp_path, monkeypatch):
     code = tmp_path / "challenges" / "generator.py"
     code.parent.mkdir()
     monkeypatch.setattr(store, "_SUITES", tmp_path)
-    monkeypatch.setattr(store, "_generator_version", store._generator_version.__wrapped__)
+    monkeypatch.setattr(store, "_code_digest", store._code_digest.__wrapped__)
     code.write_text("rooms = 1")
     before = store.game_folder(spec)
     code.write_text("rooms = 2")

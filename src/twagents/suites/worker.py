@@ -6,7 +6,7 @@ generator changes reaches the next, and a crash or a hang costs only the fork.
 
 import importlib
 import os
-import shutil
+import re
 import signal
 import sys
 import tempfile
@@ -18,7 +18,7 @@ from pathlib import Path
 from twagents.errors import InputError
 from twagents.suites.registry import SUITES
 from twagents.suites.spec import GameSpec
-from twagents.suites.store import SECRETS, STORY, read_game
+from twagents.suites.store import STORY, finish_game, read_game
 
 _MOST_SECONDS = 900
 
@@ -49,8 +49,9 @@ def _build(spec: GameSpec, folder: Path, parent: Connection) -> str:
         draft.mkdir()
         if failure := _build_in_fork(spec, draft, parent):
             return failure
-        if folder.exists() and not read_game(folder):
-            shutil.rmtree(folder, ignore_errors=True)
+        if not read_game(folder):
+            with suppress(FileNotFoundError):
+                folder.rename(Path(scratch, "damaged"))
         try:
             draft.rename(folder)
         except OSError:
@@ -94,10 +95,11 @@ def _write(spec: GameSpec, draft: Path) -> str:
     # What a killed compiler leaves is then removed with the draft.
     tempfile.tempdir = str(draft.parent)
     try:
-        secrets = SUITES[spec.suite].build(spec, draft / STORY)
-        (draft / SECRETS).write_text(secrets.model_dump_json(), encoding="utf-8")
+        finish_game(draft, SUITES[spec.suite].build(spec, draft / STORY))
     except InputError as error:
-        return str(error)
+        # The draft is gone by the time that the user reads this.
+        drafted = re.escape(str(draft)) + r"/[\w.]*\w"
+        return re.sub(drafted, lambda _: str(spec.source or spec.name), str(error))
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         return f"{spec.source or spec.name}: cannot be built ({cause:.600})."

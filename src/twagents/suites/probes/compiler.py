@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -17,6 +18,7 @@ from textworld.logic import GameLogic, Proposition, Variable
 from twagents.cache import cache_folder
 from twagents.suites.probes.program import TWIN_MARK, story_source
 from twagents.suites.probes.story import Story
+from twagents.writing import write_whole
 
 _CHECKSUM = slice(0x1C, 0x1E)
 
@@ -58,13 +60,19 @@ def _compiled(source: str) -> bytes:
     """Kept by its source, so that a world's twins cost one run of the compiler between them."""
     folder = cache_folder("programs")
     kept = folder / f"{hashlib.sha256(source.encode()).hexdigest()[:32]}.z8"
+    checksum = kept.with_suffix(".sha256")
     with FileLock(kept.with_suffix(".lock")):
-        if not kept.exists():
-            with TemporaryDirectory(dir=folder) as scratch:
-                fresh = Path(scratch) / "probe.z8"
-                compile_inform7_game(source, str(fresh))
-                fresh.replace(kept)
-    return kept.read_bytes()
+        with suppress(OSError):
+            program = kept.read_bytes()
+            if checksum.read_bytes() == hashlib.sha256(program).digest():
+                return program
+        with TemporaryDirectory(dir=folder) as scratch:
+            fresh = Path(scratch) / "probe.z8"
+            compile_inform7_game(source, str(fresh))
+            program = fresh.read_bytes()
+        write_whole(kept, program)
+        write_whole(checksum, hashlib.sha256(program).digest())
+    return program
 
 
 def _set_twin(program: bytes, twin: int) -> bytes:
