@@ -1,4 +1,5 @@
 import re
+import zlib
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from textworld.generator.chaining import ChainingOptions, _Chainer
 from textworld.logic import Proposition
 
 from twagents.game import Game
-from twagents.suites import build_games, built_game, plan_worlds
+from twagents.suites import SUITES, build_games, built_game, plan_worlds
 from twagents.suites.challenges import generator
 
 CHALLENGES = {
@@ -41,6 +42,21 @@ def test_the_goal_does_not_give_the_route_away(games, suite):
         assert game.start().observation.partition("\n\n-= ")[0] == game.goal
         assert game.step("goal").observation == game.goal
         assert not re.search(r"\b(north|south|east|west|open|unlock)\b", game.goal)
+
+
+def test_the_games_change_only_with_their_suites_version(games):
+    found = {}
+    for suite, built in games.items():
+        with Game(built.path) as game:
+            turns = [game.start(), *map(game.step, built.secrets.walkthrough)]
+        text = "\n".join(turn.observation for turn in turns)
+        found[suite] = SUITES[suite].version, zlib.crc32(text.encode())
+    assert found == {
+        "coin_collector": (1, 2154747967),
+        "cooking": (1, 421635671),
+        "simple": (1, 3864805245),
+        "treasure_hunter": (1, 1311794500),
+    }
 
 
 def test_the_treasure_hunters_goal_names_the_treasure(games):

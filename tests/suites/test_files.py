@@ -1,8 +1,10 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from stock import play_beside_stock
 
 from twagents import InputError
 from twagents.game import Game
@@ -56,6 +58,27 @@ def test_each_kind_of_file_plays_and_nothing_is_written_beside_it(coin, write, t
         assert "drop coin" in turns[-1].commands
 
 
+def test_a_game_of_an_older_textworld_plays_from_either_file(coin, write, tmp_path):
+    """It has a command and a quest's action with no rule, and its walkthrough elsewhere."""
+    data = json.loads(coin.path.with_suffix(".json").read_text())
+    knowledge, quests = data["KB"], data["quests"]
+    won = quests[0]["win_events"][0]
+    won["actions"] = [won["condition"] | {"name": "take-P-r-o-I"}]
+    knowledge["logic"], removed = re.subn(r"inventory :: at\(.*", "", knowledge["logic"])
+    assert removed == 1
+    route = ["look", *coin.secrets.walkthrough]
+    for name in ("a.z8", "b.json"):
+        write(name, KB=knowledge, quests=quests, metadata={}, main_quest={"commands": route})
+    specs = plan(tmp_path, "*")
+    build_games(specs, progress=False)
+    for built in map(built_game, specs):
+        assert built.secrets.walkthrough == tuple(route)
+        play_beside_stock(built, rounds=1)
+        with Game(built.path) as game:
+            assert "inventory" not in game.start().commands
+            assert not game.step("inventory").invalid
+
+
 def test_an_objective_that_spells_out_the_route_is_pointed_out(write, tmp_path, caplog):
     write("plain.json")
     write("route.json", objective=ROUTE)
@@ -72,9 +95,18 @@ def test_a_game_is_known_by_its_content(write, tmp_path):
     write("c/copy.json")
     first, second = plan(tmp_path, "**/*.json")
     assert first.name != second.name
+    [copy], [brief] = plan(tmp_path, "c"), plan(tmp_path, "c", goal="brief")
+    assert copy.content == first.content
+    assert len({first.content, second.content, brief.content}) == 3
     assert plan(tmp_path, "**/*.json", count=1) == [first]
     with pytest.raises(InputError, match="matches only 2 different"):
         plan(tmp_path, "**/*.json", count=3)
+
+
+def test_a_games_name_is_the_one_that_stored_runs_have(tmp_path):
+    parts = dict.fromkeys(["KB", "world", "infos", "quests", "grammar"])
+    (tmp_path / "a.json").write_text(json.dumps(parts))
+    assert plan(tmp_path, "a.json")[0].name == "files-a-11fac9b38df0"
 
 
 def test_files_as_windows_saves_them_are_the_same_game(write, tmp_path):

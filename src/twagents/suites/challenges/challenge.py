@@ -26,6 +26,8 @@ class Challenge:
     spells_out_route: bool = False
     """TextWorld's objective does, and must be replaced."""
     is_probe: bool = False
+    version: int = 1
+    """Raise it when the same settings give other games, so that old and new results don't mix."""
 
     def plan(
         self, options: BaseModel, count: int, seed: int, base: Path

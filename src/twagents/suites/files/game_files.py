@@ -46,7 +46,7 @@ class GameFiles:
                 digest.update(self.story.read_bytes())
             except OSError as error:
                 raise InputError(f"{self.story}: {error.strerror}.") from None
-        return digest.hexdigest()[:12]
+        return digest.hexdigest()
 
 
 def find_games(pattern: str, base: Path) -> list[Path]:

@@ -4,7 +4,10 @@ import json
 import re
 import shutil
 import signal
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import textworld
 from textworld.generator.inform7 import CouldNotCompileGameError
@@ -25,7 +28,7 @@ def import_game(spec: GameSpec, path: Path) -> Secrets:
         raise InputError(f"{spec.name}: its file is not known.")
     files = files_of(spec.source)
     data = files.read()
-    if not spec.name.endswith(files.digest(data)):
+    if not spec.name.endswith(files.digest(data)[:12]):
         raise InputError(f"{spec.source}: changed since the run began. Run again.")
     try:
         game = textworld.Game.deserialize(data)
@@ -49,10 +52,15 @@ def import_game(spec: GameSpec, path: Path) -> Secrets:
         _check_pair(game, path, files)
     else:
         _compile(game, path, files)
-    return Secrets(walkthrough=winning_part(path, _walkthrough(game)))
+    winning = (winning_part(path, commands) for commands in _walkthroughs(game, data))
+    return Secrets(walkthrough=next(filter(None, winning), None))
 
 
 def _compile(game: textworld.Game, path: Path, files: GameFiles) -> None:
+    # A quest's actions only become an Inform test script. Early games name them by no rule.
+    for event in (event for quest in game.quests for event in quest.win_events):
+        if any(action.name not in game.kb.logic.rules for action in event.actions):
+            event.actions = ()
     try:
         compile_game(game, path)
     except CouldNotCompileGameError as error:
@@ -92,9 +100,10 @@ def _letters(text: str) -> str:
     return re.sub(r"[^a-z]", "", text.lower())
 
 
-def _walkthrough(game: textworld.Game) -> list[str]:
-    try:
-        return [str(command) for command in game.walkthrough or ()]
-    except Exception:
-        # Where none is recorded, TextWorld plans one, and its planner fails on some quests.
-        return []
+def _walkthroughs(game: textworld.Game, data: dict[str, Any]) -> Iterator[list[str]]:
+    # Older versions of TextWorld kept it here.
+    with suppress(KeyError, TypeError):
+        yield list(map(str, data["main_quest"]["commands"]))
+    # Where none is recorded, TextWorld plans one, and its planner fails on some quests.
+    with suppress(Exception):
+        yield list(map(str, game.walkthrough or ()))

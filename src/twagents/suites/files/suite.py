@@ -1,5 +1,6 @@
 """The `files` suite."""
 
+import hashlib
 import logging
 import re
 from pathlib import Path
@@ -49,9 +50,11 @@ class Files:
             data = files.read()
             digest = files.digest(data)
             stem = re.sub(r"[^a-z0-9_.-]+", "_", file.stem.lower())[:48]
-            name = f"files-{stem}{'-brief' if chosen.goal == 'brief' else ''}-{digest}"
+            name = f"files-{stem}{'-brief' if chosen.goal == 'brief' else ''}-{digest[:12]}"
+            content = _content(digest, chosen.goal)
+            spec = GameSpec("files", name, values, 0, name, source=file, content=content)
             # A copy of a game is not a second sample.
-            specs.setdefault(digest, GameSpec("files", name, values, 0, name, source=file))
+            specs.setdefault(digest, spec)
             if chosen.goal == "original" and _spells_out_route(data):
                 with_route.append(file)
         if count is not None and len(specs) < count:
@@ -72,6 +75,11 @@ class Files:
         from twagents.suites.files.importing import import_game
 
         return import_game(spec, path)
+
+
+def _content(digest: str, goal: str) -> str:
+    """With its objective replaced, it is another game."""
+    return digest if goal == "original" else hashlib.sha256(f"{digest} {goal}".encode()).hexdigest()
 
 
 def _spells_out_route(data: dict[str, Any]) -> bool:
