@@ -2,8 +2,10 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -11,6 +13,7 @@ from twagents.errors import InputError
 
 UNFINISHED, BAD_INPUT = 1, 2
 _CONTINUE = "Finished episodes and saved replies are kept: run the same command to continue."
+_READER = "exact: memories may use the model, and no answer is asked of it."
 
 app = typer.Typer(
     help="Which memory should your agent have? A benchmark played in TextWorld.",
@@ -28,7 +31,7 @@ def run(
     out: Annotated[
         Path | None, typer.Option(help="The run's folder.", show_default="logs/<file name>")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="Such as openai:gpt-4o-mini.")] = None,
+    model: Annotated[str | None, typer.Option(help="Such as openai:gpt-4o-mini, or none.")] = None,
     agents: Annotated[str | None, typer.Option(help="Only these, with commas between.")] = None,
     workers: Annotated[int | None, typer.Option(help="Processes that play episodes.")] = None,
     dry_run: Annotated[
@@ -38,22 +41,23 @@ def run(
         bool, typer.Option("--replay", help="Play a run again from its saved replies.")
     ] = False,
     ray: Annotated[str | None, typer.Option(help="A Ray cluster's address, or local.")] = None,
+    reader: Annotated[str | None, typer.Option(help=_READER)] = None,
+    fail_on_crash: Annotated[
+        bool, typer.Option("--fail-on-crash", help="Exit with 1 if an agent crashed.")
+    ] = False,
 ) -> None:
     """Play an experiment, or continue it, and write its report."""
-    try:
+    with _resumable():
         from twagents.commands.running import execute
         from twagents.runner.overrides import choose
 
         names = None if agents is None else [it.strip() for it in agents.split(",") if it.strip()]
-        chosen = choose(experiment, out, model, names, replay=replay)
-        _, complaint = execute(chosen, workers, dry_run, replay, ray)
-    except KeyboardInterrupt:
-        complaint = f"Interrupted. {_CONTINUE}"
-    except OSError as error:
-        complaint = f"Stopped: {_cause(error)}. Is the disk full? {_CONTINUE}"
+        chosen = choose(experiment, out, model, names, replay=replay, reader=reader)
+        results, complaint = execute(chosen, workers, dry_run, replay, ray)
+    if fail_on_crash and results and (crashes := (results.episodes.status == "crashed").sum()):
+        complaint = f"{crashes} episode(s) crashed. {complaint}".strip()
     if complaint:
-        typer.echo(complaint, err=True)
-        raise typer.Exit(UNFINISHED)
+        _fail(complaint)
 
 
 @app.command()
@@ -120,6 +124,21 @@ def list_() -> None:
     from twagents.commands.listing import print_catalogue
 
     print_catalogue(Console())
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        _fail(f"Interrupted. {_CONTINUE}")
+    except OSError as error:
+        _fail(f"Stopped: {_cause(error)}. {_CONTINUE}")
+
+
+def _fail(complaint: str) -> NoReturn:
+    typer.echo(complaint, err=True)
+    raise typer.Exit(UNFINISHED)
 
 
 def _cause(error: OSError) -> str:

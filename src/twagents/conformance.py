@@ -1,6 +1,7 @@
 """A check of a plug-in memory, for its author's own tests. It builds no game."""
 
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -92,6 +93,14 @@ def _check(opened: Callable[[str], Any], folder: Path) -> None:
             _require(not _holds(found, other), "two instances share what they remember.")
             known = all(0 <= step <= question.number for item in found for step in item.steps)
             _require(known, "recall names a step that it was never shown.")
+        before = _recall(second, question)
+        _recall(second, Step(question.number, None, "What did the gull cry?"))
+        if _recall(second, question) != before:
+            warnings.warn(
+                "an extra question changed a later recall, so a score will depend on what else "
+                "is asked. Asking should teach a memory nothing.",
+                stacklevel=3,
+            )
         if hasattr(first, "contents"):
             listed = _items("contents", first.contents())
             _require(_holds(listed, "crimson"), "contents leaves out a fact that recall returns.")
@@ -119,7 +128,12 @@ def _tell(memory: Any, colour: str) -> Step:
 
 
 def _recall(memory: Any, now: Step) -> list[Recalled]:
-    return _items("recall", memory.recall(Situation(_GOAL, now.observation, window=(now,))))
+    return _items(
+        "recall",
+        memory.recall(
+            Situation(_GOAL, now.observation, window=(now,), memory_tokens=_MEMORY_TOKENS)
+        ),
+    )
 
 
 def _items(method: str, returned: Any) -> list[Recalled]:

@@ -64,6 +64,11 @@ class Recalled:
     steps: tuple[int, ...] = ()
 
 
+def items_that_fit(memory_tokens: int) -> int:
+    """More recalled steps than a budget can hold, as each one's label alone takes six tokens."""
+    return memory_tokens // 6 + 1
+
+
 class Memory(Protocol):
     """May also offer `contents()`, `save(folder)`, `load(folder)` and `close()`."""
 

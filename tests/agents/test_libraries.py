@@ -7,7 +7,7 @@ from scripted import call, say, text_of, tools_of
 from twagents import Step
 from twagents.agents.spec import memory_of
 from twagents.models.provider import ProviderError
-from twagents.runner.playing.episode import ask
+from twagents.runner.playing.failures import ask
 from twagents.trace.events import Call, Note, Recall, ToolUse
 
 RIGHT = "open crimson chest"

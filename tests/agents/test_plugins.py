@@ -135,7 +135,7 @@ def test_a_changed_source_refuses_to_resume(run, folder):
     before = source.read_text()
     source.write_text(before.replace("return self.texts\n", "return self.texts[:1]\n"))
     try:
-        with pytest.raises(InputError, match=r"agents\.file\.source was"):
+        with pytest.raises(InputError, match=r"agents\.file\.source\.mine\.py was"):
             twagents.run(settings, out=out, quiet=True)
     finally:
         source.write_text(before)

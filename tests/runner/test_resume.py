@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -18,6 +18,7 @@ from scripted import ScriptedServer, reader
 
 import twagents
 from twagents import cli
+from twagents.agents.registry import BUILT_IN
 from twagents.runner.storage import ledger
 from twagents.trace.events import Call, Played, Recall
 
@@ -137,6 +138,8 @@ def begun(tmp_path_factory):
         ({"memory_scope": "series"}, "memory_scope"),
         ({"agents": ["full_history"]}, "agents.full_history.options.history_tokens"),
         ({"agents": [{"name": "recent", "label": "baseline"}]}, "agents.baseline.contestant"),
+        ({"agents": [{"name": "baseline", "label": "Baseline"}]}, 'now labelled "Baseline"'),
+        ({"reader": "exact"}, "reader"),
         ({"games": [RECALL | {"mode": "free"}]}, "mode"),
         ({"games": [RECALL | {"distance": 5}]}, "games no longer has"),
     ],
@@ -149,12 +152,11 @@ def test_a_setting_that_would_mix_results_is_refused_by_name(begun, change, name
     assert (out / "experiment.yaml").read_bytes() == before
 
 
-def test_changed_prompts_and_library_versions_count_as_settings(begun, monkeypatch):
+def test_an_agents_version_and_its_libraries_count_as_settings(begun, monkeypatch):
     out, settings, _ = begun
-    read = Path.read_bytes
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "read_bytes", lambda it: read(it).replace(b"You remember", b"Notes"))
-        with pytest.raises(twagents.InputError, match=r"agents\.baseline\.prompts"):
+        patch.setitem(BUILT_IN, "baseline", replace(BUILT_IN["baseline"], version=2))
+        with pytest.raises(twagents.InputError, match=r"agents\.baseline\.version was 1"):
             twagents.run(settings, out=out, quiet=True)
     monkeypatch.setattr(
         "twagents.runner.storage.record.library_versions", lambda names: {"chromadb": "9"}

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from langchain_core.embeddings import Embeddings
 from pydantic import Field, SecretStr
 
+from twagents.agents.baseline import WithMemory
 from twagents.agents.budget import RecallBudget, labelled
 from twagents.agents.library import importing
 from twagents.agents.mem0 import Infer, Mem0, TopK
@@ -15,7 +16,7 @@ from twagents.agents.prompt import ACTING, Prompter
 from twagents.agents.turns import SILENCE, Turns
 from twagents.models.gateway import Gateway, open_gateway
 from twagents.models.meter import Meter
-from twagents.protocols import Situation, Step
+from twagents.protocols import Recalled, Situation, Step
 from twagents.trace.events import ToolCall
 from twagents.trace.library_log import reporting
 from twagents.trace.recorder import Recorder
@@ -45,6 +46,7 @@ class AgentScope:
         max_turns: Annotated[int, Field(ge=1, le=100, description="replies a decision")] = 4,
     ) -> None:
         self._prompter, self._recorder = prompter, recorder
+        self._answering, self._top_k = WithMemory(self, meter, prompter), top_k
         self._by_tools = mode != "static_control"
         self._memory = Mem0(gateway, embedder, recorder, scope, infer)
         self.contents, self.load = self._memory.contents, self._memory.load
@@ -89,12 +91,17 @@ class AgentScope:
             self._watch()
 
     def act(self, situation: Situation) -> str:
+        if situation.is_question:  # Its own loop would store the question and the reply.
+            return self._answering.act(situation)
         step, self._unanswered = situation.window[-1], None
         words = ACTING if self._by_tools else ""
         system, user = self._prompter.messages(situation, (), words, searching=self._by_tools)
         self._turns.decide(step.as_text(), user["content"], situation.commands)
         self._client.begin(step, (situation, self._prompter.budget(situation)))
         return self._reply(system["content"], step)
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        return self._memory.search(situation.query, situation, self._top_k)
 
     def save(self, folder: Path) -> None:
         self._watch()
@@ -146,7 +153,7 @@ class _Client:
         if self._decision is None:
             return []
         situation, budget = self._decision
-        query, source = (situation.as_text(), "recall") if opening else (query, "search_memory")
+        query, source = (situation.query, "recall") if opening else (query, "search_memory")
         if not query.strip() or top_k < 1:
             raise ValueError("give words to search for, and a limit of 1 or more.")
         try:

@@ -1,16 +1,19 @@
 """The agents that make one model call for a decision."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from twagents.agents.budget import cost
 from twagents.agents.prompt import Prompter
 from twagents.memory.history import Recent
 from twagents.models.meter import Meter
 from twagents.models.provider import Request
 from twagents.models.tokens import count_tokens
-from twagents.protocols import Memory, Recalled, Situation, Step
+from twagents.protocols import Recalled, Situation, Step
+from twagents.trace.events import Recall
 from twagents.trace.recorder import Recorder
 
 ASSUMED_CONTEXT = 8192
@@ -28,26 +31,28 @@ class Baseline:
         pass
 
     def act(self, situation: Situation) -> str:
-        messages = self._prompter.messages(situation, self._recall(situation))
+        messages = self._prompter.messages(situation, self.read(situation))
         return self._meter.complete(Request(messages, commands=situation.commands)).content
 
-    def _recall(self, situation: Situation) -> Sequence[Recalled]:
+    def read(self, situation: Situation) -> Sequence[Recalled]:
+        """What memory adds to the prompt. The exact reader calls this in place of `act`."""
         return ()
 
 
 class WithMemory(Baseline):
     """Baseline, and what one memory recalls within the budget."""
 
-    def __init__(self, memory: Memory, meter: Meter, prompter: Prompter) -> None:
+    def __init__(self, memory: Any, meter: Meter, prompter: Prompter) -> None:
         super().__init__(meter, prompter)
         self.memory = memory
 
     def observe(self, step: Step) -> None:
         self.memory.remember(step)
 
-    def _recall(self, situation: Situation) -> Sequence[Recalled]:
+    def read(self, situation: Situation) -> Sequence[Recalled]:
         budget = self._prompter.budget(situation)
-        return budget.recall(lambda: self.memory.recall(situation), situation.as_text())
+        asked = replace(situation, commands=()) if situation.is_question else situation
+        return budget.recall(lambda: self.memory.recall(asked), situation.query)
 
 
 class FullHistory(WithMemory):
@@ -58,6 +63,7 @@ class FullHistory(WithMemory):
         meter: Meter,
         prompter: Prompter,
         recorder: Recorder,
+        exact: bool,
         history_tokens: Annotated[
             int | None, Field(ge=1, description="a cap below the context of the model")
         ] = None,
@@ -65,14 +71,24 @@ class FullHistory(WithMemory):
         self._history = Recent()
         super().__init__(self._history, meter, prompter)
         self._recorder, self._history_tokens = recorder, history_tokens
+        self._exact, self._tokens = exact, 0
+
+    def observe(self, step: Step) -> None:
+        super().observe(step)
+        if self._exact:
+            self._tokens += cost(Recalled(step.as_text(), (step.number,)))
 
     def contents(self) -> list[Recalled]:
         return self._history.contents()
 
-    def _recall(self, situation: Situation) -> Sequence[Recalled]:
-        tokens = self._room(situation)
+    def read(self, situation: Situation) -> Sequence[Recalled]:
+        if self._exact and not self._history_tokens and situation.is_question:
+            # Listed at every question, the steps would make the trace grow with their square.
+            self._recorder.add(Recall(every_step=True, tokens=self._tokens))
+            return ()
+        tokens = (self._history_tokens or self._tokens) if self._exact else self._room(situation)
         budget = self._prompter.budget(situation, tokens)
-        kept = budget.recall(lambda: self.memory.recall(situation), "")
+        kept = budget.recall(lambda: self.contents()[::-1], "")
         if budget.dropped:
             self._recorder.note("history_dropped", steps=budget.dropped, history_tokens=tokens)
         return kept

@@ -1,7 +1,9 @@
 """Holds what a memory returns to the tokens that one decision may have."""
 
+import operator
 from collections.abc import Callable, Iterable
 
+from twagents.agents.quoting import ShownSteps
 from twagents.models.meter import Meter
 from twagents.models.tokens import count_tokens, first_tokens
 from twagents.protocols import Recalled, Situation
@@ -22,7 +24,9 @@ def as_items(returned: Iterable[str | Recalled]) -> list[Recalled]:
         if not isinstance(item, Recalled) or not isinstance(item.text, str):
             raise TypeError(f"a memory must return str or Recalled items, not {item!r:.100}.")
     return [
-        Recalled(encodable(it.text), tuple(sorted(it.steps))) for it in items if it.text.strip()
+        Recalled(encodable(it.text), tuple(sorted(map(operator.index, it.steps))))
+        for it in items
+        if it.text.strip()
     ]
 
 
@@ -44,8 +48,16 @@ def in_time_order(items: Iterable[Recalled]) -> str:
 class RecallBudget:
     """The tokens of one decision, shared by all of its searches. Labels and line ends count."""
 
-    def __init__(self, tokens: int, situation: Situation, meter: Meter, recorder: Recorder) -> None:
-        self.left = tokens
+    def __init__(
+        self,
+        tokens: int,
+        situation: Situation,
+        meter: Meter,
+        recorder: Recorder,
+        steps: ShownSteps | None = None,
+    ) -> None:
+        """With `steps`, a text that quotes one of them is labelled with its number."""
+        self.left, self._steps = tokens, steps
         self._meter, self._recorder = meter, recorder
         self._in_view = {(step.number, step.as_text()) for step in situation.window}
         self._shown: set[Recalled] = set()
@@ -83,14 +95,14 @@ class RecallBudget:
 
     def _fit(self, items: list[Recalled]) -> list[Recalled]:
         kept: list[Recalled] = []
-        for item in items:
-            if len(item.text) > self.left * _LONGEST_TOKEN or _cost(item) > self.left:
+        for item in map(self._steps.labelled, items) if self._steps else items:
+            if len(item.text) > self.left * _LONGEST_TOKEN or cost(item) > self.left:
                 # Only a best item is cut, so that a memory of one long text still shows some.
                 if not kept and (start := self._start_of(item)):
-                    self.left -= _cost(start)
+                    self.left -= cost(start)
                     kept.append(start)
                 break
-            self.left -= _cost(item)
+            self.left -= cost(item)
             kept.append(item)
         return kept
 
@@ -98,10 +110,10 @@ class RecallBudget:
         text = item.text[: self.left * _LONGEST_TOKEN]
         for tokens in range(self.left - 1, 0, -1):
             text = first_tokens(text, tokens)
-            if text.strip() and _cost(start := Recalled(text, item.steps)) <= self.left:
+            if text.strip() and cost(start := Recalled(text, item.steps)) <= self.left:
                 return start
         return None
 
 
-def _cost(item: Recalled) -> int:
+def cost(item: Recalled) -> int:
     return count_tokens(labelled(item)) + 1

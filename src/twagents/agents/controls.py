@@ -1,9 +1,11 @@
 """Controls that frame a result from below and from above."""
 
 import random
+from collections.abc import Callable
 
 from twagents.protocols import Recalled, Situation, Step
 from twagents.suites.spec import Secrets
+from twagents.trace.evidence import Question
 
 
 class RandomChoice:
@@ -34,9 +36,10 @@ class Walkthrough:
 
 
 class OracleMemory:
-    """Exactly the steps that showed a probe's evidence."""
+    """Exactly the evidence: a probe's steps that showed it, or a question's first set."""
 
-    def __init__(self, secrets: Secrets) -> None:
+    def __init__(self, secrets: Secrets, question: Callable[[], Question | None]) -> None:
+        self._question = question
         self._facts = secrets.evidence.facts if secrets.evidence else ()
         self._shown = [Recalled(fact.text) for fact in self._facts if fact.earlier]
 
@@ -45,7 +48,30 @@ class OracleMemory:
             self._shown.append(Recalled(step.as_text(), (step.number,)))
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self._shown
+        question = self._question()
+        if self._facts or not question or not question.evidence:
+            return self._shown
+        statements = question.evidence[0]
+        return [Recalled(it.text, () if it.step is None else (it.step,)) for it in statements]
 
     def contents(self) -> list[Recalled]:
         return self._shown
+
+
+class Guess:
+    """Remembers nothing, and states one of the choices as the answer, at random."""
+
+    def __init__(self, seed: int, question: Callable[[], Question | None]) -> None:
+        self._seed, self._question = seed, question
+
+    def remember(self, step: Step) -> None:
+        pass
+
+    def recall(self, situation: Situation) -> list[str]:
+        question = self._question()
+        if not question or not question.conclusions:
+            return []
+        return [random.Random(f"{self._seed} {question.id}").choice(question.conclusions).text]
+
+    def contents(self) -> list[str]:
+        return []

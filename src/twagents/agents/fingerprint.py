@@ -1,50 +1,152 @@
-"""Digests by which a run notices that an agent's prompts or code have changed."""
+"""Digests by which a run notices that a plug-in's own code has changed."""
 
 import ast
 import hashlib
 import inspect
+import itertools
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 from twagents.agents.plugins import Factory
-from twagents.agents.registry import BUILT_IN
 
-_SHARED_WORDING = ("agents.prompt", "agents.budget")
-
-
-def fingerprint(name: Any, source: Factory) -> dict[str, str]:
-    """Digests of the words of an agent's prompts and, for a plug-in, of its code."""
-    modules = list(_SHARED_WORDING)
-    if isinstance(name, str) and name in BUILT_IN:
-        modules += [BUILT_IN[name].target.partition(":")[0], *BUILT_IN[name].wording]
-        return {"prompts": _wording(modules)}
-    return {"prompts": _wording(modules), "source": _digest(_plugin_code(name, source))}
+_INSTALLED = {Path(sysconfig.get_path(it)) for it in ("stdlib", "purelib", "platlib")}
+_Module = tuple[Path, tuple[str, ...]]
+"""A folder on the import path, and the parts of a dotted name below it."""
 
 
-def _plugin_code(name: Any, source: Factory) -> bytes:
-    if source.file:
-        return _with_neighbours(source.file, source.code, set())
-    if source.module:
-        file = Path(import_module(source.module).__file__ or "")
-        return _with_neighbours(file, file.read_bytes(), set())
-    # A pickle differs from one process to the next, and a notebook's class has no file.
-    return _outline(name).encode()
+def source_digests(name: Any, factory: Factory) -> dict[str, str]:
+    """By file: the plug-in, and all that it imports but libraries. Comments don't count."""
+    digests: dict[str, str] = {}
+    starts: list[_Module]
+    if factory.file:
+        starts = [(factory.file.parent, (factory.file.stem,))]
+    elif factory.module:
+        starts = list(_places(import_module(factory.module)))
+    else:  # A pickle differs from one process to the next, and a notebook's class has no file.
+        used = list(_used_by(name, set()))
+        typed = [it for it in used if not inspect.ismodule(it)]
+        digests["(the object)"] = code_digest([name, *typed])
+        starts = [at for it in used if inspect.ismodule(it) for at in _places(it) if _is_own(at)]
+    for root, file in _own_files(starts):
+        code = file.read_bytes()
+        with suppress(SyntaxError, ValueError):
+            code = ast.unparse(ast.parse(code)).encode()
+        digests[file.relative_to(root).as_posix()] = _digest(code)
+    return dict(sorted(digests.items()))
 
 
-def _with_neighbours(file: Path, code: bytes, seen: set[Path]) -> bytes:
-    """A file's code, and that of the files beside it that it imports. Line ends don't count."""
-    seen.add(file)
-    tree = ast.parse(code)
-    parts = [ast.unparse(tree).encode()]
+def code_digest(given: Any) -> str:
+    return _digest(_outline(given).encode())
+
+
+def source_digest_in_format_1(name: Any, factory: Factory) -> str:
+    """It covered only the files beside the plug-in."""
+    if not factory.module:
+        return code_digest(name)
+    file = factory.file or Path(import_module(factory.module).__file__ or "")
+    return _digest(_with_neighbours(file, file.read_bytes(), set()))
+
+
+def _own_files(waiting: list[_Module]) -> Iterator[tuple[Path, Path]]:
+    seen: set[Path] = set()
+    while waiting:
+        root, parts = waiting.pop()
+        packages = [root.joinpath(*parts[:at], "__init__.py") for at in range(1, len(parts) + 1)]
+        for file in (*packages, root.joinpath(*parts[:-1], f"{parts[-1]}.py")):
+            if file not in seen and file.is_file():
+                seen.add(file)
+                yield root, file
+                waiting += _imported(root, file)
+
+
+def _imported(root: Path, file: Path) -> Iterator[_Module]:
+    package = file.parent.relative_to(root).parts
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):
+        return
     for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for module in [getattr(node, "module", None) or "", *(it.name for it in node.names)]:
-                beside = file.parent / f"{module.rpartition('.')[2]}.py"
-                if beside not in seen and beside.is_file():
-                    parts.append(_with_neighbours(beside, beside.read_bytes(), seen))
-    return b"".join(parts)
+        names: list[str] = []
+        if isinstance(node, ast.Import):
+            names = [it.name for it in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            above = package[: len(package) - node.level + 1] if node.level else ()
+            base = ".".join(filter(None, (*above, node.module)))
+            names = [base, *(f"{base}.{it.name}".lstrip(".") for it in node.names)]
+        elif isinstance(node, ast.Call) and _imports_by_name(node):
+            first = node.args[0] if node.args else None
+            if isinstance(first, ast.Constant) and str(first.value)[:1].isidentifier():
+                names = [str(first.value)]
+            else:  # It may import any file of its folder, or of a package there.
+                inner = (it.parent.rglob("*.py") for it in file.parent.glob("*/__init__.py"))
+                beside = itertools.chain(file.parent.glob("*.py"), *inner)
+                yield from ((root, it.relative_to(root).with_suffix("").parts) for it in beside)
+        for parts in (tuple(name.split(".")) for name in names if name):
+            if parts[0] != "twagents" and parts[0] not in sys.stdlib_module_names:
+                yield from _found(root, package, parts)
+
+
+def _imports_by_name(call: ast.Call) -> bool:
+    name = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
+    return name in ("import_module", "__import__", "spec_from_file_location")
+
+
+def _found(root: Path, package: tuple[str, ...], parts: tuple[str, ...]) -> Iterator[_Module]:
+    """In the importing file's own package, or anywhere but among the installed libraries."""
+    if parts[:1] == package[:1] or _is_own((root, parts)):
+        yield root, parts
+    if spec := PathFinder.find_spec(parts[0]):
+        places = spec.submodule_search_locations or [spec.origin or ""]
+        yield from filter(_is_own, ((Path(place).parent, parts) for place in places))
+
+
+def _is_own(module: _Module) -> bool:
+    return not any(module[0].is_relative_to(folder) for folder in _INSTALLED) and (
+        module[1][0] != "twagents" and "site-packages" not in module[0].parts
+    )
+
+
+def _places(module: ModuleType) -> Iterator[_Module]:
+    if file := getattr(module, "__file__", None):
+        path = Path(file)
+        path = path.parent if path.stem == "__init__" else path.with_suffix("")
+        depth = min(module.__name__.count(".") + 1, len(path.parts) - 1)
+        yield path.parents[depth - 1], path.parts[-depth:]
+
+
+def _used_by(given: Any, seen: set[int]) -> Iterator[Any]:
+    """The modules that an object's code comes from or names, and what it names of `__main__`."""
+    owner = given if inspect.isclass(given) or inspect.isfunction(given) else type(given)
+    if id(owner) in seen:
+        return
+    seen.add(id(owner))
+    module = sys.modules.get(owner.__module__)
+    if module and module.__name__ != "__main__":
+        yield module
+        return
+    if inspect.isclass(owner):
+        members = [*owner.__mro__[1:], *filter(inspect.isfunction, vars(owner).values())]
+        yield from (used for member in members for used in _used_by(member, seen))
+        return
+    for name in sorted(_names_in(owner.__code__) & owner.__globals__.keys()):
+        value = owner.__globals__[name]
+        if inspect.isclass(value) or inspect.isfunction(value):
+            yield from [value] * (value.__module__ == "__main__")
+            yield from _used_by(value, seen)
+        elif isinstance(value, ModuleType | str | int | float | tuple):
+            yield value
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (_names_in(it) for it in code.co_consts if inspect.iscode(it))
+    return set(code.co_names).union(*inner)
 
 
 def _outline(given: Any, depth: int = 0) -> str:
@@ -67,23 +169,18 @@ def _outline(given: Any, depth: int = 0) -> str:
     return "" if depth > 8 else ",".join(_outline(part, depth + 1) for part in parts)
 
 
-def _wording(modules: list[str]) -> str:
-    texts: list[str] = []
-    for module in modules:
-        spec = find_spec(f"twagents.{module}")
-        assert spec and spec.origin
-        texts += _texts(ast.parse(Path(spec.origin).read_bytes()))
-    return _digest("\n".join(sorted(set(texts))).encode())
-
-
-def _texts(node: ast.AST) -> list[str]:
-    """The string literals that may reach a model: not docstrings, annotations or errors."""
-    if isinstance(node, ast.Constant):
-        return [node.value] if isinstance(node.value, str) else []
-    docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if docstring or isinstance(node, ast.Raise | ast.arg):
-        return []
-    return [text for child in ast.iter_child_nodes(node) for text in _texts(child)]
+def _with_neighbours(file: Path, code: bytes, seen: set[Path]) -> bytes:
+    """A file's code, and that of the files beside it that it imports. Line ends don't count."""
+    seen.add(file)
+    tree = ast.parse(code)
+    parts = [ast.unparse(tree).encode()]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for module in [getattr(node, "module", None) or "", *(it.name for it in node.names)]:
+                beside = file.parent / f"{module.rpartition('.')[2]}.py"
+                if beside not in seen and beside.is_file():
+                    parts.append(_with_neighbours(beside, beside.read_bytes(), seen))
+    return b"".join(parts)
 
 
 def _digest(data: bytes) -> str:

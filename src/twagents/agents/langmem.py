@@ -74,7 +74,7 @@ class LangMem:
         budget = self._prompter.budget(situation)
         recalled = []
         if self._automatic:
-            recalled = budget.recall(lambda: self._recall(situation), situation.as_text())
+            recalled = budget.recall(lambda: self.recall(situation), situation.query)
         messages = self._prompter.messages(situation, recalled, ACTING, searching=self._by_tools)
         return self._loop.decide(messages, situation.commands, self._offer(situation, budget))
 
@@ -89,7 +89,7 @@ class LangMem:
         for store in self._stores:
             store.load(folder)
 
-    def _recall(self, situation: Situation) -> list[Recalled]:
+    def recall(self, situation: Situation) -> list[Recalled]:
         """The stores take turns, so that neither uses up the budget."""
         ranked = [pair for store in self._stores for pair in enumerate(store.recall(situation))]
         return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
@@ -115,7 +115,8 @@ class LangMem:
             if facts and self._by_tools:
                 about = "the facts that you saved"
                 tools.append(searching("search_memory", about, lambda q: facts.search(q, cutoff)))
-                tools.append(self._saving_tool(facts, found_facts))
+                if not situation.is_question:
+                    tools.append(self._saving_tool(facts, found_facts))
             if episodes and self._by_tools:
                 about = "the steps that you have seen"
                 search = partial(episodes.search, situation=situation, cutoff=cutoff)

@@ -38,7 +38,7 @@ class Mem0:
         self.add([{"role": "user", "content": step.as_text()}], step.number)
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self.search(situation.as_text(), situation, self._top_k)
+        return self.search(situation.query, situation, self._top_k)
 
     def add(self, messages: list[dict[str, str]], step: int, infer: bool = True) -> dict[str, Any]:
         infer = infer and self._infer

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
+from twagents.agents.baseline import WithMemory
 from twagents.agents.library import importing, openai_client
 from twagents.agents.mem0 import TopK
 from twagents.agents.prompt import ACTING, Prompter
@@ -67,6 +68,7 @@ class Memorizz:
         self._embedder, self._prompter, self._recorder = embedder, prompter, recorder
         self._folder, self._scope, self._context = scratch / "store", scope, meter.settings.context
         self._tools, self._cached = tools, semantic_cache
+        self._answering = WithMemory(self, meter, prompter)
         self._top_k, self._max_turns = top_k, max_turns
         self._turns = Turns(meter, recorder, max_turns, self._review)
         self._gateway = cleanup.enter_context(open_gateway(meter, embedder, self._turns))
@@ -83,6 +85,8 @@ class Memorizz:
             self._watch()
 
     def act(self, situation: Situation) -> str:
+        if situation.is_question:  # Its own loop would store the question and the reply.
+            return self._answering.act(situation)
         step, self._unanswered = situation.window[-1], None
         self._situation, self._budget = situation, self._prompter.budget(situation)
         prompt = self._prompter.messages(situation)[-1]["content"]
@@ -100,6 +104,10 @@ class Memorizz:
                 raise RuntimeError(f"Memorizz gave up its turn: {reply}")
             self._note_context_window()
         return "" if reply == SILENCE else reply
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        with self._calling():
+            return self._search(situation.query, self._scope, user_id="player")
 
     def contents(self) -> list[Recalled]:
         from memorizz import MemoryType
@@ -199,15 +207,16 @@ class Memorizz:
             with self._calling():
                 self._agent._record_interaction(step.as_text(), "", **self._scopes(step))
 
-    def _bounded_context(self, query: str, *scopes: Any, **options: Any) -> dict[str, Any]:
-        def search() -> list[Recalled]:
-            found = self._build_context(self._situation.as_text(), *scopes, **options)
-            rows = found.get("retrieved_memories", [])
-            rows = sorted(rows, key=lambda row: -row["scoring"]["score"])
-            profiles = map(self._profile, found.get("entity_memory_profiles", []))
-            return [self._item(text) for text in (*(row["text"] for row in rows), *profiles)]
+    def _search(self, query: str, *scopes: Any, **options: Any) -> list[Recalled]:
+        found = self._build_context(query, *scopes, **options)
+        rows = sorted(found.get("retrieved_memories", []), key=lambda row: -row["scoring"]["score"])
+        profiles = map(self._profile, found.get("entity_memory_profiles", []))
+        return [self._item(text) for text in (*(row["text"] for row in rows), *profiles)]
 
-        kept = sorted(self._budget.recall(search, self._situation.as_text()), key=_last_step)
+    def _bounded_context(self, query: str, *scopes: Any, **options: Any) -> dict[str, Any]:
+        asked = self._situation.query
+        found = self._budget.recall(lambda: self._search(asked, *scopes, **options), asked)
+        kept = sorted(found, key=_last_step)
         rows = [
             {"source": f"step {it.steps[-1]}" if it.steps else "memory", "text": it.text}
             for it in kept

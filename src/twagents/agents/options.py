@@ -1,14 +1,21 @@
 """An agent's options: the parameters of its constructor, checked by their annotations."""
 
+import copy
 import inspect
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, create_model
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
 
+from twagents.agents.fingerprint import code_digest
 from twagents.errors import InputError, explain, unknown
 from twagents.values import fields_as_meant
 
+OBJECT = "<Python object"
+"""Opens the text that a record holds in place of a value that YAML has no form for."""
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
@@ -38,6 +45,7 @@ def options_model(factory: Callable[..., Any], wants: frozenset[str]) -> type[Ba
 def checked_options(
     name: str, model: type[BaseModel], options: Mapping[str, Any]
 ) -> dict[str, Any]:
+    """With defaults filled in."""
     for option in options:
         if option not in model.model_fields and model.model_config["extra"] == "forbid":
             raise InputError(unknown(f"{name} option", option, model.model_fields))
@@ -47,3 +55,53 @@ def checked_options(
         raise InputError(explain(error)) from None
     except ValueError as error:
         raise InputError(str(error)) from None
+
+
+def arguments(factory: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy for one instance. Defaults are left to the constructor, where it can apply them."""
+    made = copy.deepcopy(dict(given))
+    for name, parameter in inspect.signature(factory).parameters.items():
+        default = parameter.default
+        if name not in made and isinstance(default, FieldInfo):
+            made[name] = default.get_default(call_default_factory=True)
+        elif name not in made and type(default) in (list, dict, set):
+            made[name] = copy.deepcopy(default)  # Or all instances would share one memory.
+    return made
+
+
+def as_json(value: Any) -> Any:
+    """The same in every process: a set is sorted, and an object has no address."""
+    if isinstance(value, Mapping):
+        return {str(name): as_json(it) for name, it in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(as_json, value), key=json.dumps)
+    if isinstance(value, list | tuple):
+        return [as_json(it) for it in value]
+    if isinstance(value, BaseModel):
+        return as_json(dict(value))
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    try:
+        return to_jsonable_python(value, fallback=_object, inf_nan_mode="strings")
+    except ValueError:  # Bytes that are no text.
+        return _object(value)
+
+
+def is_recorded_as(value: Any, recorded: Any) -> bool:
+    """Whether a record of format 1 holds `value`: a set in any order, an object as its type."""
+    if isinstance(value, Mapping) and isinstance(recorded, Mapping):
+        return len(value) == len(recorded) and all(
+            is_recorded_as(it, recorded.get(str(name))) for name, it in value.items()
+        )
+    if isinstance(value, set | frozenset) and isinstance(recorded, list):
+        return sorted(recorded, key=json.dumps) == as_json(value)
+    try:
+        return recorded == to_jsonable_python(value, fallback=lambda it: f"<{type(it).__name__}>")
+    except ValueError:
+        return False
+
+
+def _object(value: Any) -> str:
+    has_code = inspect.isfunction(value) or inspect.isclass(value)
+    name = getattr(value, "__name__", type(value).__name__)
+    return f"{OBJECT} {name}{f' {code_digest(value)}' if has_code else ''}>"

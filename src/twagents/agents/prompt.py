@@ -1,10 +1,11 @@
-"""The prompt that all agents share. A change here changes every result."""
+"""The prompt that all agents share. A change here changes every agent's version."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.agents.quoting import ShownSteps
 from twagents.models.meter import Meter
 from twagents.protocols import Recalled, Situation
 from twagents.trace.recorder import Recorder
@@ -13,6 +14,11 @@ INSTRUCTIONS = (
     "You are playing a text game. Reach the goal, using what you see and what you remember. "
     "Reply with one command and nothing else."
 )
+_ANSWERING = (
+    "Answer a question about what happened earlier, using what you remember. "
+    "Reply with one of the choices and nothing else."
+)
+"""In place of `INSTRUCTIONS`, at a question of a history."""
 ACTING = "Send the command with act."
 _QUESTION = "Which command do you choose?"
 _SEARCHING = "First search your memory for what you need."
@@ -26,11 +32,13 @@ class Prompter:
     memory_tokens: int
     _meter: Meter
     _recorder: Recorder
+    _steps: ShownSteps | None = None
 
     def budget(self, situation: Situation, tokens: int | None = None) -> RecallBudget:
         """Take one for each decision."""
-        limit = self.memory_tokens if tokens is None else tokens
-        return RecallBudget(limit, situation, self._meter, self._recorder)
+        given = (tokens, situation.memory_tokens, self.memory_tokens)
+        limit = next(it for it in given if it is not None)
+        return RecallBudget(limit, situation, self._meter, self._recorder, self._steps)
 
     def messages(
         self,
@@ -45,19 +53,29 @@ class Prompter:
         `searching` is for an agent whose model must search for itself.
         """
         steps = [Recalled(step.as_text(), (step.number,)) for step in situation.window]
+        instructions, question = self.instructions, _QUESTION
+        if situation.is_question:
+            instructions = _ANSWERING if instructions == INSTRUCTIONS else instructions
+            question = situation.goal
+            sections = {
+                "Question": situation.goal,
+                "Latest steps": in_time_order(steps),
+                "Choices": "\n".join(situation.commands),
+            }
+        else:
+            sections = {
+                "Goal": situation.goal,
+                "Latest steps": in_time_order(steps[:-1]),
+                "Now": in_time_order(steps[-1:]) or situation.observation,
+                "Commands": "\n".join(situation.commands),
+                "Forms of commands": "\n".join(situation.templates),
+            }
         # The order matters to small models: the memories come last, just before the question.
-        sections = {
-            "Goal": situation.goal,
-            "Latest steps": in_time_order(steps[:-1]),
-            "Now": in_time_order(steps[-1:]) or situation.observation,
-            "Commands": "\n".join(situation.commands),
-            "Forms of commands": "\n".join(situation.templates),
-            "You remember": in_time_order(recalled),
-        }
+        sections["You remember"] = in_time_order(recalled)
         shown = [f"{title}:\n{text}" for title, text in sections.items() if text]
         # Told so in the system prompt, a small model acts without a search.
-        question = f"{_QUESTION} {_SEARCHING}" if searching else _QUESTION
+        question = f"{question} {_SEARCHING}" if searching else question
         return [
-            {"role": "system", "content": f"{self.instructions} {tool_words}".strip()},
+            {"role": "system", "content": f"{instructions} {tool_words}".strip()},
             {"role": "user", "content": "\n\n".join([*shown, question])},
         ]

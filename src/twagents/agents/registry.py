@@ -1,8 +1,10 @@
 """The agents that come with twagents. Adding one takes a file and a line here."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+
+from twagents.trace.conditions import Role
 
 _ROOM_FOR_A_DECISION = 1024
 # Fixed prompts with their tools, by `count_tokens`. A test measures them again.
@@ -19,6 +21,7 @@ class Needs:
 
     model: bool = True
     tools: bool = False
+    json_mode: bool = False
     context: int = 0
     """Tokens of its own fixed prompt."""
     remark: str = ""
@@ -37,13 +40,20 @@ class Needs:
 
 @dataclass(frozen=True)
 class BuiltIn:
+    """A line of the registry."""
+
     target: str
     """`module:Class`, below the twagents package."""
     needs: Needs | Callable[[Mapping[str, Any]], Needs] = Needs()
+    role: Role = "memory"
+    version: int = 1
+    """Raise it when the agent's prompts or behaviour change. Runs of another version refuse it."""
     libraries: tuple[str, ...] = ()
     """Distributions whose versions can change its results."""
-    wording: tuple[str, ...] = ()
-    """Further modules of ours that hold words of its prompts."""
+    budget: Literal["ignored", "on_recall", "on_storing"] = "on_recall"
+    """Where `memory_tokens` comes in. A memory that stores by it plays each budget apart."""
+    defaults_in_format_1: Mapping[str, Any] = field(default_factory=dict)
+    """Those that have changed since. A run that began in format 1 keeps them."""
     extra: str = ""
     licence: str = ""
     """Of the library that does the remembering."""
@@ -69,7 +79,7 @@ def _memento(options: Mapping[str, Any]) -> Needs:
 
 def _mem0(options: Mapping[str, Any]) -> Needs:
     if options["infer"]:
-        return Needs(context=_EXTRACTION_TOKENS, step_calls=1)
+        return Needs(json_mode=True, context=_EXTRACTION_TOKENS, step_calls=1)
     return Needs(remark="no extraction")
 
 
@@ -97,26 +107,24 @@ def _memorizz(options: Mapping[str, Any]) -> Needs:
 _NO_MODEL = Needs(model=False, decision_calls=0)
 
 BUILT_IN = {
-    "baseline": BuiltIn("agents.baseline:Baseline"),
+    "baseline": BuiltIn("agents.baseline:Baseline", role="baseline", budget="ignored"),
     "retrieval": BuiltIn(
         "memory.episodic:EpisodicMemory",
         libraries=("chromadb", "fastembed", "bm25s"),
-        wording=("memory.ranking",),
+        defaults_in_format_1={"top_k": 5, "cutoff": 0.5, "queries": "apart"},
         licence="Apache-2.0",
     ),
     "langmem": BuiltIn(
         "agents.langmem:LangMem",
         _langmem,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
-        wording=("memory.semantic", "memory.store", "memory.ranking", "tools.tool", "tools.react"),
         licence="MIT",
     ),
-    "summary": BuiltIn("agents.summary:Summary", Needs(step_calls=1)),
+    "summary": BuiltIn("agents.summary:Summary", Needs(step_calls=1), budget="on_storing"),
     "memento": BuiltIn(
         "agents.memento.agent:Memento",
         _memento,
         libraries=("bm25s",),
-        wording=("agents.memento.protocol", "agents.memento.notes"),
     ),
     "mem0": BuiltIn(
         "agents.mem0:Mem0",
@@ -129,7 +137,6 @@ BUILT_IN = {
         "agents.agentscope:AgentScope",
         _agentscope,
         libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
-        wording=("agents.turns", "tools.tool"),
         extra="agentscope",
         licence="Apache-2.0",
     ),
@@ -137,14 +144,23 @@ BUILT_IN = {
         "agents.memorizz:Memorizz",
         _memorizz,
         libraries=("memorizz", "fastembed"),
-        wording=("agents.turns", "tools.tool"),
         extra="memorizz",
         licence="PolyForm-Noncommercial-1.0.0",
     ),
-    "full_history": BuiltIn("agents.baseline:FullHistory", Needs(remark="past memory_tokens")),
-    "recent": BuiltIn("memory.history:Recent"),
-    "shuffled": BuiltIn("memory.history:Shuffled"),
-    "oracle_memory": BuiltIn("agents.controls:OracleMemory", secret="evidence"),
-    "random": BuiltIn("agents.controls:RandomChoice", _NO_MODEL, secret="commands"),
-    "walkthrough": BuiltIn("agents.controls:Walkthrough", _NO_MODEL, secret="walkthrough"),
+    "full_history": BuiltIn(
+        "agents.baseline:FullHistory",
+        Needs(remark="past memory_tokens"),
+        "control",
+        budget="ignored",
+    ),
+    "recent": BuiltIn("memory.history:Recent", role="control"),
+    "shuffled": BuiltIn("memory.history:Shuffled", role="control"),
+    "guess": BuiltIn("agents.controls:Guess", role="control", secret="evidence"),
+    "oracle_memory": BuiltIn("agents.controls:OracleMemory", role="ceiling", secret="evidence"),
+    "random": BuiltIn(
+        "agents.controls:RandomChoice", _NO_MODEL, "control", budget="ignored", secret="commands"
+    ),
+    "walkthrough": BuiltIn(
+        "agents.controls:Walkthrough", _NO_MODEL, "ceiling", budget="ignored", secret="walkthrough"
+    ),
 }

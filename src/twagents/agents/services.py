@@ -1,5 +1,6 @@
 """What the harness hands an agent. A constructor asks for each by the parameter's name."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,12 +10,13 @@ from twagents.agents.prompt import Prompter
 from twagents.models.meter import Meter
 from twagents.models.settings import EmbedderSettings
 from twagents.suites.spec import Secrets
+from twagents.trace.evidence import Question
 from twagents.trace.recorder import Recorder
 
 PUBLIC = frozenset(
     {"model", "embedder", "gateway", "scratch", "seed", "scope", "prompter", "recorder"}
 )
-ALL = PUBLIC | {"meter", "secrets", "cleanup"}
+ALL = PUBLIC | {"meter", "secrets", "question", "exact", "cleanup"}
 """For built-in agents only."""
 
 
@@ -30,6 +32,10 @@ class Services:
     scope: str
     """A name of this agent's series, the same on every resume and unique in the run."""
     secrets: Secrets
+    question: Callable[[], Question | None] = lambda: None
+    """The question that is being asked, with its evidence."""
+    exact: bool = False
+    """Its memory is read by the exact reader, and no model gets the prompt."""
     cleanup: ExitStack = field(default_factory=ExitStack)
     """Unwound once the agent is closed."""
 

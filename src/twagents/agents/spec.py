@@ -1,21 +1,29 @@
 """An agent of an experiment: found by its name, with its options checked, ready to be built."""
 
-import copy
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
-from twagents.agents import services
+from twagents.agents import keys, services
+from twagents.agents.awaiting import Awaiting, EventLoop
 from twagents.agents.baseline import WithMemory
-from twagents.agents.options import checked_options, options_model
+from twagents.agents.options import (
+    arguments,
+    as_json,
+    checked_options,
+    is_recorded_as,
+    options_model,
+)
 from twagents.agents.plugins import Factory, find_factory
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
 from twagents.errors import InputError
 from twagents.extras import install_command, library_versions
 from twagents.protocols import Agent
+from twagents.trace.conditions import Role
+from twagents.trace.text import add_keys
 
 
 @dataclass(frozen=True)
@@ -23,12 +31,61 @@ class AgentSpec:
     name: str
     """As tables show it: a file's folder is left out."""
     label: str
-    source: Factory
+    factory: Factory
     options: dict[str, Any]
-    """With defaults filled in."""
+    """A built-in agent's with their defaults; of a plug-in's, those that were given."""
     wants: frozenset[str]
     """The services that its constructor names."""
     needs: Needs
+    is_memory: bool
+    """As far as can be told before it is built. Otherwise it is a whole agent."""
+    can_be_read: bool
+    """It has a `recall` that the exact reader can call."""
+    defaults: frozenset[str] = frozenset()
+    """The options that a plug-in was given with the value that they have anyway."""
+    entry: str = ""
+    """The label of its entry in the experiment. A sweep makes several agents of one entry."""
+    family: str = ""
+    """Its label without the budget, if it plays one budget of a sweep."""
+    window: int = 1
+    budgets: tuple[int, ...] = (512,)
+    exact: bool = False
+    """Its memory is read by the exact reader, and it is asked for no answer."""
+
+    @property
+    def role(self) -> Role:
+        uncapped = self.exact and self.name == "full_history" and not self.options["history_tokens"]
+        return "ceiling" if uncapped else self.built_in.role
+
+    @property
+    def plays_alone(self) -> bool:
+        """It chooses its commands with no model, whatever the reader."""
+        return not self.exact and not self.needs.model
+
+    @property
+    def stores_by_budget(self) -> bool:
+        if self.name in BUILT_IN:
+            return self.built_in.budget == "on_storing"
+        return "prompter" in self.wants
+
+    def recorded_options(self) -> tuple[dict[str, Any], dict[str, str]]:
+        """Its options as a file may hold them, and the keys that were taken out."""
+        return keys.hidden(as_json(self.options), self.entry or self.label)
+
+    def read_exactly(self) -> "AgentSpec":
+        """The same agent under the exact reader, where only its memory may call the model."""
+        if not self.needs.model:
+            return self
+        if not self.can_be_read:
+            raise InputError(
+                f"{self.label} is a whole agent that needs a model to choose, and has no `recall` "
+                "for the exact reader. Give it one, or play it with a model and `reader: model`."
+            )
+        needs = Needs(model=False, remark=self.needs.remark, decision_calls=0)
+        if self.needs.step_calls != 0:
+            needs = replace(self.needs, decision_calls=None if self.needs.step_calls is None else 0)
+        needs = replace(needs, embedding_size=self.needs.embedding_size)
+        return replace(self, needs=needs, exact=True)
 
     @property
     def built_in(self) -> BuiltIn:
@@ -37,17 +94,21 @@ class AgentSpec:
     @property
     def libraries(self) -> tuple[str, ...]:
         """The distributions whose versions can change its results."""
-        if self.name in BUILT_IN or self.source.file or not self.source.module:
+        if self.name in BUILT_IN or self.factory.file or not self.factory.module:
             return self.built_in.libraries
-        return tuple(packages_distributions().get(self.source.module.partition(".")[0], ()))
+        return tuple(packages_distributions().get(self.factory.module.partition(".")[0], ()))
 
     def build(self, offered: services.Services) -> Agent:
         """A memory comes back inside the shared agent. Close it, then unwind `offered.cleanup`."""
         asked = {name: getattr(offered, name) for name in self.wants}
-        made = self.source.load()(**asked, **copy.deepcopy(self.options))
-        if _is_agent(made):
-            return made
-        return WithMemory(_as_memory(made), offered.meter, offered.prompter)
+        factory, loop = self.factory.load(), EventLoop()
+        offered.cleanup.callback(loop.close)
+        made = loop.result_of(factory(**arguments(factory, self.options) | asked))
+        is_agent = _is_agent(made)
+        made = made if is_agent else _as_memory(made)
+        if self.name not in BUILT_IN:
+            made = Awaiting(made, loop)
+        return made if is_agent else WithMemory(made, offered.meter, offered.prompter)
 
     def remark_on(self, agent: Agent) -> str:
         """What every table must say beside the label. A function's result is known only now."""
@@ -62,8 +123,13 @@ def memory_of(agent: Agent) -> Any:
     return agent.memory if type(agent) is WithMemory else agent
 
 
-def find_agent(name: Any, label: str | None, options: Mapping[str, Any]) -> AgentSpec:
-    """Raises InputError for anything that would make every episode fail."""
+def find_agent(
+    name: Any, label: str | None, options: Mapping[str, Any], *, from_format_1: bool = False
+) -> AgentSpec:
+    """Raises InputError for anything that would make every episode fail.
+
+    A record of format 1 lists a plug-in's defaults among its options, in a form that lost them.
+    """
     shown = display_name(name)
     built_in = BUILT_IN.get(name) if isinstance(name, str) else None
     if built_in and missing_libraries(built_in):
@@ -82,18 +148,31 @@ def find_agent(name: Any, label: str | None, options: Mapping[str, Any]) -> Agen
         raise InputError(f"{shown} needs `remember` and `recall`, or `observe` and `act`.")
 
     wants = (services.ALL if built_in else services.PUBLIC).intersection(parameters)
+    defaults = {key: it.default for key, it in parameters.items() if it.default is not it.empty}
     if not built_in:
         wants -= options.keys()  # A plug-in's own `seed` or `model` option comes first.
+        if from_format_1:
+            unset = {key for key in defaults if is_recorded_as(defaults[key], options.get(key))}
+            options = {key: value for key, value in options.items() if key not in unset}
     checked = checked_options(shown, options_model(factory, wants), options)
     needs = built_in.needs if built_in else _plugin_needs(factory, wants, checked)
-    return AgentSpec(
+    given = checked if built_in else {key: checked[key] for key in options}
+    same = {key for key in given.keys() & defaults if as_json(given[key]) == as_json(defaults[key])}
+    label = label or shown.rpartition(":")[2]
+    spec = AgentSpec(
         name=shown,
-        label=label or shown.rpartition(":")[2],
-        source=source,
-        options=checked,
+        label=label,
+        entry=label,
+        factory=source,
+        options=given,
         wants=wants,
         needs=needs if isinstance(needs, Needs) else needs(checked),
+        is_memory=not _is_agent(factory),
+        can_be_read=bool(built_in) or not _is_agent(factory) or hasattr(factory, "recall"),
+        defaults=frozenset() if built_in else frozenset(same),
     )
+    add_keys(spec.recorded_options()[1])
+    return spec
 
 
 def display_name(name: Any) -> str:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from twagents.trace.events import Call, Contents, Event, Item, Played, Recall, ToolUse, Write
+from twagents.trace.events import Asked, Call, Contents, Event, Item, Played, Recall, ToolUse, Write
 
 _MOST_ITEMS = 12
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -49,6 +49,8 @@ class SideBySide:
 
 def _notes(event: Event) -> list[Text]:
     match event:
+        case Asked():
+            return [plain(f"question: {event.question.text}", "bold yellow")]
         case Write():
             return [plain(f"{event.action}d in {event.store} memory: {event.text}", "green")]
         case Recall():

@@ -10,18 +10,18 @@ from rich.text import Text
 from twagents.commands import estimate
 from twagents.commands.estimate import Bounds, Pending
 from twagents.models.settings import Prices
+from twagents.runner.driver import record_of
 from twagents.runner.planning.plan import Plan
 from twagents.runner.storage.folder import RunFolder
-from twagents.runner.storage.record import check_continues, read_record
 from twagents.suites import SUITES
+from twagents.suites.suite import HasHistories
 
 _MOST_LINES = 40
 
 
 def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
     """Refuses a folder that the run itself would refuse."""
-    if (earlier := read_record(folder)) and folder.has_traces():
-        check_continues(plan, earlier, folder, code=True)
+    record_of(plan, folder)
     left = list(estimate.pending(plan, folder))
     by_label: dict[str, Bounds] = defaultdict(Bounds)
     for each in left:
@@ -104,7 +104,7 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
         f"A token is {estimate.CHARACTERS_PER_TOKEN} characters or more, and a memory shows the "
         "model no more than memory_tokens at a time (full_history: all that it has seen).",
     ]
-    if not all(SUITES[it.episode.spec.suite].is_probe for it in left):
+    if not all(isinstance(SUITES[it.episode.spec.suite], HasHistories) for it in left):
         lines.append(
             f"In a game that is no probe, a step has at most {estimate.STEP_TOKENS:,} tokens, the "
             f"goal {estimate.GOAL_TOKENS:,} and the command list {estimate.COMMANDS_TOKENS:,}."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from twagents.agents.spec import AgentSpec
 from twagents.runner.planning.experiment import Experiment
@@ -10,6 +10,7 @@ from twagents.runner.planning.plan import Episode, Job, Plan
 from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
 from twagents.suites.probes.probe import Probe
+from twagents.suites.suite import HasHistories
 
 CHARACTERS_PER_TOKEN = 3
 STEP_TOKENS, GOAL_TOKENS, COMMANDS_TOKENS = 1000, 300, 2000
@@ -56,6 +57,7 @@ class _Shape:
     step: int = STEP_TOKENS
     goal: int = GOAL_TOKENS
     commands: int = COMMANDS_TOKENS
+    questions: int = 0
 
 
 def pending(plan: Plan, folder: RunFolder) -> Iterator[Pending]:
@@ -64,13 +66,14 @@ def pending(plan: Plan, folder: RunFolder) -> Iterator[Pending]:
     every = list(range(experiment.repeats))
     for series in plan.series:
         episodes, history = tuple(series.episodes), 0
-        all_probes = all(SUITES[episode.spec.suite].is_probe for episode in episodes)
+        has_evidence = all(isinstance(SUITES[it.spec.suite], HasHistories) for it in episodes)
         for episode in episodes:
-            shape = _shape(episode, experiment)
+            calls = any(plan.agents[label].needs.model for label in series.labels)
+            shape = _shape(episode, experiment) if calls else _Shape(0, 0)
             history += shape.steps * shape.step
             for label in series.labels:
                 agent = plan.agents[label]
-                if agent.built_in.secret == "evidence" and not all_probes:
+                if agent.built_in.secret == "evidence" and not has_evidence:
                     continue
                 left = every
                 if begun:
@@ -78,12 +81,22 @@ def pending(plan: Plan, folder: RunFolder) -> Iterator[Pending]:
                         n for n in every if not folder.is_finished(Job(label, n, episodes), episode)
                     ]
                 if left:
-                    bounds = _episode(agent, shape, history, experiment)
+                    own = shape
+                    if not plan.in_engine(label, episode):
+                        asked = 1 if agent.built_in.budget == "ignored" else len(agent.budgets)
+                        own = replace(shape, decisions=shape.questions * asked)
+                    bounds = _episode(agent, own, history, experiment)
                     yield Pending(label, episode, left, bounds.times(len(left)))
 
 
 def _shape(episode: Episode, experiment: Experiment) -> _Shape:
     suite, own_steps = SUITES[episode.spec.suite], experiment.max_steps
+    if isinstance(suite, HasHistories) and not isinstance(suite, Probe):
+        history = suite.history(episode.spec)
+        step = max((_tokens(it.as_text()) for it in history.steps), default=0)
+        asked = (" ".join((it.text, it.text, *it.choices)) for it in history.questions)
+        goal = max(map(_tokens, asked), default=0)
+        return _Shape(len(history.steps), 0, step, goal, 0, len(history.questions))
     if not isinstance(suite, Probe):
         openings = own_steps if experiment.on_loss == "restart" else 1
         return _Shape(openings + own_steps, own_steps)
@@ -97,7 +110,14 @@ def _shape(episode: Episode, experiment: Experiment) -> _Shape:
     # One step can hold the scene, an event and the question again.
     longest = story.scene + max(story.events, key=len, default="") + story.ending
     step = _tokens(longest) + _REPLY_IN_STEP
-    return _Shape(shown + decisions, decisions, step, _tokens(story.goal), _PROBE_COMMANDS)
+    return _Shape(
+        shown + decisions,
+        decisions,
+        step,
+        _tokens(story.goal),
+        _PROBE_COMMANDS,
+        int(episode.spec.scored),
+    )
 
 
 def _episode(agent: AgentSpec, shape: _Shape, history: int, experiment: Experiment) -> Bounds:
@@ -106,7 +126,7 @@ def _episode(agent: AgentSpec, shape: _Shape, history: int, experiment: Experime
         return Bounds(1)
     if needs.decision_calls is None or needs.step_calls is None:
         return Bounds(1, 0, math.inf, math.inf, math.inf)
-    recalled = _recalled(agent, history, experiment)
+    recalled = _recalled(agent, history)
     fixed = _tokens(experiment.instructions) + needs.context + _HEADINGS + recalled
     turn = model.reply_limit + _TOOL_ANSWERS
 
@@ -114,7 +134,7 @@ def _episode(agent: AgentSpec, shape: _Shape, history: int, experiment: Experime
         """Each call of a loop also reads the turns before it."""
         return sum(min(first + at * turn, model.context or math.inf) for at in range(calls))
 
-    window = min(experiment.window * shape.step, history)
+    window = min(agent.window * shape.step, history)
     deciding = fixed + shape.goal + window + shape.commands + _TOOLS * needs.tools
     saving = fixed + _SAVING_PROMPT + shape.step
     loops = [
@@ -131,13 +151,13 @@ def _episode(agent: AgentSpec, shape: _Shape, history: int, experiment: Experime
     )
 
 
-def _recalled(agent: AgentSpec, history: int, experiment: Experiment) -> float:
-    if agent.name == "baseline":
+def _recalled(agent: AgentSpec, history: int) -> float:
+    if agent.role == "baseline":
         return 0
     if agent.name == "full_history":
         cap = agent.options.get("history_tokens") or math.inf
         return min(history, cap * OTHER_TOKENIZER)
-    return experiment.memory_tokens * OTHER_TOKENIZER
+    return max(agent.budgets) * OTHER_TOKENIZER
 
 
 def _tokens(text: str) -> int:

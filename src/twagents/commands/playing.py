@@ -34,11 +34,11 @@ def play_game(
     }
     if agent:
         return watch(experiment) != "error"
-    _, games = first_world(choose(experiment))
+    plan, games = first_world(choose(experiment))
     console = Console()
     console.print("Type a command, or quit.", style="dim")
-    for built in games.values():
-        with Game(built.path) as opened:
+    for episode in plan.episodes():
+        with Game(games.built(episode).path) as opened:
             if not _play_by_hand(opened, console):
                 break
     return True

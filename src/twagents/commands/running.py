@@ -28,6 +28,7 @@ def run(
     dry_run: bool = False,
     replay: bool = False,
     ray: str | None = None,
+    reader: str | None = None,
     quiet: bool = False,
 ) -> "Results | None":
     """Does what `twagents run` does, and returns the results; None for a dry run.
@@ -35,7 +36,7 @@ def run(
     `experiment` is a YAML file, the same settings as a mapping, or None for the quickstart.
     Bad input raises InputError. Episodes that did not finish, or diverged, give a warning.
     """
-    chosen = choose(experiment, out, model, agents, replay=replay)
+    chosen = choose(experiment, out, model, agents, replay=replay, reader=reader)
     results, complaint = execute(chosen, workers, dry_run, replay, ray, quiet=quiet)
     if complaint:
         warnings.warn(complaint, RuntimeWarning, stacklevel=2)
@@ -73,7 +74,10 @@ def execute(
     for problem in outcome.problems:
         status.print(problem, markup=False, highlight=False)
     if replay and not outcome.diverged:
-        screen.print("The replay matches the run in every episode.")
+        played = " that it played" if outcome.unplayed else ""
+        screen.print(f"The replay matches the run in every episode{played}.")
+    if outcome.unplayed:
+        screen.print(f"{outcome.unplayed} episode(s) not played, as the run stopped before them.")
     screen.print(f"Report: {folder.path / 'report.html'}", markup=False, soft_wrap=True)
     return results, _complaint(outcome)
 

@@ -20,8 +20,8 @@ def verify_games(chosen: Chosen) -> Iterator[tuple[str, int, list[Finding]]]:
     for number, (entry, worlds) in enumerate(zip(experiment.games, planned, strict=True)):
         findings = verify_worlds(
             worlds,
-            window=experiment.window,
-            memory_tokens=experiment.memory_tokens,
+            window=max(experiment.windows),
+            memory_tokens=min(experiment.budgets),
             count_tokens=count_tokens,
             control=entry.control,
         )

@@ -11,13 +11,14 @@ from twagents.game import Game
 from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection, check_model, connect
 from twagents.models.meter import Unsaved
-from twagents.runner.driver import setup_of
 from twagents.runner.overrides import Chosen, Given, choose
 from twagents.runner.planning import checks
+from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Plan, make_plan
 from twagents.runner.playing.job import JobPlayer
-from twagents.runner.playing.messages import Ended, Play
-from twagents.suites import BuiltGame, built_game
+from twagents.runner.playing.messages import Ended, Play, Setup
+from twagents.suites import BuiltGame
+from twagents.suites.history import History
 
 
 def watch(experiment: Given = None, *, agent: Any = None, model: str | None = None) -> str:
@@ -28,6 +29,7 @@ def watch(experiment: Given = None, *, agent: Any = None, model: str | None = No
     plan, games = first_world(choose(experiment, None, model, None if agent is None else [agent]))
     job = next(plan.jobs())
     spec, settings = plan.agents[job.label], plan.experiment.model
+    played = {episode.spec.name: games.of(job.label, episode) for episode in job.episodes}
     console, statuses = Console(), []
     display = SideBySide(console)
 
@@ -38,33 +40,36 @@ def watch(experiment: Given = None, *, agent: Any = None, model: str | None = No
         console.print(plain(f"{verdict}\n{result.reason}".strip(), "bold"))
 
     def replies(game: str) -> Unsaved:
-        console.print(plain(f"Goal: {goal_of(games[game])}", "bold"))
+        if goal := _goal_of(played[game]):
+            console.print(plain(f"Goal: {goal}", "bold"))
         return Unsaved()
 
     checks.load_shared_models(plan.experiment.embedder, [spec], embedder=True)
     needs = spec.needs
     with connect(settings) if needs.model else nullcontext(Connection(settings)) as connection:
         if needs.model:
-            check_model(connection, tools=needs.tools)
-        setup = setup_of(plan, connection)
-        player = JobPlayer(setup, Play(0, job, games, {}), cache(connection.open))
+            connection = check_model(connection, tools=needs.tools, json_mode=needs.json_mode)
+        setup = Setup.of(plan, connection)
+        player = JobPlayer(setup, Play(0, job, played, {}), cache(connection.open))
         player.recorder.onlooker = display
         player.play(replies, ended)
     return statuses[-1]
 
 
-def first_world(chosen: Chosen) -> tuple[Plan, dict[str, BuiltGame]]:
+def first_world(chosen: Chosen) -> tuple[Plan, Games]:
     """A plan of the first games that share a memory, and those games, built."""
     experiment = chosen.experiment
     experiment = experiment.model_copy(update={"model": with_known_facts(experiment.model)})
     plan = make_plan(experiment, chosen.left_out)
     checks.check_settings(plan)
     plan.series = [series for series in plan.series if series.labels][:1]
-    games = {episode.spec.name: built_game(episode.spec) for episode in plan.episodes()}
+    games = Games(plan, progress=False)
     checks.skip_unplayable(plan, games)
     return plan, games
 
 
-def goal_of(game: BuiltGame) -> str:
+def _goal_of(game: BuiltGame | History) -> str:
+    if isinstance(game, History):
+        return game.goal
     with Game(game.path) as opened:
         return opened.goal

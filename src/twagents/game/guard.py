@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable
 # The interpreter cuts its input at 198 bytes, and Inform's parser at 120 characters or 15 words.
 MAX_CHARACTERS = 119
 MAX_WORDS = 15
+NO_COMMAND = "No command was given."
 ONE_AT_A_TIME = "Give one command at a time, for one thing."
 
 _ALWAYS = frozenset({"examine", "goal", "help", "inventory", "look", "wait"})
@@ -28,6 +29,8 @@ _SYNONYMS = {
     "shut": "close",
     "walk": "go",
 }
+_NO_VERB = frozenset({"a", "hmm", "i", "it", "my", "sorry", "that", "the", "there", "this", "we"})
+_WORD = re.compile(r"[\w-]+")
 _PLAIN = frozenset(string.ascii_letters + string.digits + " '-")
 # Frotz treats a backslash as a control key; the others make Inform start a new command.
 _NEVER = frozenset('\\.,"')
@@ -56,11 +59,20 @@ class Guard:
         self._characters = _PLAIN | (set("".join(phrases)) & set(string.punctuation) - _NEVER)
         self._with_joining_words = sorted(filter(_SEVERAL.search, phrases), key=len, reverse=True)
 
+    def is_prose(self, refused: str) -> bool:
+        """Whether a refused text is no try at a command, as a short one with an unknown verb is."""
+        words = refused.lower().split(" ")
+        if len(refused) > MAX_CHARACTERS or len(words) > MAX_WORDS:
+            return True
+        if words[0].rstrip(".,;") in self.verbs:
+            return False
+        return len(words) > 4 or words[0] in _NO_VERB or not all(map(_WORD.fullmatch, words))
+
     def refusal(self, command: str) -> str | None:
         """What to tell the player, or None if the command is safe to send."""
         words = command.split(" ")
         if not command:
-            return "No command was given."
+            return NO_COMMAND
         if len(command) > MAX_CHARACTERS or len(words) > MAX_WORDS:
             return "That is too long for a command."
         if words[0].rstrip(".,;") not in self.verbs:

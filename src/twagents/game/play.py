@@ -1,6 +1,6 @@
 """Playing a game, one reply a step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +22,8 @@ class Turn:
     outcome: Outcome | None
     invalid: bool
     """The command was refused or not understood, and left the game as it was."""
+    prose: bool = False
+    """The reply held no command, and `command` is only its beginning."""
 
 
 class Game:
@@ -51,7 +53,8 @@ class Game:
         if self._outcome:
             return self._turn(command, "The game is over.")
         if refusal := self._story.guard.refusal(command):
-            return self._turn(command, refusal, invalid=True)
+            refused = self._turn(command, refusal, invalid=True)
+            return replace(refused, prose=self._story.guard.is_prose(command))
 
         before = interpreter.snapshot()
         output = read_output(interpreter.send(command))

@@ -18,19 +18,23 @@ from twagents.memory.ranking import (
 from twagents.memory.saved import read_items, write_items
 from twagents.memory.vectors import VectorIndex
 from twagents.models.embedder import Embedder
-from twagents.protocols import Recalled, Situation, Step
+from twagents.protocols import Recalled, Situation, Step, items_that_fit
 
 _CANDIDATES = 50
+_WITHOUT_A_BUDGET = 5
 _Value = TypeVar("_Value")
 
 
 class EpisodicMemory:
-    """Each step in Chroma, recalled by similarity to the goal and the observation."""
+    """Each step in Chroma, recalled by its similarity to the query."""
 
     def __init__(
         self,
         embedder: Embeddings | None = None,
-        top_k: Annotated[int, Field(ge=1, le=10_000, description="steps recalled at most")] = 5,
+        top_k: Annotated[
+            int | None,
+            Field(ge=1, le=10_000, description="steps recalled at most; null fills the budget"),
+        ] = None,
         ranking: Annotated[
             Literal["dense", "lexical", "hybrid"],
             Field(description="embeddings, BM25, or the mean of both"),
@@ -38,8 +42,13 @@ class EpisodicMemory:
         recency: Annotated[
             float, Field(ge=0, le=1, description="weight of being late against being relevant")
         ] = 0.0,
-        cutoff: Cutoff = 0.5,
+        cutoff: Cutoff = 0.0,
+        queries: Annotated[
+            Literal["one", "apart"],
+            Field(description="the query that all memories get, or goal and observation apart"),
+        ] = "one",
     ) -> None:
+        self._apart = queries == "apart"
         self._top_k, self._ranking, self._recency, self._cutoff = top_k, ranking, recency, cutoff
         self._index = None if ranking == "lexical" else VectorIndex(embedder or Embedder())
         self._texts: list[str] = []
@@ -53,22 +62,21 @@ class EpisodicMemory:
         if not self._texts:
             return []
         in_view = {step.as_text() for step in situation.window}
-        # Apart, because in one query the longer of the two drowns the other.
-        to_goal, to_observation = (
-            self._relevance(query, in_view) if query.strip() else {}
-            for query in (situation.goal, situation.observation)
-        )
-        relevance = to_goal | {
-            at: max(it, to_goal.get(at, it)) for at, it in to_observation.items()
-        }
+        top_k = self._top_k or _WITHOUT_A_BUDGET
+        if not self._top_k and situation.memory_tokens is not None:
+            top_k = items_that_fit(situation.memory_tokens)
+        queries = [situation.goal, situation.observation] if self._apart else [situation.query]
+        found = [self._relevance(it, in_view, top_k) if it.strip() else {} for it in queries]
+        first = found[0]
+        relevance = first | {at: max(it, first.get(at, it)) for at, it in found[-1].items()}
         latest = {at: self._seen_at[self._texts[at]][-1] for at in relevance}
         score = {
             at: round((1 - self._recency) * relevance[at] + self._recency * late, 5)
             for at, late in spread(latest).items()
         }
         # Each search's best scores 1, and Chroma returns ties in varying order.
-        rank = {at: (it, round(to_goal.get(at, 0), 5), latest[at]) for at, it in score.items()}
-        best = sorted(rank, key=rank.__getitem__, reverse=True)[: self._top_k]
+        rank = {at: (it, round(first.get(at, 0), 5), latest[at]) for at, it in score.items()}
+        best = sorted(rank, key=rank.__getitem__, reverse=True)[:top_k]
         kept = near_best([(at, score[at]) for at in best], self._cutoff)
         return [self._recalled(self._texts[at]) for at in kept]
 
@@ -98,11 +106,11 @@ class EpisodicMemory:
     def _recalled(self, text: str) -> Recalled:
         return Recalled(text, tuple(self._seen_at[text]))
 
-    def _relevance(self, query: str, in_view: set[str]) -> Scores:
+    def _relevance(self, query: str, in_view: set[str], top_k: int) -> Scores:
         found = []
         if self._index:
             # Recency can lift any step, however far down the search has it.
-            limit = len(self._texts) if self._recency else self._top_k + len(in_view) + _CANDIDATES
+            limit = len(self._texts) if self._recency else top_k + len(in_view) + _CANDIDATES
             asked, nearest = self._index.search(query, min(limit, len(self._texts)))
             found.append(centred_similarity(asked, self._without(in_view, nearest)))
         if self._ranking != "dense":

@@ -2,7 +2,7 @@
 
 import random
 
-from twagents.protocols import Recalled, Situation, Step
+from twagents.protocols import Recalled, Situation, Step, items_that_fit
 
 
 class Recent:
@@ -15,10 +15,17 @@ class Recent:
         self._steps.append(Recalled(step.as_text(), (step.number,)))
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self._steps[::-1]
+        return self._steps[: -self._enough(situation) - 1 : -1]
 
     def contents(self) -> list[Recalled]:
         return self._steps
+
+    def _enough(self, situation: Situation) -> int:
+        """Steps that surely fill a question's budget. Its cost must not grow with the history."""
+        if situation.is_question and situation.memory_tokens is not None:
+            most = items_that_fit(situation.memory_tokens) + len(situation.window)
+            return min(most, len(self._steps))
+        return len(self._steps)
 
 
 class Shuffled(Recent):
@@ -26,7 +33,18 @@ class Shuffled(Recent):
 
     def __init__(self, seed: int) -> None:
         super().__init__()
-        self._random = random.Random(seed)
+        self._seed, self._random = seed, random.Random(seed)
+        self._drawn: list[Recalled] = []
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self._random.sample(self._steps, len(self._steps))
+        # A larger budget extends the same draw, and no question changes a later one.
+        if situation.is_question:
+            order = random.Random(f"{self._seed} {len(self._steps)} {situation.query}")
+            drawn: dict[int, Recalled] = {}
+            while len(drawn) < self._enough(situation):
+                at = order.randrange(len(self._steps))
+                drawn[at] = self._steps[at]
+            return list(drawn.values())
+        if len(self._drawn) < len(self._steps):
+            self._drawn = self._random.sample(self._steps, len(self._steps))
+        return self._drawn

@@ -96,7 +96,7 @@ class SemanticMemory:
         self._record(Write(store="semantic", action="delete", text=text))
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self.search(situation.as_text())
+        return self.search(situation.query)
 
     def search(self, query: str, cutoff: float = 0.0) -> list[Recalled]:
         arguments = {"query": query, "limit": self._top_k}

@@ -39,7 +39,7 @@ class StoreMemory(DistinctSteps):
         self._namespace = ("episodes", uuid.uuid4().hex)
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self.search(situation.as_text(), situation)
+        return self.search(situation.query, situation)
 
     def search(self, query: str, situation: Situation, cutoff: float = 0.0) -> list[Recalled]:
         in_view = {step.as_text() for step in situation.window}

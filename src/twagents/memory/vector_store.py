@@ -23,7 +23,7 @@ class VectorStoreMemory(DistinctSteps):
         limit = self._top_k + len(in_view)
         # The store may serve other episodes too, and stores agree on no way to filter.
         while len(texts) < min(self._top_k, len(wanted)):
-            found = self._store.similarity_search(situation.as_text(), k=limit)
+            found = self._store.similarity_search(situation.query, k=limit)
             texts = [it for it in dict.fromkeys(doc.page_content for doc in found) if it in wanted]
             if len(found) < limit:
                 break

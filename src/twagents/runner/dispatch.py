@@ -52,7 +52,7 @@ class _Slot:
 
     @property
     def has_room(self) -> bool:
-        return len(self.jobs) < self.capacity and all(n < _TRIES for _, n in self.jobs.values())
+        return len(self.jobs) < self.capacity and all(n == 1 for _, n in self.jobs.values())
 
 
 class Dispatcher:
@@ -131,8 +131,8 @@ class Dispatcher:
         while not self._ledger.stop and (slots := [it for it in self._slots if it.has_room]):
             slot = min(slots, key=lambda it: len(it.jobs))
             if self._retries:
-                # A last try runs alone, so that it is not lost to another episode's fault.
-                if self._retries[0][1] == _TRIES and slot.jobs:
+                # A suspect runs alone, so that no other episode's calls are lost with it again.
+                if self._retries[0][1] > 1 and slot.jobs:
                     return
                 job, tries = self._retries.popleft()
             elif fresh := next(work, None):

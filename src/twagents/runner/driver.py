@@ -2,10 +2,9 @@
 
 import math
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -20,14 +19,14 @@ from twagents.runner.langsmith_export import langsmith_export
 from twagents.runner.overrides import Chosen
 from twagents.runner.planning import checks
 from twagents.runner.planning.experiment import Experiment
+from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan, make_plan
-from twagents.runner.playing.episode import Rules
 from twagents.runner.playing.local import LocalLink
 from twagents.runner.playing.messages import Setup
+from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.ledger import Ledger, unfinished
-from twagents.runner.storage.record import check_continues, read_record, write_record
+from twagents.runner.storage.record import Record, read_record
 from twagents.runner.storage.replies import ReplyFile
-from twagents.suites import BuiltGame, build_games, built_game
 
 if TYPE_CHECKING:
     from twagents.runner.ray.cluster import Cluster
@@ -45,13 +44,15 @@ class Outcome:
     """Why the run stopped early."""
     problems: list[str] = field(default_factory=list)
     diverged: int = 0
+    unplayed: int = 0
+    """In a replay: the episodes that the run never finished."""
 
 
 def plan_of(chosen: Chosen) -> Plan:
     """The plan, with the model's prices and context filled in."""
     experiment, model = chosen.experiment, chosen.experiment.model
-    earlier = read_record(chosen.folder)
-    if earlier and earlier.model.name == model.name and chosen.folder.has_traces():
+    earlier = _earlier(chosen.folder)
+    if earlier and earlier.model.name == model.name:
         # A run keeps the prices that it began with, whatever the price library says today.
         facts = {"prices": model.prices, "context": model.context}
         kept = {key: value or getattr(earlier.model, key) for key, value in facts.items()}
@@ -59,9 +60,27 @@ def plan_of(chosen: Chosen) -> Plan:
     else:
         model = with_known_facts(model)
     with at(chosen.origin):
-        plan = make_plan(experiment.model_copy(update={"model": model}), chosen.left_out)
+        experiment = experiment.model_copy(update={"model": model})
+        began = earlier.began_with_format if earlier else None
+        plan = make_plan(experiment, chosen.left_out, began)
         checks.check_settings(plan)
     return plan
+
+
+def record_of(plan: Plan, folder: RunFolder, *, replay: bool = False) -> Record:
+    """Refuses a plan whose results would mix with those in the folder."""
+    earlier = read_record(folder) if replay else _earlier(folder)
+    if replay and not (earlier and folder.replies.exists()):
+        raise InputError(f"{folder.path}: no run with a responses.sqlite to replay.")
+    record = Record(plan, earlier, folder)
+    record.check_continues(code=not replay)
+    return record
+
+
+def _earlier(folder: RunFolder) -> Experiment | None:
+    """The folder's record, unless nothing was played or paid for under it."""
+    earlier = read_record(folder)
+    return earlier if folder.has_traces() or folder.has_replies() else None
 
 
 class Driver:
@@ -70,24 +89,25 @@ class Driver:
     def __init__(self, chosen: Chosen, plan: Plan, console: Console, *, replay: bool) -> None:
         self._folder, self._plan, self._console, self._replay = chosen.folder, plan, console, replay
         self._experiment = plan.experiment
-        self._games: dict[str, BuiltGame] = {}
 
     def play(self, workers: int | None, ray: str | None) -> Outcome:
-        earlier = self._earlier()
+        record = record_of(self._plan, self._folder, replay=self._replay)
         if ray is not None:
             from twagents.runner.ray.session import check_address
 
             check_address(ray)
-        if not (earlier or self._replay):
+        if not (self._replay or self._folder.has_traces()):
             checks.check_key(self._plan)
-        self._build_games()
-        skipped = checks.skip_unplayable(self._plan, self._games)
-        for notice in skipped:
+        self._games = Games(self._plan, progress=not self._console.quiet)
+        notices = checks.skip_unplayable(self._plan, self._games) + self._games.notices
+        for notice in notices:
             self._console.print(notice, markup=False)
         left, labels = 0, set()
         for job, episodes in self._work():
             left += episodes
             labels.add(job.label)
+        if not self._replay:
+            checks.check_keys_of([self._plan.agents[label] for label in labels])
         with ExitStack() as stack:
             cluster = None
             if ray and left:
@@ -96,32 +116,13 @@ class Driver:
                 cluster = stack.enter_context(join_cluster(ray, self._plan, replay=self._replay))
             connection = self._connect(stack, labels)
             if not self._replay:
-                write_record(self._plan, earlier, self._folder, skipped)
+                record.write(notices)
             if not left:
                 return Outcome()
-            try:
-                replies = stack.enter_context(closing(ReplyFile(self._folder.replies)))
-                return self._dispatch(stack, connection, replies, left, workers, cluster)
-            except sqlite3.OperationalError as error:
-                raise OSError(0, str(error), str(self._folder.replies)) from error
-
-    def _earlier(self) -> Experiment | None:
-        earlier = read_record(self._folder)
-        if self._replay and not (earlier and self._folder.replies.exists()):
-            raise InputError(f"{self._folder.path}: no run with a responses.sqlite to replay.")
-        if not earlier or not (self._folder.has_traces() or self._has_replies()):
-            return None
-        check_continues(self._plan, earlier, self._folder, code=not self._replay)
-        return earlier
-
-    def _has_replies(self) -> bool:
-        with closing(ReplyFile(self._folder.replies)) as replies:
-            return replies.tokens > 0
-
-    def _build_games(self) -> None:
-        specs = [episode.spec for episode in self._plan.episodes()]
-        build_games(specs, progress=not self._console.quiet)
-        self._games = {spec.name: built_game(spec) for spec in specs}
+            replies = stack.enter_context(closing(ReplyFile(self._folder.replies)))
+            setup = Setup.of(self._plan, connection)
+            setup = replace(setup, conditions=record.conditions(), replay=self._replay)
+            return self._dispatch(stack, setup, replies, left, workers, cluster)
 
     def _work(self) -> Iterator[tuple[Job, int]]:
         if self._replay:
@@ -136,27 +137,26 @@ class Driver:
         if self._replay or not any(it.needs.model for it in playing):
             return Connection(self._experiment.model)
         connection = stack.enter_context(connect(self._experiment.model))
-        check_model(connection, tools=any(it.needs.tools for it in playing))
-        return connection
+        tools = any(it.needs.tools for it in playing)
+        json_mode = any(it.needs.json_mode for it in playing)
+        return check_model(connection, tools=tools, json_mode=json_mode)
 
     def _dispatch(
         self,
         stack: ExitStack,
-        connection: Connection,
+        setup: Setup,
         replies: ReplyFile,
         left: int,
         workers: int | None,
         cluster: "Cluster | None",
     ) -> Outcome:
         experiment = self._experiment
-        setup = setup_of(self._plan, connection, replay=self._replay)
         if cluster:
             workers, concurrency = cluster.sizes(workers, experiment.concurrency, left)
         else:
             workers, concurrency = self._sizes(workers, left)
         patience = max(_LEAST_PATIENCE, 2 * concurrency)
-        games = self._games.__getitem__
-        ledger = Ledger(setup, self._folder, replies, games, experiment.budget, patience)
+        ledger = Ledger(setup, self._folder, replies, self._games, experiment.budget, patience)
         if not self._replay:
             export = langsmith_export(self._folder.path.name, self._console.out)
             ledger.on_finished = stack.enter_context(export)
@@ -171,9 +171,12 @@ class Driver:
 
             work = (job for job, _ in self._work())
             Dispatcher(setup, ledger, open_link, workers, concurrency).play(work, show)
+        if self._replay:
+            diverged = len(ledger.problems)
+            return Outcome(0, "", ledger.problems, diverged, left - diverged - ledger.matched)
         left -= ledger.statuses.total() - ledger.statuses["error"]
-        diverged = len(ledger.problems) if self._replay else 0
-        return Outcome(left, ledger.stop if left else "", ledger.problems, diverged)
+        warnings = [f"{place}: {warning}" for place, warning in ledger.warnings.items()]
+        return Outcome(left, ledger.stop if left else "", ledger.problems + warnings)
 
     def _sizes(self, workers: int | None, episodes: int) -> tuple[int, int]:
         cores = os.cpu_count() or 1
@@ -184,17 +187,3 @@ class Driver:
         concurrency = self._experiment.concurrency or max(usual, workers or 1)
         enough = math.ceil(min(concurrency, episodes) / _EPISODES_A_WORKER)
         return min(workers or min(cores, enough), concurrency), concurrency
-
-
-def setup_of(plan: Plan, connection: Connection, *, replay: bool = False) -> Setup:
-    experiment = plan.experiment
-    return Setup(
-        agents=plan.agents,
-        connection=connection,
-        embedder=experiment.embedder,
-        rules=Rules.of(experiment),
-        instructions=experiment.instructions,
-        memory_tokens=experiment.memory_tokens,
-        stall_seconds=experiment.stall_seconds,
-        replay=replay,
-    )

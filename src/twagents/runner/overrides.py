@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,14 @@ from dotenv import find_dotenv, load_dotenv
 from twagents.agents.spec import display_name
 from twagents.errors import InputError, at
 from twagents.runner.planning.experiment import AgentEntry, Experiment
-from twagents.runner.planning.reading import QUICKSTART, parse_experiment, read_experiment
+from twagents.runner.planning.reading import (
+    QUICKSTART,
+    absolute_path,
+    parse_experiment,
+    read_experiment,
+)
 from twagents.runner.storage.folder import RunFolder
+from twagents.runner.storage.format_1 import with_true_names
 
 Given = str | Path | Mapping[str, Any] | None
 
@@ -33,6 +40,7 @@ def choose(
     agents: Sequence[Any] | None = None,
     *,
     replay: bool = False,
+    reader: str | None = None,
 ) -> Chosen:
     if isinstance(given, Mapping):
         origin, default = "experiment", Path("logs/experiment")
@@ -40,15 +48,20 @@ def choose(
         with at(origin):
             experiment = parse_experiment(given, Path())
     else:
-        file = Path(given or (out if replay and out else QUICKSTART)).expanduser()
+        file = _expanded(given or (out if replay and out else QUICKSTART))
         if file.is_dir():
             file = file / "experiment.yaml"
         origin = "quickstart" if file == QUICKSTART else str(file)
         load_keys(file.parent)
         experiment = read_experiment(file)
+        if experiment.recorded:
+            experiment = with_true_names(experiment).with_paths(partial(_moved, file.parent))
         default = file.parent if experiment.recorded else Path("logs", file.stem)
     if model:
         experiment = _with_model(experiment, model)
+    if reader:
+        with at("--reader"):
+            experiment = experiment.model_copy(update={"reader": _parsed(reader=reader).reader})
     left_out: set[str] = set()
     if agents is not None:
         experiment, left_out = _with_agents(experiment, agents)
@@ -56,7 +69,7 @@ def choose(
         # A run begun with --agents records only those, and its games may name the others.
         named = {name.strip().casefold() for it in experiment.games for name in it.agents or ()}
         left_out |= named - set(map(_label, experiment.agents))
-    return Chosen(experiment, RunFolder(Path(out or default).expanduser()), origin, left_out)
+    return Chosen(experiment, RunFolder(_expanded(out or default)), origin, left_out)
 
 
 def load_keys(beside: Path | None = None) -> None:
@@ -71,6 +84,21 @@ def load_keys(beside: Path | None = None) -> None:
             ) from None
         except ValueError:
             raise InputError(f"{file}: not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _expanded(path: str | Path) -> Path:
+    absolute = absolute_path(Path(path), Path())
+    return Path(absolute if str(path).startswith("~") else path)
+
+
+def _moved(run: Path, file: Path) -> str:
+    """A file that a run recorded and that is gone may have moved with it: into it, or beside it."""
+    run = run.resolve()
+    if (run / file).exists():
+        return str(run / file)
+    tails = [Path(*file.parts[-count:]) for count in (3, 2, 1)]
+    moved = (folder / tail for folder in (run, *run.parents[:2]) for tail in tails)
+    return str(next((it for it in moved if it.is_file()), run / file))
 
 
 def _parsed(**settings: Any) -> Experiment:

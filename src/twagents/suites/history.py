@@ -1,9 +1,9 @@
 """A history: steps that were played already, with questions along them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from twagents.protocols import Step
-from twagents.trace.evidence import Question
+from twagents.trace.evidence import Evidence, Question, Statement
 
 
 @dataclass(frozen=True)
@@ -13,4 +13,30 @@ class History:
     questions: tuple[Question, ...]
     """In the order in which they are asked."""
     goal: str = ""
-    """Only a probe has one."""
+    """Only a probe has a goal, the forms of its commands, and `evidence` for its one question."""
+    templates: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+
+    def starting_at(self, first: int) -> "History":
+        """The same history, with its steps numbered from `first`."""
+        if not first:
+            return self
+
+        def moved(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+            return tuple(
+                it if it.step is None else it.model_copy(update={"step": it.step + first})
+                for it in statements
+            )
+
+        questions = tuple(
+            it.model_copy(
+                update={
+                    "after": it.after + first,
+                    "evidence": tuple(map(moved, it.evidence)),
+                    "outdated": moved(it.outdated),
+                }
+            )
+            for it in self.questions
+        )
+        steps = tuple(replace(step, number=step.number + first) for step in self.steps)
+        return replace(self, steps=steps, questions=questions)

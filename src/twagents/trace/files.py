@@ -53,7 +53,11 @@ def write_trace(path: Path, data: bytes) -> None:
 
 
 def read_trace(path: Path) -> Trace:
-    data = _bytes_of(path)
+    return parse_trace(_bytes_of(path), path)
+
+
+def parse_trace(data: bytes, path: Path) -> Trace:
+    """`path` is what messages call it."""
     unpacker, is_packed = Unpacker(), MARK in data
     events: list[Event] = []
     for number, line in enumerate(data.splitlines(), 1):

@@ -73,10 +73,10 @@ class Memento:
         self.contents = self._notes.contents
         self.save, self.load = self._notes.save, self._notes.load
         self._now = 0
-        self._consulted = False
+        self._consulted = self._asked = False
 
     def observe(self, step: Step) -> None:
-        self._now = step.number
+        self._now, self._asked = step.number, False
         if not step.watched:
             return
         messages = [
@@ -91,7 +91,8 @@ class Memento:
 
     def act(self, situation: Situation) -> str:
         budget = self._prompter.budget(situation)
-        recalled = self._read(situation.as_text(), budget, "recall") if self._read_first else []
+        self._asked = situation.is_question
+        recalled = self._read(situation.query, budget, "recall") if self._read_first else []
         messages = self._prompter.messages(situation, recalled, _PROTOCOL)
         messages[-1]["content"] = message(USER, ME, messages[-1]["content"])
         opening = len(messages)
@@ -121,6 +122,9 @@ class Memento:
         reply = self._meter.complete(Request(messages, commands=situation.commands)).content
         return next((text for receiver, text in sent_in(reply) if receiver == USER), reply)
 
+    def recall(self, situation: Situation) -> list[Recalled]:
+        return self._notes.read(situation.query)[: self._top_k]
+
     def _must_be_held(self, command: str, situation: Situation) -> bool:
         """Under every other agent, the embedded model can only send a listed command."""
         embedded = self._meter.settings.provider == "local"
@@ -140,6 +144,8 @@ class Memento:
     def _answer(self, receiver: str, text: str, budget: RecallBudget | None) -> str:
         """A watched step has no budget, as the model sees no answer."""
         verb, rest = _split(text)
+        if receiver == NOTES and verb != "read" and self._asked:
+            raise BadCallError("while you answer a question, you can only read notes.")
         if receiver == NOTES and verb == "rewrite":
             self._notes.rewrite(*_split(rest.lstrip("#")), self._now)
             return "Rewritten."

@@ -1,16 +1,19 @@
 """Checks the settings, the games and the model before a run starts."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+from twagents.agents import keys
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at
 from twagents.models.connect import Connection
 from twagents.models.provider import ProviderError
 from twagents.models.settings import EmbedderSettings
 from twagents.models.tokens import count_tokens
-from twagents.runner.planning.plan import Plan
-from twagents.suites import SUITES, BuiltGame
+from twagents.runner.planning.games import Games
+from twagents.runner.planning.plan import Episode, Plan
+from twagents.suites import SUITES
+from twagents.suites.suite import HasHistories
 from twagents.trace.text import without_keys
 
 
@@ -40,24 +43,39 @@ def check_key(plan: Plan) -> None:
         Connection(model).open()
 
 
-def skip_unplayable(plan: Plan, games: Mapping[str, BuiltGame]) -> list[str]:
+def check_keys_of(agents: Sequence[AgentSpec]) -> None:
+    """A run's own `experiment.yaml` names a variable in the place of each key of a plug-in."""
+    for agent in agents:
+        if names := keys.missing(agent.options):
+            raise InputError(
+                f"{agent.entry} was given a key, which the run's folder does not hold. Set "
+                f"{', '.join(names)} in the environment or in .env, or run your own experiment."
+            )
+
+
+def skip_unplayable(plan: Plan, games: Games) -> list[str]:
     """Takes each control off the games that lack what it needs, and says so."""
-    skipped: Counter[tuple[str, str]] = Counter()
+
+    def lacks(label: str, episode: Episode) -> bool:
+        secret, suite = plan.agents[label].built_in.secret, SUITES[episode.spec.suite]
+        if secret == "evidence":
+            return not isinstance(suite, HasHistories)
+        if secret and not plan.in_engine(label, episode):
+            return True
+        return secret == "walkthrough" and not games.built(episode).secrets.walkthrough
+
+    skipped: Counter[str] = Counter()
     examples = {}
     for series in plan.series:
         for label in list(series.labels):
-            secret = plan.agents[label].built_in.secret
-            for spec in (episode.spec for episode in series.episodes):
-                if (secret == "evidence" and not SUITES[spec.suite].is_probe) or (
-                    secret == "walkthrough" and not games[spec.name].secrets.walkthrough
-                ):
-                    series.labels = [other for other in series.labels if other != label]
-                    skipped[label, str(secret)] += len(series.episodes)
-                    examples[label] = spec.name
-                    break
+            if episode := next((it for it in series.episodes if lacks(label, it)), None):
+                series.labels = [other for other in series.labels if other != label]
+                skipped[label] += len(series.episodes)
+                examples[label] = episode.spec.name
     notices = [
-        f"{label} skips {count} game(s), such as {examples[label]}, which has no {secret}."
-        for (label, secret), count in skipped.items()
+        f"{label} skips {count} game(s), such as {examples[label]}, "
+        f"which has no {plan.agents[label].built_in.secret}."
+        for label, count in skipped.items()
     ]
     if not any(series.labels for series in plan.series):
         raise InputError(f"nothing can be played: {' '.join(notices)}")
@@ -68,7 +86,7 @@ def load_shared_models(
     settings: EmbedderSettings, agents: Sequence[AgentSpec], *, embedder: bool
 ) -> None:
     """Loads the tokenizer and, if asked, the embedder, where these agents will use them."""
-    if any(it.needs.model and it.name != "baseline" for it in agents):
+    if any(not it.plays_alone and it.role != "baseline" for it in agents):
         count_tokens("")
     if embedder and any("embedder" in it.wants or it.needs.embedding_size for it in agents):
         from twagents.models.embedder import Embedder

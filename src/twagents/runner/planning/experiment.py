@@ -12,19 +12,23 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
+    ValidationError,
     field_validator,
     model_validator,
 )
 
 from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
-from twagents.errors import unknown
+from twagents.errors import explain, unknown
 from twagents.models.settings import EmbedderSettings, ModelSettings
 from twagents.values import alternatives, as_meant
 from twagents.yamlfile import Unquoted
 
-FORMAT = 1
+FORMAT = 2
 MOST_WORLDS = 100_000
+MOST_AGENTS = 200
+_MOST_SWEPT = 32
 
 
 def _lower(value: Any) -> Any:
@@ -52,6 +56,8 @@ _Word = BeforeValidator(_lower)
 Mode = Annotated[Literal["guided", "free"], _Word]
 Scope = Annotated[Literal["episode", "series"], _Word]
 Label = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_visible)]
+_Window = Annotated[int, Field(ge=1, le=100_000)]
+_Tokens = Annotated[int, Field(ge=0, le=2_000_000)]
 
 
 class _Section(BaseModel):
@@ -177,15 +183,16 @@ class Experiment(_Section):
     embedder: EmbedderSettings = EmbedderSettings()
     instructions: str = Field(default=INSTRUCTIONS, max_length=100_000)
     agents: Annotated[list[AgentEntry], BeforeValidator(_listed)] = Field(
-        min_length=1, max_length=200
+        min_length=1, max_length=MOST_AGENTS
     )
     games: list[GameEntry] = Field(min_length=1, max_length=2000)
     commands: Annotated[Literal["listed", "hidden", "templates"], _Word] = "listed"
     max_steps: int = Field(default=50, ge=1, le=100_000)
     choice_steps: int = Field(default=3, ge=1, le=100)
     on_loss: Annotated[Literal["end", "restart"], _Word] = "end"
-    window: int = Field(default=1, ge=1, le=100_000)
-    memory_tokens: int = Field(default=512, ge=0, le=2_000_000)
+    reader: Annotated[Literal["model", "exact"], _Word] = "model"
+    window: _Window | list[_Window] = 1
+    memory_tokens: _Tokens | list[_Tokens] = 512
     memory_scope: Scope | None = None
     repeats: int = Field(default=1, ge=1, le=100_000)
     seed: int = Field(default=0, ge=0, lt=2**63)
@@ -208,6 +215,40 @@ class Experiment(_Section):
         if number > FORMAT:
             raise ValueError(f"{number} needs a newer twagents.")
         return number
+
+    @field_validator("window", "memory_tokens", mode="before")
+    @classmethod
+    def _one_or_a_sweep(cls, value: Any, info: Any) -> Any:
+        """Checked apart, as a union's complaint would name its types."""
+        values = list(value) if isinstance(value, list | tuple) else [value]
+        if not 1 <= len(values) <= _MOST_SWEPT:
+            raise ValueError(f"a sweep takes 1 to {_MOST_SWEPT} values, not {len(values)}.")
+        check = TypeAdapter(_Window if info.field_name == "window" else _Tokens).validate_python
+        try:
+            values = sorted(set(map(check, values)))
+        except ValidationError as error:
+            raise ValueError(explain(error)) from None
+        return values if len(values) > 1 else values[0]
+
+    @property
+    def windows(self) -> tuple[int, ...]:
+        return tuple(self.window) if isinstance(self.window, list) else (self.window,)
+
+    @property
+    def budgets(self) -> tuple[int, ...]:
+        tokens = self.memory_tokens
+        return tuple(tokens) if isinstance(tokens, list) else (tokens,)
+
+    @property
+    def exact(self) -> bool:
+        return self.reader == "exact" or self.model.provider == "none"
+
+    @property
+    def began_with_format(self) -> int:
+        """A run keeps the prompts and defaults of the format that it began with."""
+        if self.recorded is None:
+            return FORMAT
+        return self.recorded.get("began_with_format", self.format)
 
     def with_paths(self, move: Callable[[Path], str]) -> Self:
         """The same experiment, with `move` applied to each file that it names."""

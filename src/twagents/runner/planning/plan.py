@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from twagents.agents.spec import AgentSpec, find_agent
+from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
 from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEntry, Mode
+from twagents.runner.planning.sweeps import agents_of, by_budget
 from twagents.suites import SUITES, GameSpec, plan_worlds
+from twagents.suites.suite import HasHistories
 from twagents.suites.verify import window_holds_evidence
 
 MOST_EPISODES = 1_000_000
@@ -58,6 +60,15 @@ class Plan:
     experiment: Experiment
     agents: dict[str, AgentSpec]
     series: list[Series]
+    began_with_format: int
+
+    def in_engine(self, label: str, episode: Episode) -> bool:
+        """Whether the agent plays the game itself. Otherwise it takes in the game's history."""
+        if episode.mode == "free":
+            return True
+        agent = self.agents[label]
+        one_answer = not agent.exact and len(self.experiment.budgets) == 1
+        return SUITES[episode.spec.suite].is_probe and (agent.plays_alone or one_answer)
 
     def jobs(self) -> Iterator[Job]:
         """Game by game, so that a run that stops early is still paired."""
@@ -76,15 +87,22 @@ class Plan:
         return {label: count * self.experiment.repeats for label, count in counts.items()}
 
 
-def make_plan(experiment: Experiment, left_out: Collection[str] = ()) -> Plan:
+def make_plan(
+    experiment: Experiment, left_out: Collection[str] = (), began_with_format: int | None = None
+) -> Plan:
     """Builds no game and calls no model. An entry may name agents that `--agents` left out."""
     check_size(experiment)
-    agents = _agents(experiment)
+    began = began_with_format or experiment.began_with_format
+    agents = agents_of(experiment, began)
     series: dict[str, Series] = {}
     for number, entry in enumerate(experiment.games):
         with at(f"games[{number}]"):
-            _add_series(series, entry, experiment, _labels(entry, agents, left_out))
-    plan = Plan(experiment, agents, list(series.values()))
+            labels = _labels(entry, agents, left_out)
+            _add_series(series, entry, experiment, labels)
+            _check_players(entry, [agents[label] for label in labels])
+    plan = Plan(experiment, agents, list(series.values()), began)
+    if len(experiment.budgets) > 1:
+        _split_by_budget(plan)
     _check_episodes(sum(plan.episodes_by_label().values()))
     names = Counter(episode.spec.name for episode in plan.episodes())
     if twice := [name for name, count in names.items() if count > 1]:
@@ -136,24 +154,54 @@ def _check_episodes(episodes: int) -> None:
         raise InputError(f"{episodes:,} episodes are past the limit of {MOST_EPISODES:,} a run.")
 
 
-def _agents(experiment: Experiment) -> dict[str, AgentSpec]:
-    found: dict[str, AgentSpec] = {}
-    for number, entry in enumerate(experiment.agents):
-        with at(f"agents[{number}]"):
-            agent = find_agent(entry.name, entry.label, entry.model_extra or {})
-            if agent.label.casefold() in map(str.casefold, found):
-                raise InputError(f'two agents are called "{agent.label}". Give one a label.')
-        found[agent.label] = agent
-    return found
-
-
 def _labels(entry: GameEntry, agents: dict[str, AgentSpec], left_out: Collection[str]) -> list[str]:
-    by_case = {label.casefold(): label for label in agents}
-    wanted = [name.strip() for name in entry.agents or agents]
+    by_entry: dict[str, list[str]] = {}
+    for agent in agents.values():
+        by_entry.setdefault(agent.entry.casefold(), []).append(agent.label)
+    entries = list(dict.fromkeys(agent.entry for agent in agents.values()))
+    wanted = [name.strip() for name in entry.agents or entries]
     wanted = [name for name in wanted if name.casefold() not in left_out]
-    if missing := [name for name in wanted if name.casefold() not in by_case]:
-        raise InputError(f"agents: {unknown('agent of this experiment', missing[0], agents)}")
-    return list(dict.fromkeys(by_case[name.casefold()] for name in wanted))
+    if missing := [name for name in wanted if name.casefold() not in by_entry]:
+        raise InputError(f"agents: {unknown('agent of this experiment', missing[0], entries)}")
+    return list(dict.fromkeys(label for name in wanted for label in by_entry[name.casefold()]))
+
+
+def _check_players(entry: GameEntry, agents: list[AgentSpec]) -> None:
+    is_free = entry.mode == "free" or not isinstance(SUITES[entry.suite], HasHistories)
+    if is_free and (read := [it.entry for it in agents if it.exact]):
+        raise InputError(
+            f"{read[0]} needs a model to choose its commands in free play of {entry.suite}, and "
+            "the exact reader only reads questions. Name a model with `reader: model`, or play "
+            "a guided probe or a history."
+        )
+
+
+def _split_by_budget(plan: Plan) -> None:
+    """A history is taken in once for all budgets. Where that cannot be, each is an agent."""
+    variants = {label: by_budget(agent) for label, agent in plan.agents.items()}
+    for series in plan.series:
+        series.labels = [
+            each.label
+            for agent in (plan.agents[label] for label in series.labels)
+            for each in (variants[agent.label] if _needs_own_budget(agent, series) else [agent])
+        ]
+    playing = {label for series in plan.series for label in series.labels}
+    plan.agents = {
+        each.label: each
+        for label, agent in plan.agents.items()
+        for each in [it for it in (agent, *variants[label]) if it.label in playing] or [agent]
+    }
+
+
+def _needs_own_budget(agent: AgentSpec, series: Series) -> bool:
+    if agent.built_in.budget == "ignored":
+        return False
+    # Unlike a history's question, a probe's choice is a move, which a whole agent may store.
+    stores_moves = not agent.is_memory and not agent.exact
+    return agent.stores_by_budget or any(
+        it.mode == "free" or (stores_moves and SUITES[it.spec.suite].is_probe)
+        for it in series.episodes
+    )
 
 
 def _add_series(
@@ -165,7 +213,7 @@ def _add_series(
             raise InputError("series and series_length do not go with memory_scope: episode.")
         scope = "series"
     for worlds in sweep(entry, experiment.seed):
-        mode = _mode(entry, worlds, experiment.window)
+        mode = _mode(entry, worlds, max(experiment.windows))
         for number, world in enumerate(worlds):
             length = entry.series_length or (1 if len(world) > 1 else len(worlds))
             if entry.series:
@@ -195,10 +243,15 @@ def _merge(series: dict[str, Series], one: Series) -> None:
 
 
 def _mode(entry: GameEntry, worlds: list[World], window: int) -> Mode:
-    if not SUITES[entry.suite].is_probe:
+    suite = SUITES[entry.suite]
+    if not isinstance(suite, HasHistories):
         if entry.mode == "guided":
             raise InputError(f"mode: only probes can be guided, and {entry.suite} is none.")
         return "free"
+    if not suite.is_probe:
+        if entry.mode == "free":
+            raise InputError(f"mode: {entry.suite} holds histories, which cannot be played freely.")
+        return "guided"
     if not entry.control and window_holds_evidence(worlds[0][-1], window):
         raise InputError(
             f"a window of {window} steps would still hold the evidence at the question, so "

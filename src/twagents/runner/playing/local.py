@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import cloudpickle
+import psutil
 
 from twagents.runner.playing.messages import ToDriver, ToWorker
 from twagents.runner.playing.worker import Worker
@@ -45,16 +46,30 @@ class LocalLink:
             )
         threading.Thread(target=self._read, args=[deliver], daemon=True).start()
         threading.Thread(target=self._write, daemon=True).start()
+        threading.Thread(target=self._outlive, daemon=True).start()
 
     def send(self, message: ToWorker) -> None:
         self._outbox.put(message)
 
     def close(self) -> None:
         self._outbox.put(None)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)  # With whatever a plug-in started.
+        self._kill()
         self._process.wait()
         shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _outlive(self) -> None:
+        """A plug-in's fork holds the pipe open, and so would hide that the worker died."""
+        self._process.wait()
+        self._kill()
+
+    def _kill(self) -> None:
+        """The worker and whatever a plug-in started, in its process group or out of it."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if process.environ().get("TMPDIR") == self._scratch:
+                    process.kill()
 
     def _read(self, deliver: Callable[[ToDriver | None], None]) -> None:
         with suppress(EOFError, OSError):

@@ -1,19 +1,29 @@
 """What the driver and a worker send each other. A worker needs no part of the run's folder."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
 from twagents.agents.spec import AgentSpec
 from twagents.models.connect import Connection
 from twagents.models.settings import EmbedderSettings
-from twagents.runner.planning.plan import Episode, Job
-from twagents.runner.playing.episode import Rules
+from twagents.runner.planning.games import identity
+from twagents.runner.planning.plan import Episode, Job, Plan
+from twagents.runner.playing.failures import Trouble
 from twagents.suites import BuiltGame
-from twagents.trace.conditions import ROLES_IN_FORMAT_1
+from twagents.suites.history import History
+from twagents.trace.conditions import Conditions
 from twagents.trace.events import Start, Status
 
-Trouble = Literal["outage", "fatal", None]
-"""What an `error` means for the other episodes: they may fail too, or they surely will."""
+
+@dataclass(frozen=True)
+class Rules:
+    """The part of an experiment that an episode needs."""
+
+    commands: str
+    max_steps: int
+    choice_steps: int
+    on_loss: str
+    quote_prose: bool
+    """A reply with no command is shown again in later prompts, as runs of format 1 did."""
 
 
 @dataclass(frozen=True)
@@ -25,16 +35,28 @@ class Setup:
     embedder: EmbedderSettings
     rules: Rules
     instructions: str
-    memory_tokens: int
     stall_seconds: float
+    began_with_format: int
+    conditions: dict[str, Conditions] = field(default_factory=dict)
+    """By label."""
     replay: bool = False
 
-    def start(self, job: Job, episode: Episode, game: BuiltGame) -> Start:
+    @classmethod
+    def of(cls, plan: Plan, connection: Connection) -> "Setup":
+        it, began = plan.experiment, plan.began_with_format
+        rules = Rules(it.commands, it.max_steps, it.choice_steps, it.on_loss, began == 1)
+        return cls(
+            plan.agents, connection, it.embedder, rules, it.instructions, it.stall_seconds, began
+        )
+
+    def start(self, job: Job, episode: Episode, game: BuiltGame | History) -> Start:
         agent, spec = self.agents[job.label], episode.spec
+        conditions = self.conditions.get(job.label)
         return Start(
             agent=job.label,
+            family=agent.family,
+            role=agent.role,
             contestant=agent.name,
-            role=ROLES_IN_FORMAT_1.get(agent.name, "memory"),
             remark=agent.needs.remark,
             model=self.connection.settings.shown_name if agent.needs.model else None,
             suite=spec.suite,
@@ -46,9 +68,11 @@ class Setup:
             part=episode.part,
             scored=spec.scored,
             mode=episode.mode,
-            window=self.rules.window,
-            memory_tokens=self.memory_tokens,
-            evidence=game.secrets.evidence,
+            window=agent.window,
+            memory_tokens=max(agent.budgets),
+            reader="exact" if agent.exact else "model",
+            evidence=game.evidence if isinstance(game, History) else game.secrets.evidence,
+            conditions=conditions and conditions.model_copy(update={"game": identity(spec)}),
         )
 
 
@@ -58,7 +82,7 @@ class Play:
 
     number: int
     job: Job
-    games: dict[str, BuiltGame]
+    games: dict[str, BuiltGame | History]
     replies: dict[str, dict[str, str]]
     first: int = 0
     """The episode to begin with."""
@@ -102,6 +126,7 @@ class Ended:
     memory: bytes | None = None
     reason: str = ""
     trouble: Trouble = None
+    warning: str = ""
 
 
 @dataclass(frozen=True)

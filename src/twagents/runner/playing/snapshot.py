@@ -2,11 +2,13 @@
 
 import io
 import json
+import os
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from twagents.errors import InputError
+from twagents.trace.text import known_keys
 
 FORMAT = 1
 
@@ -22,10 +24,16 @@ class Bookmark:
 
 def pack(folder: Path, bookmark: Bookmark) -> bytes:
     data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.comment = json.dumps(asdict(bookmark)).encode()
         for path in sorted(folder.rglob("*")):
-            archive.write(path, path.relative_to(folder))
+            entry = zipfile.ZipInfo.from_file(
+                path, path.relative_to(folder), strict_timestamps=False
+            )
+            content = b"" if path.is_dir() else path.read_bytes()
+            for key, stand_in in _stand_ins():
+                content = content.replace(key, stand_in)
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return data.getvalue()
 
 
@@ -37,6 +45,29 @@ def bookmark_of(snapshot: bytes) -> Bookmark:
     return Bookmark(**saved)
 
 
+def damage_in(snapshot: bytes) -> str:
+    try:
+        bookmark_of(snapshot)
+        with zipfile.ZipFile(io.BytesIO(snapshot)) as archive:
+            broken = archive.testzip()
+    except InputError:
+        raise
+    except Exception as error:  # A damaged archive raises errors of many kinds.
+        return str(error) or type(error).__name__
+    return f"{broken} fails its checksum" if broken else ""
+
+
 def unpack(snapshot: bytes, folder: Path) -> None:
     with zipfile.ZipFile(io.BytesIO(snapshot)) as archive:
         archive.extractall(folder)
+    for path in filter(Path.is_file, folder.rglob("*")):
+        content = saved = path.read_bytes()
+        for key, stand_in in _stand_ins():
+            content = content.replace(stand_in, key)
+        if content != saved:
+            path.write_bytes(content)
+
+
+def _stand_ins() -> list[tuple[bytes, bytes]]:
+    """A memory may save its settings, and their keys with them."""
+    return [(os.fsencode(key), f"<key from ${it}>".encode()) for key, it in known_keys().items()]

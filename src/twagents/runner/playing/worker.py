@@ -55,8 +55,8 @@ class Worker:
             case Halt():
                 self._halted = True
 
-    def permit(self, *, finished: bool) -> None:
-        if self._setup.replay or finished:
+    def permit(self) -> None:
+        if self._setup.replay:
             raise ProviderError("it made a request that has no saved reply.")
         if self._halted:
             raise HaltedError
@@ -82,7 +82,7 @@ class Worker:
         with self._warming, suppress(Exception):
             if agent.label not in self._warm:
                 self._warm.add(agent.label)
-                agent.source.load()
+                agent.factory.load()
                 local = self._setup.embedder.provider == "local"
                 load_shared_models(self._setup.embedder, [agent], embedder=local)
                 if agent.needs.model and not self._setup.replay:
@@ -118,7 +118,7 @@ class _SavedReplies:
         return self.play.replies[self.game].get(key)
 
     def permit(self) -> None:
-        self.worker.permit(finished=self.game in self.play.finished)
+        self.worker.permit()
 
     def save(self, key: str, reply: str, tokens: int, dollars: float) -> None:
         if self.play.replies[self.game].setdefault(key, reply) is reply:

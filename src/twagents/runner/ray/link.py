@@ -21,6 +21,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from twagents.runner.playing.messages import Play, ToDriver, ToWorker
 from twagents.runner.playing.worker import Worker
 from twagents.suites import BuiltGame
+from twagents.suites.history import History
 
 _LONGEST_POLL_SECONDS = 1
 
@@ -79,8 +80,8 @@ class WorkerActor:
         path.write_bytes(files.story)
         path.with_suffix(".json").write_bytes(files.description)
 
-    def _here(self, game: BuiltGame) -> BuiltGame:
-        return replace(game, path=self._games[game.path])
+    def _here(self, game: BuiltGame | History) -> BuiltGame | History:
+        return game if isinstance(game, History) else replace(game, path=self._games[game.path])
 
 
 _CLEAN_UP_SECONDS = 2
@@ -163,6 +164,6 @@ class RayLink:
 
     def _new_games(self, message: ToWorker | None) -> list[GameFiles]:
         games = message.games.values() if isinstance(message, Play) else ()
-        paths = {game.path for game in games} - self._shipped
+        paths = {game.path for game in games if isinstance(game, BuiltGame)} - self._shipped
         self._shipped |= paths
         return [GameFiles.read(path) for path in paths]

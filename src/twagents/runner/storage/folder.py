@@ -1,9 +1,11 @@
 """A run's folder: where things go, and what has been played."""
 
+import errno
 import hashlib
 import re
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from twagents.errors import InputError
 from twagents.runner.planning.plan import Episode, Job
-from twagents.trace.files import read_trace, trace_paths
+from twagents.trace.files import read_ends, trace_paths
 
 _PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,59}")
 _TAKEN = ("plots", "tables")
@@ -38,10 +40,21 @@ class RunFolder:
 
     def is_finished(self, job: Job, episode: Episode) -> bool:
         path = self.trace(job, episode)
-        return path.exists() and read_trace(path).end.status != "error"
+        return path.exists() and read_ends(path)[1].status != "error"
 
     def has_traces(self) -> bool:
         return bool(trace_paths(self.path))
+
+    def has_replies(self) -> bool:
+        """Whether a call was paid for. It can be asked while another run has the file open."""
+        if not self.replies.exists():
+            return False
+        try:
+            with closing(sqlite3.connect(self.replies, timeout=0)) as db:
+                db.execute("PRAGMA locking_mode=EXCLUSIVE")
+                return db.execute("SELECT 1 FROM replies WHERE tokens > 0").fetchone() is not None
+        except sqlite3.DatabaseError:  # Locked or damaged, which the run will say.
+            return True
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -53,7 +66,9 @@ class RunFolder:
             raise InputError(
                 f"{self.path}: another run is using this folder. Wait for it, or change --out."
             ) from None
-        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise
             raise InputError(f"{self.path}: cannot hold a run ({error.strerror}).") from None
         with held:
             yield

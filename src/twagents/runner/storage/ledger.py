@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from twagents.runner.planning.experiment import Budget
+from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan
 from twagents.runner.playing import snapshot
 from twagents.runner.playing.messages import Ended, NewReply, Play, Setup
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.replay import divergence
 from twagents.runner.storage.replies import ReplyFile
-from twagents.suites import BuiltGame
 from twagents.trace.events import End
 from twagents.trace.files import Trace, write_trace
 from twagents.writing import write_whole
@@ -24,7 +24,7 @@ class Ledger:
         setup: Setup,
         folder: RunFolder,
         replies: ReplyFile,
-        games: Callable[[str], BuiltGame],
+        games: Games,
         budget: Budget | None,
         patience: int,
     ) -> None:
@@ -38,6 +38,11 @@ class Ledger:
         self.statuses: Counter[str] = Counter()
         self.problems: list[str] = []
         """The first few errors, or every episode that diverged in a replay."""
+        self.warnings: dict[str, str] = {}
+        """What went wrong and changed no result: the first for each agent or file."""
+        self.matched = 0
+        """Episodes that a replay found as they were, or whose missing trace it wrote."""
+        self._played_again: set[int] = set()
         self.stop = ""
         """Why no further call may be made."""
         self.at_once = False
@@ -53,16 +58,21 @@ class Ledger:
         memory, first = None, 0
         if not replay and (path := self._folder.memory(job)).exists():
             saved = path.read_bytes()
-            if (part := snapshot.bookmark_of(saved).part) <= done.index(False):
+            if damage := snapshot.damage_in(saved):
+                self.warnings[str(path)] = f"damaged ({damage}). Rebuilt from the saved replies."
+            elif (part := snapshot.bookmark_of(saved).part) <= done.index(False):
                 memory, first = saved, part
         names = [episode.spec.name for episode in job.episodes]
-        games = {name: self._games(name) for name in names[first:]}
+        games = {it.spec.name: self._games.of(job.label, it) for it in job.episodes[first:]}
         replies = {name: self._replies.of(job, name) for name in games}
         finished = frozenset(itertools.compress(names, done))
         return Play(next(self._numbers), job, games, replies, first, memory, finished)
 
     def save_reply(self, play: Play, reply: NewReply) -> None:
         self._replies.add(play.job, reply)
+        if reply.game in play.finished:
+            # The memory could not be rebuilt as it was, so the traces from here on are outdated.
+            self._played_again.add(play.number)
         self._check_budget()
 
     def save_episode(self, play: Play, ended: Ended) -> None:
@@ -70,16 +80,23 @@ class Ledger:
         name = f"{play.job.label} on {ended.episode.spec.name}"
         if self._setup.replay:
             self.statuses[ended.status] += 1
-            if ended.status != "error" and not self._folder.is_finished(play.job, ended.episode):
+            if self._folder.is_finished(play.job, ended.episode):
+                if found := divergence(path, ended):
+                    self.problems.append(f"{name}, repeat {play.job.repeat}: {found}")
+                self.matched += not found
+            elif ended.status != "error":
                 write_trace(path, ended.trace)
-            elif found := divergence(path, ended):
-                self.problems.append(f"{name}, repeat {play.job.repeat}: {found}")
+                self.matched += 1
             return
         if ended.episode.spec.name not in play.finished:
             write_trace(path, ended.trace)
             self.statuses[ended.status] += 1
             if ended.status != "error":
                 self.on_finished(path)
+        elif play.number in self._played_again and ended.status != "error":
+            write_trace(path, ended.trace)
+        if ended.warning:
+            self.warnings.setdefault(play.job.label, ended.warning)
         if ended.memory:
             write_whole(self._folder.memory(play.job), ended.memory)
         if ended.status in ("error", "crashed") and len(self.problems) < 3:

@@ -2,143 +2,195 @@
 
 import os
 import platform
+from pathlib import Path
 from typing import Any
 
-import yaml
-from pydantic_core import to_jsonable_python
-
-from twagents.agents.fingerprint import fingerprint
+from twagents.agents import keys
+from twagents.agents.fingerprint import source_digests
+from twagents.agents.options import as_json
+from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError
 from twagents.extras import library_versions
-from twagents.runner.planning.experiment import Experiment
+from twagents.models.hub import REVISIONS
+from twagents.models.tokens import TOKENIZER
+from twagents.runner.planning.experiment import FORMAT, AgentEntry, Experiment
+from twagents.runner.planning.games import identity
 from twagents.runner.planning.plan import Plan
 from twagents.runner.planning.reading import read_experiment
+from twagents.runner.planning.sweeps import swept_options
+from twagents.runner.storage import format_1
 from twagents.runner.storage.folder import RunFolder
-from twagents.trace.files import read_trace, trace_paths
+from twagents.trace.conditions import Conditions, recorded_conditions
+from twagents.trace.files import read_ends, trace_paths
+from twagents.values import as_meant
 from twagents.writing import write_whole
+from twagents.yamlfile import dump_yaml
 
-_FREE = {"format", "agents", "games", "repeats", "concurrency", "budget", "stall_seconds"}
-_FREE_IN_MODEL = {"base_url", "timeout", "retries"}
 _LIBRARIES = ("twagents", "textworld", "jericho", "openai", "xllamacpp")
 
 
 def read_record(folder: RunFolder) -> Experiment | None:
     if not folder.experiment.exists():
-        if folder.has_traces():
+        if not all(map(_has_conditions, trace_paths(folder.path))):
             raise InputError(f"{folder.path}: has .jsonl files, but is no run. Change --out.")
         return None
-    earlier = read_experiment(folder.experiment)
+    try:
+        earlier = read_experiment(folder.experiment)
+    except InputError as error:
+        raise InputError(
+            f"{error} Mend it, or move it away and run your own experiment file again: "
+            "each trace holds its conditions, unless it is of format 1."
+        ) from None
     if earlier.recorded is None:
         raise InputError(f"{folder.experiment}: a run would overwrite this file. Change --out.")
-    return earlier
+    return format_1.with_true_names(earlier)
 
 
-def check_continues(plan: Plan, earlier: Experiment, folder: RunFolder, *, code: bool) -> None:
-    """With `code`, changed prompts, plug-ins and libraries count too."""
-    before, now = _conditions(earlier), _conditions(plan.experiment)
-    known = (earlier.recorded or {}).get("agents", {})
-    for label, description in _describe(plan).items():
-        if label in known:
-            for key in description if code else ("contestant", "options"):
-                before[f"agents.{label}.{key}"] = known[label].get(key)
-                now[f"agents.{label}.{key}"] = description[key]
-    if change := _difference(before, now) or _lost_game(plan, folder):
-        raise InputError(
-            f"{folder.path} holds results that this would mix with: {change}. "
-            "Change it back, or start a new run with --out."
-        )
+class Record:
+    """What a folder's `experiment.yaml` is to say once this plan has joined the earlier one."""
 
+    def __init__(self, plan: Plan, earlier: Experiment | None, folder: RunFolder) -> None:
+        self._plan, self._earlier, self._folder = plan, earlier, folder
+        self._past = (earlier and earlier.recorded) or {}
+        labels = dict.fromkeys(spec.entry for spec in plan.agents.values())
+        self._entries = dict(zip(labels, plan.experiment.agents, strict=True))
+        self._agents = {label: self._describe(spec) for label, spec in plan.agents.items()}
 
-def write_record(
-    plan: Plan, earlier: Experiment | None, folder: RunFolder, skipped: list[str]
-) -> None:
-    """Agents that played in earlier runs of this folder stay on record."""
-    agents = {
-        entry.label: entry for entry in (earlier.agents if earlier else ()) if entry.label
-    } | {
-        label: entry.model_copy(update={"label": label, **_options(agent)})
-        for entry, (label, agent) in zip(plan.experiment.agents, plan.agents.items(), strict=True)
-    }
-    home = folder.path.resolve()
-    whole = plan.experiment.model_copy(update={"agents": list(agents.values())})
-    moved = whole.with_paths(lambda path: os.path.relpath(path, home))
-    settings = moved.model_dump(mode="json", exclude={"agents", "games"})
-    settings["agents"] = [
-        dict(entry) | {"name": _recorded_name(entry.name, plan.agents.get(str(entry.label)))}
-        for entry in moved.agents
-    ]
-    settings["games"] = [
-        game.model_dump(mode="json", exclude_defaults=True) for game in moved.games
-    ]
-    past = (earlier and earlier.recorded) or {}
-    settings.pop("recorded")
-    settings["recorded"] = {
-        "versions": {"python": platform.python_version(), **library_versions(_LIBRARIES)},
-        "planned": past.get("planned", {}) | plan.episodes_by_label(),
-        "skipped": skipped,
-        "agents": past.get("agents", {}) | _describe(plan),
-    }
-    text = yaml.safe_dump(_plain(settings), sort_keys=False, allow_unicode=True, width=100)
-    write_whole(folder.experiment, text.encode())
+    def conditions(self) -> dict[str, Conditions]:
+        """By label."""
+        settings = self._settings(self._plan.experiment, self._recorded(self._agents))
+        return {label: recorded_conditions(settings, label) for label in self._agents}
 
+    def check_continues(self, *, code: bool) -> None:
+        """With `code`, changed plug-ins and libraries count too."""
+        if change := self._changed_setting(code) or self._changed_episode(code):
+            raise InputError(
+                f"{self._folder.path} holds results that this would mix with: {change}. "
+                "Change it back, or start a new run with --out."
+            )
 
-def _recorded_name(name: Any, agent: AgentSpec | None) -> str:
-    return name if isinstance(name, str) or not agent else agent.name
-
-
-def _plain(value: Any) -> Any:
-    return to_jsonable_python(value, fallback=lambda it: f"<{type(it).__name__}>")
-
-
-def _options(agent: AgentSpec) -> dict[str, Any]:
-    """A plug-in's option may be a key, which must reach no file."""
-    return {
-        name: _plain(value)
-        for name, value in agent.options.items()
-        if not name.lower().endswith(("api_key", "password", "secret", "_token"))
-    }
-
-
-def _describe(plan: Plan) -> dict[str, dict[str, Any]]:
-    entries = zip(plan.experiment.agents, plan.agents.values(), strict=True)
-    return {
-        agent.label: {
-            "contestant": agent.name,
-            "options": _options(agent),
-            "versions": library_versions(agent.libraries),
-            **fingerprint(entry.name, agent.source),
+    def write(self, notices: list[str]) -> None:
+        """Agents that played in earlier runs of this folder stay on record."""
+        entries = {it.label: it for it in (self._earlier.agents if self._earlier else ())}
+        entries |= {label: self._entry(label) for label in self._entries}
+        home = self._folder.path.resolve()
+        whole = self._plan.experiment.model_copy(update={"agents": list(entries.values())})
+        moved = whole.with_paths(lambda path: os.path.relpath(path, home))
+        past = {
+            label: it | {"options": keys.hidden(it.get("options", {}), label)[0]}
+            for label, it in self._past.get("agents", {}).items()
         }
-        for entry, agent in entries
-    }
+        recorded = {
+            "versions": {"python": platform.python_version(), **library_versions(_LIBRARIES)},
+            "planned": self._past.get("planned", {}) | self._plan.episodes_by_label(),
+            "skipped": notices,
+        }
+        settings = self._settings(moved, recorded | self._recorded(past | self._agents))
+        listed = {
+            "agents": [
+                {"name": it.name, "label": it.label}
+                | keys.hidden(as_json(as_meant(it.model_extra)), str(it.label))[0]
+                for it in moved.agents
+            ],
+            "games": [it.model_dump(mode="json", exclude_defaults=True) for it in moved.games],
+            "recorded": settings.pop("recorded"),
+        }
+        write_whole(self._folder.experiment, dump_yaml(as_json(settings | listed)).encode())
 
+    def _entry(self, label: str) -> AgentEntry:
+        entry = self._entries[label]
+        variants = [it for it in self._plan.agents.values() if it.entry == label]
+        options = [as_json(it.options) for it in variants]
+        sweep = {
+            name: list({repr(it[name]): it[name] for it in options}.values())
+            for name in swept_options(entry)
+        }
+        fixed = {name: value for name, value in options[0].items() if name not in sweep}
+        name = entry.name if isinstance(entry.name, str) else variants[0].name
+        extra: dict[str, Any] = fixed | ({"sweep": sweep} if sweep else {})
+        return AgentEntry.model_construct(name=name, label=label, **extra)
 
-def _conditions(experiment: Experiment) -> dict[str, Any]:
-    settings = experiment.model_dump(mode="json", exclude={*_FREE, "recorded"})
-    for section in ("model", "embedder"):
-        settings[section] = {k: v for k, v in settings[section].items() if k not in _FREE_IN_MODEL}
-    settings["model"]["name"] = experiment.model.shown_name
-    return settings
+    def _describe(self, spec: AgentSpec) -> dict[str, Any]:
+        options = keys.nameless(spec.recorded_options()[0])
+        description = {
+            "contestant": spec.name,
+            "role": spec.role,
+            "version": spec.built_in.version,
+            "options": {name: it for name, it in options.items() if name not in spec.defaults},
+            "versions": library_versions(spec.libraries),
+        }
+        if spec.name not in BUILT_IN:
+            description["source"] = source_digests(self._entries[spec.entry].name, spec.factory)
+        return description
 
+    def _recorded(self, agents: dict[str, Any]) -> dict[str, Any]:
+        experiment = self._plan.experiment
+        repositories = (experiment.model.model, experiment.embedder.model, TOKENIZER)
+        return {
+            "began_with_format": self._plan.began_with_format,
+            "revisions": {it: REVISIONS[it] for it in repositories if it in REVISIONS},
+            "agents": agents,
+        }
 
-def _difference(before: Any, now: Any, key: str = "") -> str | None:
-    if isinstance(before, dict) and isinstance(now, dict):
-        changes = (_difference(before.get(it), now.get(it), f"{key}.{it}") for it in now | before)
+    def _settings(self, experiment: Experiment, recorded: dict[str, Any]) -> dict[str, Any]:
+        settings = experiment.model_dump(mode="json", exclude={"agents", "games", "recorded"})
+        reader = "exact" if experiment.exact else "model"
+        return settings | {"format": FORMAT, "reader": reader, "recorded": recorded}
+
+    def _changed_setting(self, code: bool) -> str | None:
+        if not self._earlier:
+            return None
+        known = dict(self._past.get("agents", {}))
+        for label, spec in self._plan.agents.items():
+            if other := [it for it in known if it != label and it.casefold() == label.casefold()]:
+                return f'the agent "{other[0]}" is now labelled "{label}"'
+            if "prompts" in known.get(label, {}):
+                format_1.refuse_if_corrected(spec, self._folder)
+                name, now = self._entries[spec.entry].name, self._agents[label]
+                known[label] = format_1.description(known[label], now, name, spec)
+        began = {"began_with_format": self._earlier.began_with_format}
+        settings = self._settings(self._earlier, self._past | began | {"agents": known})
+        changes = (
+            _compared(recorded_conditions(settings, label), code).change_to(
+                _compared(now, code), label
+            )
+            for label, now in self.conditions().items()
+        )
         return next(filter(None, changes), None)
-    return None if before == now else f"{key[1:]} was {before!r:.60} and is now {now!r:.60}"
+
+    def _changed_episode(self, code: bool) -> str | None:
+        plan, conditions = self._plan, self.conditions()
+        episodes = {episode.spec.name: episode for episode in plan.episodes()}
+        of_any_agent = next(iter(conditions.values())).model_copy(update={"agent": {}})
+        for path in trace_paths(self._folder.path):
+            start = read_ends(path)[0]
+            episode = episodes.get(start.game)
+            if start.conditions:
+                game = identity(episode.spec) if episode else ""
+                now = conditions.get(start.agent, of_any_agent).model_copy(update={"game": game})
+                before = _compared(start.conditions, code)
+                if change := before.change_to(_compared(now, code), start.agent):
+                    return change.replace("game was", f"the game {start.game} was")
+            if start.repeat >= plan.experiment.repeats:
+                return f"repeats is {plan.experiment.repeats}, and more have been played"
+            if episode is None:
+                return f"games no longer has {start.game} (a run can gain games, not lose them)"
+            if episode.mode != start.mode:
+                return f"the mode of {start.game} was {start.mode} and is now {episode.mode}"
+            if (episode.cluster, episode.part) != (start.cluster, start.part):
+                return f"memory_scope or series gives {start.game} another place in a series"
+        return None
 
 
-def _lost_game(plan: Plan, folder: RunFolder) -> str | None:
-    episodes = {episode.spec.name: episode for episode in plan.episodes()}
-    for path in trace_paths(folder.path):
-        start = read_trace(path).start
-        episode = episodes.get(start.game)
-        if start.repeat >= plan.experiment.repeats:
-            return f"repeats is {plan.experiment.repeats}, and more have been played"
-        if episode is None:
-            return f"games no longer has {start.game} (a run can gain games, not lose them)"
-        if episode.mode != start.mode:
-            return f"the mode of {start.game} was {start.mode} and is now {episode.mode}"
-        if (episode.cluster, episode.part) != (start.cluster, start.part):
-            return f"memory_scope or series gives {start.game} another place in a series"
-    return None
+def _compared(conditions: Conditions, code: bool) -> Conditions:
+    """A replay may try other code: it shows by itself whether that makes a difference."""
+    agent = {k: it for k, it in conditions.agent.items() if code or k not in ("source", "versions")}
+    return conditions.model_copy(update={"agent": agent})
+
+
+def _has_conditions(trace: Path) -> bool:
+    try:
+        return read_ends(trace)[0].conditions is not None
+    except InputError:
+        return False

@@ -8,11 +8,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from twagents.protocols import Step
+from twagents.suites.history import History
 from twagents.suites.naming import world_name, world_seed
 from twagents.suites.probes.layout import lay_out
 from twagents.suites.probes.plot import Dials, Plot
 from twagents.suites.probes.story import Story
 from twagents.suites.spec import GameSpec, Secrets
+
+_WON = "\n\nYour score has just gone up by one point.\n\n*** The End ***"
+"""What the engine adds to the last step of an earlier visit."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Probe:
     options: type[Dials]
     plot: Callable[[Any, Random, int], Plot]
     """From the dials, a generator and the answer's position. No draw may depend on the answer."""
+    version: int = 1
+    """Raise it when the same settings come to give another text."""
 
     @property
     def is_probe(self) -> bool:
@@ -62,6 +69,20 @@ class Probe:
 
     def story(self, spec: GameSpec) -> Story:
         return self.twins(spec)[spec.twin][spec.part]
+
+    def history(self, spec: GameSpec) -> History:
+        """The steps that the engine shows on the way to the question. Compiles nothing."""
+        story = self.story(spec)
+        texts, last, evidence = list(story.steps), len(story.steps) - 1, story.evidence
+        if not evidence:
+            texts[last] += _WON
+        steps = tuple(
+            Step(at, "wait" if at else None, text, watched=at < last or not evidence)
+            for at, text in enumerate(texts)
+        )
+        questions = (evidence.as_question(self.name, story.ending, last),) if evidence else ()
+        templates = tuple(sorted((f"{story.verb} {{o}}", "wait")))
+        return History(steps, questions, story.goal, templates, evidence)
 
     def build(self, spec: GameSpec, path: Path) -> Secrets:
         # Importing TextWorld takes a second, which listing and planning need not pay.

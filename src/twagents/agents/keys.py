@@ -1,0 +1,106 @@
+"""Keeps the keys in an agent's options out of a run's folder, and gets them back on resume."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from twagents.trace.text import URL_PASSWORD, known_keys
+
+_STAND_IN = re.compile(r"<key from \$(\w+)>")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SECRET = re.compile(
+    r"(?:secret|password|passwd|pwd|passphrase|credential|authorization|cookie|bearer|signature)s?$"
+    r"|(?:^| )(?:pass|auth|pat|jwt|sig|dsn|headers)$|token$"
+    r"|(?:api|access|secret|private|auth|license|master|admin|client|account) ?keys?$"
+)
+_PLAIN_WORD = re.compile(r"[a-z_]{1,20}")
+_PUBLIC = re.compile(r"none|basic|bearer|true|false|(?:application|text)/[\w.+-]+", re.IGNORECASE)
+_SCHEME = re.compile(r"^(?:bearer|basic|token) +(\S+)$", re.IGNORECASE)
+_IN_TEXT = (
+    URL_PASSWORD,
+    re.compile(r"://([^/\s:@]{16,})@"),
+    re.compile(r"(?:key|token|secret|password|pwd|sig|signature|auth)=([^&;\s]+)", re.IGNORECASE),
+    re.compile(r"\bBearer +([\w.~+/=-]{6,})"),
+    re.compile(r"\b((?:sk|pk|gsk|hf|ghp|xox[bp]|lsv2|m0)[-_][\w-]{6,})"),
+)
+
+
+def hidden(options: dict[str, Any], label: str) -> tuple[dict[str, Any], dict[str, str]]:
+    """JSON options with a stand-in for each key, and the keys by the names that stand for them."""
+    keys: dict[str, str] = {}
+    known = known_keys()
+
+    def stand_in(key: str, place: tuple[str, ...]) -> str:
+        name = next((name for name, value in keys.items() if value == key), "")
+        if not name and os.environ.get(known.get(key, "")) == key:
+            name = known[key]
+        if not name:
+            name = re.sub(r"[^A-Z0-9]+", "_", "_".join(("twagents", label, *place)).upper())
+            name += f"_{len(keys) + 1}" * (name in keys)
+        keys[name] = key
+        return f"<key from ${name}>"
+
+    def text(value: str, place: tuple[str, ...], is_key: bool) -> str:
+        found = [key for pattern in _IN_TEXT for key in pattern.findall(value)]
+        found += [key for key in known if key in value and os.environ.get(known[key]) == key]
+        if is_key and value.strip() and not _PUBLIC.fullmatch(value):
+            found = _SCHEME.findall(value) or [value]
+        if not found or _STAND_IN.search(value):
+            return value
+        longest_first = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
+        return re.sub(longest_first, lambda match: stand_in(match[0], place), value)
+
+    def walk(value: Any, place: tuple[str, ...], is_key: bool) -> Any:
+        if isinstance(value, dict):
+            return {
+                name: walk(it, (*place, str(name)), is_key or _names_a_key(str(name), it))
+                for name, it in value.items()
+            }
+        if isinstance(value, list):
+            # As in ["--api-key", "..."], or a header as a pair.
+            names = ["", *(it if isinstance(it, str) else "" for it in value)]
+            return [
+                walk(it, (*place, str(at)), is_key or _is_flag_for_a_key(names[at], it))
+                for at, it in enumerate(value)
+            ]
+        if type(value) is int and is_key and len(str(value)) > 3 and "pass" in place[-1].lower():
+            return stand_in(str(value), place)
+        return text(value, place, is_key) if isinstance(value, str) else value
+
+    return walk(options, (), False), keys
+
+
+def restored(options: dict[str, Any]) -> dict[str, Any]:
+    """Recorded options with their keys from the environment. A key that it lacks stays missing."""
+    return _each_text(options, lambda it: _STAND_IN.sub(lambda m: os.environ.get(m[1], m[0]), it))
+
+
+def missing(options: Any) -> list[str]:
+    """The variables that `restored` did not find."""
+    return _STAND_IN.findall(repr(options))
+
+
+def nameless(options: dict[str, Any]) -> dict[str, Any]:
+    """Hidden options as conditions: a new key, or one from another place, changes no result."""
+    return _each_text(options, lambda text: _STAND_IN.sub("<key>", text))
+
+
+def _names_a_key(name: str, value: Any) -> bool:
+    words = " ".join(_WORD.findall(name)).lower()
+    if _SECRET.search(words):
+        return True
+    # `openai_key` is one, and `sort_key: time` is not.
+    return words.endswith("key") and isinstance(value, str) and not _PLAIN_WORD.fullmatch(value)
+
+
+def _is_flag_for_a_key(before: str, value: Any) -> bool:
+    return before.lower().startswith(("-", "x-", "authorization")) and _names_a_key(before, value)
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _each_text(it, change) for name, it in value.items()}
+    if isinstance(value, list):
+        return [_each_text(it, change) for it in value]
+    return change(value) if type(value) is str else value

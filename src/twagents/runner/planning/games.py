@@ -1,0 +1,54 @@
+"""The games of a plan, each in the form that its agent plays: built, or as a history."""
+
+from collections import OrderedDict, defaultdict
+
+from twagents.runner.planning.plan import Episode, Plan
+from twagents.suites import SUITES, BuiltGame, GameSpec, build_games, built_game
+from twagents.suites.history import History
+from twagents.suites.suite import HasHistories
+
+_HISTORIES_KEPT = 2
+"""Agents take turns game by game, so a history is not needed for long."""
+
+
+class Games:
+    def __init__(self, plan: Plan, *, progress: bool) -> None:
+        """Builds what the cache lacks. A probe that is only read is not compiled."""
+        self._plan = plan
+        self._histories: OrderedDict[str, History] = OrderedDict()
+        played: dict[str, GameSpec] = {}
+        read: dict[str, dict[str, GameSpec]] = defaultdict(dict)
+        for series in plan.series:
+            for episode in series.episodes:
+                for label in series.labels:
+                    specs = played if plan.in_engine(label, episode) else read[episode.spec.suite]
+                    specs[episode.spec.name] = episode.spec
+        build_games(list(played.values()), progress=progress)
+        self._built = {name: built_game(spec) for name, spec in played.items()}
+        self.notices: list[str] = []
+        """What the suites had to leave out of their histories."""
+        for name, specs in read.items():
+            if prepare := getattr(SUITES[name], "prepare", None):
+                prepare(list(specs.values()), progress=progress)
+            if notices := getattr(SUITES[name], "notices", None):
+                self.notices += [notice for spec in specs.values() for notice in notices(spec)]
+
+    def built(self, episode: Episode) -> BuiltGame:
+        return self._built[episode.spec.name]
+
+    def of(self, label: str, episode: Episode) -> BuiltGame | History:
+        if self._plan.in_engine(label, episode):
+            return self.built(episode)
+        spec, suite = episode.spec, SUITES[episode.spec.suite]
+        if spec.name not in self._histories:
+            assert isinstance(suite, HasHistories)
+            self._histories[spec.name] = suite.history(spec)
+            if len(self._histories) > _HISTORIES_KEPT:
+                self._histories.popitem(last=False)
+        return self._histories[spec.name]
+
+
+def identity(spec: GameSpec) -> str:
+    """A history or a user's game by its content; any other by its settings and its generator."""
+    version = getattr(SUITES[spec.suite], "version", 1)
+    return spec.content or f"{spec.name}, seed {spec.seed}, generator {version}"

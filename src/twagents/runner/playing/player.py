@@ -1,0 +1,143 @@
+"""One built agent as an episode meets it: every call to it is timed, traced and guarded."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Literal
+
+from twagents.agents.baseline import Baseline
+from twagents.agents.budget import as_items
+from twagents.agents.prompt import Prompter
+from twagents.agents.quoting import ShownSteps
+from twagents.agents.services import Services
+from twagents.agents.spec import AgentSpec, memory_of
+from twagents.errors import InputError
+from twagents.memory.working import WorkingMemory
+from twagents.models.meter import Meter
+from twagents.protocols import Agent, Situation, Step
+from twagents.runner.playing.failures import CrashError, ServiceError, ask, reason_for
+from twagents.runner.playing.messages import Setup
+from twagents.suites import Secrets
+from twagents.trace.events import Contents, Item, Played, Remember
+from twagents.trace.evidence import Question
+from twagents.trace.recorder import Recorder
+from twagents.trace.text import encodable
+
+
+class Player:
+    def __init__(self, spec: AgentSpec, setup: Setup, meter: Meter, recorder: Recorder) -> None:
+        self.spec, self.recorder, self._setup, self._meter = spec, recorder, setup, meter
+        self.question: Question | None = None
+        """Being asked now. Only the controls can see it."""
+        self.working = WorkingMemory(spec.window)
+        self._steps = ShownSteps() if setup.began_with_format > 1 else None
+        self._prompter = Prompter(
+            setup.instructions, max(spec.budgets), meter, recorder, self._steps
+        )
+        self._cleanup = ExitStack()
+        self.agent: Agent | None = None
+
+    def build(self, scratch: Path, seed: int, scope: str, secrets: Secrets) -> None:
+        services = Services(
+            meter=self._meter,
+            prompter=self._prompter,
+            recorder=self.recorder,
+            embedder_settings=self._setup.embedder,
+            scratch=scratch,
+            seed=seed,
+            scope=scope,
+            secrets=secrets,
+            question=lambda: self.question,
+            exact=self.spec.exact,
+            cleanup=self._cleanup,
+        )
+        self.agent = self.for_memory(lambda: self.spec.build(services))
+
+    @property
+    def memory(self) -> Any:
+        return None if self.agent is None else memory_of(self.agent)
+
+    def for_memory(self, call: Callable[[], Any]) -> Any:
+        """Model calls made inside are the memory's cost."""
+        with self.recorder.remembering():
+            return ask(self._meter, call)
+
+    def show(
+        self,
+        step: Step,
+        by: Literal["game", "script", "agent"],
+        *,
+        score: int = 0,
+        invalid: bool = False,
+        remember: bool = True,
+    ) -> None:
+        self.recorder.add(
+            Played(
+                number=step.number,
+                command=step.command,
+                observation=step.observation,
+                by=by,
+                invalid=invalid,
+                score=score,
+                time=step.time,
+            )
+        )
+        self.working.remember(step)
+        if self._steps:
+            self._steps.add(step)
+        if remember:
+            started = self._meter.clock()
+            self.for_memory(lambda: self._built().observe(step))
+            self.recorder.add(Remember(seconds=round(self._meter.clock() - started, 5)))
+
+    def act(self, situation: Situation) -> str:
+        def checked() -> str:
+            reply = self._built().act(situation)
+            if not isinstance(reply, str):
+                raise TypeError(f"act must return a text, not {type(reply).__name__}.")
+            return encodable(reply)
+
+        return ask(self._meter, checked)
+
+    def read(self, situation: Situation) -> None:
+        """Traces what the memory would put into the prompt, and asks for no answer."""
+        agent: Any = self._built()
+        if isinstance(agent, Baseline):
+            ask(self._meter, lambda: agent.read(situation))
+        elif hasattr(agent, "recall"):
+            budget = self._prompter.budget(situation)
+            ask(
+                self._meter, lambda: budget.recall(lambda: agent.recall(situation), situation.query)
+            )
+        else:
+            raise InputError(
+                f"{self.spec.label} is a whole agent with no `recall`, so it cannot be scored "
+                "on a question that no model answers."
+            )
+
+    def list_contents(self, *, items: bool) -> None:
+        if hasattr(self.memory, "contents"):
+            held = self.for_memory(lambda: as_items(self.memory.contents()))
+            listed = [Item(text=it.text, steps=it.steps) for it in held] if items else None
+            size = sum(len(it.text) for it in held)
+            self.recorder.add(Contents(count=len(held), characters=size, items=listed))
+
+    def close(self) -> str:
+        """Gives a warning if that fails. The episode's result stands."""
+
+        def close() -> None:
+            with self._cleanup:
+                if hasattr(self.memory, "close"):
+                    self.memory.close()
+
+        try:
+            self.for_memory(close)
+        except (CrashError, ServiceError) as error:
+            reason = reason_for(error)[0]
+            self.recorder.note("close_failed", traceback=reason)
+            return f"close() raised, and the result stands: {reason.strip().splitlines()[-1]}"
+        return ""
+
+    def _built(self) -> Agent:
+        assert self.agent is not None
+        return self.agent
