@@ -19,7 +19,7 @@ from twagents.errors import InputError
 from twagents.trace.events import Played, Recall, Remember
 from twagents.trace.files import Trace
 
-_FORMAT = 1
+_FORMAT = 2
 # These choose what is played and how patiently. Any other may change how an episode ends.
 _NO_CONDITION = {"format", "recorded", "agents", "games", "repeats", "seed", "concurrency"}
 _NO_CONDITION |= {"budget", "stall_seconds", "model.timeout", "model.retries", "model.prices"}
