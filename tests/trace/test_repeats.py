@@ -93,13 +93,20 @@ def test_whatever_is_written_reads_back(limit, read, monkeypatch):
         assert read(trace_of(events).as_bytes()) == trace_of(events)
 
 
+def test_an_edit_that_would_shift_later_slices_is_named(read):
+    data = growing(REPEATING["prompt"], 60).as_bytes().replace(b"Hall", b"Great Hall")
+    with pytest.raises(InputError, match="was edited"):
+        read(data)
+
+
 def lines_of(field, *values):
+    """Each value is twice as long as the one before."""
     first, last = trace_of([]).as_bytes().splitlines()
     events = (
-        json.dumps({"event": "recall", field: {"long": number, "pieces": pieces}}).encode()
+        {"event": "recall", field: {"long": number, "length": 2**number, "pieces": pieces}}
         for number, pieces in enumerate(values)
     )
-    return b"\n".join([first, *events, last])
+    return b"\n".join([first, *(json.dumps(event).encode() for event in events), last])
 
 
 @pytest.mark.parametrize(("field", "seed"), [("query", "x"), ("items", [{"text": ""}])])

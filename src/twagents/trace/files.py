@@ -21,7 +21,7 @@ from twagents.writing import write_whole
 MOST_UNPACKED = 500_000_000
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _parse = _EVENT.validator.validate_json
-_WAY_OUT = "Delete the file to play it again."
+_WAY_OUT = "Repair the file, or delete it to play the episode again."
 _Kind = TypeVar("_Kind")
 
 

@@ -2,13 +2,13 @@
 
 A prompt that holds the whole history repeats the prompt before it, so a trace of literal prompts
 grows with the square of its steps. A long text or list is therefore written as
-`{"long": 7, "pieces": [...]}`. A piece is a literal part of it, or a slice such as
-`{"of": 6, "start": 0, "end": 90}` of an earlier long value in the same field.
+`{"long": 7, "length": 9000, "pieces": [...]}`. A piece is a literal part of it, or a slice such
+as `{"of": 6, "start": 0, "end": 90}` of an earlier long value in the same field.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Sized
 from itertools import accumulate, repeat
 from typing import Any
 
@@ -73,7 +73,7 @@ class Packer:
         # A long text is packed by itself, and does not make its list long.
         if sum(size for size in sizes if size <= LONG) + _ELEMENT_SIZE * len(sizes) <= LONG:
             return literal(0, len(sizes)) if max(sizes, default=0) > LONG else None
-        keys = [(it.text, it.steps) if field == "items" else to_json(it) for it in elements]
+        keys = [tuple(vars(it).values()) if field == "items" else to_json(it) for it in elements]
         return self._pieces(field, keys, range(len(keys) + 1), list(map(_cost, sizes)), literal)
 
     def _pieces(
@@ -94,7 +94,8 @@ class Packer:
                 pieces += [literal(done, offsets[first]), piece]
                 done = offsets[last]
         pieces.append(literal(done, offsets[-1]))
-        return {"long": earlier.add(units, offsets), "pieces": list(filter(None, pieces))}
+        number = earlier.add(units, offsets)
+        return {"long": number, "length": offsets[-1], "pieces": list(filter(None, pieces))}
 
 
 class _Field:
@@ -160,6 +161,7 @@ class Unpacker:
                 self._count(len(piece))
             parts.append(piece)
         text = self._texts[field, value["long"]] = "".join(parts)
+        _check_length(text, value)
         return text
 
     def _list(self, field: str, inner: str, value: Any) -> list[Any]:
@@ -176,6 +178,7 @@ class Unpacker:
             else:
                 elements += (literal := self._literal(field, inner, piece))
                 costs += (_cost(_size(element)) for element in literal)
+        _check_length(elements, value)
         self._lists[field, value["long"]] = elements, costs
         return elements
 
@@ -196,7 +199,13 @@ def _is_long(value: object) -> bool:
 
 
 def _is_packed(value: object) -> bool:
-    return isinstance(value, dict) and value.keys() == {"long", "pieces"}
+    return isinstance(value, dict) and value.keys() == {"long", "length", "pieces"}
+
+
+def _check_length(whole: Sized, value: dict[str, Any]) -> None:
+    """After such an edit, later slices would stand for other text."""
+    if len(whole) != value["length"]:
+        raise ValueError(f"a long value was edited: its length is no longer {value['length']}")
 
 
 def _slice(piece: dict[str, int], length: int) -> slice:
