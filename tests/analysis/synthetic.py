@@ -4,11 +4,24 @@ import hashlib
 import random
 from collections import Counter
 from dataclasses import replace
+from itertools import count
 
 import yaml
 
-from twagents.trace.events import Call, Contents, End, Item, Played, Recall, Remember, Start
-from twagents.trace.evidence import Evidence, Statement
+from twagents.trace.conditions import ROLES_IN_FORMAT_1
+from twagents.trace.events import (
+    Answer,
+    Asked,
+    Call,
+    Contents,
+    End,
+    Item,
+    Played,
+    Recall,
+    Remember,
+    Start,
+)
+from twagents.trace.evidence import Evidence, Question, Statement
 from twagents.trace.files import Trace
 
 CUE = "A note says that the silver key lies in the red chest."
@@ -81,7 +94,7 @@ def probe(
         "evidence": evidence,
     } | start
     end = End(status=status, score=won, max_score=1, reason=reason)
-    return Trace(Start(agent=agent, game=game, **start), events, end)
+    return _trace(agent, game, start, events, end)
 
 
 def free_play(agent="retrieval", game="c0", scores=(0, 1, 2), max_score=4, status=None, **start):
@@ -95,7 +108,56 @@ def free_play(agent="retrieval", game="c0", scores=(0, 1, 2), max_score=4, statu
     status = status or ("won" if 0 < max_score == scores[-1] else "out_of_steps")
     start = {"contestant": agent, "model": "made-up", "suite": "cooking", "cluster": game} | start
     end = End(status=status, score=scores[-1], max_score=max_score)
-    return Trace(Start(agent=agent, game=game, **start), events, end)
+    return _trace(agent, game, start, events, end)
+
+
+def history(agent="retrieval", game="h0", verdicts=None, *, status="finished", filler=0, **start):
+    """`verdicts` has a letter a question, by budget: yes, no, unknown, or - for no evidence.
+
+    A capital letter makes a model answer correctly. Every third question is reworded.
+    """
+    verdicts = verdicts or {128: "yn"}
+    abilities, reason = start.pop("abilities", ["where"]), start.pop("reason", "")
+    start = {"suite": "house", "cluster": game, "mode": "guided", "reader": "exact"} | start
+    start = {"contestant": agent, "memory_tokens": max(verdicts)} | start
+    events, steps = [], count()
+    for place, letters in enumerate(zip(*verdicts.values(), strict=True)):
+        said = f"Ana says that parcel {place} lies in the red chest."
+        texts = [said, *(f"A bell rings {place} and {at} times." for at in range(filler + 1))]
+        played = [Played(number=next(steps), observation=text, by="script") for text in texts]
+        terms = {"key": (f"parcel {place}",), "value": ("red",), "rivals": FACT.rivals}
+        statement = Statement(text=said, step=played[0].number, **terms)
+        question = Question(
+            id=f"q{place}",
+            text=f"Where is parcel {place}?",
+            ability=abilities[place % len(abilities)],
+            after=played[-1].number,
+            evidence=() if letters[0] == "-" else ((statement,),),
+            choices=CHOICES,
+            answer=CHOICES[0],
+            reworded=place % 3 == 2,
+        )
+        events += [*played, Asked(question=question)]
+        for budget, letter in zip(verdicts, letters, strict=True):
+            found = {"y": said, "u": f"Perhaps parcel {place} is in the red chest."}
+            items = [Item(text=found.get(letter.lower(), texts[1]))]
+            events.append(Recall(query=question.text, items=items, tokens=10, seconds=0.02))
+            choice = CHOICES[letter.islower()] if start["reader"] == "model" else None
+            events += [call(prompt=question.text, content=choice)] if choice else []
+            events.append(Answer(memory_tokens=budget, reply=choice, choice=choice))
+    return _trace(agent, game, start, events, End(status=status, reason=reason, seconds=1.5))
+
+
+def histories(agent, shares, games=8, questions=20, prefix="h", **fields):
+    """An agent that recalls the first `shares[budget]` of the questions of each history."""
+    yes = {budget: round(share * questions) for budget, share in shares.items()}
+    verdicts = {budget: "y" * own + "n" * (questions - own) for budget, own in yes.items()}
+    return [history(agent, f"{prefix}{number}", verdicts, **fields) for number in range(games)]
+
+
+def _trace(agent, game, start, events, end):
+    role = ROLES_IN_FORMAT_1.get(start["contestant"], "memory")
+    return Trace(Start(agent=agent, game=game, **{"role": role} | start), events, end)
 
 
 def record(agent, wins, games, prefix="g", **fields):

@@ -6,7 +6,7 @@ import re
 import matplotlib
 import pandas as pd
 import pytest
-from analysis.synthetic import free_play, probe, record, varied, write_run
+from analysis.synthetic import free_play, history, probe, record, varied, write_run
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
@@ -114,7 +114,8 @@ def test_an_earlier_export_is_never_left_with_old_data(tmp_path):
 
 def test_every_plot_keeps_its_text_inside_and_each_agent_its_colour(tmp_path):
     agents = ["baseline", "_$a$", "a very long label " * 4, *(f"memory {at}" for at in range(9))]
-    results = load(write_run(tmp_path, varied(agents, 10)))
+    asked = [history(at, verdicts={128: "un", 512: "yn"}, model="made-up") for at in agents]
+    results = load(write_run(tmp_path, [*varied(agents, 10), *asked]))
     colours = {}
     for name in PLOTS:
         figure = results.plot(name)

@@ -226,7 +226,7 @@ def test_runs_on_other_settings_stand_side_by_side(tmp_path):
 
 def test_a_run_that_mixes_models_or_holds_a_copy_is_refused(tmp_path):
     mixed = write_run(tmp_path / "mixed", [probe(), probe(game="g1", model="other")])
-    with pytest.raises(InputError, match="another model"):
+    with pytest.raises(InputError, match=r"model was .* and is now"):
         load(mixed)
     (trace,) = write_run(tmp_path / "copied", [probe()]).glob("*/*.jsonl")
     trace.with_stem("copy").write_bytes(trace.read_bytes())
@@ -236,7 +236,11 @@ def test_a_run_that_mixes_models_or_holds_a_copy_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a: [", "can't be read"), ("agents: []", "no format number"), ("format: 2", "newer")],
+    [
+        ("a: [", r"experiment\.yaml: .*not valid YAML"),
+        ("agents: []", "no format number"),
+        ("format: 3", "newer"),
+    ],
 )
 def test_a_folder_that_is_no_run_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match="no such folder"):

@@ -41,7 +41,7 @@ class Pairing:
     """For each agent, one value per game: the mean of its repeats, or NaN if it has none."""
 
     def __init__(self, runs: Runs, group: str) -> None:
-        played = runs.played
+        played = runs.games
         own = played.agent.isin([agent.name for agent in runs.groups[group]])
         frame = played.loc[own, ["agent", "game", "suite", "cluster", "scored", "status"]].assign(
             won=played.won[own],

@@ -1,17 +1,13 @@
 """One row an episode: the contents of `episodes.csv`."""
 
-import csv
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from twagents.analysis.diagnosis import diagnose
-from twagents.analysis.escaping import spreadsheet_cell
 from twagents.trace.events import Call, Contents, Played, Recall, Remember, ToolUse
-from twagents.trace.files import Trace, read_trace, trace_paths
-from twagents.writing import replacing
+from twagents.trace.files import Trace
 
 # Each column with its pandas type. Capitalised types can hold "unknown".
 COLUMNS = {
@@ -74,25 +70,6 @@ COLUMNS = {
 }
 
 
-def write_episodes(run: Path) -> None:
-    """Rebuilds `episodes.csv` from the run's traces."""
-    with (
-        replacing(run / "episodes.csv") as partial,
-        partial.open("w", encoding="utf-8", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        for _, row in read_episodes(run):
-            writer.writerow(spreadsheet_cell(row[column]) for column in COLUMNS)
-
-
-def read_episodes(run: Path) -> Iterator[tuple[Trace, dict[str, Any]]]:
-    """Each trace with its row, one at a time, in the order of their paths."""
-    for path in trace_paths(run):
-        trace = read_trace(path)
-        yield trace, episode_row(trace) | {"trace": path.relative_to(run).as_posix()}
-
-
 def episode_row(trace: Trace) -> dict[str, Any]:
     start, end, evidence = trace.start, trace.end, trace.start.evidence
     steps, calls, recalls, tools = (
@@ -109,7 +86,7 @@ def episode_row(trace: Trace) -> dict[str, Any]:
         "game": start.game,
         "repeat": start.repeat,
         "status": end.status,
-        "score": end.score,
+        "score": 0 if end.status == "crashed" else end.score,
         "max_score": end.max_score,
         "steps": sum(step.by == "agent" for step in steps),
         "invalid_commands": sum(step.by == "agent" and step.invalid for step in steps),

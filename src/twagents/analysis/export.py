@@ -1,17 +1,26 @@
 """Writes tables as CSV, Markdown and LaTeX, and plots as PNG, SVG and PDF."""
 
+import csv
 import io
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from twagents.analysis.escaping import latex, markdown, spreadsheet_cell
 from twagents.analysis.tables import Table
-from twagents.writing import write_whole
+from twagents.writing import replacing, write_whole
 
 _PLOT_FORMATS = ("png", "svg", "pdf")
 _DOTS_PER_INCH = 200
+
+
+def write_rows(path: Path, columns: Iterable[str], rows: Iterable[tuple]) -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows(map(spreadsheet_cell, row) for row in rows)
 
 
 def write_table(folder: Path, name: str, table: Table) -> list[Path]:

@@ -17,13 +17,14 @@ LARGEST_TESTED = "the largest distance played"
 def headlines(runs: Runs) -> pd.DataFrame:
     probes = runs.finished[runs.finished.chance.notna()]
     frames_of = dict(list(probes.groupby(["suite", "agent"])))
+    readers = set(runs.games.agent[runs.games.model.notna()])
     rows = []
     for group, agents in runs.groups.items():
         pairing = Pairing(runs, group)
         for suite in runs.suites:
             present = [agent for agent in agents if (suite, agent.name) in frames_of]
             for agent in present:
-                if agent.contestant in ("baseline", "oracle_memory", "random", "walkthrough"):
+                if agent.role in ("baseline", "ceiling") or agent.name not in readers:
                     continue
                 row = agent_columns(agent) | {"suite": suite}
                 if (group, suite) in runs.limited:
@@ -39,11 +40,14 @@ def _gap(
     pairing: Pairing, agent: RecordedAgent, present: list[RecordedAgent], suite: str
 ) -> dict[str, Any]:
     names = [agent.name]
-    for contestant in ("baseline", "oracle_memory"):
-        frames = [other for other in present if other.contestant == contestant]
-        if not frames:
-            return {"gap_note": f"needs {contestant}"}
-        names.append(min(frames, key=lambda other: other.run is not agent.run).name)
+    ends = {
+        "baseline": [other for other in present if other.role == "baseline"],
+        "oracle_memory": [other for other in present if other.oracle],
+    }
+    for end, found in ends.items():
+        if not found:
+            return {"gap_note": f"needs {end}"}
+        names.append(min(found, key=lambda other: other.run is not agent.run).name)
     games = pairing.shared(names, [suite], "won")
     share = statistics.share_of_gap(*pairing.by_world(names, games, "won"))
     if share is statistics.UNDEFINED:

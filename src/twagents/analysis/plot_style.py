@@ -63,6 +63,7 @@ def looks(runs: Runs) -> dict[str, dict[str, Any]]:
         styles[agent.name] = {"color": colour, "marker": marker, "markersize": size}
         if agent.control:
             styles[agent.name] |= {"markerfacecolor": "white", "linestyle": "--"}
+        styles.setdefault(agent.family, styles[agent.name])
     return styles
 
 
@@ -113,16 +114,26 @@ def agent_legend(runs: Runs, agents: Iterable[str]) -> list[Artist]:
 
 
 def draw_rates(
-    axes: Axes, table: pd.DataFrame, values: list, styles: dict[str, dict[str, Any]], spread: float
-) -> None:
-    """Each agent's win rate and interval at each `value`, with agents `spread` apart."""
-    agents = list(table.groupby("agent", sort=False))
-    for order, (agent, own) in enumerate(agents):
-        shift = (order - (len(agents) - 1) / 2) * spread
-        places, look = [values.index(value) + shift for value in own.value], styles[str(agent)]
-        axes.vlines(places, own.win_low, own.win_high, color=look["color"], alpha=0.4, lw=1)
-        axes.plot(places, own.win_rate, linewidth=1.3, **look)
+    axes: Axes,
+    table: pd.DataFrame,
+    values: list,
+    styles: dict[str, dict[str, Any]],
+    spread: float,
+    columns: Sequence[str] = ("win_rate", "win_low", "win_high"),
+) -> pd.Series:
+    """Each agent's rate and interval at each `value`, with agents `spread` apart.
+
+    Returns each row's place on the horizontal axis.
+    """
+    order, agents = pd.factorize(table.agent)
+    places = table.value.map(values.index) + (order - (len(agents) - 1) / 2) * spread
+    for agent in agents:
+        own, look = table.agent == agent, styles[agent]
+        rate, low, high = (table[column][own] for column in columns)
+        axes.vlines(places[own], low, high, color=look["color"], alpha=0.4, lw=1)
+        axes.plot(places[own], rate, linewidth=1.3, **look)
     axes.set_xlim(-0.5, len(values) - 0.5)
+    return places
 
 
 def tidy(axes: Axes, percent: str) -> None:

@@ -1,4 +1,4 @@
-"""The six plots. Each is None where the data hold nothing for it to show."""
+"""The plots. Each is None where the data hold nothing for it to show."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from twagents.analysis import plot_style as style
-from twagents.analysis import summary, wording
+from twagents.analysis import recalled, recalled_verdict, summary, wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.runs import Runs
 
@@ -33,6 +33,57 @@ _CAUSE_FILLS = {
     "undetermined": ("#DDDDDD", ""),
 }
 _OTHER_GAMES = "The agents did not all play the same games, so not all rates compare."
+
+
+def budgets(runs: Runs) -> Figure | None:
+    """For each suite, on the histories that all its agents finished."""
+    asked = runs.asked[runs.asked.history]
+    players = asked.groupby("suite").label.transform("nunique")
+    shared = asked[asked.groupby(["suite", "game"]).label.transform("nunique") == players]
+    facets = [
+        (suite, measure, frame)
+        for suite, frame in shared.groupby("suite")
+        for measure in recalled.MEASURES
+        if frame[measure].notna().any()
+    ]
+    if not facets:
+        return None
+    agents = [agent for name, agent in runs.families.items() if name in set(shared.agent)]
+    looks, values = style.looks(runs), sorted(set(shared.memory_tokens))
+    legend = [
+        Line2D([], [], label=style.label(at.title_with_role), **looks[at.name]) for at in agents
+    ]
+    if shared.correct.notna().any():
+        legend.append(Line2D([], [], label="chance", **style.CHANCE))
+    notes = [recalled_verdict.readers(runs), _key(any(agent.control for agent in agents))]
+    notes[-1] += " A pale band above a marker is the share unknown." * bool(shared.unknown.any())
+    notes += ["Only histories that all agents finished are counted."] * (len(shared) < len(asked))
+    height = style.panels_height(len(facets))
+    figure = style.new_figure("Evidence recalled, by budget", height, notes, legend)
+    for axes, (suite, measure, frame) in zip(
+        style.panels(figure, len(facets)), facets, strict=True
+    ):
+        rows = pd.DataFrame(
+            {"agent": agent.name, "value": value, "unknown": own.unknown.mean()}
+            | recalled.share(own, measure)._asdict()
+            for agent in agents
+            for value, own in frame[frame.agent == agent.name].groupby("memory_tokens")
+        )
+        spread = min(0.05, 0.3 / len(agents)) if len(values) > 1 else 0.8 / len(agents)
+        places = style.draw_rates(axes, rows, values, looks, spread, ("mean", "low", "high"))
+        if measure == "correct":
+            axes.axhline(frame.chance.mean(), **style.CHANCE)
+        elif rows.unknown.any():
+            colours = [looks[agent]["color"] for agent in rows.agent]
+            axes.vlines(
+                places, rows["mean"], rows["mean"] + rows.unknown, colours, alpha=0.25, lw=7
+            )
+        axes.set_xticks(range(len(values)), [f"{value:,}" for value in values])
+        axes.set(xlabel="Budget of recalled tokens", ylabel=measure.capitalize())
+        size = wording.counted(frame.number[frame[measure].notna()].nunique(), "question")
+        axes.set_title(style.label(f"{suite}, {size}", 45), size=9.5, loc="left")
+        style.tidy(axes, "y")
+    return figure
 
 
 def ranking(runs: Runs) -> Figure | None:
@@ -258,5 +309,5 @@ def _rows_axes(axes: Axes, labels: list[str], measure: str) -> None:
 
 
 PLOTS: dict[str, Callable[[Runs], Figure | None]] = {
-    plot.__name__: plot for plot in (ranking, dials, suites, tradeoff, causes, progress)
+    plot.__name__: plot for plot in (budgets, ranking, dials, suites, tradeoff, causes, progress)
 }

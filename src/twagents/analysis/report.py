@@ -6,8 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.escaping import shareable
 from twagents.analysis.pages import render
@@ -15,6 +13,7 @@ from twagents.analysis.plot_style import looks
 from twagents.analysis.results import Results
 from twagents.analysis.viewer import embedded_episodes
 from twagents.writing import write_whole
+from twagents.yamlfile import dump_yaml
 
 
 def write_report(results: Results, *, games: Sequence[str] = (), export: bool = False) -> Path:
@@ -64,7 +63,7 @@ def _settings(settings: dict[str, Any]) -> str:
             return [cleaned(each) for each in value]
         return shareable(value) if isinstance(value, str) else value
 
-    return yaml.safe_dump(cleaned(settings), sort_keys=False, allow_unicode=True)
+    return dump_yaml(cleaned(settings))
 
 
 def _is_secret(key: str) -> bool:

@@ -7,7 +7,15 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from twagents.analysis import export, summary, verdict
+from twagents.analysis import (
+    episodes,
+    export,
+    questions,
+    recalled,
+    recalled_verdict,
+    summary,
+    verdict,
+)
 from twagents.analysis.comparisons import comparisons
 from twagents.analysis.headlines import headlines
 from twagents.analysis.pages import render
@@ -26,6 +34,10 @@ _TABLES: dict[str, Callable[[Runs], pd.DataFrame]] = {
     "costs": summary.costs,
     "causes": summary.causes,
     "dials": summary.dials,
+    "recalled": recalled.recalled,
+    "recalled_by_ability": partial(recalled.recalled, by=["ability"]),
+    "recalled_by_wording": partial(recalled.recalled, by=["reworded"]),
+    "recalled_comparisons": recalled.comparisons,
 }
 
 
@@ -43,12 +55,19 @@ class Analysis:
 
     @cached_property
     def findings(self) -> list[list[str]]:
-        overall, by_suite = self.table("comparisons"), self.table("comparisons_by_suite")
-        return verdict.findings(self.runs, overall.numbers, by_suite.numbers)
+        return verdict.findings(self.runs, lambda name: self.table(name).numbers)
+
+    @cached_property
+    def crashes(self) -> list[str]:
+        return verdict.crashes(self.runs)
+
+    @cached_property
+    def readers(self) -> str:
+        return recalled_verdict.readers(self.runs)
 
     @cached_property
     def caveats(self) -> list[str]:
-        return verdict.caveats(self.runs)
+        return verdict.caveats(self.runs, lambda name: self.table(name).numbers)
 
     def write_files(self, folder: Path, every_format: bool) -> list[Path]:
         written = []
@@ -64,6 +83,18 @@ def load(*runs: str | Path) -> "Results":
     return Results(Analysis(Runs(runs)))
 
 
+def write_episodes(run: str | Path, *others: str | Path) -> "Results":
+    """Rebuilds the first run's `episodes.csv` and `questions.csv`, and returns what `load` does."""
+    results = load(run, *others)
+    first = results._analysis.runs.each[0]
+    export.write_rows(first.folder / "episodes.csv", episodes.COLUMNS, first.episodes)
+    if first.questions:
+        export.write_rows(first.folder / "questions.csv", questions.COLUMNS, first.questions)
+    else:
+        (first.folder / "questions.csv").unlink(missing_ok=True)
+    return results
+
+
 class Results:
     """What `twagents.load` returns. Every table is a new DataFrame; NaN means unknown."""
 
@@ -74,6 +105,23 @@ class Results:
     def episodes(self) -> pd.DataFrame:
         """One row an episode: the columns of `episodes.csv`, and `run`."""
         return self._analysis.runs.episodes.copy()
+
+    @property
+    def questions(self) -> pd.DataFrame:
+        """One row for each agent, question and budget: those of `questions.csv`, and `run`."""
+        return self._analysis.runs.questions.copy()
+
+    def recalled(self, *, by_ability: bool = False, by_wording: bool = False) -> pd.DataFrame:
+        """For each agent, suite and budget, the shares recalled, unknown and correct.
+
+        `by_wording` gives the reworded questions rows of their own.
+        """
+        by = ["ability"] * by_ability + ["reworded"] * by_wording
+        return recalled.recalled(self._analysis.runs, by)
+
+    def recalled_comparisons(self) -> pd.DataFrame:
+        """Differences between agents and between budgets, paired by question."""
+        return self._table("recalled_comparisons")
 
     def summary(self, *, by_suite: bool = False) -> pd.DataFrame:
         """Each agent's win rate and score with 95% intervals, and its means per episode."""
@@ -101,7 +149,9 @@ class Results:
 
     def verdict(self) -> str:
         """Which memory wins, by how much and at what cost, in plain sentences."""
-        paragraphs = [*self._analysis.findings, self._analysis.caveats]
+        analysis = self._analysis
+        readers = [analysis.readers] if analysis.runs.has_histories else []
+        paragraphs = [analysis.crashes, *analysis.findings, readers, analysis.caveats]
         return "\n\n".join("\n".join(sentences) for sentences in paragraphs if sentences)
 
     @property
@@ -110,7 +160,7 @@ class Results:
         return [name for name, draw in PLOTS.items() if draw(self._analysis.runs) is not None]
 
     def plot(self, name: str) -> Figure:
-        """One of `ranking`, `dials`, `suites`, `tradeoff`, `causes` and `progress`."""
+        """One of `budgets`, `ranking`, `dials`, `suites`, `tradeoff`, `causes` and `progress`."""
         if name not in PLOTS:
             raise InputError(unknown("plot", name, PLOTS))
         figure = PLOTS[name](self._analysis.runs)

@@ -1,28 +1,28 @@
 """Reads one or more runs, once, into what the tables and plots need."""
 
 import math
+import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
-from twagents.analysis import statistics
-from twagents.analysis.episodes import COLUMNS, read_episodes
+from twagents import errors
+from twagents.analysis import episodes, questions, statistics
 from twagents.errors import InputError
-from twagents.trace.events import Played, Recall, Remember
-from twagents.trace.files import Trace
+from twagents.trace.conditions import ROLES_IN_FORMAT_1, Conditions, recorded_conditions
+from twagents.trace.events import FORMAT, Played, Recall, Remember, Start
+from twagents.trace.files import Trace, read_trace, trace_paths
+from twagents.yamlfile import read_yaml
 
-_FORMAT = 2
-# These choose what is played and how patiently. Any other may change how an episode ends.
-_NO_CONDITION = {"format", "recorded", "agents", "games", "repeats", "seed", "concurrency"}
-_NO_CONDITION |= {"budget", "stall_seconds", "model.timeout", "model.retries", "model.prices"}
+ALL = "all"
+_SWEPT = ("window", "memory_tokens")
 
 
 @dataclass(frozen=True)
@@ -33,33 +33,270 @@ class Run:
     settings: dict[str, Any]
     planned: dict[str, int]
     """Episodes by label."""
-
-    @property
-    def conditions(self) -> dict[str, Any]:
-        """The settings that two runs must share before their agents are ranked together."""
-        flat: dict[str, Any] = {}
-        for key, value in self.settings.items():
-            if isinstance(value, dict) and key not in _NO_CONDITION:
-                flat |= {f"{key}.{inner}": each for inner, each in value.items()}
-            else:
-                flat[key] = value
-        return {key: value for key, value in flat.items() if key not in _NO_CONDITION}
+    episodes: list[tuple] = field(default_factory=list)
+    """The rows of `episodes.csv`."""
+    questions: list[tuple] = field(default_factory=list)
+    """The rows of `questions.csv`."""
 
     @property
     def skipped(self) -> list[str]:
         """The runner's notices of games that an agent could not play."""
-        return [
-            str(notice) for notice in (self.settings.get("recorded") or {}).get("skipped") or []
-        ]
+        return [str(notice) for notice in self._recorded("skipped") or []]
+
+    def conditions(self, label: str, start: Start | None = None) -> Conditions:
+        """Those of the episode, or else those on record. A swept setting reads as its list."""
+        own = (start and start.conditions) or recorded_conditions(self.settings, label)
+        swept = {at: self.settings[at] for at in _SWEPT if isinstance(self.settings.get(at), list)}
+        return own.model_copy(update={"shared": own.shared | swept})
+
+    def planned_agents(self) -> dict[str, "RecordedAgent"]:
+        """By label, in the experiment's order. Their traces, if they have any, say more."""
+        names = {}
+        for entry in self.settings.get("agents") or []:
+            listed = entry if isinstance(entry, dict) else {"name": entry}
+            names[str(listed.get("label") or listed.get("name"))] = str(listed.get("name"))
+        agents = {}
+        for label in self.planned:
+            described = (self._recorded("agents") or {}).get(label) or {}
+            contestant = described.get("contestant") or names.get(label, label)
+            role = described.get("role") or ROLES_IN_FORMAT_1.get(contestant, "memory")
+            family = re.sub(r" memory_tokens=\d+", "", label)
+            agents[label] = RecordedAgent(
+                self, label, family, contestant, role, self.conditions(label), self.planned[label]
+            )
+        places = {label: place for place, label in enumerate(names)}
+        unswept = {label: re.sub(r" \w+=.*", "", label) for label in agents}
+        order = sorted(agents, key=lambda at: places.get(at, places.get(unswept[at], len(places))))
+        return {label: agents[label] for label in order}
+
+    def _recorded(self, key: str) -> Any:
+        return (self.settings.get("recorded") or {}).get(key)
+
+
+@dataclass(eq=False)
+class RecordedAgent:
+    """One agent of one run. The same label in another run is another of these."""
+
+    run: Run
+    label: str
+    family: str
+    """Its name without the budget, where each budget of a sweep has a label of its own."""
+    contestant: str
+    role: str
+    conditions: Conditions
+    unplayed: int = 0
+    group: str = ""
+    """Shared by agents that played under the same conditions. Only these are compared."""
+    name: str = ""
+    """The label, with its run where the label alone is ambiguous."""
+    remark: str = ""
+    window: int = 1
+    # Tallies, so that their size does not grow with the number of episodes.
+    remember_seconds: Counter[float] = field(default_factory=Counter)
+    recall_seconds: Counter[float] = field(default_factory=Counter)
+    score_changes: defaultdict[str, defaultdict[int, float]] = field(
+        default_factory=lambda: defaultdict(lambda: defaultdict(float))
+    )
+    """By suite and step of free play: the change in normalised score, summed over episodes."""
 
     @property
-    def agents(self) -> dict[str, str]:
-        """The contestant behind each label, in the experiment's order."""
-        named = {}
-        for entry in self.settings.get("agents") or []:
-            agent = entry if isinstance(entry, dict) else {"name": entry}
-            named[str(agent.get("label") or agent.get("name"))] = str(agent.get("name"))
-        return named
+    def control(self) -> bool:
+        """Whether it only frames the results, as a control or a ceiling, and is never ranked."""
+        return self.role in ("control", "ceiling")
+
+    @property
+    def oracle(self) -> bool:
+        """Whether it is handed exactly the evidence."""
+        return self.contestant == "oracle_memory"
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.remark})" if self.remark else self.name
+
+    @property
+    def title_with_role(self) -> str:
+        """Keeps a ceiling's figure from passing for the best memory's."""
+        notes = ", ".join(filter(None, [self.role if self.control else "", self.remark]))
+        return f"{self.name} ({notes})" if notes else self.name
+
+
+class Runs:
+    """The runs that were loaded together."""
+
+    def __init__(self, folders: Sequence[str | Path]) -> None:
+        self.each = _open_runs(folders)
+        self._notes: list[tuple[bool, str]] = []
+        """For each episode: whether it is a history, and what identifies its game's content."""
+        agents = [agent for run in self.each for agent in self._read(run)]
+        families = [(agent.run.name, agent.family) for agent in agents]
+        _name(agents)
+        self.agents = {agent.name: agent for agent in agents}
+        self.families: dict[str, RecordedAgent] = {}
+        for agent in agents:
+            self.families.setdefault(agent.family, replace(agent, name=agent.family))
+        self._names = {(agent.run.name, agent.label): agent.name for agent in agents}
+        self._family_names = {at: agent.family for at, agent in zip(families, agents, strict=True)}
+
+    @cached_property
+    def episodes(self) -> pd.DataFrame:
+        rows = [(*row, run.name) for run in self.each for row in run.episodes]
+        frame = _frame(rows, episodes.COLUMNS)
+        return frame.assign(agent=_renamed(frame, "agent", self._names))
+
+    @cached_property
+    def questions(self) -> pd.DataFrame:
+        rows = [(*row, run.name) for run in self.each for row in run.questions]
+        frame = _frame(rows, questions.COLUMNS)
+        return frame.assign(
+            agent=_renamed(frame, "agent", self._family_names),
+            label=_renamed(frame, "label", self._names),
+        )
+
+    @cached_property
+    def played(self) -> pd.DataFrame:
+        """All episodes, with what the statistics need.
+
+        `won` is NaN for a history, and for a game without a result.
+        """
+        frame = self.episodes
+        notes = pd.DataFrame(self._notes, columns=["history", "content"])
+        # Guided and free play of one suite measure different things.
+        both = frame.groupby("suite")["mode"].transform("nunique") > 1
+        suite = frame.suite.where(~both, frame.suite + " (" + frame["mode"] + ")")
+        # A history that broke off before its first question may look like a game.
+        history = notes.history.groupby([frame.agent, suite]).transform("any").astype(bool)
+        history &= notes.history.astype(bool) | frame.status.isin(["crashed", "error"])
+        result = frame.scored & (frame.status != "error")
+        maximum = frame.max_score.where(result & ~history & (frame.max_score > 0))
+        # An unscored episode is part of the price of the scored one that it prepares.
+        prepares = result.groupby([frame.agent, frame.cluster]).transform("any")
+        return frame.assign(
+            history=history,
+            result=result,
+            priced=prepares & (frame.status != "error"),
+            suite=suite,
+            base_suite=frame.suite,
+            game=_versioned(frame.game, notes.content),
+            base_game=frame.game,
+            won=(frame.status == "won").astype(float).where(result & ~history),
+            normalised=(frame.score / maximum).clip(0, 1),
+            normalised_best=(frame.best_score * (frame.status != "crashed") / maximum).clip(0, 1),
+        )
+
+    @cached_property
+    def games(self) -> pd.DataFrame:
+        """The episodes that were played to be won."""
+        return self.played[~self.played.history]
+
+    @cached_property
+    def finished(self) -> pd.DataFrame:
+        """The games that have a result."""
+        columns = ["agent", "suite", "base_suite", "game", "mode", "cluster", "options", "status"]
+        columns += ["chance", "cause", "won", "normalised"]
+        return self.played.loc[self.played.won.notna(), columns]
+
+    @cached_property
+    def asked(self) -> pd.DataFrame:
+        """The questions that a reader read, with what the statistics need.
+
+        `recalled`, `unknown` and `correct` are 1, 0, or NaN where the measure does not apply.
+        `number` is the same for all rows of one question.
+        """
+        names = {"agent": "label", "game": "game_version", "base_game": "game"}
+        played = self.played[[*names, "mode", "repeat", "suite", "history"]].rename(columns=names)
+        frame = self.questions[self.questions.reader.notna()].drop(columns="suite")
+        frame = frame.merge(played, on=["label", "game", "mode", "repeat"])
+        return frame.assign(
+            game=frame.game_version,
+            number=frame.groupby(["suite", "game_version", "question"]).ngroup(),
+            recalled=frame.recalled.fillna(False).astype(float).where(frame.has_evidence),
+            unknown=frame.recalled.isna().astype(float).where(frame.has_evidence),
+            correct=frame.correct.astype(float),
+        )
+
+    @cached_property
+    def has_histories(self) -> bool:
+        return bool(self.played.history.any())
+
+    @cached_property
+    def suites(self) -> list[str]:
+        """Those of `games`."""
+        return sorted(self.games.suite.unique())
+
+    @cached_property
+    def groups(self) -> dict[str, list[RecordedAgent]]:
+        groups: dict[str, list[RecordedAgent]] = {}
+        for agent in self.agents.values():
+            groups.setdefault(agent.group, []).append(agent)
+        return groups
+
+    @cached_property
+    def limited(self) -> dict[tuple[str, str], pd.DataFrame]:
+        """By group and suite, the episodes of `oracle_memory` where it does not beat chance."""
+        probes = self.finished[self.finished.chance.notna()]
+        limited = {}
+        for group, agents in self.groups.items():
+            oracles = [each.name for each in agents if each.oracle]
+            for suite, frame in probes[probes.agent.isin(oracles)].groupby("suite"):
+                each = [own for _, own in frame.groupby("agent")]
+                if all(p_above_chance(own) >= statistics.ALPHA for own in each):
+                    limited[group, str(suite)] = max(each, key=len)
+        return limited
+
+    def rankable(self, group: str) -> list[str]:
+        """The suites that this group played and on which its memories can be ranked."""
+        own = self.games.agent.isin([agent.name for agent in self.groups[group]])
+        played = set(self.games.suite[own])
+        return [at for at in self.suites if at in played and (group, at) not in self.limited]
+
+    def same_games(self, agents: list[RecordedAgent]) -> bool:
+        """Whether all have a trace of the same games, so that their overall rates compare."""
+        frames = [self.games[self.games.agent == agent.name].game for agent in agents]
+        return len({frozenset(games) for games in frames if len(games)}) <= 1
+
+    def _read(self, run: Run) -> list[RecordedAgent]:
+        agents = run.planned_agents()
+        paths: dict[tuple[str, str, str, int], str] = {}
+        first: dict[tuple[str, int], Conditions] = {}
+        for path in trace_paths(run.folder):
+            trace, place = read_trace(path), path.relative_to(run.folder).as_posix()
+            start = trace.start
+            copy = paths.setdefault((start.agent, start.game, start.mode, start.repeat), place)
+            if copy != place:
+                raise InputError(f"{run.folder}: {copy} and {place} are one episode. Remove one.")
+            conditions = run.conditions(start.agent, start)
+            if start.scored:
+                # The record of format 1 is the run's, and says nothing of a trace that was added.
+                own = {"model": start.model, "window": start.window}
+                own = {} if start.conditions else own | {"memory_tokens": start.memory_tokens}
+                now = conditions.model_copy(update={"game": "", "run": conditions.run | own})
+                before = first.setdefault((start.agent, start.format), now)
+                if change := before.change_to(now, start.agent):
+                    raise InputError(
+                        f"{path}: played under other conditions than this agent's other episodes: "
+                        f"{change}. Move it to a run of its own."
+                    )
+            if start.agent not in agents:
+                agents[start.agent] = RecordedAgent(run, start.agent, "", "", "", conditions)
+            _tally(agents[start.agent], trace, conditions)
+            row = episodes.episode_row(trace) | {"trace": place}
+            run.episodes.append(_cells(row, episodes.COLUMNS))
+            self._notes.append((questions.is_history(trace), conditions.game))
+            asked = questions.question_rows(trace)
+            run.questions.extend(_cells(row, questions.COLUMNS) for row in asked)
+        return list(agents.values())
+
+
+def p_above_chance(frame: pd.DataFrame) -> float:
+    return statistics.p_above(by_world(frame, "won"), by_world(frame, "chance").mean())
+
+
+def by_world(frame: pd.DataFrame, column: str) -> np.ndarray:
+    """One mean per cluster: repeats and the episodes of a series are not more samples."""
+    values = frame[column].to_numpy(dtype=float)
+    known = ~np.isnan(values)
+    worlds, _ = pd.factorize(frame.cluster.to_numpy()[known])
+    return np.bincount(worlds, values[known]) / np.bincount(worlds)
 
 
 def _open_runs(folders: Sequence[str | Path]) -> list[Run]:
@@ -87,14 +324,11 @@ def _settings(folder: Path, shown: Path) -> dict[str, Any]:
         inside = sorted(path.parent.name for path in folder.glob("*/experiment.yaml"))
         hint = f" Did you mean {shown / inside[-1]}?" if inside else ""
         raise InputError(f"{shown}: not a run, as it has no experiment.yaml.{hint}")
-    try:
-        settings = yaml.safe_load(file.read_bytes())
-    except (yaml.YAMLError, OSError) as error:
-        cause = " ".join(str(error).split())
-        raise InputError(f"{shown / file.name}: can't be read ({cause}).") from None
+    with errors.at(shown / file.name):
+        settings = read_yaml(file)
     if not isinstance(settings, dict) or not isinstance(settings.get("format"), int):
         raise InputError(f"{shown}: not a run, as its experiment.yaml has no format number.")
-    if settings["format"] > _FORMAT:
+    if settings["format"] > FORMAT:
         raise InputError(f"{shown}: run format {settings['format']} needs a newer twagents.")
     return settings
 
@@ -109,178 +343,18 @@ def _planned(settings: dict[str, Any], shown: Path) -> dict[str, int]:
         ) from None
 
 
-ALL = "all"
-CONTROLS = frozenset(
-    {"random", "walkthrough", "full_history", "recent", "shuffled", "oracle_memory"}
-)
-
-
-@dataclass(eq=False)
-class RecordedAgent:
-    """One agent of one run. The same label in another run is another of these."""
-
-    run: Run
-    label: str
-    contestant: str
-    group: str
-    """Shared by agents that played under the same conditions. Only these are compared."""
-    name: str = ""
-    """The label, with its run where the label alone is ambiguous."""
-    remark: str = ""
-    unplayed: int = 0
-    # Tallies, so that their size does not grow with the number of episodes.
-    remember_seconds: Counter[float] = field(default_factory=Counter)
-    recall_seconds: Counter[float] = field(default_factory=Counter)
-    score_changes: defaultdict[str, defaultdict[int, float]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(float))
-    )
-    """By suite and step of free play: the change in normalised score, summed over episodes."""
-
-    @property
-    def control(self) -> bool:
-        return self.contestant in CONTROLS
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} ({self.remark})" if self.remark else self.name
-
-
-class Runs:
-    """The runs that were loaded together."""
-
-    def __init__(self, folders: Sequence[str | Path]) -> None:
-        self.each = runs = _open_runs(folders)
-        agents: list[RecordedAgent] = []
-        columns: dict[str, list] = {column: [] for column in ("run", *COLUMNS)}
-        for run in runs:
-            group = next(other.name for other in runs if other.conditions == run.conditions)
-            agents += _read(run, group, columns)
-        _name(agents)
-        self.agents = {agent.name: agent for agent in agents}
-        names = {(agent.run.name, agent.label): agent.name for agent in agents}
-        columns["agent"] = [
-            names[key] for key in zip(columns["run"], columns["agent"], strict=True)
-        ]
-        kinds = COLUMNS | {"run": "object"}
-        self.episodes = pd.DataFrame(
-            {column: pd.Series(columns.pop(column), dtype=kind) for column, kind in kinds.items()}
-        )
-
-    @cached_property
-    def played(self) -> pd.DataFrame:
-        """All episodes, with what the statistics need. `won` is NaN where there is no result."""
-        frame = self.episodes
-        counts = frame.scored & (frame.status != "error")
-        # Guided and free play of one suite measure different things.
-        both = frame.groupby("suite")["mode"].transform("nunique") > 1
-        maximum = frame.max_score.where(counts & (frame.max_score > 0))
-        # An unscored episode is part of the price of the scored one that it prepares.
-        prepares = counts.groupby([frame.agent, frame.cluster]).transform("any")
-        return frame.assign(
-            priced=prepares & (frame.status != "error"),
-            suite=frame.suite.where(~both, frame.suite + " (" + frame["mode"] + ")"),
-            base_suite=frame.suite,
-            won=(frame.status == "won").astype(float).where(counts),
-            normalised=(frame.score / maximum).clip(0, 1),
-            normalised_best=(frame.best_score / maximum).clip(0, 1),
-        )
-
-    @cached_property
-    def finished(self) -> pd.DataFrame:
-        """The episodes that have a result."""
-        columns = ["agent", "suite", "base_suite", "game", "mode", "cluster", "options", "status"]
-        columns += ["chance", "cause", "won", "normalised"]
-        return self.played.loc[self.played.won.notna(), columns]
-
-    @cached_property
-    def suites(self) -> list[str]:
-        return sorted(self.played.suite.unique())
-
-    @cached_property
-    def groups(self) -> dict[str, list[RecordedAgent]]:
-        groups: dict[str, list[RecordedAgent]] = {}
-        for agent in self.agents.values():
-            groups.setdefault(agent.group, []).append(agent)
-        return groups
-
-    @cached_property
-    def limited(self) -> dict[tuple[str, str], pd.DataFrame]:
-        """By group and suite, the episodes of `oracle_memory` where it does not beat chance."""
-        probes = self.finished[self.finished.chance.notna()]
-        limited = {}
-        for group, agents in self.groups.items():
-            oracles = [each.name for each in agents if each.contestant == "oracle_memory"]
-            for suite, frame in probes[probes.agent.isin(oracles)].groupby("suite"):
-                each = [own for _, own in frame.groupby("agent")]
-                if all(p_above_chance(own) >= statistics.ALPHA for own in each):
-                    limited[group, str(suite)] = max(each, key=len)
-        return limited
-
-    def rankable(self, group: str) -> list[str]:
-        """The suites that this group played and on which its memories can be ranked."""
-        own = self.played.agent.isin([agent.name for agent in self.groups[group]])
-        played = set(self.played.suite[own])
-        return [at for at in self.suites if at in played and (group, at) not in self.limited]
-
-    def same_games(self, agents: list[RecordedAgent]) -> bool:
-        """Whether all have a trace of the same games, so that their overall rates compare."""
-        frames = [self.played[self.played.agent == agent.name].game for agent in agents]
-        return len({frozenset(games) for games in frames if len(games)}) <= 1
-
-
-def p_above_chance(frame: pd.DataFrame) -> float:
-    return statistics.p_above(by_world(frame, "won"), by_world(frame, "chance").mean())
-
-
-def by_world(frame: pd.DataFrame, column: str) -> np.ndarray:
-    """One mean per cluster: repeats and the episodes of a series are not more samples."""
-    values = frame[column].to_numpy(dtype=float)
-    known = ~np.isnan(values)
-    worlds, _ = pd.factorize(frame.cluster.to_numpy()[known])
-    return np.bincount(worlds, values[known]) / np.bincount(worlds)
-
-
-def _read(run: Run, group: str, columns: dict[str, list]) -> list[RecordedAgent]:
-    listed = run.agents
-    labels = [label for label in listed if label in run.planned] + list(run.planned)
-    agents = {
-        label: RecordedAgent(
-            run, label, listed.get(label, label), group, unplayed=run.planned[label]
-        )
-        for label in labels
-    }
-    paths: dict[tuple[str, str, str, int], str] = {}
-    conditions: dict[str, tuple] = {}
-    for trace, row in read_episodes(run.folder):
-        start, path = trace.start, row["trace"]
-        row = {key: sys.intern(at) if isinstance(at, str) else at for key, at in row.items()}
-        first = paths.setdefault((row["agent"], row["game"], row["mode"], start.repeat), path)
-        if first != path:
-            raise InputError(f"{run.folder}: {first} and {path} are one episode. Remove one.")
-        if start.scored:
-            own = (start.model, start.window, start.memory_tokens)
-            if conditions.setdefault(start.agent, own) != own:
-                raise InputError(
-                    f"{run.folder / path}: played with another model, window or memory_tokens "
-                    "than this agent's other episodes. Move it to a run of its own."
-                )
-        if start.agent not in agents:
-            agents[start.agent] = RecordedAgent(run, start.agent, start.contestant, group)
-        _tally(agents[start.agent], trace)
-        for column, value in (row | {"run": run.name}).items():
-            columns[column].append(value)
-    return list(agents.values())
-
-
-def _tally(agent: RecordedAgent, trace: Trace) -> None:
+def _tally(agent: RecordedAgent, trace: Trace, conditions: Conditions) -> None:
     start, end = trace.start, trace.end
     agent.contestant, agent.remark = start.contestant, start.remark or agent.remark
+    agent.family, agent.role = start.family or start.agent, start.role
+    if start.scored:
+        agent.conditions, agent.window = conditions, start.window
     agent.unplayed = max(0, agent.unplayed - 1)
     if end.status == "error":
         return
     agent.remember_seconds.update(_three_digits(event.seconds) for event in trace.of(Remember))
     agent.recall_seconds.update(_three_digits(event.seconds) for event in trace.of(Recall))
-    if start.mode == "free" and start.scored and end.max_score > 0:
+    if start.mode == "free" and start.scored and end.max_score > 0 and end.status != "crashed":
         changes = agent.score_changes[start.suite]
         number, before = 0, 0.0
         for step in trace.of(Played):
@@ -295,8 +369,45 @@ def _three_digits(seconds: float) -> float:
 
 
 def _name(agents: list[RecordedAgent]) -> None:
-    uses = Counter(agent.label for agent in agents)
+    """Gives each agent its group, and a name and a family that no other run's agent has."""
+    for place, agent in enumerate(agents):
+        first = next(at for at in agents if at.conditions.compares_with(agent.conditions))
+        taken = {at.group for at in agents[:place]}
+        new = agent.run.name if agent.run.name not in taken else f"{agent.run.name}/{agent.label}"
+        agent.group = first.group or new
     several = len({agent.group for agent in agents}) > 1
+    runs = defaultdict(set)
     for agent in agents:
-        ambiguous = several or uses[agent.label] > 1
-        agent.name = f"{agent.label} [{agent.run.name}]" if ambiguous else agent.label
+        runs[agent.family].add(agent.run.name)
+    for agent in agents:
+        suffix = f" [{agent.run.name}]" if several or len(runs[agent.family]) > 1 else ""
+        agent.name, agent.family = agent.label + suffix, agent.family + suffix
+
+
+def _versioned(games: pd.Series, contents: pd.Series) -> pd.Series:
+    """Games that share a name and differ in content get a name each, so that they don't pair."""
+    seen: dict[str, dict[str, int]] = defaultdict(dict)
+    names = []
+    for game, content in zip(games, contents, strict=True):
+        version = seen[game].setdefault(content, len(seen[game]) + 1) if content else 1
+        names.append(game if version == 1 else f"{game} (version {version})")
+    return pd.Series(names, dtype=object)
+
+
+def _cells(row: Mapping[str, Any], columns: Iterable[str]) -> tuple:
+    values = (row[column] for column in columns)
+    return tuple(sys.intern(value) if isinstance(value, str) else value for value in values)
+
+
+def _frame(rows: list[tuple], columns: Mapping[str, str]) -> pd.DataFrame:
+    kinds = {**columns, "run": "object"}
+    return pd.DataFrame(
+        {
+            name: pd.Series([row[place] for row in rows], dtype=kind)
+            for place, (name, kind) in enumerate(kinds.items())
+        }
+    )
+
+
+def _renamed(frame: pd.DataFrame, column: str, names: Mapping[tuple[str, str], str]) -> pd.Series:
+    return pd.Series([names[at] for at in zip(frame.run, frame[column], strict=True)], dtype=object)

@@ -1,12 +1,16 @@
-"""Intervals and tests. Every function takes one value per independent world."""
+"""Intervals and tests. The sample is the independent world or history.
+
+Functions take one value for each of these, except those that take `clusters` too.
+"""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import special
 
 ALPHA = 0.05
 _POWER = 0.8
@@ -19,6 +23,15 @@ class Estimate(NamedTuple):
     mean: float
     low: float
     high: float
+
+
+class Difference(NamedTuple):
+    """A mean difference, its 95% interval, and its p-value before any correction."""
+
+    mean: float
+    low: float
+    high: float
+    p: float
 
 
 class PairedTest(NamedTuple):
@@ -46,14 +59,75 @@ def difference(differences: ArrayLike) -> Estimate:
 
 def paired_tests(family: Sequence[ArrayLike]) -> list[PairedTest]:
     """Tests several sets of paired differences, with a 5% risk of any false finding."""
-    p_values = [_paired_p(differences) for differences in family]
+    return corrected([paired(differences) for differences in family])
+
+
+def corrected(family: Sequence[Difference]) -> list[PairedTest]:
     return [
         # At the margin the exact test is sharper than the interval. Neither may contradict.
-        PairedTest(p, adjusted, adjusted < ALPHA and (low > 0 or high < 0))
-        for p, adjusted, (_, low, high) in zip(
-            p_values, holm(p_values), map(difference, family), strict=True
-        )
+        PairedTest(each.p, adjusted, adjusted < ALPHA and (each.low > 0 or each.high < 0))
+        for each, adjusted in zip(family, holm([each.p for each in family]), strict=True)
     ]
+
+
+def paired(differences: ArrayLike) -> Difference:
+    return Difference(*difference(differences), _paired_p(differences))
+
+
+def clustered_rate(
+    values: np.ndarray, clusters: np.ndarray, questions: int, cells: np.ndarray | None = None
+) -> Estimate:
+    """For many questions in each history: their mean, or with `cells` the mean of cells' means.
+
+    This is Korn and Graubard's interval: Clopper and Pearson's, for as many independent questions
+    as would vary like these histories do. That number never exceeds the distinct `questions`.
+    """
+    mean, variance, histories = _jackknife(values, clusters, cells)
+    if histories < 2:
+        return Estimate(mean, 0.0, 1.0)
+    size = min(questions, mean * (1 - mean) / variance) if variance > 0 else questions
+    size *= float(special.ndtri(1 - ALPHA / 2) / _t(histories)) ** 2
+
+    def lower(share: float) -> float:
+        shape = (share * size, (1 - share) * size + 1)
+        return float(special.betaincinv(*shape, ALPHA / 2)) if share > 0 else 0.0
+
+    return Estimate(mean, lower(mean), 1 - lower(1 - mean))
+
+
+def clustered_difference(differences: np.ndarray, clusters: np.ndarray) -> Difference:
+    """A t interval and test over histories, for one paired difference a question."""
+    mean, variance, histories = _jackknife(differences, clusters, None)
+    if histories < 2:
+        return Difference(mean, -1.0, 1.0, 1.0)
+    # Histories that happen to agree are no surer than independent questions would be. One unseen
+    # question each way keeps that from being 0.
+    independent = np.append(differences, (-1, 1)).var(ddof=1) / (len(differences) + 2)
+    error = math.sqrt(max(variance, independent))
+    reach = _t(histories) * error
+    p = 2 * float(special.stdtr(histories - 1, -abs(mean) / error))
+    return Difference(mean, max(-1.0, mean - reach), min(1.0, mean + reach), p)
+
+
+def _jackknife(
+    values: np.ndarray, clusters: np.ndarray, cells: np.ndarray | None
+) -> tuple[float, float, int]:
+    """The mean, its variance as found by leaving out each cluster in turn, and their number."""
+    _, rows = np.unique(clusters, return_inverse=True)
+    _, columns = np.unique(np.zeros(len(values)) if cells is None else cells, return_inverse=True)
+    sums, counts = np.zeros((2, rows.max() + 1, columns.max() + 1))
+    np.add.at(sums, (rows, columns), values)
+    np.add.at(counts, (rows, columns), 1)
+    mean, count = float((sums.sum(0) / counts.sum(0)).mean()), len(sums)
+    if count < 2:
+        return mean, math.nan, count
+    with np.errstate(invalid="ignore"):
+        without = np.nanmean((sums.sum(0) - sums) / (counts.sum(0) - counts), axis=1)
+    return mean, float(without.var()) * (count - 1), count
+
+
+def _t(histories: int) -> float:
+    return float(special.stdtrit(histories - 1, 1 - ALPHA / 2))
 
 
 def _paired_p(differences: ArrayLike) -> float:
@@ -101,9 +175,7 @@ def more_games(differences: ArrayLike, comparisons: int) -> int | None:
 
     if margin(_MOST_GAMES) <= 0:
         return None
-    if margin(sample.size) >= 0:
-        return 1
-    more = math.ceil(optimize.brentq(margin, sample.size, _MOST_GAMES, xtol=0.01)) - sample.size
+    more = bisect_left(range(sample.size, _MOST_GAMES), 0.0, key=margin)
     # The estimate is rough, and more than two digits would hide that.
     return max(1, int(float(f"{more:.2g}")))
 
@@ -128,7 +200,11 @@ def share_of_gap(memory: ArrayLike, floor: ArrayLike, ceiling: ArrayLike) -> Est
 
         if bound(share) * bound(far) > 0:
             return math.copysign(math.inf, far)
-        return float(optimize.brentq(bound, share, far, xtol=1e-6))
+        step, near = math.copysign(1e-6, far), bound(share)
+        steps = range(int((far - share) / step))
+        return share + step * bisect_left(
+            steps, True, key=lambda at: near * bound(share + step * at) <= 0
+        )
 
     return Estimate(share, edge("low", -1e4), edge("high", 1e4))
 

@@ -14,12 +14,13 @@ from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.runs import ALL, RecordedAgent, Runs, by_world
 
 _RESULT = ["episodes", "worlds", "wins", "win_rate", "win_low", "win_high", "chance"]
+_PRICES = ["dollars", "embedding_calls", "model_calls", "seconds"]
 _MEANS = ["steps", "invalid_commands", "model_calls", "input_tokens", "output_tokens", "dollars"]
 
 
 def summary(runs: Runs, by_suite: bool) -> pd.DataFrame:
     rows = []
-    for agent, suite, frame in _episodes_by_agent(runs, by_suite):
+    for agent, suite, frame in _games_by_agent(runs, by_suite):
         score = statistics.rate(by_world(frame, "normalised"))
         rows.append(
             agent_columns(agent)
@@ -44,8 +45,9 @@ def summary(runs: Runs, by_suite: bool) -> pd.DataFrame:
 
 def costs(runs: Runs) -> pd.DataFrame:
     rows = []
-    for agent, _, frame in _episodes_by_agent(runs, by_suite=False):
-        usable = frame[frame.won.notna()]
+    for agent in runs.agents.values():
+        frame = runs.played[runs.played.agent == agent.name]
+        usable = frame[frame.result]
         tokens = {
             f"{kind}tokens": per_result(frame, f"{kind}input_tokens")
             + per_result(frame, f"{kind}output_tokens")
@@ -55,7 +57,7 @@ def costs(runs: Runs) -> pd.DataFrame:
             agent_columns(agent)
             | {"episodes": len(usable)}
             | tokens
-            | {name: per_result(frame, name) for name in ("dollars", "embedding_calls")}
+            | {name: per_result(frame, name) for name in _PRICES}
             | _percentiles("remember", agent.remember_seconds)
             | _percentiles("recall", agent.recall_seconds)
             | {
@@ -70,12 +72,13 @@ def costs(runs: Runs) -> pd.DataFrame:
     columns += ["tokens", "acting_tokens", "remembering_tokens"]
     columns += ["dollars", "embedding_calls", "remember_median_seconds", "remember_p95_seconds"]
     columns += ["recall_median_seconds", "recall_p95_seconds", "store_items", "store_characters"]
-    return pd.DataFrame(rows, columns=[*columns, "crashed", "total_tokens", "total_dollars"])
+    columns += ["crashed", "total_tokens", "total_dollars", "model_calls", "seconds"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def causes(runs: Runs) -> pd.DataFrame:
     rows = []
-    for agent, suite, frame in _episodes_by_agent(runs, by_suite=True):
+    for agent, suite, frame in _games_by_agent(runs, by_suite=True):
         probes = frame[frame.won.notna() & frame.chance.notna()]
         if len(probes):
             counts = Counter(probes.cause)
@@ -118,15 +121,16 @@ def option_values(frame: pd.DataFrame) -> dict[str, dict[str, float | str]]:
     return dict(sorted(values.items()))
 
 
-def _episodes_by_agent(
+def _games_by_agent(
     runs: Runs, by_suite: bool
 ) -> Iterator[tuple[RecordedAgent, str, pd.DataFrame]]:
-    played = runs.played
+    played = runs.games
     for suite in runs.suites if by_suite else [ALL]:
         for agent in runs.agents.values():
             own = played.agent == agent.name
             frame = played[own & (played.suite == suite)] if by_suite else played[own]
-            if len(frame) or not by_suite:
+            # An agent with no trace yet has a row, unless the run is one of histories.
+            if len(frame) or not (by_suite or runs.has_histories):
                 yield agent, suite, frame
 
 
@@ -144,7 +148,7 @@ def win_rate(frame: pd.DataFrame) -> dict[str, Any]:
 
 def per_result(frame: pd.DataFrame, column: str) -> float:
     """The mean for an episode that has a result. Unknown if any amount is."""
-    results = frame.won.count()
+    results = frame.result.sum()
     amounts = frame[column].to_numpy(dtype=float, na_value=math.nan)
     return float(amounts[frame.priced.to_numpy()].sum() / results) if results else math.nan
 

@@ -9,11 +9,14 @@ import pandas as pd
 from twagents.analysis import wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.headlines import LARGEST_TESTED
+from twagents.analysis.recalled import unclear
 from twagents.analysis.runs import Runs
 from twagents.analysis.wording import NOTHING, amount, duration, percent, with_interval
 
 _Cells = dict[str, Callable[[Any], str]]
-_WORDS = frozenset({"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial"})
+_WORDS = frozenset(
+    {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}
+)
 
 
 @dataclass(frozen=True)
@@ -31,20 +34,56 @@ class Table:
 def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
     """`name` is that of the exported file, such as `summary` or `summary_by_suite`."""
 
+    if name.startswith("recalled") and name != "recalled_comparisons":
+        return _by_budget(runs, numbers)
+
     def title(agent: str) -> str:
-        return runs.agents[agent].title
+        return (runs.agents.get(agent) or runs.families[agent]).title
 
     kind = name.removesuffix("_by_suite")
     cells: _Cells = {}
-    if kind != name or kind in ("headlines", "causes", "dials"):
+    if kind != name or kind in ("headlines", "causes", "dials", "recalled_comparisons"):
         cells["Suite"] = lambda row: row.suite
-    if kind == "comparisons":
+    if kind.endswith("comparisons"):
         cells |= {"Ahead": lambda row: title(row.agent), "Behind": lambda row: title(row.other)}
     else:
         cells["Agent"] = lambda row: title(row.agent)
     cells |= _LAYOUTS[kind](numbers)
     rows = [[cell(row) for cell in cells.values()] for row in numbers.itertuples()]
     return Table(numbers, list(cells), rows)
+
+
+def _by_budget(runs: Runs, numbers: pd.DataFrame) -> Table:
+    """A table of `recalled` with a column for each budget, and a line for each measure."""
+    keys = {"Suite": numbers.suite}
+    if "ability" in numbers:
+        keys["Ability"] = numbers.ability
+    if "reworded" in numbers:
+        keys["Wording"] = numbers.reworded.map({True: "reworded", False: "not reworded"})
+    budgets, lines = sorted(set(numbers.memory_tokens)), []
+    for values, frame in numbers.groupby(list(keys.values())):
+        for name, agent in runs.families.items():
+            own = {row.memory_tokens: row for row in frame.itertuples() if row.agent == name}
+            title = agent.title_with_role
+            for measure, cell in _MEASURES.items():
+                shares = [getattr(row, measure) for row in own.values()]
+                if any(share > 0 or (share == 0 and measure != "unknown") for share in shares):
+                    cells = [cell(own[at]) if at in own else NOTHING for at in budgets]
+                    lines.append([*values, title, measure, *cells])
+    return Table(numbers, [*keys, "Agent", "Measure", *(f"{at:,} tokens" for at in budgets)], lines)
+
+
+def _recalled(row: Any) -> str:
+    if unclear(row.unknown):
+        return wording.share_range(row.recalled, row.unknown)
+    return with_interval(row.recalled, row.recalled_low, row.recalled_high)
+
+
+_MEASURES: _Cells = {
+    "recalled": _recalled,
+    "unknown": lambda row: percent(row.unknown),
+    "correct": lambda row: with_interval(row.correct, row.correct_low, row.correct_high),
+}
 
 
 def _count(column: str) -> Callable[[Any], str]:
@@ -101,6 +140,16 @@ def _comparisons(numbers: pd.DataFrame) -> _Cells:
     }
 
 
+def _recalled_comparisons(numbers: pd.DataFrame) -> _Cells:
+    def budget(row: Any) -> str:
+        both = dict.fromkeys([row.memory_tokens, row.other_memory_tokens])
+        return " against ".join(f"{tokens:,}" for tokens in both)
+
+    cells = _comparisons(numbers) | {"Paired": _count("questions")}
+    del cells["More games"]
+    return {"Tokens": budget} | cells | {"Histories": _count("histories")}
+
+
 def _headlines(numbers: pd.DataFrame) -> _Cells:
     def gap(row: Any) -> str:
         if pd.isna(row.gap_closed):
@@ -124,7 +173,8 @@ def _costs(numbers: pd.DataFrame) -> _Cells:
 
         return cell
 
-    cells = {"Acting tokens": _mean("acting_tokens")}
+    cells = {"Seconds": _mean("seconds"), "Calls": _mean("model_calls"), "Tokens": _mean("tokens")}
+    cells["Acting tokens"] = _mean("acting_tokens")
     cells["Remembering tokens"] = _mean("remembering_tokens")
     if (numbers.total_dollars > 0).any():
         cells["Dollars"] = _mean("dollars", wording.dollars)
@@ -152,6 +202,7 @@ def _dials(numbers: pd.DataFrame) -> _Cells:
 _LAYOUTS = {
     "summary": _summary,
     "comparisons": _comparisons,
+    "recalled_comparisons": _recalled_comparisons,
     "headlines": _headlines,
     "costs": _costs,
     "causes": _causes,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column
 from rich.table import Table as Grid
@@ -12,54 +13,93 @@ from twagents.analysis.escaping import one_line
 from twagents.analysis.results import Results
 from twagents.analysis.tables import Table
 
-_HEADING_WIDTH = 14
+_HEADING_WIDTH = 15
+_LABEL_WIDTH = 16
 _MEANS = ("Steps", "Invalid", "Calls", "Tokens in", "Tokens out", "Dollars")
 _TROUBLES = ("No choice", "Crashed", "Errors", "Not played")
+_PRICES = ("Seconds", "Calls", "Tokens", "Embedding calls", "Dollars")
 
 
 def print_summary(results: Results, console: Console) -> None:
-    """Prints a table of results, one of costs, and the verdict. Fits 80 columns."""
+    """Prints any crashes, then tables of results and costs, and the verdict. Fits 80 columns."""
     analysis = results._analysis
-    table = analysis.table("summary")
-    if table.rows:
+    print_crashes(results, console)
+    if analysis.runs.has_histories and (table := analysis.table("recalled")).rows:
+        for suite in dict.fromkeys(row[0] for row in table.rows):
+            rows = [row[1:] for row in table.rows if row[0] == suite]
+            title = f"{suite}: share of questions (95% interval), by budget"
+            print_grid(console, title, table.headings[1:], rows, words=2)
+        console.print(Text(one_line(analysis.readers)), "", sep="\n")
+        _print_table(console, "Means per episode", analysis.table("costs"), _PRICES)
+    if (table := analysis.table("summary")).rows:
         rates = [at for at in table.headings[1:] if at not in _MEANS + _TROUBLES]
         _print_table(console, "Results", table, rates)
         _print_table(console, "Means per episode", table, _MEANS)
         if table.numbers[["no_choice", "crashed", "errors", "not_played"]].to_numpy().any():
             _print_table(console, "Episodes without a choice or a result", table, _TROUBLES)
-        else:
+        elif not analysis.runs.has_histories:
             console.print("No errors, no crashes, and no probe without a choice.\n")
-    for lead, *sentences in analysis.findings:
-        console.print(Text(one_line(lead), style="bold"))
-        _print_list(console, sentences, "")
+    for paragraph in analysis.findings:
+        print_paragraph(console, paragraph, "bold")
     if analysis.caveats:
-        console.print("Keep in mind", style="bold")
-        _print_list(console, analysis.caveats, "yellow")
+        print_paragraph(console, ["Keep in mind", *analysis.caveats], "bold", "yellow")
+
+
+def print_crashes(results: Results, console: Console) -> None:
+    if crashes := results._analysis.crashes:
+        print_paragraph(console, crashes, "bold red")
+        console.print()
+
+
+def print_grid(
+    console: Console, title: str, headings: Sequence[str], rows: list[list[str]], words: int = 1
+) -> None:
+    """The first `words` columns name a row. Figures that don't fit beside them go below."""
+    widths = [
+        max(map(cell_len, [heading[:_HEADING_WIDTH], *(row[at] for row in rows)]))
+        for at, heading in enumerate(headings)
+    ]
+    names = min(widths[0], _LABEL_WIDTH) + sum(width + 2 for width in widths[1:words])
+    parts: list[list[int]] = [[]]
+    for at in range(words, len(headings)):
+        if parts[-1] and names + sum(widths[each] + 2 for each in (*parts[-1], at)) > console.width:
+            parts.append([])
+        parts[-1].append(at)
+    console.print(Text(one_line(title), style="bold"))
+    for part in parts:
+        shown = [*range(1, words), *part]
+        # Only the label gives way when the line is short: a cut number would be another number.
+        grid = Grid(
+            Column(headings[0], overflow="fold", min_width=8),
+            *(
+                Column(
+                    Text(one_line(headings[at])),
+                    justify="left" if at < words else "right",
+                    width=widths[at],
+                )
+                for at in shown
+            ),
+            show_edge=False,
+            box=box.SIMPLE_HEAD,
+            pad_edge=False,
+            padding=(0, 0, 0, 1),
+        )
+        for row in rows:
+            grid.add_row(*(Text(one_line(row[at])) for at in (0, *shown)))
+        console.print(grid, "")
+
+
+def print_paragraph(console: Console, paragraph: list[str], lead: str, rest: str = "") -> None:
+    """`lead` is the style of the first sentence. The others follow as a list."""
+    console.print(Text(one_line(paragraph[0]), style=lead))
+    grid = Grid.grid(Column(), Column(overflow="fold"), padding=(0, 1))
+    for sentence in paragraph[1:]:
+        grid.add_row(" -", Text(one_line(sentence), style=rest))
+    if paragraph[1:]:
+        console.print(grid)
 
 
 def _print_table(console: Console, title: str, table: Table, headings: Sequence[str]) -> None:
-    shown = [at for at, heading in enumerate(table.headings) if heading in headings]
-    # Only the label gives way when the line is short: a cut number would be another number.
-    columns = [Column("Agent", overflow="fold", min_width=8)]
-    for at in shown:
-        heading = table.headings[at]
-        width = max(map(len, [heading[:_HEADING_WIDTH], *(row[at] for row in table.rows)]))
-        columns.append(Column(heading, justify="right", width=width))
-    grid = Grid(
-        *columns,
-        show_edge=False,
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        padding=(0, 0, 0, 1),
-    )
-    for row in table.rows:
-        grid.add_row(*(Text(one_line(row[at])) for at in (0, *shown)))
-    console.print(Text(title, style="bold"), grid, "")
-
-
-def _print_list(console: Console, sentences: list[str], style: str) -> None:
-    grid = Grid.grid(Column(), Column(overflow="fold"), padding=(0, 1))
-    for sentence in sentences:
-        grid.add_row(" -", Text(one_line(sentence), style=style))
-    if sentences:
-        console.print(grid)
+    shown = [0, *(at for at, heading in enumerate(table.headings) if heading in headings)]
+    rows = [[row[at] for at in shown] for row in table.rows]
+    print_grid(console, title, [table.headings[at] for at in shown], rows)

@@ -1,58 +1,86 @@
 """The verdict in plain sentences: which memory wins, by how much, at what cost, and how surely."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
 
-from twagents.analysis import statistics, wording
+from twagents.analysis import recalled_verdict, statistics, wording
 from twagents.analysis.comparisons import ESTABLISHED, MEASURES, UNPAIRED
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.runs import RecordedAgent, Runs, by_world
 from twagents.analysis.summary import per_result
 from twagents.analysis.wording import counted, listed, percent, points
+from twagents.trace.conditions import Conditions
 
 _MEASURE_NAMES = {"win_rate": "win rate", "score": "score"}
 _RIVALS_IN_FULL = 3
 
 
-def findings(runs: Runs, overall: pd.DataFrame, by_suite: pd.DataFrame) -> list[list[str]]:
-    """Paragraphs, each led by its conclusion. The tables are those of `comparisons`."""
-    if runs.finished.empty:
-        return [["No episode has a result yet."]]
+def findings(runs: Runs, table: Callable[[str], pd.DataFrame]) -> list[list[str]]:
+    """Paragraphs, each led by its conclusion. `table` gives the numbers of a table by its name."""
     paragraphs = []
     for group, agents in runs.groups.items():
-        own = list(_GroupVerdict(runs, group, overall, by_suite).paragraphs())
-        if len(runs.groups) > 1:
+        own = []
+        if runs.has_histories:
+            tables = table("recalled"), table("recalled_comparisons")
+            own += recalled_verdict.findings(runs, group, *tables)
+        if runs.finished.agent.isin([agent.name for agent in agents]).any():
+            tables = table("comparisons"), table("comparisons_by_suite")
+            own += _GroupVerdict(runs, group, *tables).paragraphs()
+        if own and len(runs.groups) > 1:
             where = listed(list(dict.fromkeys(agent.run.name for agent in agents)))
             own[0][0] = f"In {where}: {own[0][0]}"
         paragraphs += own
-    return paragraphs
+    return paragraphs or [["No episode has a result yet."]]
 
 
-def caveats(runs: Runs) -> list[str]:
+def crashes(runs: Runs) -> list[str]:
+    """A paragraph that goes before all else, or nothing."""
+    played = runs.played
+    crashed = played[played.status == "crashed"]
+    if crashed.empty:
+        return []
+    meaning = "wins nothing and recalls nothing" if runs.has_histories else "counts as not won"
+    paragraph = [f"{counted(len(crashed), 'episode')} crashed. A crashed episode {meaning}."]
+    for agent, own in crashed.groupby("agent", sort=False):
+        share, reason = f"{len(own):,} of {(played.agent == agent).sum():,}", own.reason.mode()[0]
+        paragraph.append(f"{agent}: {share}." + (f" Most often: {reason}" if reason else ""))
+    return paragraph
+
+
+def caveats(runs: Runs, table: Callable[[str], pd.DataFrame]) -> list[str]:
     """What a reader must know before trusting the findings."""
     played, agents = runs.played, runs.agents.values()
     notes = []
     if len(runs.groups) > 1:
-        conditions = [run.conditions for run in runs.each]
-        keys = dict.fromkeys(key for each in conditions for key in each)
-        differing = [k for k in keys if any(c.get(k) != conditions[0].get(k) for c in conditions)]
+        shared = [own[0].conditions.shared for own in runs.groups.values()]
+        keys = dict.fromkeys(key for own in shared for key in own)
+        each = {key: [Conditions(shared={key: at.get(key)}) for at in shared] for key in keys}
+        differing = [key for key, own in each.items() if not all(map(own[0].compares_with, own))]
         notes.append(
             f"The runs differ in {listed(differing)}, so they stand side by side and are not "
             "ranked against each other."
         )
+    if changed := sorted(set(played.base_game[played.game != played.base_game])):
+        notes.append(
+            f"{counted(len(changed), 'game')}, such as {changed[0]}, had other content for some "
+            "agents than for others. Results on different versions are not paired."
+        )
     if unplayed := {agent.name: agent.unplayed for agent in agents if agent.unplayed}:
         notes.append(f"Not played yet: {_tally(unplayed, 'episode')}. The figures may still move.")
     notes += [notice for run in runs.each for notice in run.skipped]
-    for status, meaning in (
-        ("error", "Errors, which count neither as wins nor as losses"),
-        ("crashed", "Crashes, which count as not won"),
-    ):
-        if len(failed := played[played.status == status]):
-            reason = failed.reason.mode().iloc[0]
-            tally = _tally(failed.agent.value_counts().to_dict(), "episode")
-            notes.append(f"{meaning}: {tally}." + (f" Most often: {reason}" if reason else ""))
+    if len(failed := played[played.status == "error"]):
+        tally, reason = (
+            _tally(failed.agent.value_counts().to_dict(), "episode"),
+            failed.reason.mode()[0],
+        )
+        notes.append(
+            f"Errors, which count neither for nor against an agent: {tally}."
+            + (f" Most often: {reason}" if reason else "")
+        )
+    if runs.has_histories:
+        notes += recalled_verdict.caveats(runs, table("recalled"))
     if not all(map(runs.same_games, runs.groups.values())):
         notes.append(
             "The agents did not all play the same games, so their overall rates don't compare. "
@@ -61,6 +89,15 @@ def caveats(runs: Runs) -> list[str]:
     if len(faulty := played[played.faulty_calls > 0]):
         tally = _tally(faulty.groupby("agent").faulty_calls.sum().to_dict(), "call")
         notes.append(f"Model calls with a fault, such as a cut reply or no token count: {tally}.")
+    uncounted = played.input_tokens.isna() | played.output_tokens.isna()
+    for unknown, what in (
+        (uncounted, "Tokens and dollars are unknown, not zero, where a call had no sound count"),
+        (played.dollars.isna() & ~uncounted, "Dollars are unknown, not zero, without model.prices"),
+    ):
+        if unknown.any():
+            notes.append(
+                f"{what}: {_tally(played.agent[unknown].value_counts().to_dict(), 'episode')}."
+            )
     return notes
 
 
@@ -79,7 +116,7 @@ class _GroupVerdict:
         names = [agent.name for agent in self._agents]
         self._overall = overall[overall.agent.isin(names)]
         self._by_suite = by_suite[by_suite.agent.isin(names) & (by_suite.finding == ESTABLISHED)]
-        played = runs.played
+        played = runs.games
         self._played = played[played.agent.isin(names) & played.suite.isin(runs.rankable(group))]
         finished = set(self._played.agent[self._played.won.notna()])
         self._memories = [at for at in self._agents if at.name in finished and not at.control]
@@ -139,7 +176,7 @@ class _GroupVerdict:
         sentences = [self._conclusion(leader, beaten, pairs, measure)]
         sentences += self._record(leader, measure)
 
-        baselines = [rival for rival in rivals if rival.contestant == "baseline"][:1]
+        baselines = [rival for rival in rivals if rival.role == "baseline"][:1]
         in_full = rivals if len(rivals) <= _RIVALS_IN_FULL else rivals[:1] + baselines
         rows = [against[rival.name] for rival in rivals if rival in in_full]
         if len(rivals) <= _RIVALS_IN_FULL and baselines:
@@ -152,7 +189,7 @@ class _GroupVerdict:
     ) -> str:
         on = f"on {_MEASURE_NAMES[measure]}"
         others = [at for at in self._memories if at is not leader and at not in beaten]
-        if not others and leader.contestant == "baseline":
+        if not others and leader.role == "baseline":
             return f"No memory helps {on}: {leader.title} beats them all."
         if not others:
             return f"{leader.title} wins {on}."
@@ -190,9 +227,8 @@ class _GroupVerdict:
         games = counted(row.games, "shared game")
         games += f" in {counted(row.worlds, 'world')}" if row.worlds < row.games else ""
         games += f", {row.unpaired:,} more unpaired" if row.unpaired else ""
-        p = wording.p_value(row.p_holm)
-        p = p.replace("<", "< ") if p.startswith("<") else f"= {p}"
-        detail = f"(95% interval {points(row.low)} to {points(row.high)}; corrected p {p}; {games})"
+        p = wording.corrected_p(row.p_holm)
+        detail = f"(95% interval {points(row.low)} to {points(row.high)}; {p}; {games})"
         price = (
             "" if pd.isna(row.token_ratio) else f", with {wording.times(row.token_ratio)} tokens"
         )
@@ -215,7 +251,7 @@ class _GroupVerdict:
         rows = rows[(rows.other == leader.name) & (rows.measure == measure)]
         for name, own in rows.groupby("agent", sort=False):
             rival = self._runs.agents[str(name)]
-            if rival.contestant not in ("oracle_memory", "walkthrough"):
+            if rival.role != "ceiling":
                 suites = [suite for suite in own.suite if suite in self._runs.suites]
                 where = f"on {listed(suites)}" if len(suites) == len(own) else "overall"
                 kind = "The control " if rival.control else ""

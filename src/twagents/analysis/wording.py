@@ -9,8 +9,8 @@ UNKNOWN = "unknown"
 NOTHING = "-"
 
 
-def percent(share: float) -> str:
-    if pd.isna(share):
+def percent(share: float | None) -> str:
+    if share is None or pd.isna(share):
         return NOTHING
     return f"{_hundredths(share)}%"
 
@@ -39,6 +39,10 @@ def with_interval(mean: float, low: float, high: float) -> str:
         return NOTHING
     between = " to " if low < 0 else "\N{EN DASH}"
     return f"{percent(mean)} ({_hundredths(low)}{between}{_hundredths(high)})"
+
+
+def share_range(share: float, unknown: float) -> str:
+    return f"{percent(share)} to {percent(share + unknown)}"
 
 
 def amount(value: float, missing: str = UNKNOWN) -> str:
@@ -74,6 +78,10 @@ def p_value(p: float) -> str:
     if pd.isna(p):
         return NOTHING
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def corrected_p(p: float) -> str:
+    return f"corrected p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
 
 
 def counted(count: float, noun: str) -> str:

@@ -1,0 +1,77 @@
+"""One row for each agent, question and budget: the contents of `questions.csv`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from twagents.reader import readings
+from twagents.trace.events import Asked
+from twagents.trace.files import Trace
+
+# Each column with its pandas type. Capitalised types and `boolean` can hold "unknown".
+COLUMNS = {
+    "agent": "object",
+    "suite": "object",
+    "game": "object",
+    "question": "object",
+    "ability": "object",
+    "memory_tokens": "int64",
+    "recalled": "boolean",
+    "correct": "boolean",
+    "has_evidence": "bool",
+    "reworded": "bool",
+    "distance": "Int64",
+    "chance": "float64",
+    "recalled_tokens": "int64",
+    "reader": "object",
+    "window": "int64",
+    "repeat": "int64",
+    "cluster": "object",
+    "mode": "object",
+    "status": "object",
+    "label": "object",
+    "text": "object",
+}
+
+
+def is_history(trace: Trace) -> bool:
+    """Whether the episode asks questions and is neither won nor lost, even if it broke off."""
+    start, status = trace.start, trace.end.status
+    if status not in ("crashed", "error"):
+        return status == "finished"
+    unplayable = start.reader == "exact" or start.evidence is None
+    return bool(trace.of(Asked)) or (start.mode == "guided" and unplayable)
+
+
+def question_rows(trace: Trace) -> Iterator[dict[str, Any]]:
+    start, status = trace.start, trace.end.status
+    # `random` and `walkthrough` choose without a prompt, so nothing is read for them.
+    reader = start.reader if start.reader == "exact" or start.model else None
+    for reading in readings(trace):
+        question, recalled, correct = reading.question, reading.recalled, reading.correct
+        if status == "crashed":
+            # All of the episode fails, or a crash after the last question would go unpunished.
+            recalled = False if reading.has_evidence else None
+            correct = False if reader == "model" and question.choices else None
+        yield {
+            "agent": start.family or start.agent,
+            "suite": start.suite,
+            "game": start.game,
+            "question": question.id,
+            "ability": question.ability,
+            "memory_tokens": reading.memory_tokens,
+            "recalled": recalled if reader else None,
+            "correct": correct,
+            "has_evidence": reading.has_evidence,
+            "reworded": question.reworded,
+            "distance": reading.distance,
+            "chance": 1 / len(question.choices) if question.choices else None,
+            "recalled_tokens": reading.recalled_tokens,
+            "reader": reader,
+            "window": start.window,
+            "repeat": start.repeat,
+            "cluster": start.cluster,
+            "mode": start.mode,
+            "status": status,
+            "label": start.agent,
+            "text": question.text,
+        }
