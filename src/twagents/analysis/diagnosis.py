@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from twagents.reader.matching import Matcher, Verdict, quotes
-from twagents.trace.events import Call, Contents, Event, Played, Recall
-from twagents.trace.evidence import Evidence, Statement
+from twagents.reader import Verdict
+from twagents.reader.readings import KNOWN, Decision, decisions
+from twagents.reader.words import spaced
+from twagents.trace.events import Contents, Item
 from twagents.trace.files import Trace
 
 CAUSES = {
@@ -12,14 +13,15 @@ CAUSES = {
     "never_stored": "never stored",
     "not_recalled": "stored, not recalled",
     "not_in_prompt": "not recalled, store unknown",
+    "over_budget": "evidence does not fit the budget",
     "stale": "recalled an outdated fact",
+    "ambiguous": "recalled, but unordered or contradicted",
     "not_used": "recalled, not used",
     "no_choice": "made no choice",
     "guessed": "guessed",
     "crashed": "crashed",
     "undetermined": "undetermined",
 }
-_KNOWN = {Verdict.YES: True, Verdict.NO: False}
 
 
 @dataclass(frozen=True)
@@ -38,100 +40,78 @@ class Diagnosis:
 
 
 def diagnose(trace: Trace) -> Diagnosis:
-    evidence, status = trace.start.evidence, trace.end.status
-    if evidence is None or not trace.start.scored or status == "error":
+    """For a probe. One that was asked at several budgets is diagnosed at the largest."""
+    start = trace.start
+    found = decisions(trace) if start.evidence else ()
+    decision = max(found, key=lambda each: each.answer.memory_tokens, default=None)
+    if decision is None:
         return Diagnosis()
-    if status == "crashed":
+    if trace.end.status == "crashed":
         return Diagnosis(cause="crashed")
-    decision = _Decision(trace, evidence)
-    seen = all(decision.saw(fact) for fact in evidence.facts)
-    settled = {"won": None, "out_of_steps": "no_choice"}
-    if trace.start.contestant in ("random", "walkthrough"):
-        return Diagnosis(cause=settled.get(status, "guessed"), seen=seen)
+    question, reader, verdict = decision.question, decision.reader, decision.verdict
+    facts = question.evidence[0]
+    shown = [spaced(step.observation) for step in decision.shown]
+    seen = all(fact.earlier or any(spaced(fact.text) in text for text in shown) for fact in facts)
+    won = trace.end.status == "won" or bool(decision.correct)
+    chose = decision.answer.choice is not None
+    if start.contestant in ("random", "walkthrough"):
+        failed = not won and trace.end.status != "finished"
+        return Diagnosis(cause=("guessed" if chose else "no_choice") if failed else None, seen=seen)
 
-    recalled = min(map(decision.in_prompt, evidence.facts), default=Verdict.UNKNOWN)
-    held = [decision.in_store(fact) for fact in evidence.facts]
-    known = [match for match in held if match is not None]
-    stored = min(known, default=Verdict.UNKNOWN) if len(known) == len(held) else None
-    outdated = max(map(decision.in_prompt, evidence.outdated), default=Verdict.NO)
-
-    items = [item.text for recall in decision.recalls for item in recall.items]
-    relevance = [
-        max((decision.matcher.match(text, fact) for fact in evidence.facts), default=Verdict.NO)
-        for text in items
-    ]
+    in_prompt = decision.in_prompt
+    held = Verdict.YES if verdict is Verdict.YES else reader.holds(question, in_prompt)
+    outdated = reader.states(question, question.outdated, in_prompt)
+    if not decision.reports:
+        held, outdated = max(held, Verdict.UNKNOWN), max(outdated, Verdict.UNKNOWN)
+    stored = _stored(decision, held, in_prompt)
+    answered = decision.correct is not None or trace.end.status != "finished"
+    if won or (not answered and verdict is Verdict.YES):
+        cause = None
+    elif answered and not chose:
+        cause = "no_choice"
+    else:
+        cause = _cause(decision, seen, stored, held, outdated)
+    items = decision.recalled
+    relevant = sum(reader.states(question, facts, [item]) is Verdict.YES for item in items)
     return Diagnosis(
-        cause=settled.get(status, _cause(seen, stored, recalled, outdated)),
+        cause=cause,
         seen=seen,
-        stored=None if stored is None else _KNOWN.get(stored),
-        recalled=_KNOWN.get(recalled),
-        outdated=_KNOWN.get(outdated) if evidence.outdated else None,
-        acted_on=status == "won" if recalled is Verdict.YES else None,
-        recall_precision=relevance.count(Verdict.YES) / len(items) if items else None,
+        stored=None if stored is None else KNOWN.get(stored),
+        recalled=KNOWN.get(verdict),
+        outdated=KNOWN.get(outdated) if question.outdated else None,
+        acted_on=won if answered and verdict is Verdict.YES else None,
+        recall_precision=relevant / len(items) if items else None,
         decision_items=len(items),
         decision_tokens=sum(recall.tokens for recall in decision.recalls),
     )
 
 
-def matcher_for(trace: Trace, evidence: Evidence) -> Matcher:
-    steps = trace.of(Played)
-    said = [trace.start.goal, *evidence.choices]
-    said += [text for step in steps for text in (step.command or "", step.observation)]
-    said += [fact.text for fact in (*evidence.facts, *evidence.outdated)]
-    return Matcher(said, evidence.choices)
+def _stored(decision: Decision, held: Verdict, in_prompt: list[Item]) -> Verdict | None:
+    """None if the memory does not list its contents."""
+    contents = next(reversed(decision.trace.of(Contents)), None)
+    empty = decision.trace.start.contestant == "baseline" or (contents and contents.count == 0)
+    if held is Verdict.YES or empty:
+        return held
+    if contents is None or contents.items is None:
+        return None
+    return decision.reader.holds(decision.question, [*in_prompt, *contents.items])
 
 
-def _cause(seen: bool, stored: Verdict | None, recalled: Verdict, outdated: Verdict) -> str:
-    if recalled is Verdict.YES:
+def _cause(
+    decision: Decision, seen: bool, stored: Verdict | None, held: Verdict, outdated: Verdict
+) -> str:
+    if decision.verdict is Verdict.YES:
         return "not_used"
     if not seen:
         return "not_seen"
-    if Verdict.UNKNOWN in (recalled, outdated):
+    if decision.over_budget:
+        return "over_budget"
+    if Verdict.UNKNOWN in (decision.verdict, outdated):
         return "undetermined"
     if outdated is Verdict.YES:
         return "stale"
+    if held is Verdict.YES:
+        return "ambiguous"
     if stored is None:
         return "not_in_prompt"
     return {Verdict.NO: "never_stored", Verdict.YES: "not_recalled"}.get(stored, "undetermined")
-
-
-class _Decision:
-    """What an agent had before it when it chose its last command."""
-
-    def __init__(self, trace: Trace, evidence: Evidence) -> None:
-        marks = [at for at, event in enumerate(trace.events) if isinstance(event, Played)]
-        events: list[Event] = trace.events[marks[-2] : marks[-1]] if len(marks) > 1 else []
-        self.matcher = matcher_for(trace, evidence)
-        self.recalls = [event for event in events if isinstance(event, Recall)]
-        self._shown = [step.observation for step in trace.of(Played)[:-1]]
-        self._window = self._shown[max(0, len(self._shown) - trace.start.window) :]
-        self._prompts = [
-            str(message.get("content") or "")
-            for event in events
-            if isinstance(event, Call) and event.purpose == "acting"
-            for message in event.messages
-        ]
-        self._contents = next(reversed(trace.of(Contents)), None)
-        self._baseline = trace.start.contestant == "baseline"
-        self._reports = self._baseline or self._contents is not None or bool(trace.of(Recall))
-
-    def saw(self, fact: Statement) -> bool:
-        return fact.earlier or any(quotes(text, fact) for text in self._shown)
-
-    def in_prompt(self, fact: Statement) -> Verdict:
-        if any(quotes(text, fact) for text in (*self._window, *self._prompts)):
-            return Verdict.YES
-        if not self._reports:
-            # An agent that reports no reads may have put a paraphrase anywhere in its prompt.
-            return Verdict.UNKNOWN
-        texts = (item.text for recall in self.recalls for item in recall.items)
-        return max((self.matcher.match(text, fact) for text in texts), default=Verdict.NO)
-
-    def in_store(self, fact: Statement) -> Verdict | None:
-        """None if the memory does not list its contents."""
-        in_prompt, contents = self.in_prompt(fact), self._contents
-        if in_prompt is Verdict.YES or self._baseline or (contents and contents.count == 0):
-            return in_prompt
-        if contents is None or contents.items is None:
-            return None
-        return max([in_prompt, *(self.matcher.match(item.text, fact) for item in contents.items)])

@@ -26,6 +26,8 @@ _CAUSE_FILLS = {
     "not_recalled": ("#EEDD88", "///"),
     "not_in_prompt": ("#FFAABB", "\\\\\\"),
     "stale": ("#AAAA00", "xx"),
+    "over_budget": ("#DDCCAA", "oo"),
+    "ambiguous": ("#CCDDAA", "||"),
     "not_used": ("#99DDFF", ""),
     "no_choice": ("#44BB99", ".."),
     "guessed": ("#BBCC33", "--"),

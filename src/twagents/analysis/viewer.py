@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from twagents.analysis.diagnosis import matcher_for
 from twagents.analysis.escaping import shareable
 from twagents.analysis.runs import Runs
 from twagents.errors import InputError
-from twagents.reader.matching import Verdict, quotes
-from twagents.trace.events import Contents, Played, Recall
+from twagents.reader import Verdict
+from twagents.reader.readings import reader_of
+from twagents.trace.events import Contents, Item, Played, Recall
 from twagents.trace.files import Trace, read_trace
 
 MOST_EPISODES = 400
@@ -80,14 +80,15 @@ def _entry(runs: Runs, row: Any) -> dict[str, Any]:
 def _episode(trace: Trace) -> dict[str, Any]:
     """The events step by step, with each text marked where it holds the evidence."""
     evidence = trace.start.evidence
-    matcher = matcher_for(trace, evidence) if evidence else None
+    reader = reader_of(trace)
+    question = evidence.as_question(trace.start.suite, "", 0) if evidence else None
     kinds = {"evidence": evidence.facts, "outdated": evidence.outdated} if evidence else {}
 
     def mark(text: str) -> str:
         found = {
-            kind: max((matcher.match(text, fact) for fact in facts), default=Verdict.NO)
+            kind: reader.states(question, facts, [Item(text=text)])
             for kind, facts in kinds.items()
-            if matcher
+            if question
         }
         sure = [kind for kind, match in found.items() if match is Verdict.YES]
         return sure[0] if sure else "unsure" if found.get("evidence") is Verdict.UNKNOWN else ""
@@ -97,10 +98,9 @@ def _episode(trace: Trace) -> dict[str, Any]:
     for event in trace.events:
         shown = event.model_dump(mode="json")
         if isinstance(event, Played):
-            said = [
-                k for k, facts in kinds.items() if any(quotes(event.observation, f) for f in facts)
-            ]
-            steps.append(shown | {"mark": next(iter(said), ""), "events": [] if steps else early})
+            steps.append(
+                shown | {"mark": mark(event.observation), "events": [] if steps else early}
+            )
             continue
         if isinstance(event, Recall | Contents):
             for item in shown["items"] or []:

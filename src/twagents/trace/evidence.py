@@ -25,6 +25,17 @@ class Statement(BaseModel):
     """The number of the step that says it. A probe's statements are found by their text."""
 
 
+class Order(BaseModel):
+    """The order is the fact: a set's first statement must be seen to come before its others."""
+
+    model_config = ConfigDict(frozen=True)
+
+    adjacent: bool = False
+    """It must come just before."""
+    others: tuple[Statement, ...] = ()
+    """Statements about the other choices, none of which may seem to come between."""
+
+
 class Evidence(BaseModel):
     """A probe's one irreversible choice, and the facts that settle it."""
 
@@ -41,6 +52,7 @@ class Evidence(BaseModel):
     """Steps of the walkthrough after the last fact, up to and including the question."""
     conclusions: tuple[Statement, ...] = ()
     """For each choice, the sentence that gives it as the answer. Format 1 has none."""
+    order: Order | None = None
 
     @property
     def chance(self) -> float:
@@ -57,6 +69,7 @@ class Evidence(BaseModel):
             choices=self.choices,
             answer=self.answer,
             conclusions=self.conclusions,
+            order=self.order,
         )
 
 
@@ -82,5 +95,6 @@ class Question(BaseModel):
     """One of the choices, if there are any."""
     conclusions: tuple[Statement, ...] = ()
     """For each choice, the sentence that gives it as the answer. Empty where there is none."""
+    order: Order | None = None
     reworded: bool = False
     """It shares no telling word with its evidence, beyond the names that it needs."""

@@ -60,6 +60,12 @@ def _plot(dials: AffordanceDials, rng: Random, answer: int) -> Plot:
         question=f"Now it is your turn. Which will work on the {device}: {listed(names, 'or')}?",
         verb="use",
         names=names,
+        conclusions=tuple(
+            Statement(
+                text=f"The {name} makes the {device} {effect}.", key=(device,), value=(cause,)
+            )
+            for name, cause in zip(names, causes, strict=False)
+        ),
     )
 
 

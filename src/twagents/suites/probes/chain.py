@@ -43,6 +43,7 @@ def _plot(dials: ChainDials, rng: Random, answer: int) -> Plot:
         question=room.question(treasure),
         verb="open",
         names=room.names,
+        conclusions=room.conclusions(treasure),
     )
 
 

@@ -26,6 +26,7 @@ def _plot(dials: InterferenceDials, rng: Random, answer: int) -> Plot:
         question=room.question(things[asked]),
         verb="open",
         names=room.names,
+        conclusions=room.conclusions(things[asked]),
     )
 
 

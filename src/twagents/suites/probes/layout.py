@@ -61,6 +61,8 @@ def _evidence(twins: Sequence[Plot], answer: int, gap: int) -> Evidence:
         choices=choices,
         answer=choices[answer],
         distance=len(plot.beats) - last + breaks + gap,
+        conclusions=plot.conclusions,
+        order=plot.order,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from twagents.trace.evidence import Statement
+from twagents.trace.evidence import Order, Statement
 
 HOW_TO_PLAY = "Type wait until you are asked, then choose once."
 
@@ -38,7 +38,7 @@ class ChoiceDials(Dials):
 class Plot:
     """One twin, before filler and decoys are put around it.
 
-    Twins may differ in `beats`, `facts` and `outdated` only.
+    Twins may differ in `beats`, `facts`, `outdated` and `order` only.
     """
 
     goal: str
@@ -56,3 +56,6 @@ class Plot:
     """Sentences that name some choices, in place of `{}`, and say nothing of the answer."""
     visits: tuple[int, ...] = ()
     """After each of these numbers of beats an episode ends, and a later one goes on."""
+    conclusions: tuple[Statement, ...] = ()
+    """For each name, the sentence that gives it as the answer."""
+    order: Order | None = None

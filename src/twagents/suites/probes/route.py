@@ -63,6 +63,14 @@ def _plot(dials: RouteDials, rng: Random, answer: int) -> Plot:
         verb="go",
         names=tuple(ways),
         decoys=_DECOYS,
+        conclusions=tuple(
+            Statement(
+                text=f"From the {here} the way to the {target} is {way}.",
+                key=(here, target),
+                value=(way,),
+            )
+            for way in ways
+        ),
     )
 
 

@@ -48,6 +48,13 @@ class Storeroom:
     def question(self, thing: str) -> str:
         return self.asking.format(thing=thing, any=listed(self.names, "or"))
 
+    def conclusions(self, thing: str) -> tuple[Statement, ...]:
+        key = tuple(thing.split())
+        return tuple(
+            Statement(text=f"The {thing} is in the {name}.", key=key, value=(material,))
+            for name, material in zip(self.names, self.materials, strict=True)
+        )
+
     def put(
         self, rng: Random, thing: str, material: str, wordings: tuple[str, ...] = _PUTS
     ) -> Statement:

@@ -40,6 +40,7 @@ def _plot(dials: UpdateDials, rng: Random, answer: int) -> Plot:
         question=room.question(treasure),
         verb="open",
         names=room.names,
+        conclusions=room.conclusions(treasure),
     )
 
 
