@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from twagents.suites.challenges import COIN_COLLECTOR, COOKING, SIMPLE, TREASURE_HUNTER
 from twagents.suites.files import Files
+from twagents.suites.histories import HISTORIES, LOCOMO
 from twagents.suites.probes import PROBES
 from twagents.suites.suite import Suite
 
@@ -14,4 +15,6 @@ SUITES: Mapping[str, Suite] = {
     "treasure_hunter": TREASURE_HUNTER,
     "simple": SIMPLE,
     "files": Files(),
+    "histories": HISTORIES,
+    "locomo": LOCOMO,
 }

@@ -1,15 +1,14 @@
 """Finds users' games and reads their files."""
 
-import glob
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from twagents.errors import InputError
 from twagents.game.interpreter import check_story_file
+from twagents.suites.paths import matching_files
 
 _PREFERENCE = (".z8", ".json", ".ulx")
 _PARTS = ("KB", "world", "infos", "quests", "grammar")
@@ -51,24 +50,10 @@ class GameFiles:
 
 def find_games(pattern: str, base: Path) -> list[Path]:
     """One file for each game, in the order of their paths. A folder stands for its games."""
-    named = base / Path(pattern).expanduser()
-    if named.is_dir():
-        matches = list(named.iterdir())
-    elif named.exists():
-        matches = [named]
-    else:
-        wanted = Path(pattern).expanduser()
-        spellings = {wanted.suffix, wanted.suffix.lower(), wanted.suffix.upper()}
-        patterns = [str(wanted).removesuffix(wanted.suffix) + suffix for suffix in spellings]
-        # Path.glob takes no absolute pattern.
-        search = partial(glob.glob, root_dir=base, recursive=True)
-        matches = [base / match for spelling in patterns for match in search(spelling)]
-    files = [m.absolute() for m in matches if m.suffix.lower() in _PREFERENCE and not m.is_dir()]
+    files = [it for it in matching_files(pattern, base) if it.suffix.lower() in _PREFERENCE]
     games: dict[Path, Path] = {}
     for file in sorted(files, key=lambda file: (_PREFERENCE.index(file.suffix.lower()), file)):
-        # macOS leaves a `._name` beside each file in an archive.
-        if not file.name.startswith("._"):
-            games.setdefault(file.with_suffix(""), file)
+        games.setdefault(file.with_suffix(""), file)
     if not games:
         raise InputError(
             f'files option path: "{pattern}" matches no .z8, .json or .ulx file'

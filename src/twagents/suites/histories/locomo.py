@@ -1,0 +1,131 @@
+"""Reads LoCoMo's `locomo10.json` as it is published."""
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from twagents.errors import InputError, at, explain
+from twagents.suites.histories.drafting import Draft, as_text
+from twagents.suites.histories.suite import FoundHistory
+
+ABILITIES = {1: "multi_hop", 2: "temporal", 3: "open_domain", 4: "single_hop"}
+_FALSE_PREMISE = 5
+_SESSION = re.compile(r"session_(\d{1,9})")
+_TURN = re.compile(r"D:?0*(\d+):0*(\d+)")
+_DATE = "%I:%M %p on %d %B, %Y"
+
+
+class _Turn(BaseModel):
+    dia_id: str
+    speaker: str
+    text: str
+    blip_caption: str | None = None
+
+
+class _Question(BaseModel):
+    question: str
+    category: int
+    evidence: list[str] = []
+    answer: str | int | float | None = None
+
+
+class _Sample(BaseModel):
+    sample_id: str
+    conversation: dict[str, Any]
+    qa: list[_Question]
+
+
+_SAMPLES = TypeAdapter(list[_Sample])
+_TURNS = TypeAdapter(list[_Turn])
+
+
+def read(text: str) -> list[FoundHistory]:
+    try:
+        samples = _SAMPLES.validate_python(json.loads(text))
+    except ValidationError as error:
+        raise InputError(f"not LoCoMo's list of conversations: {explain(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON ({error}).") from None
+    if not samples:
+        raise InputError("it has no conversation.")
+    return [_conversation(sample) for sample in samples]
+
+
+def _conversation(sample: _Sample) -> FoundHistory:
+    draft = Draft()
+    with at(f"{sample.sample_id:.60}"):
+        sessions = filter(None, map(_SESSION.fullmatch, sample.conversation))
+        for session in sorted(sessions, key=lambda found: int(found[1])):
+            with at(session[0]):
+                _add_session(sample.conversation, session[0], draft)
+        left_out = _add_questions(sample.qa, draft)
+        if not draft.questions:
+            raise InputError("it has no question that can be asked.")
+    asked = f"asks {len(draft.questions)} of {len(sample.qa)} questions."
+    notices = (f"{asked} Left out: {'; '.join(left_out)}.",) if left_out else ()
+    return FoundHistory(draft.history(), sample.sample_id, notices)
+
+
+def _add_session(conversation: dict[str, Any], session: str, draft: Draft) -> None:
+    date = as_text(conversation.get(f"{session}_date_time"), f"{session}_date_time")
+    try:
+        turns = _TURNS.validate_python(conversation[session])
+        time = datetime.strptime(date, _DATE).isoformat(timespec="minutes")
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+    except ValueError:
+        raise InputError(f'its date {date!r:.60} is not like "1:56 pm on 8 May, 2023".') from None
+    for turn in turns:
+        image = f" [shares an image: {turn.blip_caption.strip()}]" if turn.blip_caption else ""
+        text = as_text(f"{turn.speaker}: {turn.text.strip()}{image}", "text")
+        draft.add_step(_turn_id(turn.dia_id), text, time)
+
+
+def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
+    """Says which were left out, and why. A question's id is its place in the file, from 1."""
+    left_out, false_premise = [], []
+    for number, it in enumerate(questions, 1):
+        # Some ids are joined in one text, as in "D8:6; D9:17".
+        turns = [_turn_id(name) for name in re.findall(r"[^\s;,]+", " ".join(it.evidence))]
+        lacking = next((turn for turn in turns if turn not in draft.numbers), None)
+        if it.category == _FALSE_PREMISE:
+            false_premise.append(number)
+        elif it.category not in ABILITIES:
+            left_out.append(f"q{number}, of the unknown category {it.category}")
+        elif not turns:
+            left_out.append(f"q{number}, which names no evidence")
+        elif lacking:
+            # The rest of its evidence would earn a yes that the question may not deserve.
+            left_out.append(f'q{number}, whose evidence "{lacking:.20}" is no turn')
+        else:
+            with at(f"q{number}"):
+                draft.add_question(
+                    f"q{number}",
+                    [turns],
+                    text=as_text(it.question, "question"),
+                    ability=ABILITIES[it.category],
+                    answer=None if it.answer is None else as_text(it.answer, "answer"),
+                )
+    if false_premise:
+        count = len(false_premise)
+        left_out.append(f"{count} of category 5, with a false premise ({_ranges(false_premise)})")
+    return left_out
+
+
+def _turn_id(name: str) -> str:
+    """Mends the slips "D:11:26" and "D30:05"."""
+    found = _TURN.fullmatch(name)
+    return f"D{found[1]}:{found[2]}" if found else name
+
+
+def _ranges(numbers: list[int]) -> str:
+    known = set(numbers)
+    firsts = (it for it in numbers if it - 1 not in known)
+    lasts = (it for it in numbers if it + 1 not in known)
+    runs = zip(firsts, lasts, strict=True)
+    return ", ".join(
+        f"q{first}" if first == last else f"q{first} to q{last}" for first, last in runs
+    )

@@ -1,0 +1,146 @@
+"""A suite whose histories come from the user's files."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from twagents.errors import InputError, at
+from twagents.suites.history import History
+from twagents.suites.paths import matching_files
+from twagents.suites.spec import GameSpec, Secrets
+
+MOST_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class FoundHistory:
+    history: History
+    name: str = ""
+    """Tells it from the others in its file."""
+    notices: tuple[str, ...] = ()
+    """What was left out of it."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the content, so that neither a file's place nor its layout changes it."""
+        digest = hashlib.sha256()
+        for step in self.history.steps:
+            digest.update(json.dumps([step.observation, step.time]).encode())
+        for it in self.history.questions:
+            # Field by field, so that a new field of `Question` changes no stored run's games.
+            sets = [[statement.step for statement in each] for each in it.evidence]
+            fields = [it.id, it.text, it.ability, it.after, sets, it.choices, it.answer]
+            digest.update(json.dumps(fields).encode())
+        return digest.hexdigest()
+
+
+Read = Callable[[str], list[FoundHistory]]
+
+
+class HistoryOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    path: str = Field(
+        min_length=1, description="A file, a folder or a pattern, from the experiment file."
+    )
+    skip: int = Field(
+        0, ge=0, description="Histories to leave out at the start, such as those that you tuned on."
+    )
+
+
+@dataclass(frozen=True)
+class HistoryFiles:
+    name: str
+    summary: str
+    suffixes: tuple[str, ...]
+    """Of the files that a folder stands for."""
+    read: Read
+    options = HistoryOptions
+    is_probe = False
+
+    def plan(
+        self, options: BaseModel, count: int | None, seed: int, base: Path
+    ) -> list[tuple[GameSpec, ...]]:
+        """With no `count`, all the histories that the path holds."""
+        chosen = HistoryOptions.model_validate(options)
+        end = None if count is None else chosen.skip + count
+        found = list(islice(self._specs(chosen, base), end))
+        if len(found) < (end or chosen.skip + 1):
+            asked = (f"{key}: {it}" for key, it in (("skip", chosen.skip), ("count", count)) if it)
+            raise InputError(
+                f'{" and ".join(asked)}, but the different histories in "{chosen.path}" number only'
+                f" {len(found)}. Ask for fewer."
+            )
+        return [(spec,) for spec in found[chosen.skip :]]
+
+    def history(self, spec: GameSpec) -> History:
+        return self._found(spec).history
+
+    def notices(self, spec: GameSpec) -> list[str]:
+        return [f"{spec.name}: {notice}" for notice in self._found(spec).notices]
+
+    def build(self, spec: GameSpec, path: Path) -> Secrets:
+        raise InputError(f"{self.name} holds histories, and no game to play or to verify.")
+
+    def _specs(self, chosen: HistoryOptions, base: Path) -> Iterator[GameSpec]:
+        values = chosen.model_dump()
+        if Path(chosen.path).is_absolute():
+            values["path"] = Path(chosen.path).name
+        digests = set()
+        for file in self._files(chosen.path, base):
+            for digest, found in _histories(file, self.read).items():
+                # A copy of a history is not a second sample.
+                if digest not in digests:
+                    digests.add(digest)
+                    stem = re.sub(r"[^a-z0-9_.-]+", "_", (found.name or file.stem).lower())[:48]
+                    name = f"{self.name}-{stem}-{digest[:12]}"
+                    yield GameSpec(self.name, name, values, 0, name, source=file, content=digest)
+
+    def _files(self, pattern: str, base: Path) -> list[Path]:
+        files = matching_files(pattern, base)
+        wanted = "file"
+        if (base / Path(pattern).expanduser()).is_dir():
+            files = [file for file in files if file.suffix.lower() in self.suffixes]
+            wanted = f"{self.suffixes[0]} file"
+        if not files:
+            raise InputError(
+                f'{self.name} option path: "{pattern}" matches no {wanted}'
+                f" (looked from {base.absolute()})."
+            )
+        return files
+
+    def _found(self, spec: GameSpec) -> FoundHistory:
+        assert spec.source is not None
+        if found := _histories(spec.source, self.read).get(spec.content):
+            return found
+        raise InputError(f"{spec.source}: it changed during the run. Run the experiment again.")
+
+
+def _histories(file: Path, read: Read) -> dict[str, FoundHistory]:
+    with at(file):
+        try:
+            if file.stat().st_size > MOST_BYTES:
+                raise InputError(f"past the limit of {MOST_BYTES // 10**6} MB a file. Split it.")
+            if not file.is_file():
+                raise InputError("not an ordinary file. A history is read more than once.")
+            return _parsed(file.read_text(encoding="utf-8-sig"), read)
+        except OSError as error:
+            raise InputError(f"{error.strerror}.") from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise InputError(f"line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str, read: Read) -> dict[str, FoundHistory]:
+    """A file of many histories is asked for each in turn."""
+    if "\0" in text:
+        raise InputError("not UTF-8 text, as it has zero bytes. Save the file as UTF-8.")
+    return {found.digest: found for found in read(text)}
