@@ -66,10 +66,10 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, saved):
 
 def test_other_keys_and_empty_steps_are_named_and_block_nothing(read):
     logged = CAT | {"speaker": "Ben", "tier": "gold", "next": 3}
-    history, notices, _ = read(lines(KEY, logged, {"text": " "}, ASK))
+    history, notices, _ = read(lines(KEY, logged, {"text": " "}, {"text": None}, ASK))
     assert len(history.steps) == 2
     assert "'next', 'speaker', 'tier'" in notices[0]
-    assert "1 step(s) with no text are left out, from line 3" in notices[1]
+    assert "2 step(s) with no text are left out, from line 3" in notices[1]
 
 
 @pytest.mark.parametrize(
@@ -113,6 +113,7 @@ def test_a_bad_line_gets_its_file_its_number_and_the_cause(read, line, cause):
         (lines(KEY, ASK).encode("utf-16-le"), "not UTF-8"),
         (lines(KEY, {"text": "caf\u00e9"}, ASK).encode("cp1252"), "line 2: not UTF-8"),
         (lines(KEY), "no question"),
+        (lines(KEY | {"text": ""}, ASK), "line 2: .* the step on line 1 has no text"),
     ],
 )
 def test_a_file_that_is_no_history_says_why(read, data, cause):

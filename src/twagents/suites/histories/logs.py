@@ -35,6 +35,7 @@ def read(text: str) -> list[FoundHistory]:
     draft = Draft()
     ignored: set[str] = set()
     empty: list[int] = []
+    empty_ids: dict[str | None, int] = {}
     for number, written in enumerate(io.StringIO(text), 1):
         # Files that were joined keep their byte order marks.
         if not (written := written.lstrip("\ufeff").strip()):
@@ -43,13 +44,14 @@ def read(text: str) -> list[FoundHistory]:
             line = _parse(written)
             if "question" in line:
                 ignored |= _other_keys(line, _QUESTION_KEYS)
-                _add_question(line, draft)
+                _add_question(line, draft, empty_ids)
                 continue
             ignored |= _other_keys(line, _STEP_KEYS)
             if said := as_text(line["text"], "text"):
                 draft.add_step(_optional(line, "id"), said, _time(line))
             else:
                 empty.append(number)
+                empty_ids[_optional(line, "id")] = number
     if not draft.questions:
         raise InputError('it has no question. Add lines like {"question": …, "evidence": [ids]}.')
     notices = []
@@ -76,11 +78,11 @@ def _parse(written: str) -> _Line:
     for written_key, value in pairs:
         key = written_key.strip().lower()
         # A table that is saved as JSON Lines has every column in every line.
-        if value is None:
+        if value is None and key != "text":
             continue
         if key in line and key in (*_STEP_KEYS, *_QUESTION_KEYS):
             raise InputError(f'"{key}" is there twice. Keep one.')
-        line[key] = value
+        line[key] = "" if value is None else value
     if "text" in line and "question" in line:
         if line["text"] != "" and line["question"] != "":
             raise InputError('it has both "text" and "question". Give each a line of its own.')
@@ -128,10 +130,10 @@ def _time(line: _Line) -> str | None:
     raise InputError(f'"time" must be ISO 8601, such as "2026-03-01T09:30", not {time!r:.60}.')
 
 
-def _add_question(line: _Line, draft: Draft) -> None:
+def _add_question(line: _Line, draft: Draft, empty_ids: dict[str | None, int]) -> None:
     if not (text := as_text(line["question"], "question")):
         raise InputError('"question" is empty.')
-    evidence, choices = _evidence(line.get("evidence", []), draft), _choices(line)
+    evidence, choices = _evidence(line.get("evidence", []), draft, empty_ids), _choices(line)
     if not evidence and not choices:
         raise InputError(
             'nothing can score this question. Give it "evidence", the ids of the steps that'
@@ -147,7 +149,7 @@ def _add_question(line: _Line, draft: Draft) -> None:
     )
 
 
-def _evidence(value: Any, draft: Draft) -> list[list[str]]:
+def _evidence(value: Any, draft: Draft, empty_ids: dict[str | None, int]) -> list[list[str]]:
     listed = value if type(value) is list else [] if value == "" else [value]
     sets = [each for each in listed if type(each) is list]
     if sets and (len(sets) < len(listed) or not all(sets)):
@@ -155,6 +157,8 @@ def _evidence(value: Any, draft: Draft) -> list[list[str]]:
     names = [[as_text(it, "evidence") for it in each] for each in sets or [listed] if each]
     for name in (name for each in names for name in each):
         if name not in draft.numbers:
+            if name in empty_ids:
+                raise InputError(f'"evidence": the step on line {empty_ids[name]} has no text.')
             close = next((it for it in draft.numbers if it.lower() == name.lower()), None)
             advice = f'Did you mean "{close}"?' if close else "A question follows its evidence."
             raise InputError(f'"evidence": no earlier step has the id "{name:.60}". {advice}')
