@@ -9,6 +9,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DROP = "drop the connection"
+TRICKLE = "send line breaks for ever"
 
 
 def text_of(body):
@@ -21,8 +22,8 @@ def tools_of(body):
 
 
 def is_check(body):
-    """The call with which a run proves that its model answers."""
-    return text_of(body) == "Confirm that you are ready."
+    """One of the calls with which a run proves that its model answers."""
+    return "Confirm that you are ready" in text_of(body)
 
 
 def say(content):
@@ -81,13 +82,15 @@ def word_vector(text, size=64):
 class ScriptedServer:
     """`model(body)` gives a message, or a whole answer.
 
-    `fault(body)` may give (status, payload, headers), DROP, or seconds to stall and then drop.
+    `fault(body)` may give (status, payload, headers), DROP, TRICKLE, or seconds to stall and then
+    drop. A payload of bytes is sent as it is.
     """
 
     def __init__(self, model=reader):
         self.model, self.fault, self.delay = model, lambda body: None, 0
         self.requests, self.usage, self.keys = [], [], set()
         """`requests` and `usage` hold the answered chat requests, without the opening check."""
+        self.closed = False
         self._http = _Http(("127.0.0.1", 0), _Handler)
         self._http.script = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
@@ -98,7 +101,7 @@ class ScriptedServer:
         return {"name": "openai:scripted", "base_url": self.url, **changes}
 
     def close(self):
-        self.fault = lambda body: DROP
+        self.fault, self.closed = lambda body: DROP, True
         self._http.shutdown()
         self._http.server_close()
 
@@ -140,12 +143,21 @@ class _Handler(BaseHTTPRequestHandler):
             time.sleep(0 if fault == DROP else fault)
             self.close_connection = True
             return
+        if fault == TRICKLE:
+            self.send_response(200)
+            self.send_header("Connection", "close")
+            self.end_headers()
+            while not script.closed:
+                self.wfile.write(b"\n")
+                time.sleep(0.05)
+            return
         status, payload, headers = fault or (200, script.answer(self.path, body), {})
-        data = json.dumps(payload).encode()
+        data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", **headers}.items():
             self.send_header(name, value)
-        self.send_header("Content-Length", str(len(data)))
+        if "Content-Length" not in headers:
+            self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
 

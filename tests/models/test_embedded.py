@@ -2,11 +2,16 @@
 
 import json
 
+import gguf
+import jinja2
+import numpy as np
 import psutil
 import pytest
+from safetensors.numpy import save_file
 
 from twagents import InputError
 from twagents.models.connect import check_model, connect
+from twagents.models.embedded.server import _template
 from twagents.models.embedded.weights import choose_files, find_weights
 from twagents.models.provider import PromptTooLongError, Request
 from twagents.models.settings import ModelSettings
@@ -100,3 +105,43 @@ def test_a_repository_of_gguf_files_is_fetched_once(tmp_path, monkeypatch):
     monkeypatch.setattr(f"{module}.hub_listing", lambda repo: listings.pop())
     monkeypatch.setattr(f"{module}.hub_file", lambda repo, name: tmp_path / name)
     assert find_weights("a/m") == find_weights("a/m") == tmp_path / "m-Q4_0.gguf"
+
+
+def test_a_model_that_may_think_is_still_held_to_the_commands():
+    with connect(ModelSettings(name=f"local:{SMALL}", context=512, reasoning=True)) as connection:
+        model = connection.open()
+        assert model.complete(ask("Go west.", commands=ODD_COMMANDS)).content in ODD_COMMANDS
+        request = ask("Go west.", tools=[ACT_TOOL.schema()], must_call=True, commands=ODD_COMMANDS)
+        (call,) = model.complete(request).tool_calls
+        assert json.loads(call.arguments)["command"] in ODD_COMMANDS
+
+
+def test_a_smollm3_checkpoint_in_shards_is_converted_once_and_told_not_to_think(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TWAGENTS_CACHE", str(tmp_path))
+    config = {"model_type": "smollm3", "vocab_size": 128256, "max_position_embeddings": 65536}
+    config |= dict.fromkeys(["num_hidden_layers", "num_attention_heads", "num_key_value_heads"], 1)
+    config |= {"hidden_size": 32, "intermediate_size": 32, "rms_norm_eps": 1e-6, "rope_theta": 1e6}
+    config |= {"bos_token_id": 0, "eos_token_id": 1}
+    added = [{"id": 1, "content": "<think>", "special": False}]
+    tokenizer = {"added_tokens": added, "model": {"vocab": {"a": 0}, "merges": ["a a"]}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
+    shards = [f"model-0000{number}-of-00002.safetensors" for number in (1, 2)]
+    for shard, name in zip(shards, ["embed_tokens", "layers.0.self_attn.q_proj"], strict=True):
+        save_file({f"model.{name}.weight": np.ones((32, 32), np.float32)}, tmp_path / shard)
+    module = "twagents.models.embedded.weights"
+    monkeypatch.setattr(f"{module}.hub_listing", lambda repo: shards)
+    monkeypatch.setattr(f"{module}.hub_file", lambda repo, name: tmp_path / name)
+
+    weights = find_weights("a/m", 32768)
+    assert weights == find_weights("a/m")
+    file = gguf.GGUFReader(weights)
+    assert [tensor.name for tensor in file.tensors] == ["token_embd.weight", "blk.0.attn_q.weight"]
+    assert file.fields["tokenizer.ggml.tokens"].contents() == ["a", "<think>"]
+    assert file.fields["tokenizer.ggml.pre"].contents() == "smaug-bpe"
+    template = jinja2.Template(_template(weights))
+    for thinking, end in [(False, "assistant\n<think>\n\n</think>\n"), (True, "assistant\n")]:
+        prompt = template.render(messages=[], add_generation_prompt=True, enable_thinking=thinking)
+        assert prompt.endswith(end)

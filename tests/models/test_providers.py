@@ -5,8 +5,9 @@ import sys
 from dataclasses import replace
 
 import pytest
+from models.apis import ACT, ASK, KEY, Anthropic, Bedrock, Ollama, only
 from playing import experiment, rows
-from scripted import DROP, ScriptedServer, call, completion, say
+from scripted import DROP, call, completion, say
 
 import twagents
 from twagents.models.connect import Connection, check_model
@@ -14,190 +15,9 @@ from twagents.models.meter import Meter
 from twagents.models.provider import AccessError, PromptTooLongError, ProviderError, Request
 from twagents.models.settings import ModelSettings
 from twagents.tools.react import ReactLoop
-from twagents.tools.tool import ACT_TOOL, Tool
+from twagents.tools.tool import Tool
 from twagents.trace.events import ToolUse
 from twagents.trace.recorder import Recorder
-
-KEY = "dummy-key-for-tests"
-ASK = Request([{"role": "system", "content": "Play."}, {"role": "user", "content": "Well?"}])
-ACT = replace(ASK, tools=[ACT_TOOL.schema()], must_call=True)
-
-
-def as_openai(messages, tools):
-    functions = [{"function": {"name": name}} for name in tools]
-    turns = [{"role": role, "content": text} for role, text in messages]
-    return {"model": "", "messages": turns, "tools": functions}
-
-
-def parts(message):
-    """The text and the calls of a message in OpenAI's format."""
-    functions = [it["function"] for it in message.get("tool_calls", [])]
-    return message["content"] or "", [(it["name"], json.loads(it["arguments"])) for it in functions]
-
-
-class Anthropic:
-    name, path = "anthropic:claude-haiku-4-5", "/v1/messages"
-    too_long = (400, "prompt is too long: 201234 tokens > 200000 maximum")
-
-    def read(self, body):
-        messages = [("system", body["system"])] if "system" in body else []
-        for message in body["messages"]:
-            content = message["content"]
-            for block in [{"text": content}] if isinstance(content, str) else content:
-                if block.get("type") == "tool_result":
-                    messages.append(("tool", block["content"]))
-                elif "text" in block:
-                    messages.append((message["role"], block["text"]))
-        return as_openai(messages, [tool["name"] for tool in body.get("tools", [])])
-
-    def limits(self, body):
-        return body["max_tokens"], body.get("temperature")
-
-    def write(self, message, *, cut=False, usage=True):
-        text, calls = parts(message)
-        content = [{"type": "text", "text": text}] * bool(text) + [
-            {"type": "tool_use", "id": "toolu_1", "name": name, "input": it} for name, it in calls
-        ]
-        counts = {"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": 7}
-        return {
-            "id": "msg_1",
-            "type": "message",
-            "role": "assistant",
-            "model": "claude",
-            "content": content,
-            "stop_reason": "max_tokens" if cut else "tool_use" if calls else "end_turn",
-        } | ({"usage": counts} if usage else {})
-
-    def refuse(self, status, text):
-        error = {"type": "error", "error": {"type": "api_error", "message": text}}
-        return status, error, {"retry-after-ms": "1"}
-
-
-class Bedrock:
-    name, path = "bedrock:amazon.nova-lite-v1:0", "/model/amazon.nova-lite-v1%3A0/converse"
-    too_long = (400, "Input is too long for requested model.")
-
-    def read(self, body):
-        messages = [("system", block["text"]) for block in body.get("system", [])]
-        for message in body["messages"]:
-            for block in message["content"]:
-                if "toolResult" in block:
-                    messages.append(("tool", block["toolResult"]["content"][0]["text"]))
-                elif "text" in block:
-                    messages.append((message["role"], block["text"]))
-        tools = body.get("toolConfig", {}).get("tools", [])
-        return as_openai(messages, [tool["toolSpec"]["name"] for tool in tools])
-
-    def limits(self, body):
-        return body["inferenceConfig"]["maxTokens"], body["inferenceConfig"].get("temperature")
-
-    def write(self, message, *, cut=False, usage=True):
-        text, calls = parts(message)
-        content = [{"text": text}] * bool(text) + [
-            {"toolUse": {"toolUseId": "t1", "name": name, "input": it}} for name, it in calls
-        ]
-        counts = {"inputTokens": 600, "cacheReadInputTokens": 400, "outputTokens": 7}
-        return {
-            "output": {"message": {"role": "assistant", "content": content}},
-            "stopReason": "max_tokens" if cut else "tool_use" if calls else "end_turn",
-            "metrics": {"latencyMs": 1},
-        } | ({"usage": counts | {"totalTokens": 1007}} if usage else {})
-
-    def refuse(self, status, text):
-        kind = {
-            400: "Validation",
-            403: "AccessDenied",
-            404: "ResourceNotFound",
-            424: "ModelError",
-            429: "Throttling",
-            503: "ServiceUnavailable",
-        }[status]
-        return status, {"message": text}, {"x-amzn-ErrorType": f"{kind}Exception"}
-
-
-class Ollama:
-    name, path = "ollama:llama3.2:3b", "/api/chat"
-    too_long = (400, "the input length exceeds the context length")
-
-    def read(self, body):
-        messages = [(it["role"], it.get("content")) for it in body["messages"]]
-        return as_openai(messages, [tool["function"]["name"] for tool in body.get("tools", [])])
-
-    def limits(self, body):
-        return body["options"]["num_predict"], body["options"].get("temperature")
-
-    def write(self, message, *, cut=False, usage=True):
-        text, calls = parts(message)
-        functions = [{"function": {"name": name, "arguments": it}} for name, it in calls]
-        return {
-            "model": "llama3.2:3b",
-            "message": {"role": "assistant", "content": text, "tool_calls": functions},
-            "done": True,
-            "done_reason": "length" if cut else "stop",
-        } | ({"prompt_eval_count": 1000, "eval_count": 7} if usage else {})
-
-    def refuse(self, status, text):
-        return status, {"error": text}, {}
-
-
-class Mock(ScriptedServer):
-    """The scripted model behind another API. `faults` are served first, one each."""
-
-    def __init__(self, api):
-        super().__init__()
-        self.api, self.bodies, self.faults = api, [], []
-        self.fault = self._next_fault
-        self.address = self.url.removesuffix("/v1")
-
-    def _next_fault(self, body):
-        self.bodies.append(body)
-        return self.faults.pop(0) if self.faults else None
-
-    def answer(self, path, body):
-        assert path == self.api.path
-        answer = super().answer(path, self.api.read(body))
-        return self.api.write(answer["choices"][0]["message"])
-
-    def settings(self, **changes):
-        return {"name": self.api.name, "base_url": self.address, "retries": 0, **changes}
-
-    def connection(self, **changes):
-        return Connection(ModelSettings(**self.settings(**changes)))
-
-    def reply(self, served, request=ASK, **changes):
-        self.faults = [(200, served, {}) if isinstance(served, dict) else served]
-        return self.connection(**changes).open().complete(request)
-
-
-@pytest.fixture(autouse=True)
-def dummy_credentials(monkeypatch, tmp_path):
-    for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "OLLAMA_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
-    for name in ("FULL", "RELATIVE"):
-        monkeypatch.delenv(f"AWS_CONTAINER_CREDENTIALS_{name}_URI", raising=False)
-    for name in ("AWS_DEFAULT_REGION", "AWS_WEB_IDENTITY_TOKEN_FILE", "ANTHROPIC_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
-    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
-        monkeypatch.setenv(name, str(tmp_path / "absent"))
-    for name in ("ANTHROPIC_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-        monkeypatch.setenv(name, KEY)
-    monkeypatch.setenv("AWS_REGION", "us-east-1")
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-
-
-def marked(*apis):
-    return [pytest.param(it, marks=pytest.mark.extra(it.name.partition(":")[0])) for it in apis]
-
-
-@pytest.fixture(params=marked(Anthropic, Bedrock, Ollama))
-def mock(request):
-    server = Mock(request.param())
-    yield server
-    server.close()
-
-
-def only(*apis):
-    return pytest.mark.parametrize("mock", marked(*apis), indirect=True)
 
 
 def test_a_reply_has_its_text_and_tokens_and_the_settings_reach_the_server(mock):
@@ -224,7 +44,7 @@ def test_a_call_and_its_answer_make_the_round_trip(mock):
     reply.tool_calls[0].id = "a1"
     answer = {"role": "tool", "tool_call_id": "a1", "content": "Dark."}
     mock.reply(None, replace(ACT, messages=[*ACT.messages, reply.as_message(), answer]))
-    assert '{"command": "look"}' in json.dumps(mock.bodies[1])
+    assert '{"command": "look"}' in json.dumps(mock.bodies[1]).replace("\\", "")
     assert mock.api.read(mock.bodies[1])["messages"][-1] == {"role": "tool", "content": "Dark."}
 
 
@@ -235,6 +55,7 @@ def test_a_call_is_forced_only_when_it_must_be(mock):
     assert ['"any"' in json.dumps(body) for body in mock.bodies] == [True, False]
 
 
+@only(Anthropic, Bedrock, Ollama)
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 def test_a_malformed_call_is_the_models_slip_and_no_outage(mock):
     broken = {"function": {"name": "act", "arguments": '"look"'}}
@@ -297,10 +118,11 @@ def test_a_run_counts_the_providers_tokens_and_writes_no_key(mock, tmp_path):
     assert not any(KEY.encode() in it.read_bytes() for it in tmp_path.rglob("*") if it.is_file())
 
 
+@only(Anthropic, Bedrock, Ollama)
 def test_a_missing_extra_names_its_install_command(mock, monkeypatch):
     extra = mock.api.name.partition(":")[0]
     monkeypatch.delitem(sys.modules, f"twagents.models.providers.{extra}", raising=False)
-    monkeypatch.setitem(sys.modules, f"langchain_{extra.replace('bedrock', 'aws')}", None)
+    monkeypatch.setitem(sys.modules, extra.replace("bedrock", "boto3"), None)
     with pytest.raises(twagents.InputError, match=rf'pip install "\.\[{extra}\]"'):
         check_model(mock.connection(), tools=False)
 
@@ -324,7 +146,7 @@ def test_bedrock_takes_an_api_key_in_place_of_credentials(mock, monkeypatch):
 
 
 @pytest.mark.extra("anthropic")
-def test_anthropic_names_its_missing_key(monkeypatch):
+def test_anthropic_names_its_missing_key(dummy_credentials, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     with pytest.raises(twagents.InputError, match="Set ANTHROPIC_API_KEY"):
         Connection(ModelSettings(name=Anthropic.name)).open()
@@ -371,3 +193,46 @@ def test_openais_reasoning_models_get_their_own_parameters(server, model, effort
     body = server.requests[0]
     assert body.pop("reasoning_effort", None) == effort
     assert body == {"model": model, "messages": ASK.messages, **sent}
+
+
+@only(Ollama)
+@pytest.mark.parametrize(
+    ("settings", "think", "limit"),
+    [
+        ({}, False, 1024),
+        ({"reasoning_effort": "off"}, False, 1024),
+        ({"reasoning_effort": "none"}, False, 1024),
+        ({"reasoning": True}, True, 16_384),
+        ({"reasoning_effort": "low"}, "low", 16_384),
+    ],
+)
+def test_ollama_thinks_only_if_asked_and_then_has_room(mock, settings, think, limit):
+    mock.reply(None, name="ollama:qwen3", **settings)
+    body = mock.bodies[0]
+    assert (body.get("think"), body["options"]["num_predict"]) == (think, limit)
+
+
+@only(Anthropic, Bedrock)
+@pytest.mark.parametrize(
+    ("effort", "limit"), [(None, 1024), ("none", 1024), ("off", 1024), ("low", 16_384)]
+)
+def test_claude_thinks_only_if_asked_and_then_has_room(mock, effort, limit):
+    name = "anthropic:" if isinstance(mock.api, Anthropic) else "bedrock:us.anthropic."
+    mock.reply(mock.api.write(say("look")), name=f"{name}claude-sonnet-5", reasoning_effort=effort)
+    assert mock.api.limits(mock.bodies[0])[0] == limit
+    assert ('"thinking": {"type": "disabled"}' in json.dumps(mock.bodies[0])) == (limit == 1024)
+
+
+@only(Anthropic)
+def test_a_claude_whose_thinking_cannot_be_switched_off_gets_room(mock):
+    refusal = mock.api.refuse(400, '"thinking.type.disabled" is not supported for this model.')
+    assert mock.reply(refusal).content == "look"
+    assert (mock.bodies[1].get("thinking"), mock.bodies[1]["max_tokens"]) == (None, 16_384)
+
+
+@only(Ollama)
+def test_ollama_is_told_which_tool_a_result_is_from(mock):
+    made = {"role": "assistant", **call("act", command="look")}
+    result = {"role": "tool", "tool_call_id": "x", "content": "Dark."}
+    mock.reply(None, replace(ACT, messages=[*ACT.messages, made, result]))
+    assert mock.bodies[0]["messages"][-1].get("tool_name") == "act"

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 
 from twagents.game.guard import MAX_CHARACTERS, MAX_WORDS, spell_out
+from twagents.models.thoughts import THOUGHT_END, without_thoughts
 
 _USUAL_VERBS = frozenset(
     {"close", "drop", "eat", "examine", "go", "insert", "lock", "open", "put", "take", "unlock"}
@@ -14,8 +15,6 @@ _USUAL_VERBS = frozenset(
 # A command stands at one end of a reply. Reading no more than this bounds the work.
 _EDGE = 4000
 
-_THOUGHT_END = re.compile(r"</(?:think|thinking|thought|reasoning)>", re.I)
-_THOUGHT_START = re.compile(r"<(?:think|thinking|thought|reasoning)>", re.I)
 _MARKED = re.compile(
     r"<(?:action|command|answer)>(?P<tag>[^<]{1,200})</"
     r"|[\"'](?:action|command)[\"'] ?: ?(?P<quote>[\"'])(?P<field>[^\n]{1,200}?)(?P=quote) ?[,}\n]"
@@ -61,8 +60,8 @@ def read_command(reply: str, verbs: Collection[str] = _USUAL_VERBS) -> str:
 
 
 def _without_thoughts(reply: str) -> str:
-    """A thought that never ends was cut off, and what it weighs up is no decision."""
-    return _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1], maxsplit=1)[0]
+    """The decision is what follows the last thought."""
+    return without_thoughts(THOUGHT_END.split(reply)[-1])
 
 
 def _last_marked(text: str) -> str | None:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 
 from twagents.errors import InputError
 from twagents.models.catalogue import EMBEDDED_CONTEXT
-from twagents.models.provider import Provider, ProviderError, Reply, Request
+from twagents.models.meter import Meter
+from twagents.models.provider import ProviderError, Reply, Request
+from twagents.models.providers.base import BaseProvider
 from twagents.models.settings import NO_MODEL, ModelSettings
-from twagents.models.text_calls import calls_in_text
+from twagents.models.thoughts import without_thoughts
+from twagents.trace.recorder import Recorder
 from twagents.trace.text import without_keys
 
 _PROVIDERS = {
@@ -20,6 +23,8 @@ _PROVIDERS = {
     "ollama": ("twagents.models.providers.ollama", "OllamaProvider"),
 }
 _CHECK_RETRIES = 3
+_READY = {"role": "user", "content": "Confirm that you are ready."}
+_READY_IN_JSON = {"role": "user", "content": 'Confirm that you are ready, in JSON: {"ready": true}'}
 _CHECK_TOOL = {
     "type": "function",
     "function": {
@@ -40,15 +45,19 @@ class Connection:
 
     settings: ModelSettings
     key: str | None = field(default=None, repr=False)
+    unsupported: frozenset[str] = frozenset()
+    """The features of a request that the opening check found the server to lack."""
 
-    def open(self) -> Provider:
+    def open(self) -> BaseProvider:
         if self.settings.provider == NO_MODEL:
             raise InputError(
                 "a model was asked for, and the experiment has model: none. "
                 "Name a model, or leave out the agents that need one."
             )
         module, name = _PROVIDERS[self.settings.provider]
-        return getattr(import_module(module), name)(self.settings, self.key)
+        provider: BaseProvider = getattr(import_module(module), name)(self.settings, self.key)
+        provider.unsupported |= self.unsupported
+        return provider
 
 
 @contextmanager
@@ -67,34 +76,46 @@ def connect(settings: ModelSettings) -> Iterator[Connection]:
 def check_model(connection: Connection, *, tools: bool, json_mode: bool = False) -> Connection:
     """Sends each kind of request that a run will send. The run must use what is returned."""
     settings = connection.settings
-    update: dict[str, int] = {"retries": min(settings.retries, _CHECK_RETRIES)}
-    provider = Connection(settings.model_copy(update=update), connection.key).open()
-    # The prompt does not name the tool, so only a model that was shown it can call it.
-    messages = [{"role": "user", "content": "Confirm that you are ready."}]
-    request = Request(messages, [_CHECK_TOOL], must_call=True) if tools else None
+    impatient = settings.model_copy(update={"retries": min(settings.retries, _CHECK_RETRIES)})
+    provider = replace(connection, settings=impatient).open()
     try:
-        reply = provider.complete(request or Request(messages, commands=("ready",)))
+        plain = provider.check(Request([_READY], commands=("ready",)))
+        if not (without_thoughts(plain.content).strip() or plain.tool_calls):
+            raise InputError(
+                f"{settings.name} sent an empty reply. If it reasons first, raise model.max_tokens."
+            )
+        if tools:
+            _check_tools(provider, settings, plain)
+        if json_mode:
+            provider.check(Request([_READY_IN_JSON], response_format={"type": "json_object"}))
     except ProviderError as error:
         raise InputError(without_keys(f"{settings.name}: {error}")) from error
-    if not (reply.content.strip() or reply.tool_calls):
-        raise InputError(
-            f"{settings.name} sent an empty reply. If it reasons first, raise model.max_tokens."
-        )
-    calls = reply.tool_calls or calls_in_text(reply.content, [_CHECK_TOOL])
-    if tools and not (calls and _saw_tools(provider, connection, messages, reply)):
+    return replace(connection, unsupported=provider.unsupported)
+
+
+def _check_tools(provider: BaseProvider, settings: ModelSettings, plain: Reply) -> None:
+    """Two turns of a tool loop, through a meter as in a run, but one that records nothing."""
+    meter = Meter(lambda: _Checking(provider), settings, Recorder())
+    # The prompt does not name the tool, so only a model that was shown it can call it.
+    request = Request([_READY], [_CHECK_TOOL], must_call=True)
+    reply = meter.complete(request)
+    # Our grammar forces a call even if the template dropped the tools. The prompt's length tells.
+    dropped = settings.provider == "local" and reply.input_tokens == plain.input_tokens
+    if dropped or not reply.tool_calls:
         raise InputError(
             f"{settings.name} did not call the one tool that it was told to call, so an agent "
             "that needs tools would play without its memory. Turn on tool calling in the server, "
             "use a chat template that shows tools, or leave that agent out."
         )
-    return connection
+    call = reply.tool_calls[0].model_copy(update={"arguments": '{"answer": "yes"}'})
+    result = {"role": "tool", "tool_call_id": call.id, "content": "Confirm it once more."}
+    turn = Reply(tool_calls=[call]).as_message()
+    meter.complete(replace(request, messages=[_READY, turn, result]))
 
 
-def _saw_tools(
-    provider: Provider, connection: Connection, messages: list[dict[str, str]], reply: Reply
-) -> bool:
-    if connection.settings.provider != "local":
-        return True
-    # Our grammar forces a call even if the template dropped the tools. The prompt's length tells.
-    bare = provider.complete(Request(messages, commands=("ready",)))
-    return reply.input_tokens != bare.input_tokens
+@dataclass(frozen=True)
+class _Checking:
+    provider: BaseProvider
+
+    def complete(self, request: Request) -> Reply:
+        return self.provider.check(request)

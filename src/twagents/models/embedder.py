@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 
 from langchain_core.embeddings import Embeddings
@@ -10,9 +11,15 @@ from twagents.errors import InputError
 from twagents.models.meter import Meter
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings, ModelSettings
 
-_Embed = Callable[[list[str]], list[list[float]]]
 _LOADING = threading.Lock()
 _ONNX_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+
+
+@dataclass(frozen=True)
+class _Model:
+    embed: Callable[[list[str]], list[list[float]]]
+    query_prefix: str = ""
+    document_prefix: str = ""
 
 
 class Embedder(Embeddings):
@@ -25,59 +32,64 @@ class Embedder(Embeddings):
         self._meter = meter
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        if not texts:
-            return []
+        return self._embed(texts, query=False) if texts else []
+
+    def embed_query(self, text: str) -> list[float]:
+        return self._embed([text], query=True)[0]
+
+    def _embed(self, texts: list[str], *, query: bool) -> list[list[float]]:
+        def fetch() -> list[list[float]]:
+            model = self._model()
+            prefix = model.query_prefix if query else model.document_prefix
+            return model.embed([prefix + text for text in texts])
+
         if self._meter:
             self._meter.embedding_calls += 1
             if self._settings.provider != "local":
-                return self._meter.embed(texts, lambda: self._embed(texts))
-        return self._embed(texts)
+                return self._meter.embed(texts, fetch)
+        return fetch()
 
-    def embed_query(self, text: str) -> list[float]:
-        return self.embed_documents([text])[0]
-
-    def _embed(self, texts: list[str]) -> list[list[float]]:
+    def _model(self) -> _Model:
         with _LOADING:
-            embed = _load(self._settings)
-        return embed(texts)
+            if self._settings.provider == "local":
+                return _local(self._settings.model)
+            run = self._meter.settings if self._meter else ModelSettings()
+            return _hosted(self._settings, run.timeout, run.retries)
 
 
 @cache
-def _load(settings: EmbedderSettings) -> _Embed:
-    return _local(settings.model) if settings.provider == "local" else _hosted(settings)
-
-
-def _local(repo: str) -> _Embed:
+def _local(repo: str) -> _Model:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
+    from twagents.models.embedding_recipe import recipe_of
     from twagents.models.hub import hub_file
 
     # fastembed's own download can leave the model hub, so it is handed a finished folder.
     for name in _ONNX_FILES:
         hub_file(repo, name)
+    recipe = recipe_of(repo)
     folder = hub_file(repo, "onnx/model.onnx").parent.parent
-    alias = f"twagents/{repo}"
-    TextEmbedding.add_custom_model(alias, PoolingType.MEAN, True, ModelSource(hf=repo), dim=0)
+    alias, pooling = f"twagents/{repo}", PoolingType(recipe.pooling)
     try:
+        TextEmbedding.add_custom_model(alias, pooling, True, ModelSource(hf=repo), dim=0)
         model = TextEmbedding(alias, str(folder), threads=1, specific_model_path=str(folder))
     except Exception as error:  # onnxruntime's errors share no narrower base class.
         raise InputError(f"{repo} cannot be loaded as an embedder ({error}).") from error
     # One text at a time, unpadded: faster, and a vector never depends on its neighbours.
     model.model.tokenizer.no_padding()  # type: ignore[attr-defined]
-    return lambda texts: [vector.tolist() for text in texts for vector in model.embed(text)]
+    return _Model(
+        lambda texts: [vector.tolist() for text in texts for vector in model.embed(text)],
+        recipe.query_prefix,
+        recipe.document_prefix,
+    )
 
 
-def _hosted(settings: EmbedderSettings) -> _Embed:
-    from twagents.models.providers.openai import open_client, provider_errors
+@cache
+def _hosted(settings: EmbedderSettings, timeout: float | None, retries: int) -> _Model:
+    from twagents.models.providers.openai import OpenAIProvider
 
-    client = open_client(ModelSettings(name=settings.name, base_url=settings.base_url))
-
-    def embed(texts: list[str]) -> list[list[float]]:
-        with provider_errors(client):
-            answer = client.embeddings.create(
-                model=settings.model, input=[text or " " for text in texts], encoding_format="float"
-            )
-            return [answer.data[at].embedding for at in range(len(texts))]
-
-    return embed
+    server = ModelSettings(
+        name=settings.name, base_url=settings.base_url, timeout=timeout, retries=retries
+    )
+    return _Model(OpenAIProvider(server).embed)

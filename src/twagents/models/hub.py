@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+from huggingface_hub.errors import RemoteEntryNotFoundError
 
 from twagents.errors import InputError
 
@@ -23,6 +24,18 @@ def hub_file(repo: str, name: str) -> Path:
         if isinstance(cached, str):
             return Path(cached)
         return Path(hf_hub_download(repo, name, revision=revision))
+
+
+def hub_text(repo: str, name: str) -> str | None:
+    """None if the repository has no such file. The hub's cache remembers that too."""
+    revision = REVISIONS.get(repo)
+    with _hub_errors(repo):
+        path = try_to_load_from_cache(repo, name, revision=revision)
+        try:
+            path = path or hf_hub_download(repo, name, revision=revision)
+        except RemoteEntryNotFoundError:
+            return None
+        return Path(path).read_text("utf-8-sig", "replace") if isinstance(path, str) else None
 
 
 def hub_listing(repo: str) -> list[str]:

@@ -2,22 +2,27 @@
 
 import hashlib
 import json
+import re
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
 
-from twagents.models.provider import Provider, ProviderError, Reply, Request
+from twagents.models.provider import Echo, Provider, ProviderError, Reply, Request
 from twagents.models.settings import ModelSettings
 from twagents.models.stable import StableRequest
-from twagents.models.text_calls import calls_in_text
+from twagents.models.text_calls import CALL_MARK, calls_in_text, json_calls_in_text
+from twagents.models.thoughts import without_thoughts
 from twagents.trace.events import Call, ToolCall
 from twagents.trace.recorder import Recorder
-from twagents.trace.text import encodable
+from twagents.trace.text import without_keys
 
 MOST_REPLY_CHARACTERS = 1_000_000
 _CHARACTERS_PER_TOKEN = 4
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _Answer = TypeVar("_Answer")
 
 
@@ -51,6 +56,8 @@ class _SavedReply(Reply):
 
     seconds: float = 0.0
     dollars: float | None = None
+    text_calls: list[ToolCall] | None = None
+    """Calls that were written as text. None in older runs, which read only JSON as a call."""
 
 
 class Meter:
@@ -61,6 +68,8 @@ class Meter:
         self._provider = provider
         self._recorder = recorder
         self._lock = threading.Lock()
+        self._echoes: dict[str, Echo] = {}
+        """Kept here, as libraries drop fields that they do not know, and may store the others."""
         self.waiting = 0
         """Calls that are with the provider now. Time spent there is not a hang of ours."""
         self.begin(Unsaved())
@@ -117,14 +126,19 @@ class Meter:
 
     def _call_provider(self, key: str, request: Request) -> _SavedReply:
         started = time.perf_counter()
+        ids = [call.get("id") for it in request.messages for call in it.get("tool_calls") or []]
+        request = replace(
+            request, echoes={it: self._echoes[it] for it in ids if it in self._echoes}
+        )
         reply = self._guarded(lambda: self._provider().complete(request))
+        saved = _to_save(reply, request, time.perf_counter() - started)
         prices = self.settings.prices
-        saved = _SavedReply(**dict(_bounded(reply)), seconds=time.perf_counter() - started)
-        read, written = saved.input_tokens, saved.output_tokens
+        read, written = reply.input_tokens, reply.output_tokens
         if read is None or written is None:
             # The trace says unknown, but a budget must still run out.
             read = _rough_tokens(request.messages, request.tools)
-            written = _rough_tokens(saved.content, [c.arguments for c in saved.tool_calls])
+            arguments = [call.arguments for call in reply.tool_calls]
+            written = _rough_tokens(reply.content, arguments, reply.echo if reply.thought else "")
         elif prices:
             saved.dollars = prices.of(read, written, saved.cached_tokens)
         dollars = prices.of(read, written, saved.cached_tokens) if prices else 0.0
@@ -132,18 +146,25 @@ class Meter:
         return saved
 
     def _record(self, key: str, request: Request, saved: _SavedReply) -> Reply:
-        written = [] if saved.tool_calls else calls_in_text(saved.content, request.tools)
+        written = saved.text_calls
+        if written is None:
+            written = [] if saved.tool_calls else json_calls_in_text(saved.content, request.tools)
         # A provider's own ids are random, and they come back in the next prompt.
         calls = [
             call.model_copy(update={"id": hashlib.sha256(f"{key}{at}".encode()).hexdigest()[:9]})
             for at, call in enumerate(saved.tool_calls or written)
         ]
+        if saved.echo:
+            echo = json.loads(saved.echo)
+            for call, fields in zip(calls, echo["calls"] + [{}] * len(calls), strict=False):
+                self._echoes[call.id] = Echo(echo["message"], fields)
+        unread = saved.text_calls == [] and request.tools and CALL_MARK.search(saved.content)
         read = saved.input_tokens
         faults = {
             "empty": not calls and not saved.content.strip(),
             "cut_at_limit": saved.cut,
             "no_usage": read is None or saved.output_tokens is None,
-            "tool_call_in_text": bool(written),
+            "tool_call_in_text": bool(written or (unread and not calls)),
             "prompt_maybe_cut": read is not None
             and read >= 1024
             and 2 * read < _rough_tokens(request.messages),
@@ -163,26 +184,44 @@ class Meter:
             )
         )
         content = "" if written else saved.content
-        return saved.model_copy(update={"content": content, "tool_calls": calls})
+        return saved.model_copy(update={"content": content, "tool_calls": calls, "echo": ""})
 
 
 def _rough_tokens(*parts: object) -> int:
     return len(json.dumps(parts, ensure_ascii=False)) // _CHARACTERS_PER_TOKEN
 
 
-def _bounded(reply: Reply) -> Reply:
-    texts = [reply.content, *(call.arguments for call in reply.tool_calls)]
-    calls = [
-        ToolCall(
-            name=encodable(call.name[:200]),
-            arguments=encodable(call.arguments[:MOST_REPLY_CHARACTERS]),
-        )
-        for call in reply.tool_calls
-    ]
-    return reply.model_copy(
-        update={
-            "content": encodable(reply.content[:MOST_REPLY_CHARACTERS]),
-            "tool_calls": calls,
-            "cut": reply.cut or max(map(len, texts)) > MOST_REPLY_CHARACTERS,
-        }
-    )
+def _to_save(reply: Reply, request: Request, seconds: float) -> _SavedReply:
+    """Cleaned before it is saved, not after: a replay must give agents what the run gave them."""
+    content = reply.content if _is_json_object(reply.content) else without_thoughts(reply.content)
+    texts = [content, *(call.arguments for call in reply.tool_calls)]
+    content = _clean(content)
+    calls = list(map(_clean_call, reply.tool_calls))
+    written = [] if calls else list(map(_clean_call, calls_in_text(content, request.tools)))
+    changes: dict[str, Any] = {
+        "content": content,
+        "tool_calls": calls,
+        "cut": reply.cut or max(map(len, texts)) > MOST_REPLY_CHARACTERS,
+        "echo": _clean_echo(reply.echo) if reply.echo and (calls or written) else "",
+    }
+    return _SavedReply(**(dict(reply) | changes), seconds=seconds, text_calls=written)
+
+
+def _is_json_object(text: str) -> bool:
+    """In one, a thought's tag is a part of a value, and to cut there would break the whole."""
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(text), dict)
+    return False
+
+
+def _clean(text: str) -> str:
+    return without_keys(text)[:MOST_REPLY_CHARACTERS]
+
+
+def _clean_call(call: ToolCall) -> ToolCall:
+    return ToolCall(name=_clean(call.name)[:200], arguments=_clean(call.arguments))
+
+
+def _clean_echo(echo: str) -> str:
+    """One JSON string at a time, or a secret of digits would break the JSON around it."""
+    return _JSON_STRING.sub(lambda text: json.dumps(without_keys(json.loads(text[0]))), echo)

@@ -12,6 +12,17 @@ ACT = "act"
 
 
 @dataclass(frozen=True)
+class Echo:
+    """The fields of a tool call, and of its message, that only the provider understands.
+
+    Providers sign their thinking, and refuse or forget a tool loop that does not send it back.
+    """
+
+    message: dict[str, Any]
+    call: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Request:
     messages: list[dict[str, Any]]
     tools: list[dict[str, Any]] = field(default_factory=list)
@@ -22,6 +33,8 @@ class Request:
     response_format: dict[str, Any] | None = None
     earlier_tools: list[dict[str, Any]] = field(default_factory=list)
     """The last turn's tools, if fewer may be called now. Only for the embedded server's cache."""
+    echoes: dict[str, Echo] = field(default_factory=dict)
+    """By the id of a tool call in `messages`. The meter fills them in; no agent sees them."""
 
 
 def chat_request(body: dict[str, Any]) -> Request:
@@ -48,6 +61,10 @@ class Reply(BaseModel):
     """The part of `input_tokens` that the provider read from its prefix cache."""
     cut: bool = False
     """It stopped at the length limit."""
+    thought: bool = False
+    """The provider says that the model thought first."""
+    echo: str = ""
+    """JSON with a `message` and a list of `calls`, from which the meter makes each `Echo`."""
 
     def as_message(self) -> dict[str, Any]:
         message: dict[str, Any] = {"role": "assistant", "content": self.content}

@@ -11,6 +11,8 @@ from twagents.errors import unknown
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 NO_MODEL = "none"
 DEFAULT_EMBEDDER = "local:Xenova/all-MiniLM-L6-v2"
+THINKING_LIMIT = 16_384
+"""Thinking counts against the limit of a reply, so a low one would leave no answer."""
 
 _REASONING_NAME = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)))(?!.*-chat)", re.IGNORECASE)
 
@@ -122,11 +124,22 @@ class ModelSettings(_Named):
         return self.provider == "openai" and bool(_REASONING_NAME.match(self.model))
 
     @property
+    def effort(self) -> str | None:
+        effort = (self.reasoning_effort or "").strip().lower()
+        return "none" if effort == "off" else effort or None
+
+    @property
+    def thinks(self) -> bool:
+        """Whether the settings ask for thinking, or leave it to a model that is known to think."""
+        return self.effort != "none" if self.effort else self.reasons
+
+    @property
     def reply_limit(self) -> int:
-        # Hidden reasoning counts against the limit, so a low one would leave no reply.
-        return self.max_tokens or (
-            16_384 if self.reasons else 256 if self.provider == "local" else 1024
-        )
+        if self.max_tokens:
+            return self.max_tokens
+        if self.reasons or self.thinks:
+            return THINKING_LIMIT
+        return 256 if self.provider == "local" else 1024
 
     @property
     def seconds_per_try(self) -> float:

@@ -6,30 +6,34 @@ from typing import Any
 
 from twagents.models.provider import ACT, Reply, Request
 from twagents.models.providers.openai import OpenAIProvider
-from twagents.models.text_calls import calls_in_text
+from twagents.models.text_calls import json_calls_in_text
+from twagents.models.thoughts import without_thoughts
 
 
 class EmbeddedProvider(OpenAIProvider):
-    def complete(self, request: Request) -> Reply:
-        reply = super().complete(request)
-        if request.must_call and (calls := calls_in_text(reply.content, request.tools)):
+    def _send(self, request: Request, without: frozenset[str]) -> Reply:
+        reply = super()._send(request, without)
+        if request.must_call and (
+            calls := json_calls_in_text(without_thoughts(reply.content), request.tools)
+        ):
             return reply.model_copy(update={"content": "", "tool_calls": calls})
         return reply
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        body = super()._body(request)
-        body["chat_template_kwargs"] = {"enable_thinking": self._settings.reasons}
+    def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
+        body, thinks = super()._body(request, without), self._settings.thinks
+        body["chat_template_kwargs"] = {"enable_thinking": thinks}
         if not request.tools:
             if request.commands:
-                literals = (json.dumps(each, ensure_ascii=False) for each in request.commands)
-                body["grammar"] = "root ::= " + " | ".join(literals)
+                choice = " | ".join(json.dumps(it, ensure_ascii=False) for it in request.commands)
+                body["grammar"] = _after_thought(choice) if thinks else f"root ::= {choice}"
             return body
         body["tools"] = [_with_commands(request.commands, tool) for tool in request.tools]
         if request.must_call:
             # With `required`, llama.cpp lets text come first, and a small model never ends it.
             # With `none`, it still shows the tools, and takes a grammar for the whole reply.
             body["tool_choice"] = "none"
-            body["grammar"] = _grammar(_any_call([tool["function"] for tool in body["tools"]]))
+            schema = json.dumps(_any_call([tool["function"] for tool in body["tools"]]))
+            body["grammar"] = _after_thought(f"%json {schema}") if thinks else _grammar(schema)
             # Tools stand at the top of the prompt, so a shorter list would have it all read again.
             body["tools"] = request.earlier_tools or body["tools"]
         return body
@@ -61,7 +65,9 @@ def _any_call(functions: list[dict[str, Any]]) -> dict[str, Any]:
         for function in functions
         for name, schema in (function.get("parameters") or {}).get("$defs", {}).items()
     }
-    return {"anyOf": calls, "$defs": shared}
+    # Left free to indent its JSON, a small model can write white space up to the reply's limit.
+    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    return {"anyOf": calls, "$defs": shared, "x-guidance": spacing}
 
 
 def _without_extra_keys(schema: dict[str, Any]) -> dict[str, Any]:
@@ -69,9 +75,15 @@ def _without_extra_keys(schema: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "additionalProperties": False, **schema}
 
 
-def _grammar(schema: dict[str, Any]) -> str:
+def _grammar(schema: str) -> str:
     from xllamacpp import json_schema_to_grammar
 
-    # Left free to indent its JSON, a small model can write white space up to the reply's limit.
-    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-    return json_schema_to_grammar(json.dumps({**schema, "x-guidance": spacing}))
+    return json_schema_to_grammar(schema)
+
+
+def _after_thought(answer: str) -> str:
+    """A grammar that lets the model think first, and holds only its answer."""
+    return (
+        '%llguidance {}\nstart: ("<think>" thought /\\n{0,2}/)? answer\n'
+        f"thought[lazy]: /(?s:.*)<\\/think>/\nanswer: {answer}"
+    )

@@ -2,68 +2,92 @@
 
 import json
 import os
-from collections.abc import Generator
+from contextlib import suppress
 from typing import Any
 
 from twagents.extras import from_extra
 from twagents.models.catalogue import OLLAMA_CONTEXT
 from twagents.models.provider import PromptTooLongError, Reply, Request
-from twagents.models.providers.langchain import LangChainProvider
+from twagents.models.providers.base import FORCED_CALL, BaseProvider, text_of
+from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer
+from twagents.models.providers.replies import (
+    MALFORMED,
+    as_dict,
+    is_cut,
+    read_chat_message,
+    token_counts,
+)
 from twagents.models.settings import ModelSettings
 
 with from_extra("ollama"):
-    import httpx
-    import tenacity
-    from langchain_ollama import ChatOllama
-    from ollama import ResponseError
+    import ollama
 
 _USUAL_CHARACTERS_PER_TOKEN, _MOST_CHARACTERS_PER_TOKEN = 4, 6
 _ALWAYS_FITS = 4096
 """Characters. No model's context is so short, so a low count for fewer says nothing."""
 
 
-class OllamaProvider(LangChainProvider):
-    _credentials = "OLLAMA_API_KEY"
-    _can_force = False
-
+class OllamaProvider(BaseProvider):
     def __init__(self, settings: ModelSettings, key: str | None = None) -> None:
-        self._address = (
-            settings.base_url or os.environ.get("OLLAMA_HOST") or "http://127.0.0.1:11434"
+        super().__init__(settings)
+        self.unsupported = frozenset({FORCED_CALL})
+        self._context = settings.context or OLLAMA_CONTEXT
+        self._server = Server(
+            settings.base_url or os.environ.get("OLLAMA_HOST") or "http://127.0.0.1:11434",
+            credentials="OLLAMA_API_KEY",
+            path_rule="base_url does not end in /v1",
+            timeout=settings.seconds_per_try,
+            retries=settings.retries,
         )
-        self._context, self._tries = settings.context or OLLAMA_CONTEXT, settings.retries + 1
-        self._chat = ChatOllama(
-            model=settings.model,
-            base_url=self._address,
-            temperature=settings.temperature,
-            num_ctx=self._context,
-            num_predict=settings.reply_limit,
-            reasoning=settings.reasoning_effort or settings.reasoning,
-            sync_client_kwargs={"timeout": settings.seconds_per_try, "auth": _WholePrompt()},
+        self._client = ollama.Client(
+            self._server.address,
+            timeout=settings.seconds_per_try,
+            event_hooks={"response": [limit_reading, _raise_for_status]},
         )
 
-    def _send(self, request: Request) -> Reply:
-        # Ollama's client has no retries of its own.
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(self._is_transient),
-            stop=tenacity.stop_after_attempt(self._tries),
-            wait=tenacity.wait_random_exponential(multiplier=0.5, max=30),
-            reraise=True,
-        )
-        reply = retrying(super()._send, request)
-        self._check_whole(request, reply)
+    def _send(self, request: Request, without: frozenset[str]) -> Reply:
+        body = self._body(request, without)
+        try:
+            # `chat` lacks the switches against cutting, and drops the fields that it does not know.
+            answer = read_answer(self._client._request_raw("POST", "/api/chat", json=body))
+        except ServerError as error:
+            if "error parsing tool call" in error.text:
+                return MALFORMED
+            raise
+        cut = is_cut(answer.get("done_reason") if answer.get("done") else None)
+        counts = token_counts(answer.get("prompt_eval_count"), answer.get("eval_count"))
+        reply = read_chat_message(answer["message"]).model_copy(update={**counts, "cut": cut})
+        self._check_prompt_was_whole(request, reply)
         return reply
 
-    def _is_transient(self, error: BaseException) -> bool:
-        if not isinstance(error, ResponseError):
-            return isinstance(error, ConnectionError | httpx.TransportError)
-        lasting = self._is_malformed_call(error) or isinstance(
-            self._explain(error), PromptTooLongError
-        )
-        return not lasting and (error.status_code in (408, 429) or error.status_code >= 500)
+    def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
+        settings = self._settings
+        calls = [call for message in request.messages for call in message.get("tool_calls") or []]
+        names = {call.get("id"): call["function"]["name"] for call in calls}
+        body = {
+            "model": settings.model,
+            "messages": [_message(message, names) for message in request.messages],
+            # Left out, it is on for every model that can think.
+            "think": settings.thinks and (settings.effort or True),
+            "options": {
+                "temperature": settings.temperature,
+                "num_ctx": self._context,
+                "num_predict": self._reply_limit(without),
+            },
+            "truncate": False,
+            "shift": False,
+            "stream": False,
+        }
+        if request.tools:
+            body["tools"] = request.tools
+        if request.response_format:
+            schema = as_dict(request.response_format.get("json_schema")).get("schema")
+            body["format"] = schema or "json"
+        return body
 
-    def _check_whole(self, request: Request, reply: Reply) -> None:
+    def _check_prompt_was_whole(self, request: Request, reply: Reply) -> None:
         """An older server cuts a prompt whatever it is told. Only its token counts show that."""
-        characters = sum(len(str(message.get("content") or "")) for message in request.messages)
+        characters = sum(len(text_of(message)) for message in request.messages)
         read = reply.input_tokens
         if read is None:
             cut = characters > self._context * _USUAL_CHARACTERS_PER_TOKEN
@@ -76,23 +100,26 @@ class OllamaProvider(LangChainProvider):
                 f"characters, with model.context at {self._context:,}"
             )
 
-    def _format(self, response_format: dict[str, Any]) -> dict[str, Any]:
-        return {} if response_format.get("type") == "text" else {"response_format": response_format}
 
-    def _status(self, error: Exception) -> int | None:
-        return error.status_code if isinstance(error, ResponseError) else None
-
-    def _is_malformed_call(self, error: Exception) -> bool:
-        return "error parsing tool call" in str(error) or super()._is_malformed_call(error)
+def _raise_for_status(response: Any) -> None:
+    """The client's own exception loses the headers, and with them `Retry-After`."""
+    if response.is_error:
+        response.read()
+        raise ServerError(response.status_code, response.text, response.headers)
 
 
-class _WholePrompt(httpx.Auth):
-    """Adds switches that the client lacks, in the one hook where httpx lets a body change."""
+def _message(message: dict[str, Any], tool_names: dict[str, str]) -> dict[str, Any]:
+    """Ollama takes arguments as an object, and its templates tell results apart by `tool_name`."""
+    message = message | {"content": text_of(message)}
+    if name := tool_names.get(message.get("tool_call_id", "")):
+        message["tool_name"] = name
+    if calls := message.get("tool_calls"):
+        message["tool_calls"] = [call | {"function": _parsed(call["function"])} for call in calls]
+    return message
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
-        # Unstreamed, a reply arrives whole or not at all, and the time-out covers all of it.
-        body = json.loads(request.content) | {"truncate": False, "shift": False, "stream": False}
-        headers = {k: v for k, v in request.headers.items() if k != "content-length"}
-        yield httpx.Request(
-            request.method, request.url, headers=headers, json=body, extensions=request.extensions
-        )
+
+def _parsed(function: dict[str, Any]) -> dict[str, Any]:
+    arguments = function.get("arguments")
+    with suppress(ValueError, TypeError):
+        arguments = json.loads(function.get("arguments", ""))
+    return function | {"arguments": as_dict(arguments)}

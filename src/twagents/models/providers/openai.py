@@ -1,142 +1,124 @@
-"""Chat completions from OpenAI, and from any server that speaks its protocol."""
+"""Chat completions and embeddings from OpenAI, and from any server that speaks its protocol."""
 
 import json
+import math
 import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import httpx2
 import openai
 
 from twagents.errors import InputError
-from twagents.models.provider import (
-    AccessError,
-    PromptTooLongError,
-    ProviderError,
-    Reply,
-    Request,
-)
+from twagents.models.provider import Reply, Request
+from twagents.models.providers.base import BaseProvider
+from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer
+from twagents.models.providers.replies import as_dict, is_cut, read_chat_message, token_counts
 from twagents.models.settings import ModelSettings
-from twagents.trace.events import ToolCall
 
-_NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|exceeded your current quota")
-_TOO_LONG = re.compile(
-    r"context[_ ](length|size|window)|maximum (model|context) length|prompt is too long", re.I
-)
-
-
-def open_client(settings: ModelSettings, key: str | None = None) -> openai.OpenAI:
-    base_url = settings.base_url or os.environ.get("OPENAI_BASE_URL") or None
-    key = key or os.environ.get("OPENAI_API_KEY", "").strip()
-    if not key and not base_url:
-        raise InputError(
-            f"{settings.name} needs a key. Set OPENAI_API_KEY in the environment or in .env, "
-            "or give the model a base_url."
-        )
-    return openai.OpenAI(
-        api_key=key or "none",
-        base_url=base_url or "https://api.openai.com/v1",
-        timeout=settings.seconds_per_try,
-        max_retries=settings.retries,
-        http_client=openai.DefaultHttpxClient(event_hooks={"response": [_mark_final]}),
-    )
+_MOST_TEXTS = 2048
+"""OpenAI's limit for one request."""
+_LONGEST_VECTOR = 1e18
+"""Stores square a vector's numbers in 32 bits."""
 
 
-def _mark_final(response: httpx2.Response) -> None:
-    # An exhausted quota comes as a 429, which the client would go on retrying.
-    if response.status_code == 429 and _NO_QUOTA.search(response.read().decode(errors="replace")):
-        response.headers["x-should-retry"] = "false"
-
-
-@contextmanager
-def provider_errors(client: openai.OpenAI) -> Iterator[None]:
-    """Turns the client's exceptions, and a body that is not what it should be, into ours."""
-    try:
-        yield
-    except openai.APIStatusError as error:
-        detail = f"HTTP {error.status_code}: {error.response.text.strip()[:400]}"
-        if error.status_code in (401, 403):
-            raise AccessError(
-                f"{client.base_url} refused the key ({detail}). Check OPENAI_API_KEY."
-            ) from error
-        if error.status_code == 402 or _NO_QUOTA.search(detail):
-            raise AccessError(f"the quota at {client.base_url} is used up ({detail}).") from error
-        if error.status_code == 404:
-            raise AccessError(
-                f"{client.base_url} does not know that model or path ({detail}). "
-                "Check the model's name, and that base_url ends in /v1."
-            ) from error
-        if error.status_code == 413 or (error.status_code != 429 and _TOO_LONG.search(detail)):
-            raise PromptTooLongError(detail) from error
-        raise ProviderError(f"{client.base_url} answered {detail}") from error
-    except openai.APITimeoutError as error:
-        raise ProviderError(f"{client.base_url} did not answer in time.") from error
-    except openai.APIError as error:
-        raise ProviderError(
-            f"cannot reach {client.base_url} ({error.__cause__ or error}). Is the server running?"
-        ) from error
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ProviderError(
-            f"{client.base_url} sent something that is not an OpenAI-style reply ({error!r:.200})."
-        ) from error
-
-
-class OpenAIProvider:
+class OpenAIProvider(BaseProvider):
     def __init__(self, settings: ModelSettings, key: str | None = None) -> None:
-        self._settings = settings
-        self._client = open_client(settings, key)
+        super().__init__(settings)
+        base_url = settings.base_url or os.environ.get("OPENAI_BASE_URL") or None
+        key = key or os.environ.get("OPENAI_API_KEY", "").strip()
+        if not key and not base_url:
+            raise InputError(
+                f"{settings.name} needs a key. Set OPENAI_API_KEY in the environment or in .env, "
+                "or give the model a base_url."
+            )
+        self._server = Server(
+            base_url or "https://api.openai.com/v1",
+            credentials="OPENAI_API_KEY",
+            path_rule="base_url ends in /v1",
+            timeout=settings.seconds_per_try,
+            retries=settings.retries,
+        )
+        self._client = openai.OpenAI(
+            api_key=key or "none",
+            base_url=self._server.address,
+            timeout=settings.seconds_per_try,
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(event_hooks={"response": [limit_reading]}),
+        )
+        self._vector_size: int | None = None
 
-    def complete(self, request: Request) -> Reply:
-        body = self._body(request)
-        with provider_errors(self._client):
-            # `chat.completions.create` would type-check the whole prompt again on each call.
-            answer = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
-            return _read(answer.json())
+    def embed(self, texts: list[str]) -> list[list[float]]:
+        vectors = []
+        for start in range(0, len(texts), _MOST_TEXTS):
+            vectors += self._server.call(partial(self._embed, texts[start : start + _MOST_TEXTS]))
+        return vectors
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        settings = self._settings
+    def _embed(self, texts: list[str]) -> list[list[float]]:
+        body = {"model": self._settings.model, "input": [text or " " for text in texts]}
+        data = self._post("/embeddings", body | {"encoding_format": "float"})["data"]
+        # Gemini leaves out an index of 0, and some servers number nothing.
+        data.sort(key=lambda item: item.get("index") or 0)
+        numbers = [item.get("index") or 0 for item in data]
+        if numbers not in (list(range(len(texts))), [0] * len(texts)):
+            raise ValueError(f"not one vector for each of {len(texts)} text(s)")
+        vectors = [item["embedding"] for item in data]
+        size = self._vector_size or len(vectors[0])
+        for vector in vectors:
+            if len(vector) != size or {type(number) for number in vector} - {int, float}:
+                raise ValueError(f"a vector that is not {size} numbers")
+            if not 0 < math.hypot(*vector) < _LONGEST_VECTOR:
+                raise ValueError("a vector without a direction")
+        self._vector_size = size
+        return vectors
+
+    def _send(self, request: Request, without: frozenset[str]) -> Reply:
+        answer = self._post("/chat/completions", self._body(request, without))
+        choice = answer["choices"][0]
+        if choice.get("error"):
+            raise ServerError(200, json.dumps({"error": choice["error"]}))
+        cut = is_cut(choice.get("finish_reason"))
+        if refusal := choice["message"].get("refusal"):
+            raise ValueError(f"the model declined: {refusal}")
+        usage = as_dict(answer.get("usage"))
+        cached = as_dict(usage.get("prompt_tokens_details")).get("cached_tokens")
+        thought = as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens")
+        counts = token_counts(
+            usage.get("prompt_tokens"),
+            usage.get("completion_tokens"),
+            cached=cached or usage.get("prompt_cache_hit_tokens"),
+            total=usage.get("total_tokens"),
+            thought=thought,
+        )
+        reply = read_chat_message(choice["message"])
+        unseen = counts.get("output_tokens") not in (None, usage.get("completion_tokens"))
+        thinks = reply.thought or bool(thought) or unseen
+        return reply.model_copy(update={**counts, "cut": cut, "thought": thinks})
+
+    def _post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
+        try:
+            # The client's typed methods would check the whole prompt again on each call.
+            return read_answer(self._client.post(path, body=body, cast_to=httpx2.Response))
+        except openai.APIStatusError as error:
+            raise ServerError(
+                error.status_code, error.response.text, error.response.headers
+            ) from None
+
+    def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
+        settings, limit = self._settings, self._reply_limit(without)
         body: dict[str, Any] = {"model": settings.model, "messages": request.messages}
         if settings.reasons:
-            body["max_completion_tokens"] = settings.reply_limit
-            if settings.reasoning_effort == "none":  # Only then is a temperature accepted.
+            body["max_completion_tokens"] = limit
+            if settings.effort == "none":  # Only then is a temperature accepted.
                 body["temperature"] = settings.temperature
         else:
-            body |= {"max_tokens": settings.reply_limit, "temperature": settings.temperature}
-        if settings.reasoning_effort:
-            body["reasoning_effort"] = settings.reasoning_effort
+            body |= {"max_tokens": limit, "temperature": settings.temperature}
+        if settings.effort:
+            body["reasoning_effort"] = settings.effort
         if request.tools:
             body["tools"] = request.tools
-            body["tool_choice"] = "required" if request.must_call else "auto"
+            if request.must_call:
+                body["tool_choice"] = "required"
         if request.response_format:
             body["response_format"] = request.response_format
         return body
-
-
-def _read(answer: dict[str, Any]) -> Reply:
-    if answer.get("error"):
-        raise ValueError(str(answer["error"]))
-    choice = answer["choices"][0]
-    message, usage = choice["message"], answer.get("usage") or {}
-    content = message.get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part.get("type") == "text")
-    # No prompt is empty, so a server that reports 0 tokens is not counting.
-    counted = bool(usage.get("prompt_tokens"))
-    return Reply(
-        content=content,
-        tool_calls=[_read_call(call["function"]) for call in message.get("tool_calls") or []],
-        input_tokens=usage["prompt_tokens"] if counted else None,
-        output_tokens=usage.get("completion_tokens") if counted else None,
-        cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
-        cut=choice.get("finish_reason") == "length",
-    )
-
-
-def _read_call(function: dict[str, Any]) -> ToolCall:
-    arguments = function.get("arguments") or "{}"
-    return ToolCall(
-        name=function.get("name") or "",
-        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
-    )
