@@ -8,13 +8,14 @@ from collections import Counter
 
 import pytest
 
-SECONDS = 45
+SECONDS = 40
 """After this time, no further test starts."""
 FAST, SLOW = 0.1, 1.0
 KEY = "twagents/seconds"
 
 started = time.monotonic()
 measured = {}
+not_started = []
 
 
 def pytest_addoption(parser):
@@ -40,9 +41,18 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item):
+def pytest_runtest_protocol(item):
     if item.config.option.quick and time.monotonic() - started > SECONDS:
-        pytest.skip("out of time: `make test` runs it")
+        not_started.append(item)
+        return True
+    return None
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not_started:
+        terminalreporter.write_line(
+            f"Out of time for {len(not_started)} tests. `make test` runs and times them all."
+        )
 
 
 def pytest_runtest_logreport(report):

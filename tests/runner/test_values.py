@@ -68,7 +68,7 @@ def test_a_large_integer_loses_no_digit(read):
 )
 def test_a_suites_options_give_the_games_of_their_clean_spelling(read, typed, clean):
     first, second = (
-        [it.spec for it in plan_of(read(game=f"{{suite: {each}}}")).stages()]
+        [it.spec for it in plan_of(read(game=f"{{suite: {each}}}")).episodes()]
         for each in (typed, clean)
     )
     assert first == second
@@ -91,7 +91,7 @@ def test_a_suites_options_give_the_games_of_their_clean_spelling(read, typed, cl
     ],
 )
 def test_a_plug_in_gets_plain_values_of_the_types_that_it_asks_for(read, typed, meant):
-    (agent,) = plan_of(read(**mine(typed))).contestants.values()
+    (agent,) = plan_of(read(**mine(typed))).agents.values()
     found = agent.options[typed.partition(":")[0]]
     assert (repr(found), type(found)) == (repr(meant), type(meant))
 
@@ -137,6 +137,8 @@ def test_letter_case_is_forgiven_in_every_section(read):
         ({"agent": "{name: random, label: a\u200bb}"}, "invisible character U+200B"),
         ({"text": "---\nseed: 1"}, "expected a single document"),
         ({"text": "seed: 1\n05: 1"}, 'no setting "5"'),
+        ({"text": "memory_tokens: [64, yes]"}, "memory_tokens: should be a valid integer"),
+        ({"agent": "{name: retrieval, sweep: {top_k: [2, on]}}"}, "top_k: should be a valid"),
         ({"text": "stall_seconds: 1:30"}, "not '1:30'"),
         ({"game": "{suite: recall, count: 2, Count: 5}"}, '"Count" is given twice'),
         ({"game": '{"suite": "recall", "count": 2, "Count": 5}'}, '"count" is given twice'),
