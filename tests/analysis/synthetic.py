@@ -142,7 +142,7 @@ def history(agent="retrieval", game="h0", verdicts=None, *, status="finished", f
             found = {"y": said, "u": f"Perhaps parcel {place} is in the red chest."}
             items = [Item(text=found.get(letter.lower(), texts[1]))]
             events.append(Recall(query=question.text, items=items, tokens=10, seconds=0.02))
-            choice = CHOICES[letter.islower()] if start["reader"] == "model" else None
+            choice = CHOICES[not letter.isupper()] if start["reader"] == "model" else None
             events += [call(prompt=question.text, content=choice)] if choice else []
             events.append(Answer(memory_tokens=budget, reply=choice, choice=choice))
     return _trace(agent, game, start, events, End(status=status, reason=reason, seconds=1.5))

@@ -274,3 +274,44 @@ def test_the_terminal_summary_fits_80_columns_with_every_digit(results_of):
     for shown in ("12,345,678", "123,456", "$1,234.50", "2/3", "[bold]x[/bold]", "Errors"):
         assert shown in text
     assert "\x1b" not in text
+
+
+def test_a_crash_after_the_last_point_scores_nothing(results_of):
+    results = results_of([free_play(scores=(4,), status="crashed")])
+    row = only(results.summary())
+    assert (row.wins, row.score, row.best_score) == (0, 0, 0)
+    assert list(results.episodes.score) == [0]
+    assert results.verdict().startswith("1 episode crashed.")
+
+
+def test_an_unknown_cost_is_flagged(results_of):
+    results = results_of(
+        [probe("counted", calls=[call(dollars=0.0)]), probe("unpriced")],
+        [probe("blind", calls=[call(input_tokens=None)])],
+    )
+    assert "no sound count: 1 episode (blind 1)" in results.verdict()
+    assert "without model.prices: 1 episode (unpriced 1)" in results.verdict()
+
+
+def test_evidence_that_does_not_fit_is_not_blamed_on_the_model(results_of):
+    cut = record("oracle_memory", 3, 12, recalled=["A bell rings."], memory_tokens=10)
+    results = results_of(cut, record("retrieval", 3, 12, memory_tokens=10))
+    assert "the evidence does not fit the budget of 10 tokens in 12 of 12" in results.verdict()
+    assert "limited by the model" not in results.verdict()
+    assert only(results.comparisons()).finding == "limited by the budget"
+
+
+def test_agents_with_different_games_are_judged_suite_by_suite(results_of):
+    hard = {"prefix": "hard", "suite": "update"}
+    results = results_of(
+        record("easy_only", 18, 24),
+        record("all_round", 24, 24) + record("all_round", 12, 48, **hard),
+        record("baseline", 6, 24) + record("baseline", 12, 48, **hard),
+    )
+    leads = [paragraph.splitlines()[0] for paragraph in results.verdict().split("\n\n")]
+    assert leads[0].startswith("On recall: ")
+    assert leads[1] == "On update: No difference in win rate is established."
+    labels = [at.get_text() for at in results.plot("ranking").axes[0].get_yticklabels()]
+    assert labels[:3] == ["recall: all_round", "recall: easy_only", "recall: baseline"]
+    points = [line.get_ydata()[0] for line in results.plot("tradeoff").axes[0].lines[1:]]
+    assert points == [0.75, 1, 0.25]

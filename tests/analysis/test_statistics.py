@@ -113,3 +113,43 @@ def test_interval_of_the_gap_closed_covers_the_truth():
     rng = np.random.default_rng(4)
     draws = rng.random((200, 3, 50)) < np.array([[0.6], [0.25], [0.95]])
     assert np.mean([covers(statistics.share_of_gap(*draw), 0.5) for draw in draws]) >= 0.93
+
+
+def asked(rng, histories, rate, likeness):
+    """Each question's history and chance of success, for 20 to 100 questions a history."""
+    clusters = np.repeat(np.arange(histories), rng.integers(20, 101, histories))
+    weight = 1 / likeness - 1
+    return clusters, rng.beta(rate * weight, (1 - rate) * weight, histories)[clusters]
+
+
+@pytest.mark.parametrize("histories", [2, 4, 16])
+@pytest.mark.parametrize("likeness", [0.001, 0.05], ids=["alike", "varied"])
+@pytest.mark.parametrize("rate", [0.02, 0.4, 0.9])
+def test_intervals_over_histories_cover_the_truth(rate, likeness, histories):
+    rng, covered = np.random.default_rng(5), []
+    for _ in range(400):
+        clusters, chances = asked(rng, histories, rate, likeness)
+        luck, abilities = rng.random((2, len(clusters))), rng.integers(0, 8, len(clusters))
+        own, other = (luck < [chances, chances / 2]).astype(float)
+        covered.append(
+            [
+                covers(statistics.clustered_rate(own, clusters, len(own)), rate),
+                covers(statistics.clustered_rate(own, clusters, len(own), abilities), rate),
+                covers(statistics.clustered_difference(own - other, clusters), rate / 2),
+            ]
+        )
+    coverage = np.mean(covered, axis=0)
+    print(f"coverage of the share, the score and the difference {coverage.round(3)}")
+    assert coverage.min() >= 0.92
+
+
+def test_histories_that_agree_exactly_leave_some_doubt_and_two_leave_much():
+    def widths(histories):
+        clusters, ones = np.arange(histories * 60) // 60, np.ones(histories * 60)
+        rate = statistics.clustered_rate(ones, clusters, len(ones))
+        tie = statistics.clustered_difference(0 * ones, clusters)
+        return rate.high - rate.low, tie.high - tie.low
+
+    assert all(0.001 < width < 0.01 for width in widths(16))
+    assert min(widths(2)) > 0.25
+    assert widths(1) == (1, 2)

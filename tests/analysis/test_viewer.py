@@ -1,7 +1,18 @@
 import shutil
 
 import pytest
-from analysis.synthetic import CUE, FILLER, QUESTION, call, free_play, probe, write_run
+from analysis.synthetic import (
+    CUE,
+    FILLER,
+    OLD,
+    OUTDATED,
+    QUESTION,
+    call,
+    free_play,
+    history,
+    probe,
+    write_run,
+)
 from playwright.sync_api import expect, sync_playwright
 
 from twagents.analysis import load, write_report
@@ -40,6 +51,10 @@ def report(tmp_path_factory):
         probe("langmem", "g2", "crashed", reason="KeyError: 7"),
         probe(MARKUP, MARKUP, calls=[call(prompt=MARKUP, content=MARKUP)], **marked_up),
         free_play("baseline", "kitchen"),
+        probe(
+            "baseline", "moved", shown=(OLD, CUE, QUESTION), outdated=(OUTDATED,), suite="update"
+        ),
+        history("langmem", "long", {128: "un" * 45, 512: "yn" * 45}, filler=3, model="made-up"),
     ]
     return write_report(load(write_run(tmp_path_factory.mktemp("run"), traces))).as_uri()
 
@@ -68,7 +83,7 @@ def open_game(page, game, agent):
 
 def test_filters_narrow_the_episodes(page):
     rows = page.locator("#episodes a")
-    expect(rows).to_have_count(7)
+    expect(rows).to_have_count(9)
     for name, value, left in (
         ("suite", "recall", 6),
         ("agent", "langmem", 3),
@@ -120,7 +135,7 @@ def test_markup_shows_as_text(page):
     open_game(page, MARKUP, MARKUP)
     expect(page.locator("#left .reply")).to_have_text(MARKUP)
     expect(page.locator("#left .item .text").last).to_have_text(MARKUP)
-    expect(page.locator("#results td").get_by_text(MARKUP).first).to_be_visible()
+    expect(page.locator("#costs td").get_by_text(MARKUP).first).to_be_visible()
     page.locator("#slider").fill("0")
     expect(page.locator("#left .item .text")).to_have_text(MARKUP)
     expect(page.locator('img[src="x.png"]')).to_have_count(0)
@@ -129,3 +144,67 @@ def test_markup_shows_as_text(page):
 def test_the_page_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_history_opens_at_its_questions_with_their_verdicts(page):
+    open_game(page, "long", "langmem")
+    left, about = page.locator("#left .step"), page.locator("#about")
+    expect(left).to_contain_text("45 of 90 recalled at 512 tokens")
+    expect(about).to_contain_text("holds 30 of 90 questions and 60 of 450 steps")
+    expect(about).to_contain_text("Where is parcel 0?")
+    expect(left.locator(".budget > summary")).to_have_text(
+        ["At 128 tokens: unknown", "At 512 tokens: recalled"]
+    )
+    expect(left.locator(".evidence mark")).to_contain_text("parcel 0 lies in the red chest")
+    page.keyboard.press("d")
+    expect(about).to_contain_text("Where is parcel 3?")
+    expect(left.locator(".verdict")).to_have_text(["not recalled", "not recalled"])
+    page.keyboard.press("e")
+    expect(left).to_contain_text("Step 15: observation")
+
+
+def test_back_returns_to_the_view_before(page):
+    open_game(page, "g1", "langmem")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("ArrowLeft")
+    page.go_back()
+    expect(page.locator("#link")).to_have_text("Step 2 of 4")
+    expect(page.locator("#game")).to_have_text("g1")
+
+
+def test_the_view_outlives_a_visit_to_another_section(page):
+    open_game(page, "g1", "langmem")
+    for section in ("Costs", "Traces"):
+        page.locator("nav").get_by_text(section).click()
+    page.reload()
+    expect(page.locator("#game")).to_have_text("g1")
+    expect(page.locator("#traces h2")).to_be_in_viewport()
+
+
+def test_a_link_to_a_game_that_is_not_held_says_so(page, report):
+    page.goto(f"{report}#game=g9&left=langmem")
+    expect(page.locator("#absent")).to_contain_text("does not hold langmem on g9")
+    expect(page.locator("#stage")).to_be_hidden()
+
+
+def test_an_arrow_steps_on_after_an_agent_was_chosen(page):
+    open_game(page, "g0", "baseline")
+    agents = page.locator("#left select")
+    agents.focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#link")).to_have_text("Step 4 of 4")
+    expect(agents).to_have_value("baseline")
+
+
+def test_a_chosen_episode_comes_into_view_and_spaces_do_not_hide_it(page):
+    page.set_viewport_size({"width": 900, "height": 300})
+    page.fill("#filter-game", " kitchen ")
+    page.locator("#episodes a").click()
+    expect(page.locator("#left select")).to_be_in_viewport()
+
+
+def test_evidence_and_outdated_statements_have_a_key_each(page):
+    open_game(page, "moved", "baseline")
+    for key, text in (("e", CUE), ("o", OLD), ("e", CUE)):
+        page.keyboard.press(key)
+        expect(page.locator("#left mark")).to_have_text(text)

@@ -15,6 +15,7 @@ from twagents.analysis.runs import ALL, Runs
 ESTABLISHED = "established"
 NOT_ESTABLISHED = "not established"
 LIMITED = "limited by the model"
+OVER_BUDGET = "limited by the budget"
 UNPAIRED = "no games in common"
 
 _COLUMNS = {
@@ -109,12 +110,17 @@ def comparisons(runs: Runs, by_suite: bool) -> pd.DataFrame:
                     if not differences.size:
                         row["finding"] = UNPAIRED
                     elif not set(suites) & set(rankable):
-                        row["finding"] = LIMITED
+                        row["finding"] = limit(runs, group, suites)
                     else:
                         families[first.control or second.control].append((row, differences))
         for family in families.values():
             _test(family)
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def limit(runs: Runs, group: str, suites: Sequence[str]) -> str:
+    """Why `oracle_memory` does not beat chance on these suites."""
+    return OVER_BUDGET if any(runs.over_budget(group, suite) for suite in suites) else LIMITED
 
 
 def _pair(

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from twagents.analysis import statistics
-from twagents.analysis.comparisons import LIMITED, Pairing
+from twagents.analysis.comparisons import Pairing, limit
 from twagents.analysis.runs import RecordedAgent, Runs, p_above_chance
 from twagents.analysis.summary import agent_columns, option_values
 
@@ -28,7 +28,8 @@ def headlines(runs: Runs) -> pd.DataFrame:
                     continue
                 row = agent_columns(agent) | {"suite": suite}
                 if (group, suite) in runs.limited:
-                    rows.append(row | {"gap_note": LIMITED, "horizon_note": LIMITED})
+                    note = limit(runs, group, [suite])
+                    rows.append(row | {"gap_note": note, "horizon_note": note})
                 else:
                     gap = _gap(pairing, agent, present, suite)
                     rows.append(row | gap | _horizon(frames_of[suite, agent.name]))

@@ -1,5 +1,6 @@
 """The plots. Each is None where the data hold nothing for it to show."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -15,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from twagents.analysis import plot_style as style
 from twagents.analysis import recalled, recalled_verdict, summary, wording
+from twagents.analysis.comparisons import limit
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.runs import Runs
 
@@ -34,7 +36,7 @@ _CAUSE_FILLS = {
     "crashed": ("#BB99CC", "++"),
     "undetermined": ("#DDDDDD", ""),
 }
-_OTHER_GAMES = "The agents did not all play the same games, so not all rates compare."
+_SHARED_GAMES = "Agents played different games. Each suite shows those that all its agents played."
 
 
 def budgets(runs: Runs) -> Figure | None:
@@ -89,38 +91,41 @@ def budgets(runs: Runs) -> Figure | None:
 
 
 def ranking(runs: Runs) -> Figure | None:
-    """Win rates over the suites on which memories can be ranked."""
+    """Over the suites on which memories can be ranked: each apart, if agents' games differ."""
     rows, notes = [], [_key(any(agent.control for agent in runs.agents.values()))]
+    notes += [_SHARED_GAMES] * runs.uneven
+    limited = defaultdict(list)
     for group, agents in runs.groups.items():
         rankable = runs.rankable(group)
-        frame = runs.finished[runs.finished.suite.isin(rankable or runs.suites)]
-        own = [(at, summary.win_rate(frame[frame.agent == at.name])) for at in agents]
-        own = [(agent, rate) for agent, rate in own if rate["episodes"]]
-        comparable = runs.same_games(agents)
-        if rankable and comparable:
-            own.sort(key=lambda pair: -pair[1]["win_rate"])
-        notes += [] if comparable else [_OTHER_GAMES]
-        if limited := [suite for at, suite in runs.limited if at == group]:
-            treatment = "left out" if rankable else "so not ranked"
-            where = f" in {group}" if len(runs.groups) > 1 else ""
-            notes.append(f"Limited by the model{where}, {treatment}: {', '.join(limited)}.")
-        rows += own
+        suites = rankable or runs.suites
+        blocks = {f"{suite}: ": [suite] for suite in suites} if runs.uneven else {"": suites}
+        for block, chosen in blocks.items():
+            frame = runs.shared[runs.shared.suite.isin(chosen)]
+            own = [(at, block, summary.win_rate(frame[frame.agent == at.name])) for at in agents]
+            own = [row for row in own if row[2]["episodes"]]
+            rows += sorted(own, key=lambda row: -row[2]["win_rate"]) if rankable else own
+        for suite in [suite for at, suite in runs.limited if at == group]:
+            limited[limit(runs, group, [suite]), group, bool(rankable)].append(suite)
+    for (cause, group, others), suites in limited.items():
+        treatment = "left out" if others else "so not ranked"
+        where = f" in {group}" if len(runs.groups) > 1 else ""
+        notes.append(f"{cause.capitalize()}{where}, {treatment}: {', '.join(suites)}.")
     if not rows:
         return None
-    labels = [style.label(agent.title) for agent, _ in rows]
-    chances = [rate["chance"] for _, rate in rows]
+    labels = [style.label(block + agent.title, 40 if block else 30) for agent, block, _ in rows]
+    chances = [rate["chance"] for _, _, rate in rows]
     one_chance = np.allclose(chances, chances[0])
     notes += [f"The dotted line is chance, {wording.percent(chances[0])}."] if one_chance else []
     height = _rows_height(labels) + 0.55
     figure = style.new_figure("Win rate by agent", height, list(dict.fromkeys(notes)))
     axes, looks = figure.add_subplot(), style.looks(runs)
-    for place, (agent, rate) in enumerate(rows):
+    for place, (agent, block, rate) in enumerate(rows):
         look = looks[agent.name]
         axes.plot([rate["win_low"], rate["win_high"]], [place, place], color=look["color"])
         axes.plot(rate["win_rate"], place, **look)
         figures = f"{wording.percent(rate['win_rate'])}  ({rate['wins']:,}/{rate['episodes']:,})"
         axes.text(1.01, place, figures, transform=axes.get_yaxis_transform(), va="center", size=8.5)
-        if place and agent.group != rows[place - 1][0].group:
+        if place and (agent.group, block) != (rows[place - 1][0].group, rows[place - 1][1]):
             axes.axhline(place - 0.5, color="#999999", linewidth=0.8)
     if one_chance:
         axes.axvline(chances[0], **style.CHANCE)
@@ -153,9 +158,10 @@ def dials(runs: Runs) -> Figure | None:
 
 
 def suites(runs: Runs) -> Figure | None:
-    if runs.finished.suite.nunique() < 2:
+    finished = runs.shared[runs.shared.won.notna()]
+    if finished.suite.nunique() < 2:
         return None
-    cells = runs.finished.groupby(["suite", "agent"])
+    cells = finished.groupby(["suite", "agent"])
     table = pd.DataFrame(
         {"suite": suite, "agent": agent} | summary.win_rate(own) for (suite, agent), own in cells
     )
@@ -166,7 +172,8 @@ def suites(runs: Runs) -> Figure | None:
         (runs.agents[row.agent].group, row.suite) in runs.limited for row in table.itertuples()
     ]
     notes = ["Each cell has the win rate, and below it the number of episodes."]
-    notes += ["* Limited by the model: oracle_memory does not beat chance."] if any(limited) else []
+    notes += ["* Not ranked: oracle_memory does not beat chance."] if any(limited) else []
+    notes += [_SHARED_GAMES] * runs.uneven
     crowded = len(columns) > 5
     height = max(0.4 * len(agents), _rows_height(labels)) + (1.1 if crowded else 0.55)
     figure = style.new_figure("Win rate by agent and suite", height, notes)
@@ -191,7 +198,13 @@ def suites(runs: Runs) -> Figure | None:
 
 
 def tradeoff(runs: Runs) -> Figure | None:
-    table = summary.summary(runs, by_suite=False)
+    games = runs.games
+    group = games.agent.map({name: agent.group for name, agent in runs.agents.items()})
+    players = games.agent.groupby(group).transform("nunique")
+    games = games[
+        games.agent.groupby([group, games.suite, games.game]).transform("nunique") == players
+    ]
+    table = summary.summary(runs, False, games)
     table = table.assign(tokens=table.input_tokens + table.output_tokens)[table.score.notna()]
     shown = table[table.tokens > 0]
     if shown.empty:
@@ -200,10 +213,14 @@ def tradeoff(runs: Runs) -> Figure | None:
     if len(shown) < len(table):
         absent = ", ".join(table.agent[~(table.tokens > 0)])
         notes.append(f"Not shown, as they use no tokens or an unknown number: {absent}.")
+    if runs.uneven:
+        common = wording.counted(games.game.nunique(), "game")
+        notes.append(
+            f"Only the {common} that all agents played: {', '.join(games.suite.unique())}."
+        )
     fronts = []
     for group, agents in runs.groups.items():
-        notes += [] if runs.same_games(agents) else [_OTHER_GAMES]
-        if runs.rankable(group) and runs.same_games([at for at in agents if not at.control]):
+        if runs.rankable(group):
             own = shown[shown.agent.isin([at.name for at in agents]) & ~shown.control]
             fronts += [pareto_front(own)] if len(own) else []
     legend = style.agent_legend(runs, shown.agent)
@@ -236,9 +253,10 @@ def pareto_front(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def causes(runs: Runs) -> Figure | None:
-    by_suite = summary.causes(runs)
-    table = by_suite.groupby("agent", sort=False)[["episodes", *CAUSES]].sum()
-    table = table.loc[[name for name in runs.agents if name in table.index]]
+    by_suite = summary.causes(runs, runs.shared)
+    titles = by_suite.agent.map({name: agent.title for name, agent in runs.agents.items()})
+    titles = by_suite.suite + ": " + titles if runs.uneven and len(titles) else titles
+    table = by_suite.groupby(titles, sort=False)[["episodes", *CAUSES]].sum()
     found = [cause for cause in CAUSES if table[cause].any()]
     if not found:
         return None
@@ -247,8 +265,9 @@ def causes(runs: Runs) -> Figure | None:
         for cause, (colour, hatch) in _CAUSE_FILLS.items()
     }
     legend: list[Artist] = [Patch(label=CAUSES[cause], **fills[cause]) for cause in found]
-    labels = [style.label(runs.agents[agent].title) for agent in table.index]
+    labels = [style.label(title, 40 if runs.uneven else 30) for title in table.index]
     notes = ["Each probe that was not won has one cause. Numbers count episodes."]
+    notes += [_SHARED_GAMES] * runs.uneven
     figure = style.new_figure("Why probes were not won", _rows_height(labels) + 0.55, notes, legend)
     axes, left = figure.add_subplot(), np.zeros(len(table))
     for cause in found:
@@ -269,18 +288,21 @@ def causes(runs: Runs) -> Figure | None:
 
 
 def progress(runs: Runs) -> Figure | None:
-    free = runs.finished[(runs.finished["mode"] == "free") & runs.finished.normalised.notna()]
+    free = runs.shared[(runs.shared["mode"] == "free") & runs.shared.normalised.notna()]
     if free.empty:
         return None
     facets = list(free.groupby("base_suite"))
     notes = ["The mean over episodes. One that has ended keeps its last score."]
+    notes += [_SHARED_GAMES] * runs.uneven
     legend, looks = style.agent_legend(runs, free.agent), style.looks(runs)
     height = style.panels_height(len(facets))
     figure = style.new_figure("Score over steps in free play", height, notes, legend)
     for axes, (suite, frame) in zip(style.panels(figure, len(facets)), facets, strict=True):
         counts = frame.agent.value_counts(sort=False)
-        changes = {agent: runs.agents[agent].score_changes[str(suite)] for agent in counts.index}
-        steps = range(max(1, *(max(own, default=0) for own in changes.values())) + 1)
+        changes: dict[str, Counter[int]] = {agent: Counter() for agent in counts.index}
+        for agent, game in set(zip(frame.agent, frame.base_game, strict=True)):
+            changes[agent].update(runs.agents[agent].score_changes[str(suite), game])
+        steps = range(max(1, frame.steps.max()) + 1)
         for order, (agent, own) in enumerate(changes.items()):
             means = np.cumsum([own.get(step, 0) for step in steps]) / counts[agent]
             gap = max(1, len(steps) // 4)

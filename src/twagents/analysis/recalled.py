@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 
 from twagents.analysis import statistics
-from twagents.analysis.comparisons import ESTABLISHED, LIMITED, NOT_ESTABLISHED, UNPAIRED
+from twagents.analysis.comparisons import (
+    ESTABLISHED,
+    LIMITED,
+    NOT_ESTABLISHED,
+    OVER_BUDGET,
+    UNPAIRED,
+)
 from twagents.analysis.runs import Runs, by_world
 from twagents.analysis.summary import agent_columns
 
@@ -31,6 +37,7 @@ _FIGURES = {
     "correct_high": "float64",
     "chance": "float64",
     "recalled_tokens": "float64",
+    "over_budget": "int64",
     "crashed": "int64",
 }
 _COMPARISONS = {
@@ -89,6 +96,7 @@ def figures(frame: pd.DataFrame) -> dict[str, Any]:
         "unknown": frame.unknown.mean(),
         "chance": frame.chance[frame.correct.notna()].mean(),
         "recalled_tokens": frame.recalled_tokens.mean(),
+        "over_budget": int(frame.over_budget.sum()),
         "crashed": frame.game[frame.status == "crashed"].nunique(),
     }
 
@@ -131,12 +139,13 @@ def comparisons(runs: Runs) -> pd.DataFrame:
                 row, tested = _pair(one, other, measure)
                 rows.append(row := row | {"suite": suite, "measure": measure})
                 group = runs.families[first.agent].group
+                oracle = at_chance.get((group, suite, second.memory_tokens))
                 if not row["questions"]:
                     row["finding"] = UNPAIRED
                 elif measure == "recalled" and (unclear(first.unknown) or unclear(second.unknown)):
                     row["finding"] = UNCLEAR
-                elif measure == "correct" and (group, suite, second.memory_tokens) in at_chance:
-                    row["finding"] = LIMITED
+                elif measure == "correct" and oracle:
+                    row["finding"] = OVER_BUDGET if oracle.over_budget else LIMITED
                 else:
                     # Controls and budgets are corrected apart, and don't blunt the other tests.
                     kind = (

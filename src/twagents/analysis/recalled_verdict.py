@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from twagents.analysis import wording
-from twagents.analysis.comparisons import ESTABLISHED, NOT_ESTABLISHED
+from twagents.analysis.comparisons import ESTABLISHED, LIMITED, NOT_ESTABLISHED, OVER_BUDGET
 from twagents.analysis.recalled import MEASURES, MOST_UNKNOWN, limited, unclear
 from twagents.analysis.runs import Runs
 from twagents.analysis.wording import counted, listed, percent, points
@@ -50,21 +50,13 @@ def readers(runs: Runs) -> str:
 
 def caveats(runs: Runs, table: pd.DataFrame) -> Iterator[str]:
     played = runs.played
-    table = table[table.suite.isin(played.suite[played.history])]
+    table = table[table.suite.isin(played.suite[played.history]) & (table.role != "ceiling")]
     if vague := list(dict.fromkeys(table.agent[table.unknown.map(unclear).astype(bool)])):
         yield (
             f"For {listed(vague)}, the exact reader can't tell on more than "
             f"{percent(MOST_UNKNOWN)} of the questions. Such a memory gets a range and no rank. "
             "Use a model as reader to score it."
         )
-    oracles = table[table.agent.isin([at.name for at in runs.families.values() if at.oracle])]
-    for suite, rows in oracles[oracles.recalled + oracles.unknown < 1 - 1e-9].groupby("suite"):
-        if len(rows := rows[rows.crashed == 0]):
-            shares = listed([percent(share) for share in rows.recalled])
-            yield (
-                f"On {suite}, the evidence does not always fit the budget: oracle_memory recalls "
-                f"only {shares} {_at(rows.memory_tokens)}. Raise memory_tokens."
-            )
     for suite, frame in runs.asked[runs.asked.history].groupby("suite"):
         if frame.groupby("agent").game.agg(frozenset).nunique() > 1:
             yield (
@@ -98,7 +90,8 @@ class _Verdict:
 
     def paragraph(self, place: str) -> list[str]:
         sentences: list[str] = []
-        winners: dict[str, list[int]] = defaultdict(list)
+        nothing: list[int] = []
+        winners: dict[tuple[str, str], list[int]] = defaultdict(list)
         beaten: dict[tuple[str, str], list[int]] = defaultdict(list)
         for budget in self._budgets:
             rows = [row for row in self._rows if row.memory_tokens == budget]
@@ -106,13 +99,22 @@ class _Verdict:
             ranked = [row for row in memories if not self._unclear(row)]
             if not ranked or any(row.memory_tokens == budget for row in self._limited):
                 continue
+            whole = len(ranked) == len(memories)
             leader, *rivals = sorted(ranked, key=lambda row: self._standing(row, ranked))
-            sentences.append(self._record(leader, rivals))
+            if any(getattr(row, self._measure) for row in ranked):
+                sentences.append(self._record(leader, rivals))
+            else:
+                nothing.append(budget)
             if rivals and all(self._beats(leader, rival) for rival in rivals):
-                winners[leader.agent].append(budget)
+                more_than, the_most, _ = _VERBS[self._measure]
+                named = f"{more_than} {listed([rival.agent for rival in rivals])}"
+                claim = the_most if whole and len(rivals) > 1 else named
+                winners[leader.agent, claim].append(budget)
             for row in rows:
                 if row.role == "control" and self._beats(row, leader):
                     beaten[row.agent, leader.agent].append(budget)
+        if nothing:
+            sentences.insert(0, f"No ranked memory is above 0% {self._when(nothing, 'any')}.")
         sentences += self._ranges()
         sentences += map(self._limit, self._limited)
         lead = f"{place}, {self._conclusion(winners)}."
@@ -120,27 +122,44 @@ class _Verdict:
             lead += f" The control {control} beats {leader} {self._when(budgets)}."
         return [lead, *sentences]
 
-    def _conclusion(self, winners: dict[str, list[int]]) -> str:
-        more_than, the_most, infinitive = _VERBS[self._measure]
-        vague = list(dict.fromkeys(at.agent for at in self._rows if self._unclear(at)))
-        vague = [name for name in vague if name in self._memories]
-        clear = [name for name in self._memories if name not in vague]
+    def _conclusion(self, winners: dict[tuple[str, str], list[int]]) -> str:
         if len({row.memory_tokens for row in self._limited}) == len(self._budgets):
             return "nothing is ranked by correct answers"
         if not self._memories:
             return "only controls have results"
-        unranked = f"the exact reader can't rank {listed(vague)}" if vague else ""
-        if not winners and len(clear) < 2:
-            return unranked or f"only {self._title(clear[0])} has a result, so no winner is named"
-        claims = []
-        for name, budgets in winners.items():
-            others = [other for other in clear if other != name]
-            named = len(others) == 1 or (vague and others)
-            claim = f"{more_than} {listed(others)}" if named else the_most
-            claims.append(f"{self._title(name)} {claim} {self._when(budgets)}")
-        return "; ".join(
-            filter(None, [*(claims or [f"no memory is shown to {infinitive}"]), unranked])
-        )
+        rows = [row for row in self._rows if not row.control]
+        vague = [row for row in rows if self._unclear(row)]
+        claims = [
+            f"{self._title(name)} {claim} {self._when(budgets)}"
+            for (name, claim), budgets in winners.items()
+        ]
+        if len(self._memories) == 1 and not vague:
+            did = "recalled" if self._measure == "recalled" else "was correct on"
+            shares = listed([percent(getattr(row, self._measure)) for row in rows])
+            where = _at([row.memory_tokens for row in rows])
+            return f"{self._title(rows[0].agent)} {did} {shares} of the questions {where}"
+        if not claims and len({row.agent for row in rows if not self._unclear(row)}) > 1:
+            claims.append(f"no memory is shown to {_VERBS[self._measure][2]}{self._helping()}")
+        if vague:
+            names = listed(list(dict.fromkeys(row.agent for row in vague)))
+            when = self._when(sorted({row.memory_tokens for row in vague}), "any")
+            claims.append(f"{names} can't be ranked {when}")
+        return "; ".join(claims)
+
+    def _helping(self) -> str:
+        baselines = [row for row in self._rows if row.role == "baseline"]
+        pairs = [(row, other) for row in self._rows if not row.control for other in baselines]
+        helping = [
+            row
+            for row, other in pairs
+            if row.memory_tokens == other.memory_tokens and self._beats(row, other)
+        ]
+        if not helping:
+            return ""
+        budget = max(row.memory_tokens for row in helping)
+        names = [row.agent for row in helping if row.memory_tokens == budget]
+        verb = "beats" if len(names) == 1 else "beat"
+        return f", but {listed(names)} {verb} {baselines[0].agent} {_at([budget])}"
 
     def _standing(self, row: Any, ranked: list[Any]) -> tuple[int, float]:
         """By paired differences, so that easier histories give nobody the lead."""
@@ -184,10 +203,8 @@ class _Verdict:
                 yield f"{self._title(name)} recalled {ranges} {budgets}."
 
     def _limit(self, oracle: Any) -> str:
-        fits = not oracle.recalled + oracle.unknown < 1 - 1e-9
-        cause = "limited by the model" if fits else "limited by the budget, which cuts the evidence"
-        if oracle.histories < 3:
-            cause = "too few to rank"
+        cause = LIMITED if oracle.histories > 2 else "too few to rank"
+        cause = OVER_BUDGET if oracle.over_budget else cause
         return (
             f"At {oracle.memory_tokens:,} tokens, results are {cause}: oracle_memory was correct "
             f"on {percent(oracle.correct)}, which is not shown to beat chance "
@@ -200,9 +217,9 @@ class _Verdict:
     def _title(self, name: str) -> str:
         return self._agents[name].title
 
-    def _when(self, budgets: list[int]) -> str:
-        return "at every budget" if len(budgets) == len(self._budgets) > 1 else _at(budgets)
+    def _when(self, budgets: list[int], every: str = "every") -> str:
+        return f"at {every} budget" if len(budgets) == len(self._budgets) > 1 else _at(budgets)
 
 
-def _at(budgets: Sequence[int] | pd.Series) -> str:
+def _at(budgets: Sequence[int]) -> str:
     return f"at {listed([f'{budget:,}' for budget in budgets])} tokens"

@@ -28,6 +28,9 @@ from twagents.trace.files import Trace, read_trace
 _TABLES: dict[str, Callable[[Runs], pd.DataFrame]] = {
     "summary": partial(summary.summary, by_suite=False),
     "summary_by_suite": partial(summary.summary, by_suite=True),
+    "shared_summary_by_suite": lambda runs: summary.summary(
+        runs, True, runs.shared if runs.uneven else runs.shared[:0]
+    ),
     "comparisons": partial(comparisons, by_suite=False),
     "comparisons_by_suite": partial(comparisons, by_suite=True),
     "headlines": headlines,

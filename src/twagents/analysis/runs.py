@@ -17,12 +17,11 @@ from twagents import errors
 from twagents.analysis import episodes, questions, statistics
 from twagents.errors import InputError
 from twagents.trace.conditions import ROLES_IN_FORMAT_1, Conditions, recorded_conditions
-from twagents.trace.events import FORMAT, Played, Recall, Remember, Start
+from twagents.trace.events import FORMAT, Played, Recall, Remember
 from twagents.trace.files import Trace, read_trace, trace_paths
 from twagents.yamlfile import read_yaml
 
 ALL = "all"
-_SWEPT = ("window", "memory_tokens")
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,6 @@ class Run:
         """The runner's notices of games that an agent could not play."""
         return [str(notice) for notice in self._recorded("skipped") or []]
 
-    def conditions(self, label: str, start: Start | None = None) -> Conditions:
-        """Those of the episode, or else those on record. A swept setting reads as its list."""
-        own = (start and start.conditions) or recorded_conditions(self.settings, label)
-        swept = {at: self.settings[at] for at in _SWEPT if isinstance(self.settings.get(at), list)}
-        return own.model_copy(update={"shared": own.shared | swept})
-
     def planned_agents(self) -> dict[str, "RecordedAgent"]:
         """By label, in the experiment's order. Their traces, if they have any, say more."""
         names = {}
@@ -62,7 +55,13 @@ class Run:
             role = described.get("role") or ROLES_IN_FORMAT_1.get(contestant, "memory")
             family = re.sub(r" memory_tokens=\d+", "", label)
             agents[label] = RecordedAgent(
-                self, label, family, contestant, role, self.conditions(label), self.planned[label]
+                self,
+                label,
+                family,
+                contestant,
+                role,
+                recorded_conditions(self.settings, label),
+                self.planned[label],
             )
         places = {label: place for place, label in enumerate(names)}
         unswept = {label: re.sub(r" \w+=.*", "", label) for label in agents}
@@ -91,13 +90,13 @@ class RecordedAgent:
     """The label, with its run where the label alone is ambiguous."""
     remark: str = ""
     window: int = 1
-    # Tallies, so that their size does not grow with the number of episodes.
+    # Tallies, so that their size does not grow with the number of steps.
     remember_seconds: Counter[float] = field(default_factory=Counter)
     recall_seconds: Counter[float] = field(default_factory=Counter)
-    score_changes: defaultdict[str, defaultdict[int, float]] = field(
+    score_changes: defaultdict[tuple[str, str], defaultdict[int, float]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(float))
     )
-    """By suite and step of free play: the change in normalised score, summed over episodes."""
+    """By suite, game and step of free play: the change in normalised score, over all repeats."""
 
     @property
     def control(self) -> bool:
@@ -196,6 +195,19 @@ class Runs:
         return self.played.loc[self.played.won.notna(), columns]
 
     @cached_property
+    def shared(self) -> pd.DataFrame:
+        """Of `games`, those that were played by every agent of the group that played the suite."""
+        games = self.games
+        keys = [games.agent.map({name: at.group for name, at in self.agents.items()}), games.suite]
+        players = games.agent.groupby(keys).transform("nunique")
+        return games[games.agent.groupby([*keys, games.game]).transform("nunique") == players]
+
+    @cached_property
+    def uneven(self) -> bool:
+        """Whether agents that compare played different games, so that overall rates mislead."""
+        return not all(map(self.same_games, self.groups.values()))
+
+    @cached_property
     def asked(self) -> pd.DataFrame:
         """The questions that a reader read, with what the statistics need.
 
@@ -243,6 +255,11 @@ class Runs:
                     limited[group, str(suite)] = max(each, key=len)
         return limited
 
+    def over_budget(self, group: str, suite: str) -> bool:
+        """Whether the budget cut the evidence that `oracle_memory` was to hand to the model."""
+        asked, oracles = self.asked, [at.name for at in self.groups[group] if at.oracle]
+        return bool(asked.over_budget[asked.label.isin(oracles) & (asked.suite == suite)].any())
+
     def rankable(self, group: str) -> list[str]:
         """The suites that this group played and on which its memories can be ranked."""
         own = self.games.agent.isin([agent.name for agent in self.groups[group]])
@@ -264,7 +281,7 @@ class Runs:
             copy = paths.setdefault((start.agent, start.game, start.mode, start.repeat), place)
             if copy != place:
                 raise InputError(f"{run.folder}: {copy} and {place} are one episode. Remove one.")
-            conditions = run.conditions(start.agent, start)
+            conditions = start.conditions or recorded_conditions(run.settings, start.agent)
             if start.scored:
                 # The record of format 1 is the run's, and says nothing of a trace that was added.
                 own = {"model": start.model, "window": start.window}
@@ -355,12 +372,13 @@ def _tally(agent: RecordedAgent, trace: Trace, conditions: Conditions) -> None:
     agent.remember_seconds.update(_three_digits(event.seconds) for event in trace.of(Remember))
     agent.recall_seconds.update(_three_digits(event.seconds) for event in trace.of(Recall))
     if start.mode == "free" and start.scored and end.max_score > 0 and end.status != "crashed":
-        changes = agent.score_changes[start.suite]
+        changes = agent.score_changes[start.suite, start.game]
         number, before = 0, 0.0
         for step in trace.of(Played):
             number += step.by == "agent"
             score = min(1, max(0, step.score / end.max_score))
-            changes[number] += score - before
+            if score != before:
+                changes[number] += score - before
             before = score
 
 

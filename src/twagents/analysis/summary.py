@@ -18,9 +18,10 @@ _PRICES = ["dollars", "embedding_calls", "model_calls", "seconds"]
 _MEANS = ["steps", "invalid_commands", "model_calls", "input_tokens", "output_tokens", "dollars"]
 
 
-def summary(runs: Runs, by_suite: bool) -> pd.DataFrame:
+def summary(runs: Runs, by_suite: bool, games: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Over these rows of `Runs.games`, or all."""
     rows = []
-    for agent, suite, frame in _games_by_agent(runs, by_suite):
+    for agent, suite, frame in _games_by_agent(runs, by_suite, games):
         score = statistics.rate(by_world(frame, "normalised"))
         rows.append(
             agent_columns(agent)
@@ -76,9 +77,9 @@ def costs(runs: Runs) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def causes(runs: Runs) -> pd.DataFrame:
+def causes(runs: Runs, games: pd.DataFrame | None = None) -> pd.DataFrame:
     rows = []
-    for agent, suite, frame in _games_by_agent(runs, by_suite=True):
+    for agent, suite, frame in _games_by_agent(runs, True, games):
         probes = frame[frame.won.notna() & frame.chance.notna()]
         if len(probes):
             counts = Counter(probes.cause)
@@ -122,9 +123,9 @@ def option_values(frame: pd.DataFrame) -> dict[str, dict[str, float | str]]:
 
 
 def _games_by_agent(
-    runs: Runs, by_suite: bool
+    runs: Runs, by_suite: bool, games: pd.DataFrame | None
 ) -> Iterator[tuple[RecordedAgent, str, pd.DataFrame]]:
-    played = runs.games
+    played = runs.games if games is None else games
     for suite in runs.suites if by_suite else [ALL]:
         for agent in runs.agents.values():
             own = played.agent == agent.name

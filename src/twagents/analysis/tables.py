@@ -1,6 +1,6 @@
 """The tables as people read them: headed in words, with each cell as text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,12 @@ class Table:
         """For each column, whether it is aligned to the right."""
         return [heading not in _WORDS for heading in self.headings]
 
+    def by_suite(self) -> Iterator[tuple[str, "Table"]]:
+        """A table whose first column is the suite, as one table for each."""
+        for suite in dict.fromkeys(row[0] for row in self.rows):
+            rows = [row[1:] for row in self.rows if row[0] == suite]
+            yield suite, Table(self.numbers[self.numbers.suite == suite], self.headings[1:], rows)
+
 
 def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
     """`name` is that of the exported file, such as `summary` or `summary_by_suite`."""
@@ -40,7 +46,7 @@ def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
     def title(agent: str) -> str:
         return (runs.agents.get(agent) or runs.families[agent]).title
 
-    kind = name.removesuffix("_by_suite")
+    kind = name.removesuffix("_by_suite").removeprefix("shared_")
     cells: _Cells = {}
     if kind != name or kind in ("headlines", "causes", "dials", "recalled_comparisons"):
         cells["Suite"] = lambda row: row.suite

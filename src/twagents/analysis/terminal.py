@@ -25,16 +25,18 @@ def print_summary(results: Results, console: Console) -> None:
     analysis = results._analysis
     print_crashes(results, console)
     if analysis.runs.has_histories and (table := analysis.table("recalled")).rows:
-        for suite in dict.fromkeys(row[0] for row in table.rows):
-            rows = [row[1:] for row in table.rows if row[0] == suite]
+        for suite, own in table.by_suite():
             title = f"{suite}: share of questions (95% interval), by budget"
-            print_grid(console, title, table.headings[1:], rows, words=2)
+            print_grid(console, title, own.headings, own.rows, words=2)
         console.print(Text(one_line(analysis.readers)), "", sep="\n")
         _print_table(console, "Means per episode", analysis.table("costs"), _PRICES)
     if (table := analysis.table("summary")).rows:
-        rates = [at for at in table.headings[1:] if at not in _MEANS + _TROUBLES]
-        _print_table(console, "Results", table, rates)
-        _print_table(console, "Means per episode", table, _MEANS)
+        shared = analysis.table("shared_summary_by_suite")
+        parts = [(f" on {at}, in the games that all played", own) for at, own in shared.by_suite()]
+        for place, own in parts or [("", table)]:
+            rates = [at for at in own.headings[1:] if at not in _MEANS + _TROUBLES]
+            _print_table(console, f"Results{place}", own, rates)
+            _print_table(console, "Means per episode", own, _MEANS)
         if table.numbers[["no_choice", "crashed", "errors", "not_played"]].to_numpy().any():
             _print_table(console, "Episodes without a choice or a result", table, _TROUBLES)
         elif not analysis.runs.has_histories:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from twagents.analysis import recalled_verdict, statistics, wording
-from twagents.analysis.comparisons import ESTABLISHED, MEASURES, UNPAIRED
+from twagents.analysis.comparisons import ESTABLISHED, LIMITED, MEASURES, UNPAIRED, limit
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.runs import RecordedAgent, Runs, by_world
 from twagents.analysis.summary import per_result
@@ -25,9 +25,10 @@ def findings(runs: Runs, table: Callable[[str], pd.DataFrame]) -> list[list[str]
         if runs.has_histories:
             tables = table("recalled"), table("recalled_comparisons")
             own += recalled_verdict.findings(runs, group, *tables)
-        if runs.finished.agent.isin([agent.name for agent in agents]).any():
-            tables = table("comparisons"), table("comparisons_by_suite")
-            own += _GroupVerdict(runs, group, *tables).paragraphs()
+        # Beside histories, games that only a control played have nothing to say.
+        players = [agent.name for agent in agents if not (own and agent.control)]
+        if runs.finished.agent.isin(players).any():
+            own += _on_games(runs, group, table("comparisons"), table("comparisons_by_suite"))
         if own and len(runs.groups) > 1:
             where = listed(list(dict.fromkeys(agent.run.name for agent in agents)))
             own[0][0] = f"In {where}: {own[0][0]}"
@@ -81,10 +82,21 @@ def caveats(runs: Runs, table: Callable[[str], pd.DataFrame]) -> list[str]:
         )
     if runs.has_histories:
         notes += recalled_verdict.caveats(runs, table("recalled"))
-    if not all(map(runs.same_games, runs.groups.values())):
+    for (suite, budget), own in runs.asked.groupby(["suite", "memory_tokens"]):
+        if cut := own.number[own.over_budget].nunique():
+            notes.append(
+                f"On {suite}, the evidence does not fit the budget of {budget:,} tokens in "
+                f"{cut:,} of {counted(own.number.nunique(), 'question')}. Raise memory_tokens."
+            )
+    if runs.uneven:
         notes.append(
             "The agents did not all play the same games, so their overall rates don't compare. "
             "The differences do: each uses only the games that both agents finished."
+        )
+    if apart := [suite for suite in runs.suites if suite not in set(runs.shared.suite)]:
+        notes.append(
+            f"On {listed(apart)}, no game was played by all the agents, so no plot shows them. "
+            "tables/summary_by_suite.csv has each agent's own games."
         )
     if len(faulty := played[played.faulty_calls > 0]):
         tally = _tally(faulty.groupby("agent").faulty_calls.sum().to_dict(), "call")
@@ -106,52 +118,74 @@ def _tally(counts: dict[str, int], noun: str) -> str:
     return f"{counted(sum(counts.values()), noun)} ({each})"
 
 
+def _on_games(
+    runs: Runs, group: str, overall: pd.DataFrame, by_suite: pd.DataFrame
+) -> Iterator[list[str]]:
+    """One verdict on all suites if the agents played the same games, or else one on each."""
+    agents, suites = runs.groups[group], runs.rankable(group)
+    whole = _GroupVerdict(runs, group, suites, overall, by_suite)
+    limits = list(whole.limits())
+    if len(suites) > 1 and not runs.same_games([at for at in agents if not at.control]):
+        for suite in suites:
+            pairs = by_suite[by_suite.suite == suite]
+            verdict = _GroupVerdict(runs, group, [suite], pairs, pairs[:0])
+            for lead, *sentences in verdict.paragraphs():
+                yield [f"On {suite}: {lead}", *sentences]
+    else:
+        yield from whole.paragraphs()
+    if not whole.memories and not limits:
+        yield ["Only controls have results."]
+    yield from limits
+
+
 class _GroupVerdict:
     """The verdict on agents that played under the same conditions."""
 
     def __init__(
-        self, runs: Runs, group: str, overall: pd.DataFrame, by_suite: pd.DataFrame
+        self,
+        runs: Runs,
+        group: str,
+        suites: list[str],
+        overall: pd.DataFrame,
+        by_suite: pd.DataFrame,
     ) -> None:
         self._runs, self._group, self._agents = runs, group, runs.groups[group]
         names = [agent.name for agent in self._agents]
         self._overall = overall[overall.agent.isin(names)]
         self._by_suite = by_suite[by_suite.agent.isin(names) & (by_suite.finding == ESTABLISHED)]
         played = runs.games
-        self._played = played[played.agent.isin(names) & played.suite.isin(runs.rankable(group))]
+        self._played = played[played.agent.isin(names) & played.suite.isin(suites)]
         finished = set(self._played.agent[self._played.won.notna()])
-        self._memories = [at for at in self._agents if at.name in finished and not at.control]
+        self.memories = [at for at in self._agents if at.name in finished and not at.control]
 
     def paragraphs(self) -> Iterator[list[str]]:
-        limits = list(self._limits())
-        if len(self._memories) > 1:
+        if len(self.memories) > 1:
             yield from self._rankings()
-        elif self._memories:
-            only = self._memories[0]
+        elif self.memories:
+            only = self.memories[0]
             lead = f"Only {only.title} has a result to rank, so no winner is named."
             yield [lead, *self._record(only, "win_rate"), *self._exceptions(only, "win_rate")]
-        elif not limits:
-            controls = self._played.won.notna().any()
-            yield ["Only controls have results." if controls else "No episode has a result yet."]
-        yield from limits
 
-    def _limits(self) -> Iterator[list[str]]:
+    def limits(self) -> Iterator[list[str]]:
         for (group, suite), oracle in self._runs.limited.items():
             if group != self._group:
                 continue
             chance, worlds = by_world(oracle, "chance").mean(), oracle.cluster.nunique()
+            cause = limit(self._runs, group, [suite])
+            given = "exactly the evidence" if cause == LIMITED else "as much evidence as fits"
             paragraph = [
-                f"Results on {suite} are limited by the model, so nothing is ranked there.",
-                f"Given exactly the evidence, oracle_memory won {oracle.won.sum():.0f} of "
+                f"Results on {suite} are {cause}, so nothing is ranked there.",
+                f"Given {given}, oracle_memory won {oracle.won.sum():.0f} of "
                 f"{len(oracle)}, which is not shown to beat chance ({percent(chance)}).",
             ]
             if statistics.rate([1] * worlds).low <= chance:
                 paragraph.append("With so few games, no result could show that: play more.")
-            if self._memories:
+            if self.memories:
                 paragraph.append("The verdict's other figures leave this suite out.")
             yield paragraph
 
     def _rankings(self) -> Iterator[list[str]]:
-        names = [agent.name for agent in self._memories]
+        names = [agent.name for agent in self.memories]
         pairs = self._overall[self._overall.agent.isin(names) & self._overall.other.isin(names)]
         pairs = pairs[pairs.finding != UNPAIRED]
         if pairs.empty:
@@ -170,13 +204,21 @@ class _GroupVerdict:
             return (behind.difference > 0).sum(), margin, 0 if pd.isna(tokens) else tokens
 
         compared = set(pairs.agent) | set(pairs.other)
-        leader, *rivals = sorted((at for at in self._memories if at.name in compared), key=standing)
+        leader, *rivals = sorted((at for at in self.memories if at.name in compared), key=standing)
         against = {rival.name: _between(pairs, leader, rival) for rival in rivals}
         beaten = [rival for rival in rivals if _beats(against[rival.name], leader)]
         sentences = [self._conclusion(leader, beaten, pairs, measure)]
+        baselines = [rival for rival in rivals if rival.role == "baseline"][:1]
+        helping = [
+            agent.title
+            for agent in self.memories
+            if baselines and _beats(_between(pairs, agent, baselines[0]), agent)
+        ]
+        if len(helping) > 1 and len(beaten) < len(rivals):
+            on = f"on {_MEASURE_NAMES[measure]}"
+            sentences = [f"No single winner {on}, but {listed(helping)} beat {baselines[0].title}."]
         sentences += self._record(leader, measure)
 
-        baselines = [rival for rival in rivals if rival.role == "baseline"][:1]
         in_full = rivals if len(rivals) <= _RIVALS_IN_FULL else rivals[:1] + baselines
         rows = [against[rival.name] for rival in rivals if rival in in_full]
         if len(rivals) <= _RIVALS_IN_FULL and baselines:
@@ -188,7 +230,7 @@ class _GroupVerdict:
         self, leader: RecordedAgent, beaten: list[RecordedAgent], pairs: pd.DataFrame, measure: str
     ) -> str:
         on = f"on {_MEASURE_NAMES[measure]}"
-        others = [at for at in self._memories if at is not leader and at not in beaten]
+        others = [at for at in self.memories if at is not leader and at not in beaten]
         if not others and leader.role == "baseline":
             return f"No memory helps {on}: {leader.title} beats them all."
         if not others:

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
@@ -11,20 +12,32 @@ import pandas as pd
 
 from twagents.analysis.escaping import shareable
 from twagents.analysis.runs import Runs
+from twagents.analysis.wording import counted
 from twagents.errors import InputError
 from twagents.reader import Verdict
 from twagents.reader.readings import reader_of
-from twagents.trace.events import Contents, Item, Played, Recall
+from twagents.trace.events import Answer, Asked, Call, Contents, Item, Played, Recall, Remember
+from twagents.trace.evidence import Question, Statement
 from twagents.trace.files import Trace, read_trace
 
 MOST_EPISODES = 400
 MOST_BYTES = 6_000_000
+# Of one episode, unless its game is asked for by name:
+MOST_QUESTIONS = 40
+MOST_STEPS = 200
+MOST_ITEMS = 12
+MOST_CHARACTERS = 10_000
 _KEY = ["game", "mode", "repeat"]
+
+_Page = dict[str, Any]
+_Verdicts = dict[tuple[str, int], Any]
+"""By question and budget, the row of `Runs.questions`."""
 
 
 def embedded_episodes(runs: Runs, patterns: Sequence[str]) -> list[dict[str, Any]]:
     """Every game that matches a pattern, then others while there is room, each with all agents."""
-    played = runs.played[[*_KEY, "agent", "suite", "status", "cause", "scored", "trace"]]
+    columns = [*_KEY, "base_game", "agent", "suite", "status", "cause", "scored", "trace"]
+    played = runs.played[columns]
     games = played.game.unique()
     wanted: set[str] = set()
     for pattern in patterns:
@@ -33,13 +46,20 @@ def embedded_episodes(runs: Runs, patterns: Sequence[str]) -> list[dict[str, Any
             raise InputError(f'No game matches "{pattern}". episodes.csv has their names.')
         wanted |= matching
     places = played.groupby(_KEY).indices
+    verdicts: dict[tuple, _Verdicts] = defaultdict(dict)
+    for row in runs.questions.itertuples():
+        own_verdicts = verdicts[row.label, row.game, row.mode, row.repeat]
+        own_verdicts[row.question, row.memory_tokens] = row
     episodes: list[dict[str, Any]] = []
     size = 0
     for key in _by_interest(played, wanted):
         asked = key[0] in wanted
         if not asked and episodes and len(episodes) + len(places[key]) > MOST_EPISODES:
             break
-        own = [_entry(runs, row) for row in played.iloc[places[key]].itertuples()]
+        own = [
+            _entry(runs, row, verdicts[row.agent, row.base_game, row.mode, row.repeat], asked)
+            for row in played.iloc[places[key]].itertuples()
+        ]
         size += sum(len(entry["packed"]) for entry in own)
         if not asked and size > MOST_BYTES:
             break
@@ -61,9 +81,9 @@ def _by_interest(played: pd.DataFrame, wanted: set[str]) -> list[tuple]:
     return list(table.sort_values(["unasked", "turn"], kind="stable").index)
 
 
-def _entry(runs: Runs, row: Any) -> dict[str, Any]:
+def _entry(runs: Runs, row: Any, verdicts: _Verdicts, whole: bool) -> dict[str, Any]:
     agent = runs.agents[row.agent]
-    whole = json.dumps(_episode(read_trace(agent.run.folder / row.trace)))
+    text = json.dumps(_episode(read_trace(agent.run.folder / row.trace), verdicts, whole))
     return {
         "agent": row.agent,
         "title": agent.title,
@@ -72,43 +92,130 @@ def _entry(runs: Runs, row: Any) -> dict[str, Any]:
         "repeat": int(row.repeat),
         "outcome": row.status if row.scored or row.status == "error" else "unscored",
         "cause": row.cause if isinstance(row.cause, str) else "",
+        "result": _result(verdicts) if row.status == "finished" else "",
         # Prompts repeat much of each other, so this makes a trace many times smaller.
-        "packed": base64.b64encode(gzip.compress(whole.encode(), 6, mtime=0)).decode(),
+        "packed": base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode(),
     }
 
 
-def _episode(trace: Trace) -> dict[str, Any]:
-    """The events step by step, with each text marked where it holds the evidence."""
-    evidence = trace.start.evidence
-    reader = reader_of(trace)
-    question = evidence.as_question(trace.start.suite, "", 0) if evidence else None
-    kinds = {"evidence": evidence.facts, "outdated": evidence.outdated} if evidence else {}
+def _result(verdicts: _Verdicts) -> str:
+    budget = max((budget for _, budget in verdicts), default=0)
+    rows = [row for (_, at), row in verdicts.items() if at == budget and row.has_evidence]
+    found = sum(_known(row.recalled) is True for row in rows)
+    return f"{found:,} of {len(rows):,} recalled at {budget:,} tokens" if rows else ""
 
-    def mark(text: str) -> str:
-        found = {
-            kind: reader.states(question, facts, [Item(text=text)])
-            for kind, facts in kinds.items()
-            if question
-        }
-        sure = [kind for kind, match in found.items() if match is Verdict.YES]
-        return sure[0] if sure else "unsure" if found.get("evidence") is Verdict.UNKNOWN else ""
 
-    steps: list[dict[str, Any]] = []
-    early: list[dict[str, Any]] = []
+def _episode(trace: Trace, verdicts: _Verdicts, whole: bool) -> dict[str, Any]:
+    """A page for each step and each question, with each text marked where it holds evidence."""
+    questions = [event.question for event in trace.of(Asked)]
+    shown = questions if whole else questions[:: -(-len(questions) // MOST_QUESTIONS) or 1]
+    marks, steps = _Marks(trace, shown), trace.of(Played)
+    numbers = {step.number for step in steps}
+    if questions and not whole and len(steps) > MOST_STEPS:
+        numbers &= {*marks.by_step, *(question.after for question in shown)}
+    ids = {question.id for question in shown}
+    pages: list[_Page] = []
+    events: list[_Page] | None = []
+    question = None
     for event in trace.events:
-        shown = event.model_dump(mode="json")
         if isinstance(event, Played):
-            steps.append(
-                shown | {"mark": mark(event.observation), "events": [] if steps else early}
-            )
-            continue
-        if isinstance(event, Recall | Contents):
-            for item in shown["items"] or []:
-                item["mark"] = mark(item["text"])
-        (steps[-1]["events"] if steps else early).append(shown)
+            # What happens before the first step, such as building the memory, is shown with it.
+            early = [] if pages else events or []
+            question, events = None, early if event.number in numbers else None
+            if events is not None:
+                page = event.model_dump(mode="json") | {"events": events}
+                pages.append(page | {"key": str(event.number), "mark": marks.of_step(event)})
+        elif isinstance(event, Asked):
+            question, events = event.question, [] if event.question.id in ids else None
+            if events is not None:
+                pages.append({"key": f"q{question.id}", "events": events} | _question(question))
+        elif events is not None and not isinstance(event, Remember):
+            dumped = event.model_dump(mode="json")
+            if isinstance(event, Answer) and question:
+                dumped |= _verdict(verdicts.get((question.id, event.memory_tokens)))
+            if isinstance(event, Recall | Contents):
+                for item in dumped["items"] or []:
+                    item["mark"] = marks.of_text(item["text"], item["steps"], question)
+            if questions and not whole:
+                _shorten(dumped, event)
+            events.append(dumped)
+    parts = {"question": (len(shown), len(questions)), "step": (len(numbers), len(steps))}
+    evidence = trace.start.evidence
     return {
         "goal": trace.start.goal,
         "evidence": evidence.model_dump(mode="json") if evidence else None,
-        "steps": steps,
+        "pages": pages,
+        "held": [f"{n:,} of {counted(of, noun)}" for noun, (n, of) in parts.items() if n < of],
         "end": trace.end.model_dump(mode="json") | {"reason": shareable(trace.end.reason)},
     }
+
+
+def _question(question: Question) -> _Page:
+    dumped = question.model_dump(
+        mode="json", include={"id", "text", "ability", "answer", "outdated", "choices"}
+    )
+    facts = [statement.model_dump(mode="json") for statement in next(iter(question.evidence), ())]
+    return {"question": dumped | {"facts": facts, "other_sets": len(question.evidence[1:])}}
+
+
+def _verdict(row: Any) -> _Page:
+    if row is None or not row.has_evidence:
+        return {"verdict": "", "correct": None if row is None else _known(row.correct)}
+    verdict = {True: "recalled", False: "not recalled", None: "unknown"}[_known(row.recalled)]
+    return {"verdict": verdict, "correct": _known(row.correct)}
+
+
+def _known(value: Any) -> bool | None:
+    return None if pd.isna(value) else bool(value)
+
+
+def _shorten(dumped: _Page, event: object) -> None:
+    """Keeps the first items and those that matter, and both ends of a long prompt."""
+    if isinstance(event, Recall | Contents) and (items := dumped["items"]):
+        dumped["items"] = [at for place, at in enumerate(items) if place < MOST_ITEMS or at["mark"]]
+        dumped["left_out"] = len(items) - len(dumped["items"])
+    for message in dumped["messages"] if isinstance(event, Call) else ():
+        text, half = message.get("content"), MOST_CHARACTERS // 2
+        if isinstance(text, str) and (extra := len(text) - MOST_CHARACTERS) > 0:
+            gap = f"\n\n[{counted(extra, 'character')} left out of this report]\n\n"
+            message["content"] = text[:half] + gap + text[-half:]
+
+
+class _Marks:
+    """Says whether a text holds `evidence`, an `outdated` statement, or is `unsure`."""
+
+    def __init__(self, trace: Trace, questions: list[Question]) -> None:
+        evidence = trace.start.evidence
+        self._probe = evidence and (
+            reader_of(trace),
+            evidence.as_question(trace.start.suite, "", 0),
+        )
+        self.by_step = {it.step: "outdated" for each in questions for it in each.outdated}
+        self.by_step |= {
+            it.step: "evidence" for each in questions for it in next(iter(each.evidence), ())
+        }
+
+    def of_step(self, step: Played) -> str:
+        if self._probe:
+            return self.of_text(step.observation, [], None)
+        return self.by_step.get(step.number, "")
+
+    def of_text(self, text: str, steps: list[int], question: Question | None) -> str:
+        """Among many questions only quotes are marked: reading each item would take minutes."""
+        reader, question = self._probe or (None, question)
+        if question is None:
+            return ""
+        kinds = {"evidence": sum(question.evidence, ()), "outdated": question.outdated}
+        found = {
+            kind: reader.states(question, statements, [Item(text=text)])
+            if reader
+            else _quoted(statements, text, steps)
+            for kind, statements in kinds.items()
+        }
+        sure = [kind for kind, match in found.items() if match is Verdict.YES]
+        return sure[0] if sure else "unsure" if found["evidence"] is Verdict.UNKNOWN else ""
+
+
+def _quoted(statements: Sequence[Statement], text: str, steps: list[int]) -> Verdict:
+    quotes = (it.text in text and (not steps or it.step in steps) for it in statements)
+    return Verdict.YES if any(quotes) else Verdict.NO
