@@ -2,7 +2,7 @@
 # mem0, agentscope and memorizz need `make extras`.
 agents:
   - baseline
-  - retrieval
+  - {name: retrieval, top_k: 5, cutoff: 0.5, queries: apart}
   - langmem
   - recent
   - shuffled
@@ -10,7 +10,7 @@ agents:
   - {name: full_history, history_tokens: 512}
   - {name: langmem, label: langmem_episodic, stores: [episodic]}
   - {name: langmem, label: langmem_semantic, stores: [semantic]}
-  - {name: retrieval, label: retrieval_no_cutoff, cutoff: 0}
+  - {name: retrieval, label: retrieval_no_cutoff, top_k: 5, cutoff: 0, queries: apart}
   - summary
   - memento
   - {name: mem0, infer: false}

@@ -27,7 +27,7 @@ def test_a_ready_experiment_gives_every_agent_games(file, tmp_path):
 def test_the_examples_of_the_settings_page_can_be_planned(tmp_path):
     page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
     examples = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.S))
-    assert [len(plan_of(choose(it, tmp_path)).courses) for it in examples] == [34, 1]
+    assert [len(plan_of(choose(it, tmp_path)).series) for it in examples] == [34, 1, 24]
 
 
 def test_the_settings_page_lists_each_ready_experiment_and_the_hosted_ones_bound(tmp_path):
