@@ -70,10 +70,9 @@ def report(
     """Write report.html, plots and tables into the first folder."""
     from rich.console import Console
 
-    from twagents.analysis import load, print_summary, write_episodes, write_report
+    from twagents.analysis import print_summary, write_episodes, write_report
 
-    results = load(*runs)
-    write_episodes(runs[0])
+    results = write_episodes(*runs)
     print_summary(results, Console())
     typer.echo(f"Report: {write_report(results, games=game or (), export=True)}")
 

@@ -1,7 +1,7 @@
 """`twagents.run`, and what it shares with the command."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +51,7 @@ def execute(
     ray: str | None,
     *,
     quiet: bool = False,
+    show: "Callable[[Results, Console], None] | None" = None,
 ) -> "tuple[Results | None, str]":
     """The results, and what to tell the user if not every episode finished."""
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
@@ -65,11 +66,10 @@ def execute(
     with folder.locked():
         outcome = Driver(chosen, plan, status, replay=replay).play(workers, ray)
 
-        from twagents.analysis import load, print_summary, write_episodes, write_report
+        from twagents.analysis import print_summary, write_episodes, write_report
 
-        write_episodes(folder.path)
-        results = load(folder.path)
-        print_summary(results, screen)
+        results = write_episodes(folder.path)
+        (show or print_summary)(results, screen)
         write_report(results)
     for problem in outcome.problems:
         status.print(problem, markup=False, highlight=False)

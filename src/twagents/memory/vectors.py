@@ -4,18 +4,15 @@ import threading
 from typing import Any
 
 import numpy as np
-from chromadb.api import ServerAPI
-from chromadb.api.models.Collection import Collection
-from chromadb.config import Settings, System
 from langchain_core.embeddings import Embeddings
 
 _SETUP = threading.Lock()  # Chroma is not safe to set up from two threads at once.
 # Named in full, so that a user's variables for a Chroma server of their own do not apply.
-_SETTINGS = Settings(
-    chroma_api_impl="chromadb.api.rust.RustBindingsAPI",
-    is_persistent=False,
-    anonymized_telemetry=False,
-)
+_SETTINGS: Any = {
+    "chroma_api_impl": "chromadb.api.rust.RustBindingsAPI",
+    "is_persistent": False,
+    "anonymized_telemetry": False,
+}
 _INDEX: Any = {
     "hnsw": {"space": "cosine", "ef_construction": 200, "ef_search": 400, "num_threads": 1}
 }
@@ -27,7 +24,12 @@ class VectorIndex:
         # Not an EphemeralClient: all those of a process share one database, which keeps 2.7 MB
         # for each collection that it ever held.
         with _SETUP:
-            self._system = System(_SETTINGS)
+            # Only now, as it takes a second that planning a run need not pay.
+            from chromadb.api import ServerAPI
+            from chromadb.api.models.Collection import Collection
+            from chromadb.config import Settings, System
+
+            self._system = System(Settings(**_SETTINGS))
             database = self._system.instance(ServerAPI)  # type: ignore[type-abstract]
             self._system.start()
         model = database.create_collection("steps", configuration=_INDEX)

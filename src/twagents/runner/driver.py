@@ -23,6 +23,7 @@ from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan, make_plan
 from twagents.runner.playing.local import LocalLink
 from twagents.runner.playing.messages import Setup
+from twagents.runner.storage import format_1
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.ledger import Ledger, unfinished
 from twagents.runner.storage.record import Record, read_record
@@ -59,9 +60,11 @@ def plan_of(chosen: Chosen) -> Plan:
         model = model.model_copy(update=kept)
     else:
         model = with_known_facts(model)
+    began = (earlier or experiment).began_with_format
+    if began == 1:
+        model = format_1.model_as_it_was(model)
     with at(chosen.origin):
         experiment = experiment.model_copy(update={"model": model})
-        began = earlier.began_with_format if earlier else None
         plan = make_plan(experiment, chosen.left_out, began)
         checks.check_settings(plan)
     return plan
@@ -181,6 +184,10 @@ class Driver:
     def _sizes(self, workers: int | None, episodes: int) -> tuple[int, int]:
         cores = os.cpu_count() or 1
         calls = not self._replay and any(it.needs.model for it in self._plan.agents.values())
+        if self._experiment.exact and not calls and not self._experiment.concurrency:
+            # Nothing waits for a server, and episodes that share a core would misreport their time.
+            workers = workers or min(cores, episodes, _HOSTED_CONCURRENCY)
+            return workers, workers
         # The embedded model answers one request at a time, and needs all the cores for it.
         embedded = calls and self._experiment.model.provider == "local"
         usual = 1 if embedded else _HOSTED_CONCURRENCY

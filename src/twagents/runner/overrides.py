@@ -18,7 +18,7 @@ from twagents.runner.planning.reading import (
     read_experiment,
 )
 from twagents.runner.storage.folder import RunFolder
-from twagents.runner.storage.format_1 import with_true_names
+from twagents.runner.storage.format_1 import upgraded
 
 Given = str | Path | Mapping[str, Any] | None
 
@@ -55,7 +55,7 @@ def choose(
         load_keys(file.parent)
         experiment = read_experiment(file)
         if experiment.recorded:
-            experiment = with_true_names(experiment).with_paths(partial(_moved, file.parent))
+            experiment = upgraded(experiment).with_paths(partial(_moved, file.parent))
         default = file.parent if experiment.recorded else Path("logs", file.stem)
     if model:
         experiment = _with_model(experiment, model)

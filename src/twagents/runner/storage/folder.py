@@ -74,9 +74,9 @@ class RunFolder:
             yield
 
     def _file(self, job: Job, episode: Episode, suffix: str) -> Path:
-        return self._agent(job.label) / f"{episode.spec.name}.r{job.repeat}.{suffix}"
+        return self.of_agent(job.label) / f"{episode.spec.name}.r{job.repeat}.{suffix}"
 
-    def _agent(self, label: str) -> Path:
+    def of_agent(self, label: str) -> Path:
         if _PLAIN.fullmatch(label) and label.lower() not in _TAKEN:
             return self.path / label
         readable = "-".join(re.findall(r"\w+", label, re.ASCII))[:40] or "agent"

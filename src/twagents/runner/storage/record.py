@@ -44,7 +44,7 @@ def read_record(folder: RunFolder) -> Experiment | None:
         ) from None
     if earlier.recorded is None:
         raise InputError(f"{folder.experiment}: a run would overwrite this file. Change --out.")
-    return format_1.with_true_names(earlier)
+    return format_1.upgraded(earlier)
 
 
 class Record:
@@ -146,7 +146,7 @@ class Record:
             if other := [it for it in known if it != label and it.casefold() == label.casefold()]:
                 return f'the agent "{other[0]}" is now labelled "{label}"'
             if "prompts" in known.get(label, {}):
-                format_1.refuse_if_corrected(spec, self._folder)
+                format_1.refuse_if_corrected(spec, self._earlier, self._folder, code)
                 name, now = self._entries[spec.entry].name, self._agents[label]
                 known[label] = format_1.description(known[label], now, name, spec)
         began = {"began_with_format": self._earlier.began_with_format}
