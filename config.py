@@ -21,7 +21,8 @@ REFERENCE = ROOT / "logs/reference"
 
 EXPERIMENT = {
     "model": {"name": MODEL, "base_url": BASE_URL},
-    "agents": ["baseline", "retrieval", "langmem"],
+    # Weak matches mislead a small model. For a stronger one, leave out the cutoff.
+    "agents": ["baseline", {"name": "retrieval", "cutoff": 0.5}, "langmem"],
     "games": [{"suite": "recall", "count": COUNT, "distance": 2}],
     "window": 1,
     "memory_tokens": 512,
