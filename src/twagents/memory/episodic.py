@@ -50,7 +50,9 @@ class EpisodicMemory:
     ) -> None:
         self._apart = queries == "apart"
         self._top_k, self._ranking, self._recency, self._cutoff = top_k, ranking, recency, cutoff
-        self._index = None if ranking == "lexical" else VectorIndex(embedder or Embedder())
+        self._embedder = embedder or Embedder()
+        self._index = None if ranking == "lexical" else VectorIndex(self._embedder)
+        self._last_query: tuple[str, list[float]] | None = None
         self._texts: list[str] = []
         # A looping agent repeats itself, and copies of one vector hide all others from Chroma.
         self._seen_at: dict[str, list[int]] = {}
@@ -111,11 +113,18 @@ class EpisodicMemory:
         if self._index:
             # Recency can lift any step, however far down the search has it.
             limit = len(self._texts) if self._recency else top_k + len(in_view) + _CANDIDATES
-            asked, nearest = self._index.search(query, min(limit, len(self._texts)))
+            asked = self._vector_of(query)
+            nearest = self._index.search(asked, min(limit, len(self._texts)))
             found.append(centred_similarity(asked, self._without(in_view, nearest)))
         if self._ranking != "dense":
             found.append(self._without(in_view, bm25(query, self._texts)))
         return fused(found)
+
+    def _vector_of(self, query: str) -> list[float]:
+        """A question comes once for each budget. Stored runs that search apart count each call."""
+        if self._apart or not self._last_query or self._last_query[0] != query:
+            self._last_query = (query, self._embedder.embed_query(query))
+        return self._last_query[1]
 
     def _without(self, in_view: set[str], found: dict[int, _Value]) -> dict[int, _Value]:
         return {at: it for at, it in found.items() if self._texts[at] not in in_view}

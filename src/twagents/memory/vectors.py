@@ -44,13 +44,12 @@ class VectorIndex:
         vector = vector or self._embedder.embed_documents([text])[0]
         self._collection.add(ids=[str(number)], embeddings=[vector])
 
-    def search(self, query: str, limit: int) -> tuple[list[float], dict[int, np.ndarray]]:
-        """The vectors of the query and of the nearest texts."""
-        asked = self._embedder.embed_query(query)
+    def search(self, asked: list[float], limit: int) -> dict[int, np.ndarray]:
+        """The vectors of the nearest texts."""
         found = self._collection.query(
             query_embeddings=[asked], n_results=limit, include=["embeddings"]
         )
-        return asked, dict(zip(map(int, found["ids"][0]), found["embeddings"][0], strict=True))
+        return dict(zip(map(int, found["ids"][0]), found["embeddings"][0], strict=True))
 
     def vectors(self) -> dict[int, list[float]]:
         held = self._collection.get(include=["embeddings"])

@@ -1,5 +1,6 @@
 """A worker: plays each job that it is sent in a thread, and reports to the driver."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -29,11 +30,17 @@ from twagents.telemetry import keep_libraries_from_tracing
 HEARTBEAT_SECONDS = 0.5
 
 
+def skip_slow_imports() -> None:
+    """Chroma imports jsonschema, which takes seconds over this optional checker of addresses."""
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
 class Worker:
     """The same on this machine and on a cluster. `send` must be safe to call from any thread."""
 
     def __init__(self, send: Callable[[ToDriver], None]) -> None:
         keep_libraries_from_tracing()
+        skip_slow_imports()
         self._send = send
         self._players: dict[int, JobPlayer] = {}
         self._unsaved: dict[tuple[int, str], threading.Event] = {}
