@@ -6,10 +6,9 @@ from twagents.lazy import lazy_names
 
 if TYPE_CHECKING:
     from twagents.memory.episodic import EpisodicMemory
+    from twagents.memory.history import WorkingMemory
     from twagents.memory.semantic import SemanticMemory
-    from twagents.memory.store import StoreMemory
-    from twagents.memory.vector_store import VectorStoreMemory
-    from twagents.memory.working import WorkingMemory
+    from twagents.memory.store import StoreMemory, VectorStoreMemory
 
 __all__ = ["EpisodicMemory", "SemanticMemory", "StoreMemory", "VectorStoreMemory", "WorkingMemory"]
 __getattr__ = lazy_names(
@@ -17,6 +16,6 @@ __getattr__ = lazy_names(
     EpisodicMemory="episodic",
     SemanticMemory="semantic",
     StoreMemory="store",
-    VectorStoreMemory="vector_store",
-    WorkingMemory="working",
+    VectorStoreMemory="store",
+    WorkingMemory="history",
 )

@@ -1,8 +1,27 @@
-"""The control memories, which keep every step and do not search."""
+"""The memories that keep steps in order and do not search: the window, and two controls."""
 
 import random
+from collections import deque
 
 from twagents.protocols import Recalled, Situation, Step, items_that_fit
+
+
+class WorkingMemory:
+    """The last `window` steps."""
+
+    def __init__(self, window: int = 1) -> None:
+        self._steps: deque[Step] = deque(maxlen=window)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Oldest first."""
+        return tuple(self._steps)
+
+    def remember(self, step: Step) -> None:
+        self._steps.append(step)
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        return [Recalled(step.as_text(), (step.number,)) for step in reversed(self._steps)]
 
 
 class Recent:

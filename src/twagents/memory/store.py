@@ -1,17 +1,50 @@
-"""Episodic memory in any LangGraph store."""
+"""Episodic memory in other people's stores: LangGraph's, and LangChain's vector stores."""
 
 import hashlib
 import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from langchain_core.embeddings import Embeddings
+from langchain_core.vectorstores import VectorStore
 from langgraph.store.base import BaseStore, Item
 from langgraph.store.memory import InMemoryStore
 
-from twagents.memory.distinct import DistinctSteps
 from twagents.memory.ranking import near_best
-from twagents.protocols import Recalled, Situation
+from twagents.memory.saved import read_items, write_items
+from twagents.protocols import Recalled, Situation, Step
 
 _PAGE = 1000
+
+
+class DistinctSteps(ABC):
+    """Stores each text once, and keeps the steps at which it was seen."""
+
+    def __init__(self) -> None:
+        self._seen_at: dict[str, list[int]] = {}
+
+    def remember(self, step: Step) -> None:
+        self._add(step.as_text(), [step.number])
+
+    def save(self, folder: Path) -> None:
+        write_items(folder, "episodes", list(self._seen_at.items()))
+
+    def load(self, folder: Path) -> None:
+        for text, steps in read_items(folder, "episodes"):
+            self._add(text, steps)
+
+    @abstractmethod
+    def _put(self, text: str) -> None: ...
+
+    def _add(self, text: str, steps: list[int]) -> None:
+        if text not in self._seen_at:
+            self._put(text)
+        self._seen_at.setdefault(text, []).extend(steps)
+
+    def _recalled(self, texts: Iterable[str]) -> list[Recalled]:
+        return [Recalled(text, tuple(self._seen_at[text])) for text in texts]
 
 
 def indexed_store(embedder: Embeddings) -> InMemoryStore:
@@ -62,3 +95,40 @@ class StoreMemory(DistinctSteps):
 
 def _key(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+class VectorStoreMemory(DistinctSteps):
+    """Each step in a LangChain `VectorStore`, recalled by its similarity search."""
+
+    def __init__(self, store: VectorStore, top_k: int = 5) -> None:
+        super().__init__()
+        self._store, self._top_k = store, top_k
+        self._ids: list[str] = []
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        in_view = {step.as_text() for step in situation.window}
+        wanted = self._seen_at.keys() - in_view
+        texts: list[str] = []
+        limit = self._top_k + len(in_view)
+        # The store may serve other episodes too, and stores agree on no way to filter.
+        while len(texts) < min(self._top_k, len(wanted)):
+            found = self._store.similarity_search(situation.query, k=limit)
+            texts = [it for it in dict.fromkeys(doc.page_content for doc in found) if it in wanted]
+            if len(found) < limit:
+                break
+            limit *= 4
+        return self._recalled(texts[: self._top_k])
+
+    def contents(self) -> list[Recalled]:
+        held = set(self._seen_at)
+        with suppress(NotImplementedError):
+            held = {document.page_content for document in self._store.get_by_ids(self._ids)}
+        return self._recalled(text for text in self._seen_at if text in held)
+
+    def close(self) -> None:
+        if self._ids:  # Given no ids, some stores delete everything.
+            with suppress(NotImplementedError):
+                self._store.delete(self._ids)
+
+    def _put(self, text: str) -> None:
+        self._ids += self._store.add_texts([text])

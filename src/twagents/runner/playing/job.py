@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from twagents.memory.working import WorkingMemory
+from twagents.memory.history import WorkingMemory
 from twagents.models.meter import Meter, Replies
 from twagents.models.provider import Provider, ProviderError
 from twagents.runner.planning.plan import Episode

@@ -12,7 +12,7 @@ from twagents.agents.quoting import ShownSteps
 from twagents.agents.services import Services
 from twagents.agents.spec import AgentSpec, memory_of
 from twagents.errors import InputError
-from twagents.memory.working import WorkingMemory
+from twagents.memory.history import WorkingMemory
 from twagents.models.meter import Meter
 from twagents.protocols import Agent, Situation, Step
 from twagents.runner.playing.failures import CrashError, ServiceError, ask, reason_for
