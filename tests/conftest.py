@@ -29,7 +29,7 @@ def server():
 
 
 # The module that shows an extra to be installed, where it is not the extra's own name.
-MODULES = {"bedrock": "langchain_aws", "ollama": "langchain_ollama"}
+MODULES = {"bedrock": "langchain_aws"}
 
 
 def pytest_addoption(parser):

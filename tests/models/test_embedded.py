@@ -1,6 +1,7 @@
 """llama.cpp with the smallest SmolLM2, which is good for plumbing only."""
 
 import json
+from dataclasses import replace
 
 import gguf
 import jinja2
@@ -109,8 +110,10 @@ def test_a_repository_of_gguf_files_is_fetched_once(tmp_path, monkeypatch):
 
 def test_a_model_that_may_think_is_still_held_to_the_commands():
     with connect(ModelSettings(name=f"local:{SMALL}", context=512, reasoning=True)) as connection:
+        free_to_think = replace(connection, unsupported=frozenset()).open()
+        reply = free_to_think.complete(ask("Go west.", commands=ODD_COMMANDS))
+        assert reply.content in ODD_COMMANDS
         model = connection.open()
-        assert model.complete(ask("Go west.", commands=ODD_COMMANDS)).content in ODD_COMMANDS
         request = ask("Go west.", tools=[ACT_TOOL.schema()], must_call=True, commands=ODD_COMMANDS)
         (call,) = model.complete(request).tool_calls
         assert json.loads(call.arguments)["command"] in ODD_COMMANDS

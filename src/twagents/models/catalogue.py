@@ -12,7 +12,7 @@ _SAMPLE = 1000
 
 
 def with_known_facts(settings: ModelSettings) -> ModelSettings:
-    """What the experiment states is kept, and what nobody knows stays None."""
+    """Fills in only what the experiment leaves out. What the library lacks stays None."""
     known = _look_up(settings)
     return settings.model_copy(
         update={name: value for name, value in known.items() if getattr(settings, name) is None}

@@ -1,4 +1,4 @@
-"""From a model's name to something that answers."""
+"""Opens the provider that a model's name stands for, and checks it before a run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from twagents.errors import InputError
 from twagents.models.catalogue import EMBEDDED_CONTEXT
 from twagents.models.meter import Meter
 from twagents.models.provider import ProviderError, Reply, Request
-from twagents.models.providers.base import BaseProvider
+from twagents.models.providers.base import THINKING, BaseProvider
 from twagents.models.settings import NO_MODEL, ModelSettings
 from twagents.models.thoughts import without_thoughts
 from twagents.trace.recorder import Recorder
@@ -70,7 +70,8 @@ def connect(settings: ModelSettings) -> Iterator[Connection]:
     from twagents.models.embedded.server import serve
 
     with serve(settings.model, settings.context or EMBEDDED_CONTEXT) as endpoint:
-        yield Connection(settings.model_copy(update={"base_url": endpoint.url}), endpoint.key)
+        served = settings.model_copy(update={"base_url": endpoint.url})
+        yield Connection(served, endpoint.key, frozenset([] if endpoint.can_think else [THINKING]))
 
 
 def check_model(connection: Connection, *, tools: bool, json_mode: bool = False) -> Connection:

@@ -32,7 +32,7 @@ class Gateway:
 
     base_url: str
     api_key: str = field(repr=False)
-    """Stands for one series, and stops working when its memory is closed."""
+    """Identifies one memory's meter, and stops working when that memory is closed."""
     model: str = "twagents"
     """Any name will do: the experiment chooses the model and the embedder."""
 
@@ -57,7 +57,7 @@ _routes: dict[str, _Route] = {}
 def open_gateway(
     meter: Meter, embedder: "Embeddings", complete: Callable[[Request], Reply] | None = None
 ) -> Iterator[Gateway]:
-    """`complete` may stand between the library and the meter."""
+    """Chat requests go to `complete` if it is given, and else straight to the meter."""
     with _STARTING:
         port = _serve()
     token = secrets.token_urlsafe(24)
@@ -123,7 +123,7 @@ class _Handler(BaseHTTPRequestHandler):
             return _chat(route, body)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise _RefusedError(
-                400, f"not a request in OpenAI's format ({error!r:.200})."
+                400, f"not a request in OpenAI's format ({without_keys(repr(error))[:200]})."
             ) from None
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
-from huggingface_hub.errors import RemoteEntryNotFoundError
+from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
 
 from twagents.errors import InputError
 
@@ -34,6 +34,11 @@ def hub_text(repo: str, name: str) -> str | None:
         try:
             path = path or hf_hub_download(repo, name, revision=revision)
         except RemoteEntryNotFoundError:
+            return None
+        except LocalEntryNotFoundError:
+            # A mirror's 404 arrives as this, and so does a lost connection.
+            if name in list_repo_files(repo, revision=revision):
+                raise
             return None
         return Path(path).read_text("utf-8-sig", "replace") if isinstance(path, str) else None
 

@@ -13,17 +13,17 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)?")
 
 
 def without_ids(text: str) -> str:
-    """For a trace, which a replay must match. The text keeps its length."""
+    """Zeroes UUIDs, so that a replay's trace matches. The text keeps its length."""
     return _UUID.sub("00000000-0000-0000-0000-000000000000", text)
 
 
 def without_times(text: str) -> str:
-    """For a text that a budget may cut, perhaps inside a time."""
+    """Removes timestamps before a budget cuts the text, perhaps in the middle of one."""
     return _TIME.sub("", text)
 
 
 class StableRequest:
-    """A request whose ids are numbered in order of appearance, and the way back for its reply."""
+    """A request whose UUIDs are replaced by numbered placeholders, which its reply gets back."""
 
     def __init__(self, request: Request) -> None:
         self._placeholders: dict[str, str] = {}

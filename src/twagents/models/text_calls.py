@@ -99,7 +99,9 @@ def _arguments(text: str, function: dict[str, Any]) -> dict[str, Any]:
 def _typed(value: str, schema: Any) -> Any:
     """Tags hold bare text, so only the tool's schema tells the number 3 from the text "3"."""
     if isinstance(schema, dict):
-        kinds = [option.get("type") for option in [schema, *schema.get("anyOf", [])]]
+        kinds = [
+            it.get("type") for it in [schema, *schema.get("anyOf", [])] if isinstance(it, dict)
+        ]
         if not any("string" in str(kind) for kind in kinds):
             with suppress(ValueError):
                 return json.loads(value)

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from twagents.models.provider import ACT, Reply, Request
+from twagents.models.providers.base import THINKING
 from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.text_calls import json_calls_in_text
 from twagents.models.thoughts import without_thoughts
@@ -20,7 +21,8 @@ class EmbeddedProvider(OpenAIProvider):
         return reply
 
     def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
-        body, thinks = super()._body(request, without), self._settings.thinks
+        body = super()._body(request, without)
+        thinks = self._settings.thinks and THINKING not in without
         body["chat_template_kwargs"] = {"enable_thinking": thinks}
         if not request.tools:
             if request.commands:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import httpx
 import psutil
@@ -30,7 +31,8 @@ _NO_THINKING = (
 class Endpoint:
     url: str
     key: str
-    """Made up for this server, so that no other program or web page can use it."""
+    """Generated for this server, so that no other program or web page can use it."""
+    can_think: bool
 
 
 @contextmanager
@@ -64,21 +66,22 @@ def serve(name: str, context: int) -> Iterator[Endpoint]:
                 cause = "\n".join(log.read().strip().splitlines()[:5])
                 raise InputError(f"llama.cpp could not load {name}:\n{cause}")
             address = ready.removeprefix(_READY).strip()
-            if (held := _context_of(address, key)) < context:
+            properties = _properties(address, key)
+            # llama.cpp silently caps the context at what the model was trained on.
+            if (held := properties["default_generation_settings"]["n_ctx"]) < context:
                 raise InputError(
                     f"{name} holds at most {held:,} tokens, not {context:,}. "
                     f"Set model.context to {held} or less."
                 )
-            yield Endpoint(f"{address}/v1", key)
+            yield Endpoint(f"{address}/v1", key, "<think>" in properties["chat_template"])
         finally:
             process.kill()
 
 
-def _context_of(address: str, key: str) -> int:
-    """llama.cpp silently caps the context at what the model was trained on."""
+def _properties(address: str, key: str) -> dict[str, Any]:
     headers = {"Authorization": f"Bearer {key}"}
     answer = httpx.get(f"{address}/props", headers=headers, trust_env=False, timeout=60)
-    return answer.json()["default_generation_settings"]["n_ctx"]
+    return answer.json()
 
 
 def _threads() -> int:

@@ -15,6 +15,8 @@ from twagents.models.thoughts import without_thoughts
 
 FORCED_CALL, JSON_MODE, JSON_SCHEMA = "forced_call", "json_mode", "json_schema"
 ECHO, SYSTEM_ROLE, THINKING_OFF = "echo", "system_role", "thinking_off"
+THINKING = "thinking"
+"""Lacking in an embedded model that was not trained to think: it would never end a thought."""
 
 _MENTIONS = {
     FORCED_CALL: r"tool[_ ]?choice|forced? (tool|function)",
