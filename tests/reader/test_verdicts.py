@@ -167,6 +167,7 @@ def test_several_places_at_once_or_a_bag_of_words_is_a_no(recalled):
         ["Perhaps the diary is in the oak chest."],
         ["The diary is in the wooden box."],
         ["The diary is near the oak chest."],
+        ["The diary is next to the oak chest."],
         ["diary\noak chest"],
         ["The fake diary is in the oak chest."],
         ["The diary is in the oak tree."],

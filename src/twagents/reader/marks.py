@@ -42,7 +42,7 @@ _WORDS = {
         r"if|whether|maybe|may|might|could|perhaps|possibly|probably|either|unsure|guess|suppose"
         r"|(?:un)?likely|supposedly|allegedly|apparently|nearly|hardly|wrongly|falsely"
     ),
-    Mark.NEXT: _any_of(r"then|later|next|afterwards?|after that|subsequently|followed by"),
+    Mark.NEXT: _any_of(r"then|later|next(?! to)|afterwards?|after that|subsequently|followed by"),
     Mark.PAST: _any_of(
         r"earlier|previous(?:ly)?|originally|initially|at first|before that|old(?=\s*[:)\]])"
     ),
