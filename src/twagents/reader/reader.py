@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from twagents.reader.claims import Claim, Verdict, Wanted
+from twagents.reader.house.reader import HouseReader
 from twagents.reader.marks import Mark, Stamp
 from twagents.reader.passage import Passage
 from twagents.reader.said import Said
@@ -30,10 +31,14 @@ class Reader:
 
     def settles(self, question: Question, items: Iterable[Item]) -> Verdict:
         """An item's `steps` are its labels in the prompt."""
+        if question.fact:
+            return self._house.settles(question.fact, items)
         return _Inquiry(self, question, items).settles()
 
     def holds(self, question: Question, items: Iterable[Item]) -> Verdict:
         """Whether they have the evidence or the conclusion, whatever else they have."""
+        if question.fact:
+            return self._house.settles(question.fact, items, disputes=False)
         inquiry = _Inquiry(self, question, items)
         return max((min(map(inquiry.states, each)) for each in inquiry.ways), default=Verdict.NO)
 
@@ -43,6 +48,10 @@ class Reader:
         """Whether they make any one of these statements of the question."""
         inquiry = _Inquiry(self, question, items)
         return max(map(inquiry.states, statements), default=Verdict.NO)
+
+    @cached_property
+    def _house(self) -> HouseReader:
+        return HouseReader(self.said.steps)
 
 
 class _Inquiry:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from twagents.errors import InputError, unknown
 from twagents.suites.files import Files
 from twagents.suites.histories import HistoryFiles
+from twagents.suites.house import House
 from twagents.suites.registry import SUITES
 from twagents.suites.spec import GameSpec
 from twagents.values import fields_as_meant
@@ -24,7 +25,7 @@ def plan_worlds(
         raise InputError(f"count: must be at least 1, not {count}.")
     source = SUITES[suite]
     checked = _check(suite, source.options, options)
-    if isinstance(source, Files | HistoryFiles):
+    if isinstance(source, Files | HistoryFiles | House):
         return source.plan(checked, count, seed, base)
     return source.plan(checked, count or 1, seed, base)
 

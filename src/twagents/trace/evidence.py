@@ -73,6 +73,20 @@ class Evidence(BaseModel):
         )
 
 
+class HouseFact(BaseModel):
+    """What a question of the `house` suite asks, in the names that its houses use."""
+
+    model_config = ConfigDict(frozen=True)
+
+    house: str
+    relation: str
+    """One of `place`, `before`, `room`, `way`, `recipe`, `fits`, `fails` and `kind`."""
+    subject: tuple[str, ...]
+    """The names that the question gives."""
+    value: tuple[str, ...]
+    """The names that answer it. Empty if the history never shows them."""
+
+
 class Question(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -98,3 +112,5 @@ class Question(BaseModel):
     order: Order | None = None
     reworded: bool = False
     """It shares no telling word with its evidence, beyond the names that it needs."""
+    fact: HouseFact | None = None
+    """Only in `house`, whose text the reader understands without the statements' terms."""

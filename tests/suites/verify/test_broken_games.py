@@ -7,7 +7,7 @@ import pytest
 
 from twagents.suites import Secrets, plan_worlds
 from twagents.suites.probes import PROBES, compiler
-from twagents.suites.store import SECRETS, STORY, game_folder
+from twagents.suites.store import STORY, finish_game, game_folder
 from twagents.suites.verify import verify_worlds
 from twagents.suites.verify.balance import imbalances
 from twagents.trace.evidence import Evidence
@@ -32,7 +32,7 @@ def plant(spec, twins, *, plays=lambda twin: twin):
         folder = game_folder(replace(spec, twin=twin))
         folder.mkdir()
         compiler.write_game(twins, plays(twin), folder / STORY)
-        (folder / SECRETS).write_text(twins[plays(twin)].secrets.model_dump_json())
+        finish_game(folder, twins[plays(twin)].secrets)
 
 
 def add_rules(monkeypatch, rules):

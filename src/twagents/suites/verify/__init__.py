@@ -1,4 +1,4 @@
-"""Checks, with no model, that games can be won and that probes need memory."""
+"""Checks, with no model, that games can be won and that questions need memory."""
 
 from twagents.suites.verify.finding import Finding
 from twagents.suites.verify.window import window_holds_evidence

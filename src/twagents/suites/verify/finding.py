@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Level = Literal["failure", "warning"]
+
 
 @dataclass(frozen=True)
 class Finding:
     game: str
-    level: Literal["failure", "warning"]
+    level: Level
     """A failure voids a result on the game. A warning limits what the result shows."""
     message: str

@@ -12,10 +12,12 @@ from twagents.suites.building import build_games
 from twagents.suites.probes import Probe
 from twagents.suites.registry import SUITES
 from twagents.suites.spec import GameSpec
+from twagents.suites.suite import HasHistories
 from twagents.suites.verify.balance import imbalances
 from twagents.suites.verify.budget import ends_holding_evidence
 from twagents.suites.verify.cheats import cheats
 from twagents.suites.verify.finding import Finding
+from twagents.suites.verify.histories import verify_histories
 from twagents.suites.verify.playthrough import Twin, check_walkthroughs, play
 from twagents.suites.verify.shortcuts import off_chance
 from twagents.suites.verify.twins import evidence_faults, twin_leaks, window_leak
@@ -43,6 +45,16 @@ def verify_worlds(
     progress: bool = True,
 ) -> list[Finding]:
     """Builds and plays the games. With `control`, the evidence may be within easy reach."""
+    suite = SUITES[worlds[0][0].suite] if worlds else None
+    if suite and not suite.is_probe and isinstance(suite, HasHistories):
+        return verify_histories(
+            suite,
+            [spec for world in worlds for spec in world],
+            window=None if control else window,
+            memory_tokens=memory_tokens,
+            count_tokens=count_tokens,
+            progress=progress,
+        )
     twins_of = {world[-1].name: _twin_worlds(world) for world in worlds}
     every_twin = [spec for twins in twins_of.values() for twin in twins for spec in twin]
     build_games(every_twin, progress=progress)

@@ -1,0 +1,1 @@
+"""Reads the text of the `house` suite, in which few steps make sense alone."""

@@ -1,0 +1,38 @@
+"""A history as a compressed file: in the cache, or frozen in the package."""
+
+import hashlib
+import lzma
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from twagents.protocols import Step
+from twagents.suites.history import History
+from twagents.trace.evidence import Question
+from twagents.writing import write_whole
+
+
+class _Stored(BaseModel):
+    steps: list[str]
+    questions: tuple[Question, ...]
+
+
+def write_history(path: Path, history: History) -> str:
+    """Returns the digest of its content, which does not depend on the compressor."""
+    stored = _Stored(steps=[it.observation for it in history.steps], questions=history.questions)
+    content = stored.model_dump_json(exclude_defaults=True).encode()
+    write_whole(path, lzma.compress(content))
+    return hashlib.sha256(content).hexdigest()
+
+
+def read_history(path: Path, digest: str = "") -> History | None:
+    """None if the file is missing or damaged, or if its content has another digest."""
+    try:
+        content = lzma.decompress(path.read_bytes())
+        stored = _Stored.model_validate_json(content)
+    except (FileNotFoundError, lzma.LZMAError, ValueError):
+        return None
+    if digest and hashlib.sha256(content).hexdigest() != digest:
+        return None
+    steps = (Step(number, None, text, watched=True) for number, text in enumerate(stored.steps))
+    return History(tuple(steps), stored.questions)

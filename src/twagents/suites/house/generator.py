@@ -1,0 +1,52 @@
+"""Plays a history in the engine, and sets its questions."""
+
+import random
+
+from twagents.game.interpreter import Interpreter
+from twagents.game.output import read_output
+from twagents.protocols import Step
+from twagents.reader.house import names
+from twagents.suites.building import built_game
+from twagents.suites.history import History
+from twagents.suites.house.floor_plan import draw_floor_plan
+from twagents.suites.house.questions import draw_questions
+from twagents.suites.house.script import live
+from twagents.suites.spec import GameSpec
+
+
+def house_games(spec: GameSpec) -> dict[str, GameSpec]:
+    """The game of each house of a history, by the house's name. No two histories share one."""
+    rng = random.Random(spec.seed)
+    # A house costs seconds to compile, so a longer history also stays longer in each.
+    count = max(2, round(4 * _scale(spec) ** 0.6))
+    seeds = {name: rng.getrandbits(31) for name in rng.sample(names.HOUSES, count)}
+    return {
+        name: GameSpec(spec.suite, f"house-{seed}", {}, seed, world=f"house-{seed}")
+        for name, seed in seeds.items()
+    }
+
+
+def start_house(house: GameSpec) -> Interpreter:
+    """The script's commands need none of the guards that make a `Game` slower."""
+    engine = Interpreter(built_game(house).path)
+    engine.restart()
+    return engine
+
+
+def generate(spec: GameSpec) -> History:
+    specs = house_games(spec)
+    plans = {name: draw_floor_plan(house.seed) for name, house in specs.items()}
+    engines = {name: start_house(house) for name, house in specs.items()}
+
+    def send(house: str, command: str) -> str:
+        return read_output(engines[house].send(command)).text
+
+    acts = live(plans, send, spec.options["tokens"], spec.seed + 1)
+    return History(
+        tuple(Step(act.number, None, act.text, watched=True) for act in acts),
+        draw_questions(plans, acts, round(9 * _scale(spec) ** 0.45), spec.seed + 2),
+    )
+
+
+def _scale(spec: GameSpec) -> float:
+    return spec.options["tokens"] / 32_000

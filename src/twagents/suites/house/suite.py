@@ -1,0 +1,108 @@
+"""The `house` suite: fresh histories from a seed, or the frozen ones of a tier."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from rich.console import Console
+
+from twagents.cache import cache_folder
+from twagents.errors import InputError
+from twagents.progress import progress_bar
+from twagents.suites.history import History
+from twagents.suites.house.benchmark import FOLDER, TIERS, history_name, manifest
+from twagents.suites.house.files import read_history, write_history
+from twagents.suites.house.floor_plan import draw_floor_plan
+from twagents.suites.naming import world_name, world_seed
+from twagents.suites.spec import GameSpec, Secrets
+
+_USUAL_TOKENS = 32_000
+
+
+class HouseOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    tokens: int = Field(
+        default=_USUAL_TOKENS, ge=2_000, le=4_000_000, description="The length of a history."
+    )
+    tier: Literal["small", "medium", "large"] | None = Field(
+        default=None,
+        description="The frozen histories of this tier of house-1, in place of fresh ones.",
+    )
+
+    @model_validator(mode="after")
+    def _has_one_length(self) -> Self:
+        if self.tier and self.tokens not in (TIERS[self.tier].tokens, _USUAL_TOKENS):
+            raise ValueError("a tier has a length of its own. Remove tokens or tier")
+        return self
+
+
+class House:
+    summary = "Long histories of a script's life in several houses, with nine kinds of question."
+    options = HouseOptions
+    is_probe = False
+    version = 1
+
+    def plan(
+        self, options: BaseModel, count: int | None, seed: int, base: Path
+    ) -> list[tuple[GameSpec, ...]]:
+        """With no `count`: one history, or all of the tier."""
+        assert isinstance(options, HouseOptions)
+        if not (tier := options.tier):
+            return [(_fresh(options.tokens, seed, index),) for index in range(count or 1)]
+        tokens, most = TIERS[tier]
+        if count and count > most:
+            raise InputError(f"count: the tier {tier} has {most} histories, not {count}.")
+        worlds: list[tuple[GameSpec, ...]] = []
+        for index, digest in enumerate(manifest().digests[tier][:count]):
+            spec, name = _fresh(tokens, manifest().seed, index), history_name(tier, index)
+            values = {"tokens": tokens, "tier": tier}
+            worlds.append((replace(spec, name=name, world=name, options=values, content=digest),))
+        return worlds
+
+    def history(self, spec: GameSpec) -> History:
+        if spec.content:
+            path = FOLDER / f"{spec.name}.json.xz"
+            if history := read_history(path, spec.content):
+                return history
+            raise InputError(f"{path}: missing or damaged. Install twagents again.")
+        return read_history(self._cached(spec)) or self._make([spec], progress=False)
+
+    def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:
+        if missing := [it for it in specs if not it.content and not self._cached(it).exists()]:
+            self._make(missing, progress=progress)
+
+    def warm_up(self) -> None:
+        from twagents.suites.house.compiler import cooking_rules
+
+        cooking_rules()
+
+    def build(self, spec: GameSpec, path: Path) -> Secrets:
+        """Builds one house of a history. It has no quest, and only the script plays it."""
+        from twagents.suites.house.compiler import compile_house
+
+        compile_house(draw_floor_plan(spec.seed), spec.seed, path)
+        return Secrets()
+
+    def _make(self, specs: Sequence[GameSpec], *, progress: bool) -> History:
+        """Returns the last of them. Most of the time goes to compiling, which workers share."""
+        from twagents.suites.building import build_games
+        from twagents.suites.house.generator import generate, house_games
+
+        build_games([it for spec in specs for it in house_games(spec).values()], progress=progress)
+        with progress_bar(Console(stderr=True), disable=not progress) as bar:
+            for spec in bar.track(specs, description="Playing histories"):
+                write_history(self._cached(spec), history := generate(spec))
+        return history
+
+    def _cached(self, spec: GameSpec) -> Path:
+        return cache_folder("histories") / f"{spec.name}-v{self.version}.json.xz"
+
+
+def _fresh(tokens: int, seed: int, index: int) -> GameSpec:
+    options = HouseOptions(tokens=tokens)
+    name = world_name("house", options, seed, index)
+    own_seed = world_seed("house", options, seed, index)
+    return GameSpec("house", name, options.model_dump(mode="json"), own_seed, world=name)

@@ -1,0 +1,92 @@
+"""How a fact is asked, offered as a choice, and stated as a conclusion."""
+
+from twagents.reader.house import names
+from twagents.trace.evidence import HouseFact, Statement
+
+NOT_SEEN = "not seen"
+
+# The first wording uses the game's own words. The second shares only names with the evidence.
+_QUESTIONS = {
+    "where": (
+        "In {house}, where did you see the {0}?",
+        "What is the location of the {0} in {house}?",
+    ),
+    "update": (
+        "In {house}, where is the {0} now?",
+        "What is the present location of the {0} in {house}?",
+    ),
+    "earlier": (
+        "In {house}, where did the {0} last lie before you put it {then}?",
+        "Which spot in {house} had the {0} until it was relocated to the {1}?",
+    ),
+    "link": (
+        "In {house}, which room is the {0} in now?",
+        "Which part of {house} currently has the {0}?",
+    ),
+    "way": (
+        "In {house}, which way do you go from the {0} to the {1}?",
+        "Toward which compass point does the {1} lie from the {0} of {house}?",
+    ),
+    "recipe": (
+        "What do the directions of the recipe in {house} say to do with the {0}?",
+        "How should the {0} be treated for the dish of {house}?",
+    ),
+    "fits": (
+        "In {house}, which key did you unlock the {0} with?",
+        "What gave access to the {0} in {house}?",
+    ),
+    "fails": (
+        "In {house}, which key did you try on the {0} that did not fit the lock?",
+        "What was used in vain on the {0} in {house}?",
+    ),
+    "gather": (
+        "In {house}, which {plural} did you see?",
+        "Which varieties of {0} were present in {house}?",
+    ),
+}
+_CONCLUSIONS = {
+    "place": "In {house}, the {0} is {choice}.",
+    "before": "In {house}, the {0} was moved from the {value} to the {1}.",
+    "room": "In {house}, the {0} is in the {value}.",
+    "way": "In {house}, the {1} is {value} of the {0}.",
+    "recipe": "The recipe of {house} says to {value} the {0}.",
+    "fits": "In {house}, the {value} unlocked the {0}.",
+    "fails": "In {house}, the {value} did not fit the {0}.",
+    "kind": "In {house}, you saw {choice}.",
+}
+
+
+def question(ability: str, fact: HouseFact, reworded: bool) -> str:
+    wording = _QUESTIONS[fact.relation if ability == "works" else ability][reworded]
+    last = fact.subject[-1]
+    return wording.format(
+        *fact.subject, house=fact.house, then=_at(last), plural=names.KINDS.get(last)
+    )
+
+
+def choice(fact: HouseFact) -> str:
+    match fact.relation, fact.value:
+        case _, ():
+            return NOT_SEEN
+        case "place" | "before", (place,):
+            return _at(place)
+        case "recipe", (verb,):
+            return f"{verb} it"
+        case "way", (way,):
+            return way
+        case _, (name,):
+            return f"the {name}"
+    *others, last = (f"the {name}" for name in fact.value)
+    return f"{', '.join(others)} and {last}"
+
+
+def conclusion(fact: HouseFact) -> Statement:
+    wording = _CONCLUSIONS[fact.relation] if fact.value else "In {house}, the {0} was not seen."
+    text = wording.format(
+        *fact.subject, house=fact.house, choice=choice(fact), value=" ".join(fact.value)
+    )
+    return Statement(text=text, key=(fact.house, *fact.subject), value=fact.value)
+
+
+def _at(place: str) -> str:
+    return f"{'on' if place in names.SUPPORTERS else 'in'} the {place}"

@@ -1,0 +1,120 @@
+"""Ways to answer a history's questions without the evidence. None should beat chance."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import sqrt
+
+from twagents.suites.history import History
+from twagents.trace.evidence import Question
+
+ALL = "all questions"
+# Some two hundred tallies are kept for a suite, and none of them should fail by luck.
+_DEVIATIONS = 4
+
+
+@dataclass
+class Tally:
+    """A guesser that cannot decide between choices gets its share of a win."""
+
+    questions: int = 0
+    wins: float = 0
+    expected: float = 0
+    variance: float = 0
+
+    def add(self, scores: Sequence[float], answer: int) -> None:
+        chance = 1 / len(scores)
+        self.questions += 1
+        self.wins += (scores[answer] == max(scores)) / scores.count(max(scores))
+        self.expected += chance
+        self.variance += chance * (1 - chance)
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.wins - self.expected > _DEVIATIONS * sqrt(self.variance)
+
+
+class Guessers:
+    """Takes in histories one at a time, and keeps only their questions' scores."""
+
+    def __init__(self) -> None:
+        self._scored: list[list[tuple[Question, dict[str, list[float]]]]] = []
+
+    def add(self, history: History) -> None:
+        @cache
+        def steps_naming(term: str, house: str) -> list[int]:
+            word = re.compile(rf"(?<!\w){re.escape(term.lower())}(?!\w)")
+            return [
+                step.number
+                for step, text in zip(history.steps, texts, strict=True)
+                if term.lower() in text and step.observation.startswith(house)
+                for _ in word.finditer(text)
+            ]
+
+        def scores(question: Question) -> Iterator[tuple[str, list[float]]]:
+            choices = range(len(question.choices))
+            for place in choices:
+                yield f"choice {place + 1}", [float(it == place) for it in choices]
+            yield from _both("the longest", "the shortest", list(map(len, question.choices)))
+            terms = [it.value for it in question.conclusions] or [(it,) for it in question.choices]
+            scopes = {"": ""}
+            # To know which varieties a house has named is to know the answer.
+            if question.fact and question.fact.relation != "kind":
+                scopes[" in the house"] = question.fact.house
+            for scope, house in scopes.items():
+                steps = [[steps_naming(term, house) for term in each] for each in terms]
+                steps = [[it[: bisect_right(it, question.after)] for it in each] for each in steps]
+                counts = [sum(map(len, each)) for each in steps]
+                lasts = [sum(it[-1] for it in each if it) for each in steps]
+                firsts = [sum(it[0] for it in each if it) for each in steps]
+                yield from _both(f"the most named{scope}", f"the least named{scope}", counts)
+                yield from _both(f"the latest named{scope}", f"the longest unnamed{scope}", lasts)
+                yield from _both(f"the newest{scope}", f"the first named{scope}", firsts)
+
+        texts = [step.as_text().lower() for step in history.steps]
+        asked = (it for it in history.questions if it.answer in it.choices)
+        bare = {"evidence": (), "outdated": ()}
+        self._scored.append([(it.model_copy(update=bare), dict(scores(it))) for it in asked])
+
+    def tallies(self) -> dict[tuple[str, str], Tally]:
+        """By guesser and ability. `ALL` stands for every ability together."""
+        answers = [
+            Counter((about, it.answer) for it, _ in scored for about in ((), _subject(it)))
+            for scored in self._scored
+        ]
+        everywhere: Counter[tuple[tuple[str, ...], str | None]] = sum(answers, Counter())
+        tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
+        for scored, own in zip(self._scored, answers, strict=True):
+            elsewhere = everywhere - own
+            for question, scores in scored:
+                usual = {
+                    name: [float(elsewhere[about, choice]) for choice in question.choices]
+                    for name, about in (("any thing", ()), ("the thing", _subject(question)))
+                }
+                learned = {f"the usual answer for {name}": it for name, it in usual.items()}
+                answer = question.choices.index(question.answer or "")
+                # "Not seen" is always right in one ability and never in the others, so it is at
+                # chance only over them all.
+                real = [at for at in range(len(question.choices)) if _is_real(question, at)]
+                for guesser, each in (scores | learned).items():
+                    tallies[guesser, ALL].add(each, answer)
+                    if answer in real:
+                        own_scores = [each[at] for at in real]
+                        tallies[guesser, question.ability].add(own_scores, real.index(answer))
+        return tallies
+
+
+def _both(most: str, least: str, scores: Sequence[int]) -> Iterator[tuple[str, list[float]]]:
+    yield most, [float(score) for score in scores]
+    yield least, [-float(score) for score in scores]
+
+
+def _subject(question: Question) -> tuple[str, ...]:
+    return question.fact.subject[:1] if question.fact else (question.text,)
+
+
+def _is_real(question: Question, choice: int) -> bool:
+    return not question.fact or bool(question.conclusions[choice].value)

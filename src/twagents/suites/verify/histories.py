@@ -1,0 +1,88 @@
+"""The checks of histories that have no game to play: `house`, users' logs and LoCoMo."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from rich.console import Console
+from rich.progress import track
+
+from twagents.suites.building import build_games
+from twagents.suites.history import History
+from twagents.suites.house import House
+from twagents.suites.house.facts import SMALLEST_BUDGET
+from twagents.suites.house.generator import house_games
+from twagents.suites.spec import GameSpec
+from twagents.suites.suite import HasHistories
+from twagents.suites.verify.finding import Finding, Level
+from twagents.suites.verify.guessers import Guessers
+from twagents.suites.verify.house_answers import answer_faults
+from twagents.suites.verify.house_evidence import evidence_faults
+from twagents.trace.evidence import Question, Statement
+
+_IDS_NAMED = 5
+
+
+def verify_histories(
+    suite: HasHistories,
+    specs: Sequence[GameSpec],
+    *,
+    window: int | None,
+    memory_tokens: int,
+    count_tokens: Callable[[str], int],
+    progress: bool,
+) -> list[Finding]:
+    """What voids a result on `house` only limits one on other people's questions."""
+    level: Level = "failure" if isinstance(suite, House) else "warning"
+    if isinstance(suite, House):
+        suite.prepare(specs, progress)
+        build_games([it for spec in specs for it in house_games(spec).values()], progress=progress)
+
+    def cost(statements: Sequence[Statement]) -> int:
+        return sum(count_tokens(f"[step {it.step}] {it.text}") + 1 for it in statements)
+
+    findings: list[Finding] = []
+    guessers = Guessers()
+    console = Console(stderr=True)
+    for spec in track(specs, "Checking histories", console=console, disable=not progress):
+        history = suite.history(spec)
+        guessers.add(history)
+        faults = list(_within_window(history, window or 0))
+        if isinstance(suite, House):
+            faults += _over_budget(history, SMALLEST_BUDGET, cost)
+            faults += (*answer_faults(history, house_games(spec)), *evidence_faults(history))
+        findings += (Finding(spec.name, level, fault) for fault in faults)
+        notices = [*_over_budget(history, memory_tokens, cost)]
+        findings += (Finding(spec.name, "warning", it) for it in notices if it not in faults)
+    for (guesser, ability), tally in guessers.tallies().items():
+        if tally.beats_chance:
+            message = (
+                f"{ability}: {guesser} is right in {tally.wins / tally.questions:.0%} of "
+                f"{tally.questions}, where chance is {tally.expected / tally.questions:.0%}"
+            )
+            findings.append(Finding(specs[0].name, level, message))
+    return findings
+
+
+def _within_window(history: History, window: int) -> Iterator[str]:
+    seen = [
+        question
+        for question in history.questions
+        if any(
+            all((it.step or 0) > question.after - window for it in each)
+            for each in question.evidence
+        )
+    ]
+    if seen:
+        yield f"a window of {window} holds the evidence, so no memory is needed: {_ids(seen)}"
+
+
+def _over_budget(
+    history: History, tokens: int, cost: Callable[[Sequence[Statement]], int]
+) -> Iterator[str]:
+    if long := [it for it in history.questions if it.evidence and cost(it.evidence[0]) > tokens]:
+        yield f"the evidence does not fit {tokens} tokens, even for `oracle_memory`: {_ids(long)}"
+
+
+def _ids(questions: Sequence[Question]) -> str:
+    more = len(questions) - _IDS_NAMED
+    named = ", ".join(question.id for question in questions[:_IDS_NAMED])
+    return f"question {named}" + (f" and {more} more" if more > 0 else "")

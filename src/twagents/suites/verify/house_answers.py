@@ -1,0 +1,123 @@
+"""Plays a `house` history again, and asks the engine itself for each answer."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from twagents.game.interpreter import Interpreter
+from twagents.game.output import read_output
+from twagents.reader.house import names
+from twagents.suites.building import built_game
+from twagents.suites.history import History
+from twagents.suites.house.generator import start_house
+from twagents.suites.spec import GameSpec
+from twagents.trace.evidence import HouseFact, Question
+
+_STATE = "|".join(("raw", "burned", *names.PREPARATIONS.values()))
+_LISTED = re.compile(rf"( +)(?:an? )?(?:(?:{_STATE}) )*([^(]+?)(?: \(.*?(?:match (.*))?\))?")
+
+
+@dataclass
+class _State:
+    """What the game's `print_state` lists."""
+
+    holders: dict[str, str] = field(default_factory=dict)
+    rooms: dict[str, str] = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)
+    recipe: dict[str, str] = field(default_factory=dict)
+
+
+def answer_faults(history: History, houses: Mapping[str, GameSpec]) -> Iterator[str]:
+    played: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
+    for step in history.steps:
+        house, command, reply = step.observation.split("\n", 2)
+        played[house].append((step.number, command.removeprefix("> "), reply))
+    for house, steps in played.items():
+        asked = [(it, it.fact) for it in history.questions if it.fact and it.fact.house == house]
+        times = [_time_of(fact, it.after, steps) for it, fact in asked]
+        engine = start_house(houses[house])
+        states = {-1: _read_state(engine)}
+        for number, command, reply in steps:
+            if read_output(engine.send(command)).text != reply:
+                yield f"step {number} is not what the game replies"
+                return
+            if number in times:
+                states[number] = _read_state(engine)
+        ways = _read_ways(houses[house])
+        for (question, fact), time in zip(asked, times, strict=True):
+            commands = [command for number, command, _ in steps if number <= question.after]
+            truth = _answer(fact, states[time], ways, commands)
+            if truth != fact.value or _choices_with(truth, question) != [question.answer]:
+                said = ", ".join(truth) or "not seen"
+                yield f'question {question.id}: the game\'s answer is "{said}"'
+
+
+def _time_of(fact: HouseFact, after: int, steps: Sequence[tuple[int, str, str]]) -> int:
+    """The step after which the game's state has the answer. -1 for what never changes."""
+    so_far = [(number, command) for number, command, _ in steps if number <= after]
+    if fact.relation in ("place", "room"):
+        return so_far[-1][0] if so_far else -1
+    if fact.relation == "before":
+        thing, then = fact.subject
+        previous = before_taking = -1
+        for number, command in so_far:
+            if command.startswith(f"take {thing}"):
+                before_taking = previous
+            elif command in (f"put {thing} on {then}", f"insert {thing} into {then}"):
+                return before_taking
+            previous = number
+    return -1
+
+
+def _answer(
+    fact: HouseFact, state: _State, ways: Mapping[tuple[str, ...], str], commands: Sequence[str]
+) -> tuple[str, ...]:
+    first = fact.subject[0]
+    if fact.relation == "kind":
+        return tuple(it for it in names.VARIETIES[first] if it in state.rooms)
+    if fact.relation in ("fits", "fails"):
+        tried = (it.partition(" with ")[2] for it in commands if it.startswith(f"unlock {first} "))
+        return tuple(it for it in tried if (it == state.keys[first]) == (fact.relation == "fits"))
+    if fact.relation == "way":
+        return (ways[fact.subject],) if fact.subject in ways else ()
+    known = {"room": state.rooms, "recipe": state.recipe}.get(fact.relation, state.holders)
+    return (known[first],) if first in known else ()
+
+
+def _choices_with(truth: Sequence[str], question: Question) -> list[str]:
+    return [
+        choice
+        for choice in question.choices
+        if all(re.search(rf"\b{name}\b", choice) for name in truth or ["not seen"])
+    ]
+
+
+def _read_state(engine: Interpreter) -> _State:
+    before = engine.snapshot()
+    world, _, nowhere = engine.send("print_state").partition("Nowhere:")
+    engine.restore(before)
+    state, room, holder = _State(), "", ""
+    for line in world.splitlines():
+        if line.removesuffix(":") in names.ROOMS:
+            room = line.removesuffix(":")
+        elif room and (listed := _LISTED.fullmatch(line)):
+            indent, name, key = listed.groups()
+            holder = name if len(indent) == 2 else holder
+            state.holders[name] = room if holder == name else holder
+            state.rooms[name], state.keys[name] = room, key
+    for verb, done in names.PREPARATIONS.items():
+        state.recipe |= dict.fromkeys(re.findall(rf"{done} (.+)", nowhere.split("Score:")[0]), verb)
+    return state
+
+
+def _read_ways(house: GameSpec) -> dict[tuple[str, ...], str]:
+    game = json.loads(built_game(house).path.with_suffix(".json").read_bytes())
+    rooms = {entity: info["name"] for entity, info in game["infos"]}
+    ways: dict[tuple[str, ...], str] = {}
+    for fact in game["world"]:
+        if (way := fact["name"].removesuffix("_of")) in names.OPPOSITE:
+            end, start = (rooms[it["name"]] for it in fact["arguments"])
+            ways |= {(start, end): way, (end, start): names.OPPOSITE[way]}
+    return ways
