@@ -152,7 +152,7 @@ def test_evidence_that_the_game_never_shows(spec):
 def test_walkthrough_of_another_suite(spec, walkthrough, expected):
     spec = replace(spec, suite="simple", twin=0)
     plant(spec, TWINS)
-    (game_folder(spec) / SECRETS).write_text(Secrets(walkthrough=walkthrough).model_dump_json())
+    finish_game(game_folder(spec), Secrets(walkthrough=walkthrough))
     assert [(each.level, each.message.partition(":")[0]) for each in findings(spec)] == expected
 
 
