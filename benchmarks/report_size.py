@@ -27,11 +27,10 @@ def make_run(run: Path, episodes: int) -> None:
 
 def measure(run: Path) -> tuple[float, float, float]:
     """Seconds of processor time, and megabytes of peak memory and of report."""
-    from twagents.analysis import load, write_episodes, write_report
+    from twagents.analysis import write_episodes, write_report
 
     start = time.process_time()
-    write_episodes(run)
-    report = write_report(load(run))
+    report = write_report(write_episodes(run))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_bytes = peak if sys.platform == "darwin" else peak * 1024
     return time.process_time() - start, peak_bytes / 1e6, report.stat().st_size / 1e6

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from analysis.synthetic import CUE, call, free_play, probe, record, write_run
 
-from twagents.analysis import write_episodes
+from twagents.analysis import questions, write_episodes
 from twagents.analysis.episodes import COLUMNS
 from twagents.errors import InputError
 
@@ -65,4 +65,4 @@ def test_a_broken_trace_is_named_and_leaves_the_old_table(tmp_path):
 
 def test_the_docs_explain_every_column():
     docs = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding="utf-8")
-    assert [column for column in COLUMNS if f"`{column}`" not in docs] == []
+    assert [column for column in COLUMNS | questions.COLUMNS if f"`{column}`" not in docs] == []

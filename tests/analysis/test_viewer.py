@@ -54,7 +54,7 @@ def report(tmp_path_factory):
         probe(
             "baseline", "moved", shown=(OLD, CUE, QUESTION), outdated=(OUTDATED,), suite="update"
         ),
-        history("langmem", "long", {128: "un" * 45, 512: "yn" * 45}, filler=3, model="made-up"),
+        history("langmem", "long", {128: "un" * 120, 512: "yn" * 120}, filler=3, model="made-up"),
     ]
     return write_report(load(write_run(tmp_path_factory.mktemp("run"), traces))).as_uri()
 
@@ -149,8 +149,8 @@ def test_the_page_fits_a_phone(page):
 def test_a_history_opens_at_its_questions_with_their_verdicts(page):
     open_game(page, "long", "langmem")
     left, about = page.locator("#left .step"), page.locator("#about")
-    expect(left).to_contain_text("45 of 90 recalled at 512 tokens")
-    expect(about).to_contain_text("holds 30 of 90 questions and 60 of 450 steps")
+    expect(left).to_contain_text("120 of 240 recalled at 512 tokens")
+    expect(about).to_contain_text("holds 80 of 240 questions and 160 of 1,200 steps")
     expect(about).to_contain_text("Where is parcel 0?")
     expect(left.locator(".budget > summary")).to_have_text(
         ["At 128 tokens: unknown", "At 512 tokens: recalled"]

@@ -98,6 +98,11 @@ def ranking(runs: Runs) -> Figure | None:
     for group, agents in runs.groups.items():
         rankable = runs.rankable(group)
         suites = rankable or runs.suites
+        contested = set(
+            runs.games.suite[runs.games.agent.isin([at.name for at in agents if not at.control])]
+        )
+        if runs.uneven and contested & set(suites):
+            suites = [suite for suite in suites if suite in contested]
         blocks = {f"{suite}: ": [suite] for suite in suites} if runs.uneven else {"": suites}
         for block, chosen in blocks.items():
             frame = runs.shared[runs.shared.suite.isin(chosen)]

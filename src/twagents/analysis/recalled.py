@@ -73,7 +73,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
         rivals = defaultdict(list)
         for agent in agents:
             row: dict[str, Any] = agent_columns(agent) | dict(zip(keys, values, strict=True))
-            row |= {"role": agent.role} | figures(own[agent.name])
+            row |= {"role": agent.role} | _figures(own[agent.name])
             rows.append(row)
             if not agent.control and row["questions"] and not unclear(row["unknown"]):
                 rivals[agent.group, agent.window].append(row)
@@ -81,11 +81,21 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
             if len({frozenset(own[row["agent"]].game) for row in ranked}) == 1:
                 for row in ranked:
                     row["rank"] = 1 + sum(at["recalled"] > row["recalled"] + 1e-9 for at in ranked)
+    return _table(rows, keys)
+
+
+def broken_down(runs: Runs, column: str) -> pd.DataFrame:
+    """`recalled` by this column, or no rows where they would only repeat those by suite."""
+    varies = (runs.asked.groupby("suite")[column].nunique() > 1).any()
+    return recalled(runs, [column]) if varies else _table([], ["suite", column, "memory_tokens"])
+
+
+def _table(rows: list[dict[str, Any]], keys: list[str]) -> pd.DataFrame:
     columns = ["agent", "remark", "control", "role", *keys, *_FIGURES]
     return pd.DataFrame(rows, columns=columns).astype(_FIGURES)
 
 
-def figures(frame: pd.DataFrame) -> dict[str, Any]:
+def _figures(frame: pd.DataFrame) -> dict[str, Any]:
     """For rows of `Runs.asked` of one agent."""
     row: dict[str, Any] = {"histories": frame.cluster.nunique()}
     for measure, count in zip(MEASURES, ("questions", "answered"), strict=True):
@@ -115,16 +125,20 @@ def share(frame: pd.DataFrame, measure: str, over: Sequence[str] = ()) -> statis
 def limited(runs: Runs, table: pd.DataFrame) -> dict[tuple[str, str, int], Any]:
     """By group, suite and budget, the row of `recalled` of an oracle that answers at chance."""
     oracles = [name for name, agent in runs.families.items() if agent.oracle]
-    rows = table[table.agent.isin(oracles) & (table.correct_low <= table.chance)]
+    # On one or two histories, not even a faultless oracle would be shown to beat chance.
+    at_chance = (table.correct_low <= table.chance) & (table.histories > 2)
+    rows = table[table.agent.isin(oracles) & at_chance]
     return {
         (runs.families[row.agent].group, row.suite, row.memory_tokens): row
         for row in rows.itertuples()
     }
 
 
-def comparisons(runs: Runs) -> pd.DataFrame:
-    """Between agents at each budget, and between an agent's neighbouring budgets."""
-    table = recalled(runs)
+def comparisons(runs: Runs, table: pd.DataFrame) -> pd.DataFrame:
+    """Between agents at each budget, and between an agent's neighbouring budgets.
+
+    `table` is that of `recalled`.
+    """
     at_chance, rows, families = limited(runs, table), [], defaultdict(list)
     for suite, frame in runs.asked.groupby("suite"):
         games = np.full(frame.number.max() + 1, -1)

@@ -203,8 +203,7 @@ class _Verdict:
                 yield f"{self._title(name)} recalled {ranges} {budgets}."
 
     def _limit(self, oracle: Any) -> str:
-        cause = LIMITED if oracle.histories > 2 else "too few to rank"
-        cause = OVER_BUDGET if oracle.over_budget else cause
+        cause = OVER_BUDGET if oracle.over_budget else LIMITED
         return (
             f"At {oracle.memory_tokens:,} tokens, results are {cause}: oracle_memory was correct "
             f"on {percent(oracle.correct)}, which is not shown to beat chance "

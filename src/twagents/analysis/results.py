@@ -1,7 +1,7 @@
 """The results of one or more runs, as a notebook or a script sees them."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -25,22 +25,20 @@ from twagents.analysis.tables import Table, readable
 from twagents.errors import InputError, unknown
 from twagents.trace.files import Trace, read_trace
 
-_TABLES: dict[str, Callable[[Runs], pd.DataFrame]] = {
-    "summary": partial(summary.summary, by_suite=False),
-    "summary_by_suite": partial(summary.summary, by_suite=True),
-    "shared_summary_by_suite": lambda runs: summary.summary(
-        runs, True, runs.shared if runs.uneven else runs.shared[:0]
-    ),
-    "comparisons": partial(comparisons, by_suite=False),
-    "comparisons_by_suite": partial(comparisons, by_suite=True),
-    "headlines": headlines,
-    "costs": summary.costs,
-    "causes": summary.causes,
-    "dials": summary.dials,
-    "recalled": recalled.recalled,
-    "recalled_by_ability": partial(recalled.recalled, by=["ability"]),
-    "recalled_by_wording": partial(recalled.recalled, by=["reworded"]),
-    "recalled_comparisons": recalled.comparisons,
+_TABLES: dict[str, Callable[["Analysis"], pd.DataFrame]] = {
+    "recalled": lambda it: recalled.recalled(it.runs),
+    "recalled_by_ability": lambda it: recalled.broken_down(it.runs, "ability"),
+    "recalled_by_wording": lambda it: recalled.broken_down(it.runs, "reworded"),
+    "recalled_comparisons": lambda it: recalled.comparisons(it.runs, it.numbers("recalled")),
+    "summary": lambda it: summary.summary(it.runs, by_suite=False),
+    "summary_by_suite": lambda it: summary.summary(it.runs, by_suite=True),
+    "shared_summary_by_suite": lambda it: summary.on_shared_games(it.runs),
+    "comparisons": lambda it: comparisons(it.runs, by_suite=False),
+    "comparisons_by_suite": lambda it: comparisons(it.runs, by_suite=True),
+    "headlines": lambda it: headlines(it.runs),
+    "costs": lambda it: summary.costs(it.runs),
+    "causes": lambda it: summary.causes(it.runs),
+    "dials": lambda it: summary.dials(it.runs),
 }
 
 
@@ -53,12 +51,15 @@ class Analysis:
 
     def table(self, name: str) -> Table:
         if name not in self._tables:
-            self._tables[name] = readable(self.runs, name, _TABLES[name](self.runs))
+            self._tables[name] = readable(self.runs, name, _TABLES[name](self))
         return self._tables[name]
+
+    def numbers(self, name: str) -> pd.DataFrame:
+        return self.table(name).numbers
 
     @cached_property
     def findings(self) -> list[list[str]]:
-        return verdict.findings(self.runs, lambda name: self.table(name).numbers)
+        return verdict.findings(self.runs, self.numbers)
 
     @cached_property
     def crashes(self) -> list[str]:
@@ -70,7 +71,7 @@ class Analysis:
 
     @cached_property
     def caveats(self) -> list[str]:
-        return verdict.caveats(self.runs, lambda name: self.table(name).numbers)
+        return verdict.caveats(self.runs, self.numbers)
 
     def write_files(self, folder: Path, every_format: bool) -> list[Path]:
         written = []
@@ -187,7 +188,7 @@ class Results:
         return read_trace(runs.agents[agent].run.folder / rows.trace.iloc[0])
 
     def _table(self, name: str) -> pd.DataFrame:
-        return self._analysis.table(name).numbers.copy()
+        return self._analysis.numbers(name).copy()
 
     def __repr__(self) -> str:
         runs = self._analysis.runs

@@ -44,6 +44,11 @@ def summary(runs: Runs, by_suite: bool, games: pd.DataFrame | None = None) -> pd
     return pd.DataFrame(rows, columns=columns if by_suite else [*columns, "not_played"])
 
 
+def on_shared_games(runs: Runs) -> pd.DataFrame:
+    """By suite, on the games that all its agents played. No rows if all played the same games."""
+    return summary(runs, True, runs.shared if runs.uneven else runs.shared[:0])
+
+
 def costs(runs: Runs) -> pd.DataFrame:
     rows = []
     for agent in runs.agents.values():

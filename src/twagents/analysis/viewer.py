@@ -16,6 +16,7 @@ from twagents.analysis.wording import counted
 from twagents.errors import InputError
 from twagents.reader import Verdict
 from twagents.reader.readings import reader_of
+from twagents.reader.words import spaced
 from twagents.trace.events import Answer, Asked, Call, Contents, Item, Played, Recall, Remember
 from twagents.trace.evidence import Question, Statement
 from twagents.trace.files import Trace, read_trace
@@ -23,7 +24,7 @@ from twagents.trace.files import Trace, read_trace
 MOST_EPISODES = 400
 MOST_BYTES = 6_000_000
 # Of one episode, unless its game is asked for by name:
-MOST_QUESTIONS = 40
+MOST_QUESTIONS = 80
 MOST_STEPS = 200
 MOST_ITEMS = 12
 MOST_CHARACTERS = 10_000
@@ -108,7 +109,8 @@ def _result(verdicts: _Verdicts) -> str:
 def _episode(trace: Trace, verdicts: _Verdicts, whole: bool) -> dict[str, Any]:
     """A page for each step and each question, with each text marked where it holds evidence."""
     questions = [event.question for event in trace.of(Asked)]
-    shown = questions if whole else questions[:: -(-len(questions) // MOST_QUESTIONS) or 1]
+    count = len(questions) if whole else min(len(questions), MOST_QUESTIONS)
+    shown = [questions[place * len(questions) // count] for place in range(count)]
     marks, steps = _Marks(trace, shown), trace.of(Played)
     numbers = {step.number for step in steps}
     if questions and not whole and len(steps) > MOST_STEPS:
@@ -190,14 +192,17 @@ class _Marks:
             reader_of(trace),
             evidence.as_question(trace.start.suite, "", 0),
         )
+        self._read: dict[str, str] = {}
         self.by_step = {it.step: "outdated" for each in questions for it in each.outdated}
         self.by_step |= {
             it.step: "evidence" for each in questions for it in next(iter(each.evidence), ())
         }
 
     def of_step(self, step: Played) -> str:
-        if self._probe:
-            return self.of_text(step.observation, [], None)
+        if self._probe:  # Its statements have no step numbers.
+            said = spaced(step.observation)
+            kinds = _kinds(self._probe[1]).items()
+            return next((at for at, own in kinds if any(spaced(it.text) in said for it in own)), "")
         return self.by_step.get(step.number, "")
 
     def of_text(self, text: str, steps: list[int], question: Question | None) -> str:
@@ -205,15 +210,22 @@ class _Marks:
         reader, question = self._probe or (None, question)
         if question is None:
             return ""
-        kinds = {"evidence": sum(question.evidence, ()), "outdated": question.outdated}
+        if reader and text in self._read:
+            return self._read[text]
         found = {
             kind: reader.states(question, statements, [Item(text=text)])
             if reader
             else _quoted(statements, text, steps)
-            for kind, statements in kinds.items()
+            for kind, statements in _kinds(question).items()
         }
         sure = [kind for kind, match in found.items() if match is Verdict.YES]
-        return sure[0] if sure else "unsure" if found["evidence"] is Verdict.UNKNOWN else ""
+        unsure = "unsure" if found["evidence"] is Verdict.UNKNOWN else ""
+        self._read[text] = sure[0] if sure else unsure
+        return self._read[text]
+
+
+def _kinds(question: Question) -> dict[str, tuple[Statement, ...]]:
+    return {"evidence": sum(question.evidence, ()), "outdated": question.outdated}
 
 
 def _quoted(statements: Sequence[Statement], text: str, steps: list[int]) -> Verdict:
