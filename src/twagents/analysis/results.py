@@ -46,7 +46,7 @@ class Analysis:
     """The tables and the verdict, each worked out once, when it is first asked for."""
 
     def __init__(self, runs: Runs) -> None:
-        self.runs = runs
+        self.runs: Runs = runs
         self._tables: dict[str, Table] = {}
 
     def table(self, name: str) -> Table:

@@ -212,11 +212,15 @@ class _Marks:
             return ""
         if reader and text in self._read:
             return self._read[text]
+        statements = sum(_kinds(question).values(), ())
+        terms = [term.casefold() for it in statements for term in (*it.key, *it.value, it.text)]
+        if not any(term in text.casefold() for term in terms):
+            return ""
         found = {
-            kind: reader.states(question, statements, [Item(text=text)])
+            kind: reader.states(question, own, [Item(text=text)])
             if reader
-            else _quoted(statements, text, steps)
-            for kind, statements in _kinds(question).items()
+            else _quoted(own, text, steps)
+            for kind, own in _kinds(question).items()
         }
         sure = [kind for kind, match in found.items() if match is Verdict.YES]
         unsure = "unsure" if found["evidence"] is Verdict.UNKNOWN else ""
