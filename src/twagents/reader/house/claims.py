@@ -9,6 +9,7 @@ from twagents.reader.house.coding import NAMES, named
 
 FLOOR = "floor"
 PAST, PRESENT = -1, 1
+_LONGEST_CLAUSE = 30
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ _IS = _any(
     "kept placed put stored found seen moved taken removed inserted dropped left back used to s "
     "previously earlier originally"
 )
-_SEES = _any(", you i we can could now see saw make out there is are was were lies lie found")
+_SEES = (
+    _any(", you i we can could now there") + "(?:see|saw|make out|is|are|was|were|lies?|found|:) "
+)
 _ON = "(?:on top of|on|in|into|inside|onto|at)"
 _HOLDS = "(?:now )?(?:contains|contained|containing|holds|held|has|had|with|:|->)"
 _PLACES = [
@@ -94,6 +97,15 @@ _SET_ASIDE = re.compile(rf"\b(?:not|instead of|rather than|open|opened|closed) (
 _ALSO = re.compile(rf"(?:,|and) (?:{_ON} )?({_H})(?= ,| and|$)")
 _FAILED = re.compile(rf"{_DENIAL.pattern}|\b(?:fail|fails|failed|vain|wrong)\b")
 _WORKED = re.compile(r"\b(?:unlock(?:s|ed)?|open(?:s|ed)?|fit(?:s|ted)?|work(?:s|ed)|for)\b")
+_OF_A_KEY = _any(
+    "is was be did does do not didn't doesn't won't can that which successfully to in on for lock "
+    "of right wrong one seem fail fails failed work works worked fit fits fitted open opens opened "
+    "unlock unlocks unlocked with by using : -> try tried use used you i vain"
+)
+_KEY_AND_LOCK = re.compile(
+    rf"{_OF_A_KEY}(?:K\d+ {_OF_A_KEY}{_H}|{_H} {_OF_A_KEY}(?:with|by|using|:|->) K\d+)"
+    rf" {_OF_A_KEY}"
+)
 _CLAUSE_END = re.compile(r" (?:,|and|but|while) ")
 
 
@@ -103,13 +115,22 @@ def read_claims(sentence: str, in_recipe: bool) -> list[Claim] | None:
     if _DOUBT.search(sentence):
         return [] if any(len(named(sentence, letter)) > 1 for letter in "HKD") else None
     claims = _directions(sentence) if in_recipe else []
-    if not claims and len(_SIDE_BY_SIDE.findall(sentence)) > 1:
-        return []  # A bag of words.
+    if _is_a_bag(sentence, bool(claims)):
+        return []
     sentence = _STATES.sub("", sentence)
     found = claims or _keys(sentence) or _ways(sentence) or _whereabouts(sentence)
     if found and _STALE.search(sentence):
         return [replace(claim, denied=True) for claim in found]
-    return found or None
+    repeats = re.search(r"\b([HTK]\d+)\b[^,:]*\b\1\b", sentence)
+    return found or ([] if repeats else None)
+
+
+def _is_a_bag(sentence: str, directs: bool) -> bool:
+    """Words that nothing joins. A recipe without its line breaks has names side by side too."""
+    runs = [run.split() for run in re.split(r"[,:(]|->", sentence)]
+    if any(len(run) > _LONGEST_CLAUSE for run in runs):
+        return True
+    return not directs and len(_SIDE_BY_SIDE.findall(sentence)) > 1
 
 
 def _scan(
@@ -139,6 +160,8 @@ def _keys(sentence: str) -> list[Claim]:
     keys: list[str] = []
     locks = named(sentence, "H")[:1]
     for clause in _CLAUSE_END.split(sentence):
+        if named(clause, "K") and named(clause, "H") and not _KEY_AND_LOCK.fullmatch(f"{clause} "):
+            return []
         keys += named(clause, "K")
         locks = named(clause, "H") or locks
         failed = _FAILED.search(clause)
