@@ -1,5 +1,6 @@
 """Decides whether recalled texts settle a question of the `house` suite."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -54,7 +55,7 @@ class HouseReader:
         steps: dict[tuple[int, int], Moment] = {}
         others = []
         for place, item in enumerate(items):
-            if self._houses.get(item.text, house) != house:
+            if self._houses.get(item.text, house) != house or self._is_scrambled(item.text):
                 continue
             for moment in self._place_in_time(item, place):
                 key = moment.clock, moment.time
@@ -74,10 +75,12 @@ class HouseReader:
         words = [scene.words for scene in scenes]
         # Whole steps that are copied into one text stand in order. A budget may cut the last.
         copied = len(scenes) > 1 and all(it in self._whole_steps for it in words[:-1])
+        # Of many labels the prompt shows three, and only a run of steps lets one count the rest.
+        labels = item.steps if len(scenes) > 1 else sorted({*item.steps[:1], *item.steps[-2:]})
         time = 0
         for at, scene in enumerate(scenes):
             time += 1 if at and (words[at - 1], words[at]) in self._neighbors else 2
-            quoted = [it for it in item.steps if words[at] in self._words.get(it, "")]
+            quoted = [it for it in labels if words[at] in self._words.get(it, "")]
             if scene.stamp is not None:
                 yield Moment(scene, STEPS, scene.stamp)
             elif quoted:
@@ -88,6 +91,13 @@ class HouseReader:
                 yield Moment(scene, STEPS, max(item.steps), exact=False)
             else:
                 yield Moment(scene, place, 0, exact=False)
+
+    def _is_scrambled(self, text: str) -> bool:
+        """The bare words of a step in another order, which may read as a claim by chance."""
+        if not re.fullmatch(r"[\w\s]+", text):
+            return False
+        words = plain_words(text)
+        return frozenset(words.split()) in self._vocabularies and words not in self._whole_steps
 
     def _is_elsewhere(self, moment: Moment, house: str) -> bool:
         step = self._steps.get(moment.time) if moment.clock == STEPS and moment.exact else None
@@ -116,6 +126,10 @@ class HouseReader:
     @cached_property
     def _whole_steps(self) -> set[str]:
         return set(self._words.values())
+
+    @cached_property
+    def _vocabularies(self) -> set[frozenset[str]]:
+        return {frozenset(words.split()) for words in self._whole_steps}
 
     @cached_property
     def _neighbors(self) -> set[tuple[str, str]]:
