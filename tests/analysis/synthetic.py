@@ -223,3 +223,8 @@ def varied(agents, games, seed=0):
             if chance.random() < 0.02:
                 trace = replace(trace, end=End(status="error", reason="The server did not answer."))
             yield trace
+
+
+def only(table):
+    (row,) = table.itertuples()
+    return row

@@ -5,7 +5,7 @@ import math
 
 import pandas as pd
 import pytest
-from analysis.synthetic import CUE, histories, history, probe, record, write_run
+from analysis.synthetic import CUE, histories, history, only, probe, record, write_run
 from rich.console import Console
 
 from twagents.analysis import (
@@ -21,18 +21,6 @@ from twagents.errors import InputError
 from twagents.trace.conditions import Conditions
 
 MODEL = {"reader": "model", "model": "made-up"}
-
-
-@pytest.fixture
-def results_of(tmp_path):
-    return lambda *records, **options: load(
-        write_run(tmp_path / "run", [trace for each in records for trace in each], **options)
-    )
-
-
-def only(table):
-    (row,) = table.itertuples()
-    return row
 
 
 def printed(function, results):

@@ -3,24 +3,12 @@ import math
 
 import pandas as pd
 import pytest
-from analysis.synthetic import CUE, call, free_play, probe, record, write_run
+from analysis.synthetic import CUE, call, free_play, only, probe, record, write_run
 from rich.console import Console
 from scipy import stats
 
 from twagents.analysis import load, print_summary
 from twagents.errors import InputError
-
-
-@pytest.fixture
-def results_of(tmp_path):
-    return lambda *records, **options: load(
-        write_run(tmp_path / "run", [trace for each in records for trace in each], **options)
-    )
-
-
-def only(table):
-    (row,) = table.itertuples()
-    return row
 
 
 def test_an_error_is_no_loss_and_a_crash_is_no_win(results_of):

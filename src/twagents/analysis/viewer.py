@@ -6,6 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -14,9 +15,8 @@ from twagents.analysis.escaping import shareable
 from twagents.analysis.runs import Runs
 from twagents.analysis.wording import counted
 from twagents.errors import InputError
-from twagents.reader import Verdict
+from twagents.reader import Reader, Verdict
 from twagents.reader.readings import reader_of
-from twagents.reader.words import spaced
 from twagents.trace.events import Answer, Asked, Call, Contents, Item, Played, Recall, Remember
 from twagents.trace.evidence import Question, Statement
 from twagents.trace.files import Trace, read_trace
@@ -187,44 +187,45 @@ class _Marks:
     """Says whether a text holds `evidence`, an `outdated` statement, or is `unsure`."""
 
     def __init__(self, trace: Trace, questions: list[Question]) -> None:
-        evidence = trace.start.evidence
-        self._probe = evidence and (
-            reader_of(trace),
-            evidence.as_question(trace.start.suite, "", 0),
-        )
-        self._read: dict[str, str] = {}
         self.by_step = {it.step: "outdated" for each in questions for it in each.outdated}
         self.by_step |= {
             it.step: "evidence" for each in questions for it in next(iter(each.evidence), ())
         }
+        self._trace, evidence = trace, trace.start.evidence
+        self._probe = evidence.as_question(trace.start.suite, "", 0) if evidence else None
+        statements = (*evidence.facts, *evidence.outdated) if evidence else ()
+        self._terms = [at.casefold() for it in statements for at in (*it.key, *it.value, it.text)]
+        self._read: dict[str, str] = {}
 
     def of_step(self, step: Played) -> str:
-        if self._probe:  # Its statements have no step numbers.
-            said = spaced(step.observation)
-            kinds = _kinds(self._probe[1]).items()
-            return next((at for at, own in kinds if any(spaced(it.text) in said for it in own)), "")
-        return self.by_step.get(step.number, "")
+        if self._probe is None:
+            return self.by_step.get(step.number, "")
+        said = " ".join(step.observation.split())  # A probe's statements have no step numbers.
+        kinds = _kinds(self._probe).items()
+        return next((kind for kind, own in kinds if _quoted(own, said, [])), "")
 
     def of_text(self, text: str, steps: list[int], question: Question | None) -> str:
         """Among many questions only quotes are marked: reading each item would take minutes."""
-        reader, question = self._probe or (None, question)
-        if question is None:
+        if self._probe or question is None:
+            return self._in_probe(text)
+        kinds = _kinds(question).items()
+        return next((kind for kind, own in kinds if _quoted(own, text, steps)), "")
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return reader_of(self._trace)
+
+    def _in_probe(self, text: str) -> str:
+        folded = text.casefold()
+        if self._probe is None or not any(term in folded for term in self._terms):
             return ""
-        if reader and text in self._read:
-            return self._read[text]
-        statements = sum(_kinds(question).values(), ())
-        terms = [term.casefold() for it in statements for term in (*it.key, *it.value, it.text)]
-        if not any(term in text.casefold() for term in terms):
-            return ""
-        found = {
-            kind: reader.states(question, own, [Item(text=text)])
-            if reader
-            else _quoted(own, text, steps)
-            for kind, own in _kinds(question).items()
-        }
-        sure = [kind for kind, match in found.items() if match is Verdict.YES]
-        unsure = "unsure" if found["evidence"] is Verdict.UNKNOWN else ""
-        self._read[text] = sure[0] if sure else unsure
+        if text not in self._read:
+            found = {
+                kind: self._reader.states(self._probe, own, [Item(text=text)])
+                for kind, own in _kinds(self._probe).items()
+            }
+            unsure = "unsure" if found["evidence"] is Verdict.UNKNOWN else ""
+            self._read[text] = next((at for at in found if found[at] is Verdict.YES), unsure)
         return self._read[text]
 
 
@@ -232,6 +233,5 @@ def _kinds(question: Question) -> dict[str, tuple[Statement, ...]]:
     return {"evidence": sum(question.evidence, ()), "outdated": question.outdated}
 
 
-def _quoted(statements: Sequence[Statement], text: str, steps: list[int]) -> Verdict:
-    quotes = (it.text in text and (not steps or it.step in steps) for it in statements)
-    return Verdict.YES if any(quotes) else Verdict.NO
+def _quoted(statements: Sequence[Statement], text: str, steps: list[int]) -> bool:
+    return any(it.text in text and (not steps or it.step in steps) for it in statements)
