@@ -170,6 +170,12 @@ def test_a_model_that_fails_with_the_evidence_ranks_nothing(results_of):
     assert "limited by the model" in results.verdict()
 
 
+def test_too_few_histories_are_not_blamed_on_the_model(results_of):
+    oracle = [history("oracle_memory", f"h{at}", {128: "YYYy"}, **MODEL) for at in range(3)]
+    results = results_of(oracle, histories("a", {128: 0.5}, games=3, questions=4, **MODEL))
+    assert "limited by the model" not in results.verdict()
+
+
 def test_mixed_conditions_of_one_agent_are_refused(results_of):
     def played(game, top_k):
         conditions = Conditions(shared={}, agent={"options": {"top_k": top_k}}, game=game)

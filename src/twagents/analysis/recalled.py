@@ -20,6 +20,7 @@ from twagents.analysis.runs import Runs, by_world
 from twagents.analysis.summary import agent_columns
 
 MOST_UNKNOWN = 0.05
+_GOOD_READER = 0.9
 UNCLEAR = "too many unknown"
 MEASURES = ("recalled", "correct")
 
@@ -125,8 +126,8 @@ def share(frame: pd.DataFrame, measure: str, over: Sequence[str] = ()) -> statis
 def limited(runs: Runs, table: pd.DataFrame) -> dict[tuple[str, str, int], Any]:
     """By group, suite and budget, the row of `recalled` of an oracle that answers at chance."""
     oracles = [name for name, agent in runs.families.items() if agent.oracle]
-    # On one or two histories, not even a faultless oracle would be shown to beat chance.
-    at_chance = (table.correct_low <= table.chance) & (table.histories > 2)
+    # An interval that reaches a good reader's figure shows too few histories, not a weak model.
+    at_chance = (table.correct_low <= table.chance) & (table.correct_high < _GOOD_READER)
     rows = table[table.agent.isin(oracles) & at_chance]
     return {
         (runs.families[row.agent].group, row.suite, row.memory_tokens): row

@@ -113,7 +113,7 @@ class _Verdict:
             for row in rows:
                 if row.role == "control" and self._beats(row, leader):
                     beaten[row.agent, leader.agent].append(budget)
-        if nothing:
+        if nothing and len(self._memories) > 1:
             sentences.insert(0, f"No ranked memory is above 0% {self._when(nothing, 'any')}.")
         sentences += self._ranges()
         sentences += map(self._limit, self._limited)

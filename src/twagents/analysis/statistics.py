@@ -90,7 +90,8 @@ def clustered_rate(
 
     def lower(share: float) -> float:
         shape = (share * size, (1 - share) * size + 1)
-        return float(special.betaincinv(*shape, ALPHA / 2)) if share > 0 else 0.0
+        bound = float(special.betaincinv(*shape, ALPHA / 2)) if share > 0 else 0.0
+        return bound if bound > 0.001 else 0.0  # A bound of 0.00001% would only look precise.
 
     return Estimate(mean, lower(mean), 1 - lower(1 - mean))
 

@@ -234,4 +234,8 @@ def _kinds(question: Question) -> dict[str, tuple[Statement, ...]]:
 
 
 def _quoted(statements: Sequence[Statement], text: str, steps: list[int]) -> bool:
-    return any(it.text in text and (not steps or it.step in steps) for it in statements)
+    """A statement may be several lines that stand apart in their step."""
+    return any(
+        (not steps or it.step in steps) and all(line in text for line in it.text.splitlines())
+        for it in statements
+    )

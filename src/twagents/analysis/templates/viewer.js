@@ -57,7 +57,7 @@ function viewIn(fields) {
 function highlighted(text, mark, evidence) {
   const facts = (mark === "outdated" ? evidence?.outdated : mark && evidence?.facts) || [];
   const pattern = (term) => term.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/\s+/g, "\\s+");
-  const whole = facts.map((fact) => pattern(fact.text));
+  const whole = facts.flatMap((fact) => fact.text.split("\n").filter(Boolean)).map(pattern);
   const terms = facts.flatMap((fact) => [...fact.key, ...fact.value]).map(pattern);
   const quoted = whole.some((source) => new RegExp(source, "i").test(text));
   const sources = quoted ? whole : terms.map((term) => `\\b${term}\\b`);
