@@ -232,6 +232,13 @@ def test_no_file_holds_a_key_from_any_place_and_the_run_resumes(server, tmp_path
     assert [path.name for path, data in all_bytes(run) if b"MARK-" in data] == []
 
 
+def test_a_key_in_a_servers_address_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROXY_TOKEN", "MARK-in-a-path")
+    model = {"name": "openai:any", "base_url": "http://127.0.0.1:9/MARK-in-a-path/v1"}
+    with pytest.raises(twagents.InputError, match="base_url: holds a key"):
+        twagents.run(experiment(model=model), out=tmp_path, dry_run=True, quiet=True)
+
+
 def test_a_series_that_cannot_be_rebuilt_is_played_again(server, tmp_path):
     settings = experiment(
         model=server.settings(retries=0),

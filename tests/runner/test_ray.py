@@ -101,6 +101,15 @@ def test_a_cluster_gives_the_episodes_of_a_local_run(cluster, server, tmp_path, 
 
 
 @pytest.mark.extra("ray")
+def test_a_cluster_reads_histories_as_a_local_run_does(cluster, tmp_path):
+    settings = experiment(model="none", agents=["shuffled"], memory_tokens=[32, 128])
+    assert play(settings, tmp_path / "ray", ray=cluster.address) == play(settings, tmp_path / "own")
+    asked = [twagents.load(tmp_path / it).questions.recalled.tolist() for it in ("ray", "own")]
+    assert asked[0] == asked[1]
+    assert len(asked[0]) == 8
+
+
+@pytest.mark.extra("ray")
 def test_workers_use_both_nodes_and_none_of_the_drivers_files(cluster, server, tmp_path):
     (tmp_path / "witness.py").write_text(WITNESS.replace("{own}", str(tmp_path)))
     settings = experiment(server, agents=[f"{tmp_path}/witness.py:Witness"])

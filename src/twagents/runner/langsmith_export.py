@@ -137,7 +137,7 @@ class _Sender:
         self._client.batch_ingest_runs(create=runs)
         if self._failures:
             raise self._failures[0]
-        if trace.start.scored:
+        if trace.start.scored and trace.end.status != "finished":  # A history has no points.
             self._client.create_feedback(
                 root,
                 "score",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 from twagents.agents import keys
 from twagents.agents.spec import AgentSpec
@@ -14,11 +15,17 @@ from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Episode, Plan
 from twagents.suites import SUITES
 from twagents.suites.suite import HasHistories
-from twagents.trace.text import without_keys
+from twagents.trace.text import known_keys, without_keys
 
 
 def check_settings(plan: Plan) -> None:
     experiment, model = plan.experiment, plan.experiment.model
+    for name, section in (("model", model), ("embedder", experiment.embedder)):
+        if any(key in urlsplit(section.base_url or "").path for key in known_keys()):
+            raise InputError(
+                f"{name}.base_url: holds a key, and is written to the run's folder. "
+                "Give the address as OPENAI_BASE_URL, or its like, in the environment or in .env."
+            )
     playing = [it for it in plan.agents.values() if it.needs.model]
     if playing and experiment.budget and experiment.budget.dollars and not model.prices:
         raise InputError(
