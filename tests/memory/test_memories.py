@@ -1,5 +1,7 @@
 """The memories on their own, with no game."""
 
+from dataclasses import replace
+
 import chromadb
 import pytest
 from fakes import WordEmbedder
@@ -90,8 +92,22 @@ def test_steps_that_only_name_the_choices_are_left_out_unless_the_cutoff_is_0():
             it.text for it in told(EpisodicMemory(**options), scene, cue, *others).recall(asking)
         }
 
-    assert recalled() - {scene} == {cue}
-    assert recalled(cutoff=0, top_k=6) == {scene, cue, *others}
+    assert recalled(cutoff=0.5, queries="apart") - {scene} == {cue}
+    assert recalled(top_k=6) == {scene, cue, *others}
+
+
+def test_retrieval_fills_the_budget_unless_top_k_is_set():
+    texts = [f"Crate {number} holds nails." for number in range(40)]
+    asking = Situation("Find the nails.", "")
+    for options, tokens, count in (({}, 2048, 40), ({}, None, 5), ({"top_k": 3}, 2048, 3)):
+        memory = told(EpisodicMemory(ranking="lexical", **options), *texts)
+        assert len(memory.recall(replace(asking, memory_tokens=tokens))) == count
+
+
+def test_the_query_follows_the_goal_unless_it_is_set():
+    assert replace(Situation("Old.", "A hall."), goal="New.").query == "New.\nA hall."
+    memory = told(EpisodicMemory(ranking="lexical", top_k=1), "Nails rust.", "Ropes fray.")
+    assert memory.recall(Situation("nails", "", query="ropes"))[0].text.endswith("Ropes fray.")
 
 
 def test_a_cutoff_leaves_weak_matches_out_of_a_search_for_facts():

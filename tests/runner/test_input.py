@@ -45,7 +45,7 @@ def plan(folder, text, **flags):
         (CLEAN + "model: {base_url: 'http://127.0.0.1:1/v1'}", "set name to openai:"),
         (CLEAN + "model: openai:x\nbudget: {dollars: 1}", "prices of openai:x are unknown"),
         (CLEAN + "budget: 5", "give its unit"),
-        (CLEAN + "format: 2", "needs a newer twagents"),
+        (CLEAN + "format: 3", "needs a newer twagents"),
         ("agents: [random]\ngames: [{suite: recal}]", 'games[0]: no suite "recal"'),
         ("agents: [random]\ngames: [{suite: recall, distance: []}]", "empty list"),
         ("agents: [random]\ngames: [{suite: cooking, mode: guided}]", "only probes"),
@@ -92,9 +92,9 @@ def test_agents_are_interleaved_by_game_and_a_sweep_has_independent_worlds(tmp_p
     games = (
         "games: [{suite: recall, count: 2, distance: [2, 3]}, {suite: simple, agents: [recent]}]"
     )
-    series = list(plan(tmp_path, f"agents: [baseline, recent]\n{games}").series())
+    series = list(plan(tmp_path, f"agents: [baseline, recent]\n{games}").jobs())
     assert [it.label for it in series] == ["baseline", "recent"] * 4 + ["recent"]
-    assert len({it.stages[0].spec.seed for it in series}) == 5
+    assert len({it.episodes[0].spec.seed for it in series}) == 5
 
 
 def test_the_agents_flag_keeps_the_options_of_a_label_and_adds_other_names(tmp_path):
@@ -103,7 +103,7 @@ def test_the_agents_flag_keeps_the_options_of_a_label_and_adds_other_names(tmp_p
     games: [recall, {suite: simple, agents: [baseline]}]
     """
     narrowed = plan(tmp_path, text, agents=["short", "random"])
-    assert narrowed.contestants["short"].options == {"history_tokens": 9}
+    assert narrowed.agents["short"].options == {"history_tokens": 9}
     assert narrowed.episodes_by_label() == {"short": 1, "random": 1}
 
 
@@ -154,7 +154,7 @@ def test_an_unreachable_server_stops_the_run_before_any_episode(tmp_path):
 
 
 def test_a_server_that_drops_tools_is_found_out(server, tmp_path):
-    answer = {"choices": [{"message": say("I am ready.")}]}
+    answer = {"choices": [{"message": say("I am ready."), "finish_reason": "stop"}]}
     server.fault = lambda body: (200, answer, {})
     with pytest.raises(twagents.InputError, match="would play without its memory"):
         twagents.run(experiment(server, agents=["langmem"]), out=tmp_path, quiet=True)

@@ -18,6 +18,7 @@ ECHO, SYSTEM_ROLE, THINKING_OFF = "echo", "system_role", "thinking_off"
 THINKING = "thinking"
 """Lacking in an embedded model that was not trained to think: it would never end a thought."""
 
+_RANDOM_ID = re.compile(r"[A-Za-z0-9_-]{1,48}")
 _MENTIONS = {
     FORCED_CALL: r"tool[_ ]?choice|forced? (tool|function)",
     JSON_MODE: r"format|json[_ ](object|mode)",
@@ -140,8 +141,11 @@ def _with_echoes(request: Request) -> list[dict[str, Any]]:
             if echo := request.echoes.get(call.get("id")):
                 fields = dict(echo.call)
                 theirs = fields.pop("id", None)
+                # A bare, random id says nothing, and ours keeps the prompt as the trace has it.
+                has_more = echo.message or any(fields.values())
+                is_bare = not has_more and _RANDOM_ID.fullmatch(str(theirs))
                 # Some servers give every call one id, and refuse a history that repeats it.
-                if isinstance(theirs, str) and theirs not in ids.values():
+                if isinstance(theirs, str) and not is_bare and theirs not in ids.values():
                     ids[call["id"]] = theirs
                 function = fields.pop("function", {}) | call["function"]
                 call = call | fields | {"id": ids.get(call["id"], call["id"]), "function": function}
