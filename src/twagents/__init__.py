@@ -9,6 +9,7 @@ from twagents.protocols import Agent, Memory, Recalled, Situation, Step
 
 if TYPE_CHECKING:
     from twagents.analysis import Results, load
+    from twagents.commands.benchmarking import bench
     from twagents.commands.running import run
     from twagents.commands.watching import watch
 
@@ -22,10 +23,16 @@ __all__ = [
     "Results",
     "Situation",
     "Step",
+    "bench",
     "load",
     "run",
     "watch",
 ]
 __getattr__ = lazy_names(
-    __name__, Results="analysis", load="analysis", run="commands.running", watch="commands.watching"
+    __name__,
+    Results="analysis",
+    bench="commands.benchmarking",
+    load="analysis",
+    run="commands.running",
+    watch="commands.watching",
 )

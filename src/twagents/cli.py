@@ -61,6 +61,32 @@ def run(
 
 
 @app.command()
+def bench(
+    agents: Annotated[list[str], typer.Argument(help="Named as in an experiment.")],
+    tier: Annotated[str, typer.Option(help="small, medium or large.")] = "small",
+    seed: Annotated[
+        int | None, typer.Option(help="Draw fresh histories in place of the frozen ones.")
+    ] = None,
+    model: Annotated[str, typer.Option(help="Such as openai:gpt-4o-mini.")] = "none",
+    reader: Annotated[str | None, typer.Option(help=_READER)] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder.", show_default="logs/bench-<tier>")
+    ] = None,
+    fail_under: Annotated[
+        float | None, typer.Option(help="Exit with 1 if a memory scores less, from 0 to 1.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes that play episodes.")] = None,
+) -> None:
+    """Score memories on the house-1 benchmark, by default with no language model."""
+    with _resumable():
+        from twagents.commands.benchmarking import score
+
+        _, complaint = score(agents, tier, seed, model, reader, out, fail_under, workers)
+    if complaint:
+        _fail(complaint)
+
+
+@app.command()
 def report(
     runs: Annotated[list[Path], typer.Argument(help="Folders of runs.")],
     game: Annotated[

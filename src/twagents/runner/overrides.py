@@ -1,5 +1,6 @@
 """From what `run` was given to one experiment and its folder."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -32,6 +33,11 @@ class Chosen:
     left_out: set[str]
     """The labels, in lower case, that `agents` left out. Entries of games may still name them."""
 
+    def names(self, label: str) -> bool:
+        """Whether the label is that of one of its agents, or of a swept value of one."""
+        own = map(_label, self.experiment.agents)
+        return any(re.fullmatch(rf"{re.escape(it)}( \w+=.*)?", label.casefold()) for it in own)
+
 
 def choose(
     given: Given,
@@ -41,9 +47,10 @@ def choose(
     *,
     replay: bool = False,
     reader: str | None = None,
+    origin: str = "experiment",
 ) -> Chosen:
     if isinstance(given, Mapping):
-        origin, default = "experiment", Path("logs/experiment")
+        default = Path("logs/experiment")
         load_keys()
         with at(origin):
             experiment = parse_experiment(given, Path())

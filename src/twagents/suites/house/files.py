@@ -18,11 +18,19 @@ class _Stored(BaseModel):
 
 
 def write_history(path: Path, history: History) -> str:
-    """Returns the digest of its content, which does not depend on the compressor."""
+    """Returns its digest."""
+    write_whole(path, lzma.compress(_content(history)))
+    return digest_of(history)
+
+
+def digest_of(history: History) -> str:
+    """Of its content, so that it does not depend on the compressor."""
+    return hashlib.sha256(_content(history)).hexdigest()
+
+
+def _content(history: History) -> bytes:
     stored = _Stored(steps=[it.observation for it in history.steps], questions=history.questions)
-    content = stored.model_dump_json(exclude_defaults=True).encode()
-    write_whole(path, lzma.compress(content))
-    return hashlib.sha256(content).hexdigest()
+    return stored.model_dump_json(exclude_defaults=True).encode()
 
 
 def read_history(path: Path, digest: str = "") -> History | None:
