@@ -138,7 +138,10 @@ def test_calls_are_marked_as_acting_or_remembering(run):
 
 
 def test_the_cue_is_found_within_budget_in_a_history_twenty_times_as_long(tmp_path):
-    budget, labels = 60, ["retrieval", "langmem", "episodic", "recent"]
+    budget, labels = (
+        60,
+        [{"name": "retrieval", "queries": "apart"}, "langmem", "episodic", "recent"],
+    )
     games = [{"suite": "recall", "count": 2, "distance": 100}]
     server = play(tmp_path, labels, games=games, memory_tokens=budget)
     assert len(traces(tmp_path)) == 8

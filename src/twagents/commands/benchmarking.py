@@ -80,7 +80,7 @@ def score(
     )
     assert results is not None
     exact = chosen.experiment.exact
-    written = {
+    written: dict[str, Any] = {
         "format": 1,
         "benchmark": BENCHMARK,
         "tier": tier,
