@@ -13,6 +13,7 @@ from twagents.trace.events import Call, Played, Recall, ToolUse, Write
 AGENTS = {
     "baseline": {"name": "baseline"},
     "retrieval": {"name": "retrieval"},
+    "apart": {"name": "retrieval", "queries": "apart"},
     "lexical": {"name": "retrieval", "ranking": "lexical"},
     "hybrid": {"name": "retrieval", "ranking": "hybrid", "recency": 0.1},
     "langmem": {"name": "langmem"},
@@ -138,10 +139,7 @@ def test_calls_are_marked_as_acting_or_remembering(run):
 
 
 def test_the_cue_is_found_within_budget_in_a_history_twenty_times_as_long(tmp_path):
-    budget, labels = (
-        60,
-        [{"name": "retrieval", "queries": "apart"}, "langmem", "episodic", "recent"],
-    )
+    budget, labels = 60, ["apart", "langmem", "episodic", "recent"]
     games = [{"suite": "recall", "count": 2, "distance": 100}]
     server = play(tmp_path, labels, games=games, memory_tokens=budget)
     assert len(traces(tmp_path)) == 8
