@@ -44,7 +44,7 @@ def watch(experiment: Given = None, *, agent: Any = None, model: str | None = No
             console.print(plain(f"Goal: {goal}", "bold"))
         return Unsaved()
 
-    checks.load_shared_models(plan.experiment.embedder, [spec], embedder=True)
+    checks.check_shared_models(plan.experiment.embedder, [spec], embedder=True)
     needs = spec.needs
     with connect(settings) if needs.model else nullcontext(Connection(settings)) as connection:
         if needs.model:

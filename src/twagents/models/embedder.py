@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from langchain_core.embeddings import Embeddings
 
@@ -57,19 +58,23 @@ class Embedder(Embeddings):
             return _hosted(self._settings, run.timeout, run.retries)
 
 
+def download(repo: str) -> Path:
+    """fastembed's own download can leave the model hub, so it is handed a finished folder."""
+    from twagents.models.hub import hub_file
+
+    for name in _ONNX_FILES:
+        hub_file(repo, name)
+    return hub_file(repo, "onnx/model.onnx").parent.parent
+
+
 @cache
 def _local(repo: str) -> _Model:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
     from twagents.models.embedding_recipe import recipe_of
-    from twagents.models.hub import hub_file
 
-    # fastembed's own download can leave the model hub, so it is handed a finished folder.
-    for name in _ONNX_FILES:
-        hub_file(repo, name)
-    recipe = recipe_of(repo)
-    folder = hub_file(repo, "onnx/model.onnx").parent.parent
+    recipe, folder = recipe_of(repo), download(repo)
     alias, pooling = f"twagents/{repo}", PoolingType(recipe.pooling)
     try:
         TextEmbedding.add_custom_model(alias, pooling, True, ModelSource(hf=repo), dim=0)

@@ -136,7 +136,7 @@ class Driver:
         playing = [self._plan.agents[label] for label in labels]
         embedder = self._experiment.embedder
         reachable = embedder.provider == "local" or not self._replay
-        checks.load_shared_models(embedder, playing, embedder=reachable)
+        checks.check_shared_models(embedder, playing, embedder=reachable)
         if self._replay or not any(it.needs.model for it in playing):
             return Connection(self._experiment.model)
         connection = stack.enter_context(connect(self._experiment.model))

@@ -9,7 +9,7 @@ from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at
 from twagents.models.connect import Connection
 from twagents.models.provider import ProviderError
-from twagents.models.settings import EmbedderSettings
+from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from twagents.models.tokens import count_tokens
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Episode, Plan
@@ -89,23 +89,28 @@ def skip_unplayable(plan: Plan, games: Games) -> list[str]:
     return notices
 
 
-def load_shared_models(
+def check_shared_models(
     settings: EmbedderSettings, agents: Sequence[AgentSpec], *, embedder: bool
 ) -> None:
-    """Loads the tokenizer and, if asked, the embedder, where these agents will use them."""
+    """Fetches the tokenizer and, if asked, tries the embedder, where these agents will use them."""
     if any(not it.plays_alone and it.role != "baseline" for it in agents):
         count_tokens("")
-    if embedder and any("embedder" in it.wants or it.needs.embedding_size for it in agents):
-        from twagents.models.embedder import Embedder
+    sized = [it for it in agents if it.needs.embedding_size]
+    if not embedder or not (sized or any("embedder" in it.wants for it in agents)):
+        return
+    from twagents.models.embedder import Embedder, download
 
-        with at("embedder"):
-            try:
-                size = len(Embedder(settings).embed_query("ready"))
-            except ProviderError as error:
-                raise InputError(without_keys(str(error))) from error
-        for it in agents:
-            if it.needs.embedding_size not in (None, size):
-                raise InputError(
-                    f"{it.label} stores vectors of size {it.needs.embedding_size:,}, and "
-                    f"{settings.name} makes them of size {size:,}. Change one of the two."
-                )
+    with at("embedder"):
+        if settings.name == DEFAULT_EMBEDDER and not sized:  # It is pinned, and known to load.
+            download(settings.model)
+            return
+        try:
+            size = len(Embedder(settings).embed_query("ready"))
+        except ProviderError as error:
+            raise InputError(without_keys(str(error))) from error
+    for it in sized:
+        if it.needs.embedding_size != size:
+            raise InputError(
+                f"{it.label} stores vectors of size {it.needs.embedding_size:,}, and "
+                f"{settings.name} makes them of size {size:,}. Change one of the two."
+            )

@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 
 # openai reads httpx from sys.modules, and fails while a library in another thread imports it.
 import httpx  # noqa: F401
 
 from twagents.models.provider import Provider, ProviderError
-from twagents.runner.planning.checks import load_shared_models
+from twagents.models.tokens import count_tokens
 from twagents.runner.planning.plan import Job
 from twagents.runner.playing.job import HaltedError, JobPlayer
 from twagents.runner.playing.messages import (
@@ -90,8 +91,14 @@ class Worker:
             if agent.label not in self._warm:
                 self._warm.add(agent.label)
                 agent.factory.load()
-                local = self._setup.embedder.provider == "local"
-                load_shared_models(self._setup.embedder, [agent], embedder=local)
+                if not agent.plays_alone and agent.role != "baseline":
+                    count_tokens("")
+                if "embedder" in agent.wants and self._setup.embedder.provider == "local":
+                    from twagents.models.embedder import Embedder
+
+                    Embedder(self._setup.embedder).embed_query("ready")
+                if "chromadb" in agent.libraries:
+                    import_module("chromadb")
                 if agent.needs.model and not self._setup.replay:
                     self._open()
 
