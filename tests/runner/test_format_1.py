@@ -1,5 +1,6 @@
 """What release 1d60718 stored opens, continues and replays, with that release's prompts."""
 
+import gzip
 import shutil
 from pathlib import Path
 
@@ -61,3 +62,21 @@ def test_a_stored_run_of_a_corrected_fault_opens_and_names_the_fault(stored):
     assert len(twagents.load(stored / "unawaited").episodes) == 1
     with pytest.raises(twagents.InputError, match=r"since been corrected.*never awaited"):
         twagents.run(stored / "unawaited", replay=True, quiet=True)
+
+
+def test_a_memory_that_was_given_thoughts_does_not_continue(stored):
+    record = stored / "run/experiment.yaml"
+    settings = yaml.safe_load(record.read_bytes())
+    settings["agents"][0] = {"name": "summary", "label": "retrieval", "every": 1}
+    settings["recorded"]["agents"]["retrieval"] |= {
+        "contestant": "summary",
+        "options": {"every": 1},
+        "versions": {},
+    }
+    record.write_text(yaml.safe_dump(settings, sort_keys=False))
+    twagents.run(stored / "run", dry_run=True, quiet=True)
+    path = next(stored.glob("run/retrieval/*.gz"))
+    trace = gzip.decompress(path.read_bytes()).replace(b'"acting"', b'"remembering"')
+    path.write_bytes(gzip.compress(trace.replace(b'"Hmm,', b'"<think>So.</think>')))
+    with pytest.raises(twagents.InputError, match=r"since been corrected.*the model's thoughts"):
+        twagents.run(stored / "run", dry_run=True, quiet=True)

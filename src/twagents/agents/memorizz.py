@@ -107,6 +107,8 @@ class Memorizz:
 
     def recall(self, situation: Situation) -> list[Recalled]:
         with self._calling():
+            # It leaves out what the current thread has said, and with no thread that is everything.
+            self._agent._resolve_execution_state(self._scope, "question")
             return self._search(situation.query, self._scope, user_id="player")
 
     def contents(self) -> list[Recalled]:
