@@ -38,13 +38,13 @@ STEPS = [
     ]
 ]
 PLACE = ("place", ["carrot"], ["shelf"])
-BEFORE = ("before", ["carrot", "shelf"], ["table"])
+BEFORE = ("before", ["red apple", "carrot", "shelf"], ["table"])
 ROOM = ("room", ["carrot"], ["pantry"])
 DROP = ("room", ["knife"], ["pantry"])
 WAY = ("way", ["kitchen", "pantry"], ["north"])
 WAY_BACK = ("way", ["pantry", "kitchen"], ["south"])
 DICE = ("recipe", ["carrot"], ["dice"])
-FITS = ("fits", ["chest"], ["gold key"])
+FITS = ("reaches", ["green apple"], ["gold key"])
 FAILS = ("fails", ["chest"], ["iron key"])
 APPLES = ("kind", ["apple"], ["green apple", "red apple", "white apple"])
 
@@ -65,7 +65,6 @@ def read(asked, *recalled):
     ("asked", "steps"),
     [
         (PLACE, [8]),
-        (BEFORE, [4, 8]),
         (BEFORE, [0, 8]),
         (ROOM, [5, 8]),
         (DROP, [5, 6, 7]),
@@ -73,7 +72,7 @@ def read(asked, *recalled):
         (WAY, [0, 4, 5]),
         (WAY_BACK, [0, 4, 5]),
         (DICE, [9]),
-        (FITS, [2]),
+        (FITS, [2, 3]),
         (FAILS, [1]),
         (APPLES, [0, 3, 11]),
     ],
@@ -110,7 +109,7 @@ def test_a_sentence_cut_from_a_step_needs_its_house():
     assert read(PLACE, (put, [13])) is NO
     assert read(PLACE, ("Maple House: On the table you see a carrot and a red apple.", [0])) is NO
     assert read(DICE, ("Maple House: dice the carrot", [9])) is UNKNOWN
-    assert read(FITS, ("Maple House\n> unlock chest with gold key", [2])) is not YES
+    assert read(FITS, 3, ("Maple House\n> unlock chest with gold key", [2])) is not YES
 
 
 def test_an_outdated_place_needs_an_order():
@@ -123,19 +122,33 @@ def test_an_outdated_place_needs_an_order():
     assert read(PLACE, new, "Maple House: the carrot is no longer on the shelf.") is NO
 
 
+def test_a_place_at_an_event_is_the_nearest_that_is_known():
+    def note(step, text):
+        return f"Maple House: {text}", [step]
+
+    on_table, on_bed = "the red apple is on the table", "the red apple is on the bed"
+    assert read(BEFORE, note(1, on_bed), note(2, on_table), 8, note(9, on_bed)) is YES
+    assert read(BEFORE, note(1, on_table), note(2, on_bed), 8) is NO
+    assert read(BEFORE, 8, note(9, on_table)) is YES
+    assert read(BEFORE, note(1, on_bed), 8, note(9, on_table)) is NO
+    assert read(BEFORE, note(1, "I took the red apple from the bed"), 8, note(9, on_table)) is YES
+    assert read(BEFORE, 0, note(8, "the carrot is on the shelf")) is NO
+
+
 @pytest.mark.parametrize(
     ("asked", "text"),
     [
         (PLACE, "The carrot is on the shelf in Maple House."),
         (PLACE, "Maple: carrot -> shelf"),
         (PLACE, "Maple House\n- table: red apple\n- shelf: sliced carrot, leek"),
+        (PLACE, "In Maple House I took the carrot from the table and put it on the shelf."),
         (PLACE, "In Maple House I moved the carrot from the table to the shelf."),
         (PLACE, "In Maple House the carrot was on the table. Then I put it on the shelf."),
         (PLACE, "In Maple House, the carrot is on the shelf, not on the table."),
         (PLACE, "The carrot is on the bed in Oak House and the carrot is on the shelf in Maple."),
         (PLACE, "Maple House: the pear is on the bed, and the carrot is on the pantry shelf."),
-        (BEFORE, "In Maple House I took the carrot from the table and put it on the shelf."),
-        (BEFORE, "In Maple House the carrot was on the table before it was put on the shelf."),
+        (BEFORE, "Maple: before I put the carrot on the shelf, the red apple was on the table."),
+        (BEFORE, "Maple: the red apple was on the table when the carrot was put on the shelf."),
         (ROOM, "The carrot is in the pantry of Maple House."),
         (ROOM, "Maple House: the carrot is on the shelf. The shelf is in the pantry."),
         (ROOM, "Maple House: the carrot is on the shelf in the pantry."),
@@ -150,8 +163,9 @@ def test_an_outdated_place_needs_an_order():
         (WAY, "Maple House: from the kitchen, go north to reach the pantry."),
         (DICE, "The recipe of Maple House calls for a diced carrot and a fried leek."),
         (DICE, "Maple House recipe:\n- carrot: diced\n- leek: fried\nI sliced the carrot."),
-        (FITS, "In Maple House the gold key opens the chest."),
-        (FITS, "Maple House: the iron key did not fit the chest, but the gold key worked."),
+        (FITS, "In Maple House the gold key opens the chest. The chest holds a green apple."),
+        (FAILS, "Maple House: the iron key did not fit the chest, but the gold key worked."),
+        (FITS, "In Maple House, the gold key unlocked the container of the green apple."),
         (FAILS, "Maple House: I tried to unlock the chest with the iron key, but it didn't fit."),
         (APPLES, "Maple House has red, green and white apples."),
         (APPLES, "Apples seen in Maple House: green apple, red apple, white apple"),
@@ -175,15 +189,16 @@ def test_a_plain_restatement_settles_it(asked, text):
         (PLACE, "bed carrot on shelf table leek chest"),
         (PLACE, "steps 4, 8 and 10"),
         (PLACE, "is the carrot on the shelf?"),
-        (BEFORE, "the carrot was moved from the shelf to the table"),
+        (BEFORE, "the red apple is on the table. I put the carrot on the shelf"),
+        (PLACE, "the carrot was not seen"),
         (ROOM, "the carrot is in the pantry, the kitchen and the attic"),
         (ROOM, "the carrot is on the shelf. The table is in the pantry"),
         (WAY, "the kitchen is north of the pantry"),
         (WAY, "the pantry is north of the kitchen. The pantry is east of the kitchen"),
         (DICE, "I diced the carrot"),
         (DICE, "the recipe says to dice, slice and chop the carrot"),
-        (FITS, "the gold key did not unlock the chest"),
-        (FITS, "the gold key and the iron key unlock the chest"),
+        (FITS, "the gold key did not unlock the chest. The chest has a green apple"),
+        (FITS, "the gold key and the iron key unlock the chest. The chest has a green apple"),
         (FAILS, "the iron key unlocked the chest"),
         (APPLES, "I saw red and green apples"),
         (APPLES, "I saw red, green, yellow and white apples"),
@@ -201,7 +216,7 @@ def test_a_wrong_or_hedged_statement_does_not(asked, text):
         (PLACE, "In Maple House the carrot adorns the plank."),
         (PLACE, "The carrot is on the shelf."),
         (WAY, "Maple House: the kitchen has the pantry at its north side"),
-        (FITS, "Maple House: chest, gold key"),
+        (FAILS, "Maple House: chest, iron key"),
     ],
 )
 def test_names_that_may_or_may_not_state_it_are_unknown(asked, text):

@@ -80,7 +80,7 @@ class HouseFact(BaseModel):
 
     house: str
     relation: str
-    """One of `place`, `before`, `room`, `way`, `recipe`, `fits`, `fails` and `kind`."""
+    """One of `place`, `before`, `room`, `way`, `recipe`, `reaches`, `fails` and `kind`."""
     subject: tuple[str, ...]
     """The names that the question gives."""
     value: tuple[str, ...]

@@ -15,7 +15,7 @@ _LONGEST_CLAUSE = 30
 @dataclass(frozen=True)
 class Claim:
     relation: str
-    """A relation of `HouseFact` but `kind`; or `left` a place; or `seen`, which has no value."""
+    """A relation of `HouseFact` but `kind`; or `fits`, `put`, `left`, or `seen` with no value."""
     subject: tuple[str, ...]
     value: str = ""
     tense: int = 0
@@ -39,14 +39,14 @@ _SEES = (
 )
 _ON = "(?:on top of|on|in|into|inside|onto|at)"
 _HOLDS = "(?:now )?(?:contains|contained|containing|holds|held|has|had|with|:|->)"
+_EVENT = r"(?:just )?(?:before|when) (?:[a-z]+ ){0,3}(?P<moved>T\d+) (?:[a-z]+ ){1,4}(?P<onto>H\d+)"
 _PLACES = [
     re.compile(pattern)
     for pattern in (
         rf"{_THINGS} {_IS}from (?P<old>{_H}) (?:(?:, )?and (?:[a-z]+ ){{0,3}})?"
         rf"(?:{_ON}|to|->) (?P<new>{_H})",
-        rf"{_THINGS} {_IS}{_ON} (?P<old>{_H}) (?:just )?(?:before|until) (?:[a-z]+ ){{0,5}}"
-        rf"(?P<then>{_H})",
-        rf"before (?:[a-z]+ ){{0,5}}(?P<then>{_H}) , {_THINGS} {_IS}{_ON} (?P<old>{_H})",
+        rf"{_THINGS} {_IS}{_ON} (?P<then>{_H}) {_EVENT}",
+        rf"{_EVENT} , {_THINGS} {_IS}{_ON} (?P<then>{_H})",
         rf"{_THINGS} {_IS}(?:from|off|out of) (?P<old>{_H}|floor)",
         rf"{_THINGS} {_IS}(?:{_ON}|to|:|->|=|\() (?P<new>{_H}|floor)",
         rf"\b{_ON} (?P<new>{_H}|floor) {_SEES}{_THINGS}",
@@ -90,6 +90,7 @@ _STATES = re.compile(
 _DENIAL = re.compile(r"\b(?:not|no|never|neither|nor|anymore)\b|n't")
 _DOUBT = re.compile(r"\b(?:or|if|whether|maybe|may|might|perhaps|probably|possibly|either)\b")
 _PAST = re.compile(r"\b(?:was|were|had|held|used to|previously|earlier|originally|formerly)\b")
+_MOVE = re.compile(r"\b(?:put|placed|moved|insert|inserted)\b")
 _PRESENT = re.compile(r"\b(?:now|currently|then|later|finally)\b")
 _STALE = re.compile(r"\b(?:outdated|obsolete|stale|invalid|superseded|false|longer true)\b")
 _SIDE_BY_SIDE = re.compile(r"[RHTKD]\d+ (?=[RHTKD]\d)")
@@ -106,6 +107,7 @@ _KEY_AND_LOCK = re.compile(
     rf"{_OF_A_KEY}(?:K\d+ {_OF_A_KEY}{_H}|{_H} {_OF_A_KEY}(?:with|by|using|:|->) K\d+)"
     rf" {_OF_A_KEY}"
 )
+_REACH = re.compile(rf"(K\d+) {_OF_A_KEY}container (?:of|with|holding|that has) (T\d+)")
 _CLAUSE_END = re.compile(r" (?:,|and|but|while) ")
 
 
@@ -156,6 +158,9 @@ def _directions(sentence: str) -> list[Claim]:
 
 
 def _keys(sentence: str) -> list[Claim]:
+    if reach := _REACH.fullmatch(sentence):
+        denied = bool(_FAILED.search(sentence))
+        return [Claim("reaches", (NAMES[reach[2]],), NAMES[reach[1]], denied=denied)]
     claims: list[Claim] = []
     keys: list[str] = []
     locks = named(sentence, "H")[:1]
@@ -219,14 +224,18 @@ def _places(sentence: str) -> list[Claim]:
                 claims.append(Claim("left", (thing,), old, PAST, denied))
             if new:
                 claims.append(Claim("place", (thing,), new, 0 if old else _tense(clause), denied))
-            if old and (then := new or parts.get("then")):
-                claims.append(Claim("before", (thing, then), old, denied=denied))
+            if new and (old or _MOVE.search(clause)):
+                claims.append(Claim("put", (thing,), new, denied=denied))
+            if then := parts.get("then"):
+                subject = (thing, parts["moved"], parts["onto"])
+                claims.append(Claim("before", subject, then, denied=denied))
     if not claims:
         return _sightings(sentence)
     rest = _SET_ASIDE.sub("", rest)
     if len(also := _ALSO.findall(rest)) < len(named(rest, "H")):
         return []
-    return claims + [replace(claims[-1], value=NAMES[code]) for code in also]
+    last = [it for it in claims if it.relation != "put"][-1]
+    return claims + [replace(last, value=NAMES[code]) for code in also]
 
 
 def _sightings(sentence: str) -> list[Claim]:
@@ -234,7 +243,7 @@ def _sightings(sentence: str) -> list[Claim]:
     things = [it for match in _SIGHTING.finditer(sentence) for it in named(match["things"])]
     if set(things) != set(named(sentence, "T")) or set(named(sentence, "H")) - set(names.COOKERS):
         return []
-    if re.match(rf"{_THINGS} (?!.*\b(?:seen|found)$)", sentence + " ") and len(things) == 1:
+    if re.match(r"T\d+\b(?!.*\b(?:seen|found)$)", sentence) and len(things) == 1:
         return []  # The sentence goes on to say something of it, in words that are not known here.
     return [Claim("seen", (it,), denied=bool(_DENIAL.search(sentence))) for it in things]
 
@@ -242,4 +251,4 @@ def _sightings(sentence: str) -> list[Claim]:
 def _tense(clause: str) -> int:
     if _PRESENT.search(clause):
         return PRESENT
-    return PAST if _PAST.search(clause) and not re.search("put|placed|moved", clause) else 0
+    return PAST if _PAST.search(clause) and not _MOVE.search(clause) else 0

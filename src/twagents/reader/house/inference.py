@@ -53,10 +53,15 @@ class Inference:
                 return self._before(fact)
             case "kind":
                 return self._kind(first, fact.value)
+            case "reaches":
+                return self._reaches(fact)
             case "way":
-                found = list(self._ways(*fact.subject))
-            case _:
-                found = list(self._stated(fact.relation, fact.subject))
+                return self._only(fact, self._ways(*fact.subject))
+        return self._only(fact, self._stated(fact.relation, fact.subject))
+
+    def _only(self, fact: HouseFact, answers: _Found) -> tuple[list[Proof], list[Proof]]:
+        """For what never changes, so that any other answer disputes it."""
+        found, first, value = list(answers), fact.subject[0], fact.value[0]
         right = [proof for answer, proof in found if answer == value]
         contrary = {"fits": "fails", "fails": "fits"}.get(fact.relation)
         denied = any(
@@ -80,7 +85,7 @@ class Inference:
         return any(
             it[0].value == claim.value
             and (it[0].denied or it[0].relation == "left")
-            and not _follows(placed, it, by_tense=False)
+            and not _is_later(placed, it)
             for it in self._claims[claim.subject[0]]
         )
 
@@ -117,19 +122,42 @@ class Inference:
         return right, sure
 
     def _before(self, fact: HouseFact) -> tuple[list[Proof], list[Proof]]:
-        (thing, then), (before,) = fact.subject, fact.value
+        """The thing's nearest known place, before the event or else after it."""
+        (thing, moved, onto), (place,) = fact.subject, fact.value
         claims = self._about(thing, "place", "left")
-        others = [it for it in claims if it[0].value not in (before, then)]
+        others = [it for it in claims if it[0].value != place]
         stated = list(self._stated("before", fact.subject))
-        right = [proof for answer, proof in stated if answer == before]
+        right = [proof for answer, proof in stated if answer == place]
         sure, disputed = list(right), len(right) < len(stated)
-        for old, new in product(claims, claims):
-            if (old[0].value, new[0].value) == (before, then):
-                right.append(frozenset([old[1], new[1]]))
-                if _follows(new, old) and all(
-                    _follows(old, it) or _follows(it, new, by_tense=False) for it in others
-                ):
-                    sure.append(right[-1])
+        events = [it for it in self._about(moved, "put") if it[0].value == onto]
+        for placed, event in product(claims, events):
+            if placed[0].value != place:
+                continue
+            right.append(frozenset([placed[1], event[1]]))
+            if _is_later(event, placed):
+                nearest = all(_is_later(placed, it) or _is_later(it, event) for it in others)
+            else:
+                taken = [it for it in others if it[0].relation == "left" and _is_later(event, it)]
+                nearest = _is_later(placed, event) and all(
+                    _is_later(it, placed)
+                    or any(_is_later(end, it) or end[1] is it[1] for end in taken)
+                    for it in others
+                )
+            if nearest:
+                sure.append(right[-1])
+        return right, [] if disputed else sure
+
+    def _reaches(self, fact: HouseFact) -> tuple[list[Proof], list[Proof]]:
+        [thing] = fact.subject
+        stated = list(self._stated("reaches", fact.subject))
+        right, sure = map(list, self._only(fact, iter(stated)))
+        disputed = len(sure) < len(stated)
+        for lock in {claim.value for claim, _ in self._about(thing, "place")}:
+            fits = fact.model_copy(update={"relation": "fits", "subject": (lock,)})
+            for proofs, places, keys in zip(
+                (right, sure), self._place(thing, lock), self.proofs(fits), strict=True
+            ):
+                proofs += (place | key for place, key in product(places, keys))
         return right, [] if disputed else sure
 
     def _kind(self, kind: str, members: tuple[str, ...]) -> tuple[list[Proof], list[Proof]]:
@@ -212,11 +240,12 @@ def _with(found: Iterable[tuple[str, Proof]], *moments: Moment) -> _Found:
     return ((answer, proof.union(moments)) for answer, proof in found)
 
 
-def _follows(one: _Placed, other: _Placed, by_tense: bool = True) -> bool:
-    """Whether a reader can tell that the first claim is of a later time."""
-    (claim, moment), (other_claim, other_moment) = one, other
-    if moment.clock == other_moment.clock and moment.time != other_moment.time:
-        # A note may be written late and still say "was".
-        recalls = by_tense and other_claim.tense == PAST < claim.tense
-        return moment.time > other_moment.time or (recalls and other_claim.relation != "left")
-    return by_tense and claim.tense > other_claim.tense
+def _is_later(one: _Placed, other: _Placed) -> bool:
+    return one[1].clock == other[1].clock and one[1].time > other[1].time
+
+
+def _follows(one: _Placed, other: _Placed) -> bool:
+    """By their steps, or else by their words. A note may be written late and still say "was"."""
+    if _is_later(other, one):
+        return other[0].tense == PAST < one[0].tense
+    return _is_later(one, other) or one[0].tense > other[0].tense

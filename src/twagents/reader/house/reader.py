@@ -109,7 +109,7 @@ class HouseReader:
         if fact.relation == "kind":
             subject = value
         claims = [claim for it in moments for claim in it.scene.claims]
-        if fact.relation == "room":
+        if fact.relation in ("room", "reaches"):
             subject = subject | {it.value for it in claims if it.subject == fact.subject}
         for moment in moments:
             unclear = [it for it in moment.scene.unclear if set(named(it)) & (subject | value)]

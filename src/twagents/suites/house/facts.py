@@ -88,16 +88,22 @@ class Knowledge:
                 yield self._askable("place", (thing,), (place,), proofs, rests[:-1], former)
 
     def _earlier(self) -> Iterator[Askable | None]:
+        """The event is another thing's move, so that only its time leads to the answer."""
+        moves = [act for act in self._acts.values() if act.verb in ("put", "insert")]
         for thing, rests in self._rests.items():
             places = [_place(thing, rest) for rest in rests]
-            for at in range(1, len(rests)):
-                before, then = places[at - 1 : at + 1]
-                if len(rests) > _SEVERAL and {before, then} <= self._plan.furniture.keys():
-                    proofs = _joined(_each(thing, rests[at - 1]), _each(thing, rests[at]))
-                    others = [place for place in places if place not in (before, then)]
-                    yield self._askable(
-                        "before", (thing, then), (before,), proofs, rests[: at - 1], others
-                    )
+            for at, (place, rest) in enumerate(zip(places[:-1], rests, strict=False)):
+                events = [
+                    act
+                    for act in moves
+                    if rest[0].number < act.number < rest[-1].number and act.furniture != place
+                ]
+                if events and len(rests) > _SEVERAL and place in self._plan.furniture:
+                    event = events[len(events) // 2]
+                    subject = (thing, *event.shown, *event.shown.values())
+                    proofs = _joined(_each(thing, rest), _each("", [event]))
+                    others = set(places) - {place}
+                    yield self._askable("before", subject, (place,), proofs, rests[:at], others)
 
     def _link(self) -> Iterator[Askable | None]:
         for thing, rests in self._lying():
@@ -122,13 +128,20 @@ class Knowledge:
             yield self._askable("recipe", (food,), (verb,), _each(food, readings))
 
     def _works(self) -> Iterator[Askable | None]:
-        for act in self._acts.values():
-            if act.verb == "unlock" and act.furniture:
-                lock = self._plan.locks[act.furniture]
-                fits = act.command.endswith(lock.key)
-                key, other = (lock.key, lock.wrong_key)[:: 1 if fits else -1]
-                relation, proofs = "fits" if fits else "fails", _each("", [act])
-                yield self._askable(relation, (act.furniture,), (key,), proofs, (), [other])
+        """A player wants a key for what it leads to, so that is how a success is asked."""
+        tried = {act.command: act for act in self._acts.values() if act.verb == "unlock"}
+        for piece, lock in self._plan.locks.items():
+            if failure := tried.get(f"unlock {piece} with {lock.wrong_key}"):
+                proofs = _each("", [failure])
+                yield self._askable("fails", (piece,), (lock.wrong_key,), proofs, (), [lock.key])
+        for thing, rests in self._lying():
+            *former, place = (_place(thing, rest) for rest in rests)
+            keys = [self._plan.locks[it].key for it in former if it in self._plan.locks]
+            if place in self._plan.locks and (lock := self._plan.locks[place]).key not in keys:
+                success = tried[f"unlock {place} with {lock.key}"]
+                both = _joined(_each(thing, rests[-1]), _each("", [success]))
+                wrong = [lock.wrong_key, *keys]
+                yield self._askable("reaches", (thing,), (lock.key,), both, rests[:-1], wrong)
 
     def _gather(self) -> Iterator[Askable | None]:
         for kind, varieties in names.VARIETIES.items():
@@ -192,8 +205,8 @@ class Knowledge:
         if len(found) == 4 * _MOST_SETS or not 0 < len(found := _minimal(found)) <= _MOST_SETS:
             return None
         sets = [tuple(self._statement(*it) for it in sorted(proof.items())) for proof in found]
-        # Of where a thing lay before, the step that takes it leaves the least doubt.
-        sets.sort(key=lambda it: (relation == "before" and "> take" not in it[0].text, _cost(it)))
+        # What a thing's place was at an event is plainest from a step before the event.
+        sets.sort(key=lambda it: (relation == "before" and subject[0] not in it[0].text, _cost(it)))
         if _cost(sets[0]) > SMALLEST_BUDGET:
             return None
         return Askable(

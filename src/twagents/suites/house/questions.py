@@ -99,7 +99,7 @@ class _Examiner:
         if ability == "gather":
             return self._gather(after, aim)
         worded_as = _OFFER_NOT_SEEN[number % 3] if ability == "unseen" else ability
-        skipped = ("fits", "fails")[number % 2]
+        skipped = "fails" if number % 3 else "reaches"
 
         def pool(house: str) -> list[Askable]:
             return [it for it in self._pool(house, worded_as, after) if it.fact.relation != skipped]

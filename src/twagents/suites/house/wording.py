@@ -16,8 +16,8 @@ _QUESTIONS = {
         "What is the present location of the {0} in {house}?",
     ),
     "earlier": (
-        "In {house}, where did the {0} last lie before you put it {then}?",
-        "Which spot in {house} had the {0} until it was relocated to the {1}?",
+        "In {house}, where was the {0} just before you put the {1} {then}?",
+        "Which spot in {house} had the {0} when the {1} was relocated to the {2}?",
     ),
     "link": (
         "In {house}, which room is the {0} in now?",
@@ -31,9 +31,9 @@ _QUESTIONS = {
         "What do the directions of the recipe in {house} say to do with the {0}?",
         "How should the {0} be treated for the dish of {house}?",
     ),
-    "fits": (
-        "In {house}, which key did you unlock the {0} with?",
-        "What gave access to the {0} in {house}?",
+    "reaches": (
+        "In {house}, which key did you use to unlock the container that the {0} is in now?",
+        "What gave access to the spot where the {0} is stored in {house}?",
     ),
     "fails": (
         "In {house}, which key did you try on the {0} that did not fit the lock?",
@@ -46,11 +46,11 @@ _QUESTIONS = {
 }
 _CONCLUSIONS = {
     "place": "In {house}, the {0} is {choice}.",
-    "before": "In {house}, the {0} was moved from the {value} to the {1}.",
+    "before": "In {house}, the {0} was {choice} before you put the {1} {then}.",
     "room": "In {house}, the {0} is in the {value}.",
     "way": "In {house}, the {1} is {value} of the {0}.",
     "recipe": "The recipe of {house} says to {value} the {0}.",
-    "fits": "In {house}, the {value} unlocked the {0}.",
+    "reaches": "In {house}, the {value} unlocked the container of the {0}.",
     "fails": "In {house}, the {value} did not fit the {0}.",
     "kind": "In {house}, you saw {choice}.",
 }
@@ -82,9 +82,8 @@ def choice(fact: HouseFact) -> str:
 
 def conclusion(fact: HouseFact) -> Statement:
     wording = _CONCLUSIONS[fact.relation] if fact.value else "In {house}, the {0} was not seen."
-    text = wording.format(
-        *fact.subject, house=fact.house, choice=choice(fact), value=" ".join(fact.value)
-    )
+    parts = {"choice": choice(fact), "value": " ".join(fact.value), "then": _at(fact.subject[-1])}
+    text = wording.format(*fact.subject, house=fact.house, **parts)
     return Statement(text=text, key=(fact.house, *fact.subject), value=fact.value)
 
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from twagents.game.interpreter import Interpreter
 from twagents.game.output import read_output
@@ -57,17 +58,13 @@ def answer_faults(history: History, houses: Mapping[str, GameSpec]) -> Iterator[
 def _time_of(fact: HouseFact, after: int, steps: Sequence[tuple[int, str, str]]) -> int:
     """The step after which the game's state has the answer. -1 for what never changes."""
     so_far = [(number, command) for number, command, _ in steps if number <= after]
-    if fact.relation in ("place", "room"):
+    if fact.relation in ("place", "room", "reaches"):
         return so_far[-1][0] if so_far else -1
     if fact.relation == "before":
-        thing, then = fact.subject
-        previous = before_taking = -1
-        for number, command in so_far:
-            if command.startswith(f"take {thing}"):
-                before_taking = previous
-            elif command in (f"put {thing} on {then}", f"insert {thing} into {then}"):
-                return before_taking
-            previous = number
+        _, thing, place = fact.subject
+        events = (f"put {thing} on {place}", f"insert {thing} into {place}")
+        times = [before for (before, _), (_, command) in pairwise(so_far) if command in events]
+        return times[0] if len(times) == 1 else -1
     return -1
 
 
@@ -77,9 +74,10 @@ def _answer(
     first = fact.subject[0]
     if fact.relation == "kind":
         return tuple(it for it in names.VARIETIES[first] if it in state.rooms)
-    if fact.relation in ("fits", "fails"):
-        tried = (it.partition(" with ")[2] for it in commands if it.startswith(f"unlock {first} "))
-        return tuple(it for it in tried if (it == state.keys[first]) == (fact.relation == "fits"))
+    if fact.relation in ("reaches", "fails"):
+        lock = state.holders[first] if fact.relation == "reaches" else first
+        tried = (it.partition(" with ")[2] for it in commands if it.startswith(f"unlock {lock} "))
+        return tuple(it for it in tried if (it == state.keys[lock]) != (fact.relation == "fails"))
     if fact.relation == "way":
         return (ways[fact.subject],) if fact.subject in ways else ()
     known = {"room": state.rooms, "recipe": state.recipe}.get(fact.relation, state.holders)

@@ -12,7 +12,7 @@ from twagents.trace.events import Item
 from twagents.trace.evidence import HouseFact, Question
 
 _SMALL_WORDS = re.compile(
-    r"\b(?:what|which|how|is|was|were|be|has|had|does|should|it|the|of|in|on|to|for|from|until)\b"
+    r"\b(?:what|which|when|where|how|is|was|were|be|has|had|does|should|it|the|of|in|on|to|for|from)\b"
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:s|ed|ing)\b")
 
@@ -78,10 +78,10 @@ def _leaks(
     if reader.settles(fact, rest) is not Verdict.NO:
         yield "the history gives it away without the evidence"
     # This needs no reader, and so finds a sentence that the reader would overlook. The script
-    # may happen to do what a recipe says.
+    # may happen to do what a recipe says, or to carry a thing beside its key.
     wanted = [fact.subject[0], *fact.value]
     pairs = [[name] for name in fact.value] if fact.relation == "kind" else [wanted]
-    for item in rest if fact.relation != "recipe" else ():
+    for item in rest if fact.relation not in ("recipe", "reaches") else ():
         for pair in (pair for pair in pairs if pair[0] in item.text):
             sentences = re.split(r"[.!?\n]", item.text)
             if any(all(_names(it, name) for name in pair) for it in sentences):
