@@ -98,7 +98,10 @@ class House:
         return history
 
     def _cached(self, spec: GameSpec) -> Path:
-        return cache_folder("histories") / f"{spec.name}-v{self.version}.json.xz"
+        """Named as a built game is, so that a change of the generator serves none stale."""
+        from twagents.suites.store import game_folder
+
+        return cache_folder("histories") / f"{game_folder(spec).name}.json.xz"
 
 
 def _fresh(tokens: int, seed: int, index: int) -> GameSpec:
