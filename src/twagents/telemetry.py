@@ -2,7 +2,7 @@
 
 import os
 
-_SWITCHES = {
+SWITCHES = {
     "ANONYMIZED_TELEMETRY": "False",  # Chroma
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MEM0_TELEMETRY": "False",
@@ -19,7 +19,7 @@ TRACING_SWITCHES = (
 
 def switch_off() -> None:
     """Must run before the dependencies are imported: several read their switch only then."""
-    os.environ.update(_SWITCHES)
+    os.environ.update(SWITCHES)
 
 
 def keep_libraries_from_tracing() -> None:

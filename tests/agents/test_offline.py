@@ -19,7 +19,8 @@ from twagents.trace.events import Note
 
 SEALED = ["unshare", "--map-root-user", "--net"]
 LIBRARIES = entries(["summary", "memento", "mem0", "both", "memorizz"])
-AGENTS = [*LIBRARIES, *(it for it in BUILT_IN if it not in [each["name"] for each in LIBRARIES])]
+NAMED = {"mcp", *(it["name"] for it in LIBRARIES)}  # `mcp` plays only with a user's server.
+AGENTS = [*LIBRARIES, *(it for it in BUILT_IN if it not in NAMED)]
 GAMES = 2
 _SET_FLAGS, _UP = 0x8914, 1
 
@@ -54,7 +55,7 @@ def test_every_contestant_plays_with_only_loopback_and_leaves_home_empty(tmp_pat
     assert done.returncode == 0, done.stderr
     assert list(home.rglob("*")) == []
     played = traces(tmp_path / "run")
-    assert len(played) == GAMES * len(BUILT_IN)
+    assert len(played) == GAMES * len(AGENTS)
     assert [it.end.reason for it in played if it.end.reason] == []
     # A download that failed would have been logged.
     assert not [it for trace in played for it in trace.of(Note) if it.name == "library_warning"]

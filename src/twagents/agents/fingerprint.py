@@ -25,7 +25,9 @@ def source_digests(name: Any, factory: Factory) -> dict[str, str]:
     """By file: the plug-in, and all that it imports but libraries. Comments don't count."""
     digests: dict[str, str] = {}
     starts: list[_Module]
-    if factory.file:
+    if factory.python:
+        starts = []
+    elif factory.file:
         starts = [(factory.file.parent, (factory.file.stem,))]
     elif factory.module:
         starts = list(_places(import_module(factory.module)))
@@ -34,7 +36,7 @@ def source_digests(name: Any, factory: Factory) -> dict[str, str]:
         typed = [it for it in used if not inspect.ismodule(it)]
         digests["(the object)"] = code_digest([name, *typed])
         starts = [at for it in used if inspect.ismodule(it) for at in _places(it) if _is_own(at)]
-    for root, file in _own_files(starts):
+    for root, file in factory.files or own_files(starts):
         code = file.read_bytes()
         with suppress(SyntaxError, ValueError):
             code = ast.unparse(ast.parse(code)).encode()
@@ -54,7 +56,8 @@ def source_digest_in_format_1(name: Any, factory: Factory) -> str:
     return _digest(_with_neighbours(file, file.read_bytes(), set()))
 
 
-def _own_files(waiting: list[_Module]) -> Iterator[tuple[Path, Path]]:
+def own_files(waiting: list[_Module], path: list[str] | None = None) -> Iterator[tuple[Path, Path]]:
+    """These modules and what they import. `path` is the import path, if it is not ours."""
     seen: set[Path] = set()
     while waiting:
         root, parts = waiting.pop()
@@ -63,10 +66,10 @@ def _own_files(waiting: list[_Module]) -> Iterator[tuple[Path, Path]]:
             if file not in seen and file.is_file():
                 seen.add(file)
                 yield root, file
-                waiting += _imported(root, file)
+                waiting += _imported(root, file, path)
 
 
-def _imported(root: Path, file: Path) -> Iterator[_Module]:
+def _imported(root: Path, file: Path, path: list[str] | None) -> Iterator[_Module]:
     package = file.parent.relative_to(root).parts
     try:
         tree = ast.parse(file.read_bytes())
@@ -90,7 +93,7 @@ def _imported(root: Path, file: Path) -> Iterator[_Module]:
                 yield from ((root, it.relative_to(root).with_suffix("").parts) for it in beside)
         for parts in (tuple(name.split(".")) for name in names if name):
             if parts[0] != "twagents" and parts[0] not in sys.stdlib_module_names:
-                yield from _found(root, package, parts)
+                yield from _found(root, package, parts, path)
 
 
 def _imports_by_name(call: ast.Call) -> bool:
@@ -98,11 +101,13 @@ def _imports_by_name(call: ast.Call) -> bool:
     return name in ("import_module", "__import__", "spec_from_file_location")
 
 
-def _found(root: Path, package: tuple[str, ...], parts: tuple[str, ...]) -> Iterator[_Module]:
+def _found(
+    root: Path, package: tuple[str, ...], parts: tuple[str, ...], path: list[str] | None
+) -> Iterator[_Module]:
     """In the importing file's own package, or anywhere but among the installed libraries."""
     if parts[:1] == package[:1] or _is_own((root, parts)):
         yield root, parts
-    if spec := PathFinder.find_spec(parts[0]):
+    if spec := PathFinder.find_spec(parts[0], path):
         places = spec.submodule_search_locations or [spec.origin or ""]
         yield from filter(_is_own, ((Path(place).parent, parts) for place in places))
 
@@ -115,10 +120,13 @@ def _is_own(module: _Module) -> bool:
 
 def _places(module: ModuleType) -> Iterator[_Module]:
     if file := getattr(module, "__file__", None):
-        path = Path(file)
-        path = path.parent if path.stem == "__init__" else path.with_suffix("")
-        depth = min(module.__name__.count(".") + 1, len(path.parts) - 1)
-        yield path.parents[depth - 1], path.parts[-depth:]
+        yield module_at(module.__name__, Path(file))
+
+
+def module_at(name: str, file: Path) -> _Module:
+    path = file.parent if file.stem == "__init__" else file.with_suffix("")
+    depth = min(name.count(".") + 1, len(path.parts) - 1)
+    return path.parents[depth - 1], path.parts[-depth:]
 
 
 def _used_by(given: Any, seen: set[int]) -> Iterator[Any]:

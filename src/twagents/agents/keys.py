@@ -15,7 +15,11 @@ _SECRET = re.compile(
     r"|(?:api|access|secret|private|auth|license|master|admin|client|account) ?keys?$"
 )
 _PLAIN_WORD = re.compile(r"[a-z_]{1,20}")
-_PUBLIC = re.compile(r"none|basic|bearer|true|false|(?:application|text)/[\w.+-]+", re.IGNORECASE)
+_PUBLIC = re.compile(
+    r"none|basic|bearer|true|false|(?:application|text)/[\w.+-]+"
+    r"|(?:bearer |basic |token )?\$\{\w+\}|(?:[a-z]{1,8}[ _-])?\{(?:scope|step)\}",  # As in `mcp`.
+    re.IGNORECASE,
+)
 _SCHEME = re.compile(r"^(?:bearer|basic|token) +(\S+)$", re.IGNORECASE)
 _IN_TEXT = (
     URL_PASSWORD,

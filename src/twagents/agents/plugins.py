@@ -29,6 +29,10 @@ class Factory:
     file: Path | None = None
     code: bytes = b""
     """A file's text, or else a pickled object."""
+    python: str = ""
+    """The interpreter that runs it, if that is not ours."""
+    files: tuple[tuple[Path, Path], ...] = ()
+    """There, its source files, each after the folder that it is imported from."""
 
     def load(self) -> Callable[..., Any]:
         if not self.module:

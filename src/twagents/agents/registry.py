@@ -54,6 +54,8 @@ class BuiltIn:
     """Where `memory_tokens` comes in. A memory that stores by it plays each budget apart."""
     defaults_in_format_1: Mapping[str, Any] = field(default_factory=dict)
     """Those that have changed since. A run that began in format 1 keeps them."""
+    folders: tuple[str, ...] = ()
+    """Options that name a folder, relative to the experiment file's, which is their default."""
     extra: str = ""
     licence: str = ""
     """Of the library that does the remembering."""
@@ -146,6 +148,13 @@ BUILT_IN = {
         libraries=("memorizz", "fastembed"),
         extra="memorizz",
         licence="PolyForm-Noncommercial-1.0.0",
+    ),
+    "mcp": BuiltIn(
+        "agents.mcp:McpMemory",
+        Needs(remark="server's model calls not counted"),
+        libraries=("mcp",),
+        folders=("cwd",),
+        extra="mcp",
     ),
     "full_history": BuiltIn(
         "agents.baseline:FullHistory",

@@ -10,6 +10,8 @@ from typing import Any
 from twagents.agents import keys, services
 from twagents.agents.awaiting import Awaiting, EventLoop
 from twagents.agents.baseline import WithMemory
+from twagents.agents.interpreter.entry import interpreter_of
+from twagents.agents.interpreter.factory import in_interpreter
 from twagents.agents.options import (
     arguments,
     as_json,
@@ -42,7 +44,7 @@ class AgentSpec:
     can_be_read: bool
     """It has a `recall` that the exact reader can call."""
     defaults: frozenset[str] = frozenset()
-    """The options that a plug-in was given with the value that they have anyway."""
+    """Options that are no condition: a folder, or a plug-in's that was given its default."""
     entry: str = ""
     """The label of its entry in the experiment. A sweep makes several agents of one entry."""
     family: str = ""
@@ -61,6 +63,11 @@ class AgentSpec:
     def plays_alone(self) -> bool:
         """It chooses its commands with no model, whatever the reader."""
         return not self.exact and not self.needs.model
+
+    @property
+    def runs_apart(self) -> bool:
+        """Each instance starts a process or a session, which is not the memory's time."""
+        return bool(self.factory.python) or self.name == "mcp"
 
     @property
     def stores_by_budget(self) -> bool:
@@ -94,9 +101,10 @@ class AgentSpec:
     @property
     def libraries(self) -> tuple[str, ...]:
         """The distributions whose versions can change its results."""
-        if self.name in BUILT_IN or self.factory.file or not self.factory.module:
+        source = self.factory
+        if self.name in BUILT_IN or source.file or source.python or not source.module:
             return self.built_in.libraries
-        return tuple(packages_distributions().get(self.factory.module.partition(".")[0], ()))
+        return tuple(packages_distributions().get(source.module.partition(".")[0], ()))
 
     def build(self, offered: services.Services) -> Agent:
         """A memory comes back inside the shared agent. Close it, then unwind `offered.cleanup`."""
@@ -134,8 +142,12 @@ def find_agent(
     built_in = BUILT_IN.get(name) if isinstance(name, str) else None
     if built_in and missing_libraries(built_in):
         raise InputError(f"{name} is not installed. {install_command(built_in.extra)}")
+    complaint = ""
     try:
         source = find_factory(name)
+        if python := interpreter_of(name, options):
+            options = {key: value for key, value in options.items() if key != "python"}
+            source, complaint = in_interpreter(source, python, options, services.PUBLIC)
         factory = source.load()
         parameters = inspect.signature(factory).parameters
     except InputError:
@@ -155,6 +167,10 @@ def find_agent(
             unset = {key for key in defaults if is_recorded_as(defaults[key], options.get(key))}
             options = {key: value for key, value in options.items() if key not in unset}
     checked = checked_options(shown, options_model(factory, wants), options)
+    if complaint:
+        raise InputError(complaint)
+    if built_in and hasattr(factory, "check_options"):
+        factory.check_options(checked)
     needs = built_in.needs if built_in else _plugin_needs(factory, wants, checked)
     given = checked if built_in else {key: checked[key] for key in options}
     same = {key for key in given.keys() & defaults if as_json(given[key]) == as_json(defaults[key])}
@@ -169,7 +185,7 @@ def find_agent(
         needs=needs if isinstance(needs, Needs) else needs(checked),
         is_memory=not _is_agent(factory),
         can_be_read=bool(built_in) or not _is_agent(factory) or hasattr(factory, "recall"),
-        defaults=frozenset() if built_in else frozenset(same),
+        defaults=frozenset(built_in.folders if built_in else same),
     )
     add_keys(spec.recorded_options()[1])
     return spec

@@ -6,8 +6,8 @@ import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
@@ -64,6 +64,7 @@ class Meter:
     def __init__(
         self, provider: Callable[[], Provider], settings: ModelSettings, recorder: Recorder
     ) -> None:
+        self._uncounted_seconds = 0.0
         self.settings = settings
         self._provider = provider
         self._recorder = recorder
@@ -85,7 +86,15 @@ class Meter:
         """Kept, because a library may swallow the exception and play on without its memory."""
 
     def clock(self) -> float:
-        return time.perf_counter() + self.replayed_seconds
+        return time.perf_counter() + self.replayed_seconds - self._uncounted_seconds
+
+    @contextmanager
+    def off_the_clock(self) -> Iterator[None]:
+        started = self.clock()
+        try:
+            yield
+        finally:
+            self._uncounted_seconds += self.clock() - started
 
     def complete(self, request: Request) -> Reply:
         stable = StableRequest(request)

@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from twagents.agents.interpreter.entry import interpreter_of
 from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
 from twagents.errors import explain, unknown
@@ -255,16 +256,29 @@ class Experiment(_Section):
         model, agents, games = self.model, list(self.agents), list(self.games)
         if model.provider == "local" and model.model.lower().endswith(".gguf"):
             model = model.model_copy(update={"name": _moved_model(model.model, move)})
-        for at, agent in enumerate(agents):
-            if isinstance(agent.name, str) and ".py:" in agent.name:
-                file, _, attribute = agent.name.rpartition(":")
-                agents[at] = agent.model_copy(update={"name": f"{move(Path(file))}:{attribute}"})
+        agents = [_moved_agent(it, move) for it in agents]
         for at, game in enumerate(games):
             if path := (game.model_extra or {}).get("path"):
                 many = isinstance(path, list)
                 paths = [move(Path(str(each))) for each in (path if many else [path])]
                 games[at] = game.model_copy(update={"path": paths if many else paths[0]})
         return self.model_copy(update={"model": model, "agents": agents, "games": games})
+
+
+def _moved_agent(agent: AgentEntry, move: Callable[[Path], str]) -> AgentEntry:
+    name, options = agent.name, agent.model_extra or {}
+    if not isinstance(name, str):
+        return agent
+    if ".py:" in name:
+        file, _, attribute = name.rpartition(":")
+        name = f"{move(Path(file))}:{attribute}"
+    # A bare name stays bare, as it may pick an entry by its label.
+    folders = BUILT_IN[name].folders if name in BUILT_IN and options else ()
+    paths = {it: options.get(it) or "." for it in folders}
+    if python := interpreter_of(agent.name if Path(agent.name).is_absolute() else name, options):
+        paths["python"] = python
+    moved = {option: move(Path(str(path))) for option, path in paths.items()}
+    return agent.model_copy(update={"name": name, **moved})
 
 
 def _moved_model(name: str, move: Callable[[Path], str]) -> str:

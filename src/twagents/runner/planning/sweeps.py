@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from twagents.agents import keys
+from twagents.agents.interpreter.entry import interpreter_of
 from twagents.agents.options import OBJECT
 from twagents.agents.plugins import find_factory
 from twagents.agents.registry import BUILT_IN
@@ -53,6 +54,8 @@ def swept_options(entry: AgentEntry) -> dict[str, list[Any]]:
     for name, values in sweep.items():
         if not isinstance(values, list | tuple) or not values:
             raise InputError(f"sweep: {name}: list its values, as in [2, 8].")
+        if name == "python" and interpreter_of(entry.name, {name: values[0]}):
+            raise InputError("sweep: python cannot be swept. Give each its own entry and label.")
         if name in extra:
             raise InputError(f"sweep: {name} is given outside the sweep too.")
     if math.prod(map(len, sweep.values())) > MOST_AGENTS:
@@ -108,6 +111,8 @@ def _shown(spec: AgentSpec, option: str) -> str:
 
 def _takes_sweep(entry: AgentEntry) -> bool:
     if isinstance(entry.name, str) and entry.name in BUILT_IN:
+        return False
+    if interpreter_of(entry.name, entry.model_extra or {}):  # It must not be imported here.
         return False
     try:
         parameters = inspect.signature(find_factory(entry.name).load()).parameters

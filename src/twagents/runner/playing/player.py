@@ -1,7 +1,7 @@
 """One built agent as an episode meets it: every call to it is timed, traced and guarded."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,6 +35,7 @@ class Player:
             setup.instructions, max(spec.budgets), meter, recorder, self._steps
         )
         self._cleanup = ExitStack()
+        self._starting_or_ending = meter.off_the_clock if spec.runs_apart else nullcontext
         self.agent: Agent | None = None
 
     def build(self, scratch: Path, seed: int, scope: str, secrets: Secrets) -> None:
@@ -51,7 +52,8 @@ class Player:
             exact=self.spec.exact,
             cleanup=self._cleanup,
         )
-        self.agent = self.for_memory(lambda: self.spec.build(services))
+        with self._starting_or_ending():
+            self.agent = self.for_memory(lambda: self.spec.build(services))
 
     @property
     def memory(self) -> Any:
@@ -126,7 +128,7 @@ class Player:
         """Gives a warning if that fails. The episode's result stands."""
 
         def close() -> None:
-            with self._cleanup:
+            with self._starting_or_ending(), self._cleanup:
                 if hasattr(self.memory, "close"):
                     self.memory.close()
 

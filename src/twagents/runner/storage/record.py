@@ -89,8 +89,7 @@ class Record:
         settings = self._settings(moved, recorded | self._recorded(past | self._agents))
         listed = {
             "agents": [
-                {"name": it.name, "label": it.label}
-                | keys.hidden(as_json(as_meant(it.model_extra)), str(it.label))[0]
+                {"name": it.name, "label": it.label} | _without_keys(it, home)
                 for it in moved.agents
             ],
             "games": [it.model_dump(mode="json", exclude_defaults=True) for it in moved.games],
@@ -109,6 +108,8 @@ class Record:
         fixed = {name: value for name, value in options[0].items() if name not in sweep}
         name = entry.name if isinstance(entry.name, str) else variants[0].name
         extra: dict[str, Any] = fixed | ({"sweep": sweep} if sweep else {})
+        if python := variants[0].factory.python:
+            extra["python"] = python
         return AgentEntry.model_construct(name=name, label=label, **extra)
 
     def _describe(self, spec: AgentSpec) -> dict[str, Any]:
@@ -181,6 +182,14 @@ class Record:
             if (episode.cluster, episode.part) != (start.cluster, start.part):
                 return f"memory_scope or series gives {start.game} another place in a series"
         return None
+
+
+def _without_keys(entry: AgentEntry, home: Path) -> dict[str, Any]:
+    options = as_json(as_meant(entry.model_extra))
+    # A path such as `sk-learn/bin/python` only looks like a key.
+    paths = {it: options[it] for it in ("python", "cwd") if isinstance(options.get(it), str)}
+    found = {name: it for name, it in paths.items() if os.path.lexists(os.path.normpath(home / it))}
+    return keys.hidden(options, str(entry.label))[0] | found
 
 
 def _compared(conditions: Conditions, code: bool) -> Conditions:

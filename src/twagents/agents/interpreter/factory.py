@@ -1,0 +1,145 @@
+"""Stands for a plug-in of another interpreter: its constructor's signature, and its instances."""
+
+import inspect
+import operator
+import os
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any, Literal
+
+from twagents.agents.fingerprint import module_at, own_files
+from twagents.agents.interpreter.guest import PLAIN_TYPES
+from twagents.agents.interpreter.process import Process
+from twagents.agents.options import OBJECT, as_json
+from twagents.agents.plugins import Factory
+from twagents.errors import InputError
+from twagents.protocols import Recalled, Situation, Step
+from twagents.values import as_meant
+
+_THROUGH_THE_GATEWAY = "Ask for `gateway`, which serves it to any OpenAI client"
+_STAYING_HERE = {
+    "model": _THROUGH_THE_GATEWAY,
+    "embedder": _THROUGH_THE_GATEWAY,
+    "prompter": "Write it as a memory, with `remember` and `recall`",
+}
+
+
+@dataclass(frozen=True)
+class InterpreterFactory(Factory):
+    description: dict[str, Any] = field(default_factory=dict)
+    """What the other interpreter said of the constructor."""
+    services: frozenset[str] = frozenset()
+    imported: dict[Path, bytes] = field(default_factory=dict)
+    """Its other files, which each instance reads anew."""
+
+    def load(self) -> Callable[..., Any]:
+        described = self.description
+        members = {
+            **dict.fromkeys(described["methods"]),
+            "needs_tools": described["needs_tools"],
+            "embedding_size": described["embedding_size"],
+            "__signature__": inspect.Signature([_parameter(*it) for it in described["parameters"]]),
+            "__new__": lambda _, /, **given: _Instance(self, given),
+        }
+        return type(self.attribute, (), members)
+
+    def find_in(self, process: Process) -> None:
+        process.ask("find", self.module, self.attribute, self.file, self.code.decode("latin-1"))
+
+
+def in_interpreter(
+    source: Factory, python: str, options: Mapping[str, Any], services: frozenset[str]
+) -> tuple[InterpreterFactory, str]:
+    """Also gives what only that interpreter can find wrong with the options."""
+    options = as_meant(dict(options))
+    if objects := [name for name, it in options.items() if OBJECT in repr(as_json(it))]:
+        raise InputError(f"{objects[0]}: only values that YAML can hold reach another interpreter.")
+    # Not resolved: an environment's interpreter is a link to one that lacks its packages.
+    factory = replace(InterpreterFactory(**asdict(source)), python=str(Path(python).absolute()))
+    with closing(Process(factory.python)) as process:
+        factory.find_in(process)
+        described, complaint = process.ask("describe"), process.ask("check", options)
+    names = {it[0] for it in described["parameters"]}
+    if "python" in names:
+        raise InputError(
+            "python names an interpreter, and the constructor has a parameter of that name too. "
+            "To pass it on, name the parameter in the plug-in's own `__init__`."
+        )
+    asked = services & names - options.keys()
+    if refused := sorted(asked & _STAYING_HERE.keys()):
+        raise InputError(
+            f"`{refused[0]}` cannot reach another interpreter. {_STAYING_HERE[refused[0]]}, "
+            "or leave out `python`."
+        )
+    file = Path(described["file"])
+    start = (file.parent, (file.stem,)) if source.file else module_at(source.module, file)
+    files = tuple(own_files([start], described["path"]))
+    imported = {it: it.read_bytes() for _, it in files if it != source.file}
+    known = {"description": described, "services": asked, "files": files, "imported": imported}
+    return replace(factory, **known), complaint
+
+
+class _Instance:
+    """Has the methods that the plug-in has. It is ready once built, so no step waits for it."""
+
+    def __init__(self, factory: InterpreterFactory, given: dict[str, Any]) -> None:
+        for file, code in factory.imported.items():
+            if not file.is_file() or file.read_bytes() != code:
+                raise InputError(f"{file.name} changed during the run. Change it back to go on.")
+        services = {name: given.pop(name) for name in factory.services}
+        notes = [services["recorder"].note] if "recorder" in services else []
+        if notes:
+            services["recorder"] = None
+        if "gateway" in services:
+            services["gateway"] = asdict(services["gateway"])
+        self._process = Process(factory.python, *notes)
+        try:
+            factory.find_in(self._process)
+            methods = self._process.ask("build", given, services)
+            if not ({"remember", "recall"} <= {*methods} or {"observe", "act"} <= {*methods}):
+                raise TypeError(
+                    f"{factory.attribute} needs remember and recall, or observe and act."
+                )
+        except BaseException:
+            self._process.close()
+            raise
+        self._closes = "close" in methods
+        vars(self).update({it: partial(self._call, it) for it in methods if it != "close"})
+
+    def close(self) -> None:
+        with closing(self._process):
+            if self._closes and self._process.is_running:
+                self._call("close")
+
+    def _call(self, method: str, *given: Step | Situation | Path) -> Any:
+        returned = self._process.ask("call", method, *map(_sent, given))
+        if not isinstance(returned, list):
+            return returned
+        return [Recalled(it[0], tuple(it[1])) if isinstance(it, list) else it for it in returned]
+
+
+def _sent(given: Step | Situation | Path) -> Any:
+    if isinstance(given, Path):
+        return os.fspath(given)
+    if isinstance(given, Step):
+        return vars(given)
+    return vars(given) | {"window": list(map(vars, given.window))}
+
+
+def _parameter(name: str, kind: Any, outline: list[Any], default: Any) -> inspect.Parameter:
+    value = inspect.Parameter.empty if default is None else next(iter(default), object())
+    return inspect.Parameter(name, kind, default=value, annotation=_annotation(outline))
+
+
+def _annotation(outline: list[Any]) -> Any:
+    name, *arguments = outline
+    if name == "Literal":
+        return Literal[tuple(arguments)]
+    inner = tuple(map(_annotation, arguments))
+    if name == "Union":
+        return reduce(operator.or_, inner)
+    kind: Any = PLAIN_TYPES.get(name, ... if name == "..." else Any)
+    return kind[inner] if inner else kind

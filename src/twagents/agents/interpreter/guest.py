@@ -1,0 +1,268 @@
+"""The program that holds one instance of a plug-in in the other interpreter.
+
+It may use only the standard library of Python 3.9. Requests and replies are JSON on a pipe of
+their own, so the plug-in is free to print.
+"""
+
+from __future__ import annotations
+import __future__
+
+import asyncio
+import dataclasses
+import inspect
+import json
+import operator
+import site
+import sys
+import sysconfig
+import threading
+import traceback
+import types
+import typing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum
+from functools import reduce
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+METHODS = ("remember", "recall", "observe", "act", "contents", "save", "load", "close")
+PLAIN_TYPES = {
+    it.__name__: it
+    for it in (int, float, bool, str, type(None), Path, list, tuple, set, frozenset, dict)
+}
+_UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
+_ABSTRACT: dict[Any, Any] = {Sequence: list, Mapping: dict}
+
+
+class Guest:
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._sending = pipe, threading.Lock()
+        self._ours = _offer_twagents()
+        self._loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._loop)
+
+    def serve(self) -> None:
+        self._send("result", None)
+        with suppress(EOFError, OSError):
+            while True:
+                request, *arguments = json.loads(self._pipe.recv_bytes())
+                try:
+                    self._send("result", getattr(self, request)(*arguments))
+                except BaseException as error:
+                    text = "".join(traceback.format_exception(None, error, error.__traceback__))
+                    self._send("raised", [[_traits(it) for it in _chain(error, set())], text])
+
+    def find(self, module: str, attribute: str, file: str | None, code: str) -> None:
+        if file:
+            sys.path.append(str(Path(file).parent))
+            self._module: Any = _execute(module, Path(file), code.encode("latin-1"))
+        else:
+            self._module = import_module(module)
+        self._factory: Any = reduce(getattr, attribute.split("."), self._module)
+        self._parameters = inspect.signature(self._factory).parameters
+
+    def describe(self) -> dict[str, Any]:
+        factory = self._factory
+        libraries = {sysconfig.get_path("stdlib"), site.getusersitepackages()}
+        libraries.update(site.getsitepackages())
+        size = getattr(factory, "embedding_size", None)
+        return {
+            "parameters": [
+                [it.name, it.kind, _outline(self._hint(it.name)), _default(it)]
+                for it in self._parameters.values()
+            ],
+            "methods": _methods(factory) if inspect.isclass(factory) else ["remember", "recall"],
+            "needs_tools": bool(getattr(factory, "needs_tools", False)),
+            "embedding_size": size if isinstance(size, int) else None,
+            "file": self._module.__file__,
+            "path": [it for it in sys.path if not any(map(Path(it).is_relative_to, libraries))],
+        }
+
+    def check(self, options: dict[str, Any]) -> str:
+        for name, value in options.items():
+            try:
+                _typed(value, self._hint(name))
+            except (TypeError, ValueError) as error:
+                return f"{name}: {error}"
+        return ""
+
+    def build(self, options: dict[str, Any], services: dict[str, Any]) -> list[str]:
+        given = {name: _typed(value, self._hint(name)) for name, value in options.items()}
+        makers: dict[str, Any] = {
+            "scratch": Path,
+            "gateway": lambda fields: types.SimpleNamespace(**fields),
+            "recorder": lambda _: types.SimpleNamespace(note=self._note),
+        }
+        given.update({it: makers[it](v) if it in makers else v for it, v in services.items()})
+        self._plugin = self._awaited(self._factory(**given))
+        return _methods(self._plugin)
+
+    def call(self, method: str, *given: Any) -> Any:
+        arguments = [self._argument(method, it) for it in given]
+        returned = self._awaited(getattr(self._plugin, method)(*arguments))
+        if method == "act":
+            if not isinstance(returned, str):
+                raise TypeError(f"act must return a text, not {type(returned).__name__}.")
+            return returned
+        return self._items(returned) if method in ("recall", "contents") else None
+
+    def _argument(self, method: str, given: Any) -> Any:
+        if method in ("save", "load"):
+            return Path(given)
+        if method in ("remember", "observe"):
+            return self._ours.Step(**given)
+        given["window"] = [self._ours.Step(**it) for it in given["window"]]
+        fields = {name: tuple(it) if isinstance(it, list) else it for name, it in given.items()}
+        return self._ours.Situation(**fields)
+
+    def _items(self, returned: Any) -> Any:
+        """What is no list of items stays none, for the harness to refuse."""
+        if returned is None or isinstance(returned, str):
+            return returned
+        if isinstance(returned, (dict, self._ours.Recalled)):
+            return {}
+        return [self._item(it) for it in returned]
+
+    def _item(self, item: Any) -> Any:
+        if isinstance(item, self._ours.Recalled) and isinstance(item.text, str):
+            return [item.text, list(map(operator.index, item.steps))]
+        return item if isinstance(item, str) else {type(item).__name__: repr(item)}
+
+    def _hint(self, name: str) -> Any:
+        parameter = self._parameters.get(name)
+        hint = parameter.annotation if parameter else Any
+        if isinstance(hint, str):
+            is_class = inspect.isclass(self._factory)
+            function = self._factory.__init__ if is_class else self._factory
+            try:
+                return eval(hint, {**vars(self._module), **getattr(function, "__globals__", {})})
+            except (NameError, TypeError):  # It is written for type checkers only.
+                return Any
+        return hint
+
+    def _awaited(self, returned: Any) -> Any:
+        if inspect.isasyncgen(returned):
+            returned = _listed(returned)
+        if inspect.isawaitable(returned):
+            return self._loop.run_until_complete(returned)
+        return returned
+
+    def _note(self, name: str, **data: Any) -> None:
+        self._send("note", [name, data])
+
+    def _send(self, kind: str, content: Any) -> None:
+        with self._sending:
+            self._pipe.send_bytes(json.dumps([kind, content], default=str).encode())
+
+
+def _offer_twagents() -> Any:
+    """The names that a plug-in needs, from the two files that import no library."""
+    package: Any = types.ModuleType("twagents")
+    package.__path__, sys.modules["twagents"] = [], package
+    offered = {
+        "protocols": ("Agent", "Memory", "Recalled", "Situation", "Step"),
+        "errors": ("InputError",),
+    }
+    for stem, names in offered.items():
+        file = Path(__file__).parents[2] / f"{stem}.py"
+        lazy_annotations = __future__.annotations.compiler_flag
+        module = _execute(f"twagents.{stem}", file, file.read_bytes(), lazy_annotations)
+        vars(package).update({stem: module}, **{name: getattr(module, name) for name in names})
+    return package
+
+
+def _execute(name: str, file: Path, code: bytes, flags: int = 0) -> types.ModuleType:
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = str(file)
+    exec(compile(code, file, "exec", flags, dont_inherit=True), vars(module))
+    return module
+
+
+def _methods(plugin: Any) -> list[str]:
+    return [name for name in METHODS if hasattr(plugin, name)]
+
+
+def _default(parameter: inspect.Parameter) -> list[Any] | None:
+    """None if there is none, and an empty list if JSON cannot hold it."""
+    if parameter.default is parameter.empty:
+        return None
+    is_plain = type(parameter.default) in (int, float, bool, str, type(None))
+    return [parameter.default] if is_plain else []
+
+
+def _parts(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is typing.Annotated:
+        return _parts(arguments[0])
+    kind = origin or (type(None) if hint is None else hint)
+    return _ABSTRACT.get(kind, kind), arguments
+
+
+def _outline(hint: Any) -> list[Any]:
+    """An annotation as a name and its arguments."""
+    kind, arguments = _parts(hint)
+    if kind in _UNIONS:
+        return ["Union", *map(_outline, arguments)]
+    if kind is typing.Literal:
+        return ["Literal", *arguments]
+    if kind in PLAIN_TYPES.values():
+        return [kind.__name__, *map(_outline, arguments)]
+    return ["..." if kind is ... else "Any"]
+
+
+def _typed(value: Any, hint: Any) -> Any:
+    """Makes of a JSON value what its annotation asks for."""
+    kind, arguments = _parts(hint)
+    if kind in _UNIONS:
+        if any(_parts(it)[0] is type(value) and not _parts(it)[1] for it in arguments):
+            return value
+        for each in arguments[:-1]:
+            with suppress(TypeError, ValueError):
+                if (typed := _typed(value, each)) is not value:
+                    return typed
+        return _typed(value, arguments[-1])
+    if not inspect.isclass(kind):
+        return value
+    if kind in (list, tuple, set, frozenset) and isinstance(value, list):
+        hints = [it for it in arguments if it is not ...] or [Any]
+        return kind(_typed(it, hints[min(at, len(hints) - 1)]) for at, it in enumerate(value))
+    if kind is dict and arguments and isinstance(value, dict):
+        key = arguments[0] if arguments[0] in (int, float) else str
+        return {key(name): _typed(it, arguments[1]) for name, it in value.items()}
+    if hasattr(kind, "model_validate"):
+        return kind.model_validate(value)
+    if dataclasses.is_dataclass(kind):
+        fields = typing.get_type_hints(kind)
+        return kind(**{name: _typed(it, fields.get(name)) for name, it in dict(value).items()})
+    return kind(value) if issubclass(kind, (Enum, Path)) else value
+
+
+async def _listed(items: Any) -> list[Any]:
+    return [item async for item in items]
+
+
+def _chain(error: BaseException | None, seen: set[int]) -> Iterator[BaseException]:
+    if error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        context = None if error.__suppress_context__ else error.__context__
+        grouped = getattr(error, "exceptions", ()) if "Group" in type(error).__name__ else ()
+        for inner in (error.__cause__, context, *grouped):
+            yield from _chain(inner, seen)
+
+
+def _traits(error: BaseException) -> list[Any]:
+    """All by which the harness tells a bug from a passing fault."""
+    holders = (error, getattr(error, "response", None))
+    statuses = (getattr(it, name, None) for it in holders for name in ("status_code", "status"))
+    kinds = [it.__name__ for it in type(error).__mro__]
+    if "InputError" in kinds and not isinstance(error, sys.modules["twagents"].InputError):
+        kinds = [f"{it}_" if it == "InputError" else it for it in kinds]  # A library's own.
+    return [kinds, str(error), [it for it in statuses if isinstance(it, int)]]
+
+
+if __name__ == "__main__":
+    Guest(Connection(int(sys.argv[2]))).serve()

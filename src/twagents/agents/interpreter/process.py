@@ -1,0 +1,115 @@
+"""Starts the other interpreter, passes requests to it, and ends it."""
+
+import json
+import os
+import socket
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe
+from types import SimpleNamespace
+from typing import Any
+
+import psutil
+
+from twagents.agents.interpreter import guest
+from twagents.agents.options import as_json
+from twagents.errors import InputError
+
+# The working folder must not shadow the environment's packages.
+_START = (
+    "import sys; sys.version_info < (3, 9) and sys.exit(1); sys.path[:] = filter(None, sys.path); "
+    "import runpy; runpy.run_path(sys.argv[1], run_name='__main__')"
+)
+_POLL_SECONDS, _SECONDS_TO_EXIT = 0.2, 5
+_KNOWN_BY_CLASS = (InputError, MemoryError, socket.gaierror)
+
+
+class ExitedError(ConnectionError):
+    """It ended before it answered. As with a worker, that is no loss: it may have been killed."""
+
+
+class PluginTraceback(Exception):
+    """The traceback in the other interpreter."""
+
+
+class Process:
+    """It stays in the worker's process group, so whatever ends a hung worker ends it too."""
+
+    def __init__(self, python: str, note: Callable[..., None] = lambda name, **data: None) -> None:
+        self._note = note
+        self._pipe, theirs = Pipe()
+        ours_only = ("PYTHONPATH", "PYTHONHOME")
+        environment = {name: it for name, it in os.environ.items() if name not in ours_only}
+        try:
+            with theirs:
+                self._process = subprocess.Popen(
+                    [python, "-c", _START, guest.__file__, str(theirs.fileno())],
+                    env=environment | {"PYTHONUNBUFFERED": "1"},
+                    stdin=subprocess.DEVNULL,
+                    pass_fds=[theirs.fileno()],
+                )
+            self._reply()
+        except OSError as error:
+            cause = error.strerror or "it is no Python 3.9 or later"
+            raise InputError(
+                f"python: {python} cannot be run ({cause}). Name an interpreter, as in "
+                "other-venv/bin/python, relative to the experiment file."
+            ) from None
+
+    def ask(self, *request: Any) -> Any:
+        with suppress(OSError):  # It has ended, which the wait for its reply reports.
+            self._pipe.send_bytes(json.dumps(request, default=as_json).encode())
+        return self._reply()
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        started = []
+        with suppress(psutil.Error):
+            if self.is_running:
+                started = psutil.Process(self._process.pid).children(recursive=True)
+        self._pipe.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS_TO_EXIT)
+        self._process.kill()
+        self._process.wait()
+        for child in started:
+            with suppress(psutil.Error):
+                child.kill()
+
+    def _reply(self) -> Any:
+        while message := self._receive():
+            kind, content = message
+            if kind == "result":
+                return content
+            if kind == "raised":
+                raise _rebuilt(*content)
+            self._note(content[0], **content[1])
+        self.close()
+        raise ExitedError(f"the plug-in's interpreter ended with {self._process.returncode}.")
+
+    def _receive(self) -> Any:
+        with suppress(EOFError, OSError):
+            # A plug-in's fork holds the pipe open, and so would hide that it died.
+            while not self._pipe.poll(_POLL_SECONDS):
+                if not self.is_running:
+                    return None
+            return json.loads(self._pipe.recv_bytes())
+        return None
+
+
+def _rebuilt(chain: list[list[Any]], traceback: str) -> Exception:
+    """With the same class names, texts and HTTP statuses, as the classes can't be imported."""
+    cause: Exception = PluginTraceback(f"\n{traceback}")
+    for names, text, statuses in reversed(chain):
+        kind: Any = next((it for it in _KNOWN_BY_CLASS if it.__name__ in names), Exception)
+        for name in reversed(names):
+            kind = type(name, (kind,), {"__module__": "builtins"})
+        error = kind(text)
+        error.status_code, error.status, first, second = [*statuses, None, None, None, None][:4]
+        error.response = SimpleNamespace(status_code=first, status=second)
+        error.__cause__, cause = cause, error
+    return cause
