@@ -30,6 +30,10 @@ _IN_TEXT = (
 )
 
 
+class Key(str):
+    """A value whose type says that it is secret, whatever its option is called."""
+
+
 def hidden(options: dict[str, Any], label: str) -> tuple[dict[str, Any], dict[str, str]]:
     """JSON options with a stand-in for each key, and the keys by the names that stand for them."""
     keys: dict[str, str] = {}
@@ -70,7 +74,9 @@ def hidden(options: dict[str, Any], label: str) -> tuple[dict[str, Any], dict[st
             ]
         if type(value) is int and is_key and len(str(value)) > 3 and "pass" in place[-1].lower():
             return stand_in(str(value), place)
-        return text(value, place, is_key) if isinstance(value, str) else value
+        if isinstance(value, str):
+            return text(str(value), place, is_key or isinstance(value, Key))
+        return value
 
     return walk(options, (), False), keys
 

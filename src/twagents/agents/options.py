@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from twagents.agents.fingerprint import code_digest
+from twagents.agents.keys import Key
 from twagents.errors import InputError, explain, unknown
 from twagents.values import fields_as_meant
 
@@ -79,8 +80,10 @@ def as_json(value: Any) -> Any:
         return [as_json(it) for it in value]
     if isinstance(value, BaseModel):
         return as_json(dict(value))
+    if isinstance(value, Key):
+        return value
     if isinstance(value, SecretStr):
-        return value.get_secret_value()
+        return Key(value.get_secret_value())
     try:
         return to_jsonable_python(value, fallback=_object, inf_nan_mode="strings")
     except ValueError:  # Bytes that are no text.
