@@ -27,3 +27,9 @@ def test_a_mistyped_option_is_named(tmp_path):
     done = command("play", "recall", "distanse=3", cwd=tmp_path)
     assert done.returncode == 2
     assert 'Did you mean "distance"?' in done.stderr
+
+
+def test_a_history_is_not_played_by_hand(tmp_path):
+    done = command("play", "house", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "Watch one with --agent" in done.stderr

@@ -10,6 +10,8 @@ from twagents.commands.watching import first_world, watch
 from twagents.errors import InputError, at
 from twagents.game import Game
 from twagents.runner.overrides import choose
+from twagents.suites import SUITES
+from twagents.suites.suite import HasHistories
 from twagents.yamlfile import parse_yaml
 
 _FILES = (".z8", ".json", ".ulx")
@@ -34,6 +36,11 @@ def play_game(
     }
     if agent:
         return watch(experiment) != "error"
+    suite = SUITES.get(entry["suite"].lower())
+    if isinstance(suite, HasHistories) and not suite.is_probe:
+        raise InputError(
+            f"{game} holds histories, which nobody plays. Watch one with --agent recent."
+        )
     plan, games = first_world(choose(experiment))
     console = Console()
     console.print("Type a command, or quit.", style="dim")
