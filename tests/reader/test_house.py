@@ -142,6 +142,7 @@ def test_a_place_at_an_event_is_the_nearest_that_is_known():
         (PLACE, "Maple: carrot -> shelf"),
         (PLACE, "Maple House\n- table: red apple\n- shelf: sliced carrot, leek"),
         (PLACE, "In Maple House I took the carrot from the table and put it on the shelf."),
+        (PLACE, "Maple: I saw a leek. I took the carrot from the table and put it on the shelf."),
         (PLACE, "In Maple House I moved the carrot from the table to the shelf."),
         (PLACE, "In Maple House the carrot was on the table. Then I put it on the shelf."),
         (PLACE, "In Maple House, the carrot is on the shelf, not on the table."),

@@ -61,7 +61,7 @@ def plain_words(text: str) -> str:
 
 
 def _spell_out(match: re.Match[str]) -> str:
-    """ "red and green apples" becomes ": red apple, green apple"."""
+    """Makes "red and green apples" into "red apple, green apple"."""
     kind = _KINDS[match[1] or match[2]]
     listed = ", ".join(f"{color} {kind}" for color in re.findall(_COLOR, match[0]))
     return listed if match[1] else f": {listed}"

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import islice, product
 
 from twagents.reader.house import names
 from twagents.reader.house.claims import FLOOR, PAST, Claim
 from twagents.reader.house.scenes import Scene
 from twagents.trace.evidence import HouseFact
 
+# Far more than a question lists. A memory that repeats itself could make millions.
+_MOST_PROOFS = 1000
 STEPS = -1
 """The clock of step numbers. Scenes with no number are ordered within their own item at most."""
 
@@ -165,7 +167,8 @@ class Inference:
             thing: {moment for _, moment in self._about(thing, "place", "left", "room", "seen")}
             for thing in names.VARIETIES[kind]
         }
-        right = [frozenset(each) for each in product(*(list(seen[it])[:99] for it in members))]
+        sightings = product(*(seen[it] for it in members))
+        right = [frozenset(each) for each in islice(sightings, _MOST_PROOFS)]
         return right, [] if any(seen[it] for it in seen if it not in members) else right
 
     def _rooms_of_claim(self, claim: Claim, moment: Moment) -> _Found:

@@ -72,7 +72,7 @@ def read_scenes(text: str) -> list[Scene]:
         scene = scenes[-1]
         houses, stamp = named(sentence, "X"), _STAMP.search(sentence)
         bare = " ".join(_HOUSE.sub("", _STAMP.sub("", sentence)).split())
-        if thing:
+        if thing and not named(bare, "T"):
             bare = _PRONOUN.sub(thing, bare)
         thing = [thing, *re.findall(r"T\d+", bare)][-1]
         if _ends(scene, houses, bare) or (stamp and scene.stamp is not None):
