@@ -7,6 +7,7 @@ import pytest
 from scripted import call, choose, say, text_of, tools_of
 
 from twagents import Situation, Step
+from twagents.agents.registry import BUILT_IN
 
 AGENTS = {
     "summary": {"name": "summary"},
@@ -20,6 +21,8 @@ AGENTS = {
     "both_raw": {"name": "agentscope", "infer": False},
     "memorizz": {"name": "memorizz"},
     "memorizz_cached": {"name": "memorizz", "tools": False, "semantic_cache": True},
+    "graphiti": {"name": "graphiti"},
+    "graphiti_raw": {"name": "graphiti", "infer": False},
 }
 CUE = "The sextant is in the crimson chest."
 QUESTION = Step(3, "go down", "Two chests stand here.")
@@ -39,7 +42,7 @@ def marked(labels=AGENTS):
     """Labels as a test's parameters, each marked with the extra that it needs."""
 
     def marks(name):
-        return [pytest.mark.extra(name)] if name in ("mem0", "agentscope", "memorizz") else []
+        return [pytest.mark.extra(extra)] if (extra := BUILT_IN[name].extra) else []
 
     return [pytest.param(it, marks=marks(AGENTS.get(it, {"name": it})["name"])) for it in labels]
 
@@ -63,9 +66,41 @@ def is_extraction(body):
     return "## New Messages" in body["messages"][-1]["content"]
 
 
+def graph_reply(schema, prompt):
+    """A step's last line is a fact that joins its first and last long word.
+
+    It outdates the facts that begin with the same two words.
+    """
+
+    def part(name):
+        return re.search(rf"<{name}>\n(.*?)\n</{name}>", prompt, re.S)[1].strip()
+
+    if schema == "EdgeDuplicate":
+        start = " ".join(part("NEW FACT").split()[:2])
+        known = part("EXISTING FACTS") + part("FACT INVALIDATION CANDIDATES")
+        older = re.findall(rf"idx': (\d+), 'fact': '{re.escape(start)} ", known)
+        return {"duplicate_facts": [], "contradicted_facts": list(map(int, older))}
+    if schema == "NodeResolutions":
+        names = enumerate(re.findall(r'"name": "(.*?)"', part("ENTITIES")))
+        rows = [{"id": at, "name": name, "duplicate_candidate_id": -1} for at, name in names]
+        return {"entity_resolutions": rows}
+    if schema == "SummarizedEntities":
+        return {"summaries": []}
+    step = part("TEXT" if schema == "ExtractedEntities" else "CURRENT_MESSAGE")
+    fact = step.rpartition("\n")[2]
+    first, *_, last = re.findall(r"\w{4,}", fact) * 2 or ["step", "end"]
+    if schema == "ExtractedEntities":
+        return {"extracted_entities": [{"name": it, "entity_type_id": 0} for it in (first, last)]}
+    edge = {"source_entity_name": first, "target_entity_name": last, "relation_type": "WITH"}
+    time = re.search(r"\d{4}-[\d-]+.[\d:]+", part("REFERENCE_TIME"))[0]
+    return {"edges": [edge | {"fact": fact, "valid_at": f"{time}Z"}]}
+
+
 def player(body):
     """Keeps the last line of each step, searches once, and acts on what its prompt holds."""
     text, tools, last = text_of(body), tools_of(body), body["messages"][-1]
+    if schema := body.get("response_format", {}).get("json_schema"):
+        return say(json.dumps(graph_reply(schema["name"], last["content"])))
     if is_extraction(body):
         new = re.search(
             r"## New Messages\nuser: (.*?)\n(assistant: |\n+## )", last["content"], re.S

@@ -29,7 +29,7 @@ def server():
 
 
 # The module that shows an extra to be installed, where it is not the extra's own name.
-MODULES = {"bedrock": "langchain_aws"}
+MODULES = {"bedrock": "langchain_aws", "graphiti": "graphiti_core"}
 
 
 def pytest_addoption(parser):

@@ -4,6 +4,7 @@ import os
 
 SWITCHES = {
     "ANONYMIZED_TELEMETRY": "False",  # Chroma
+    "GRAPHITI_TELEMETRY_ENABLED": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MEM0_TELEMETRY": "False",
     "ORT_DISABLE_TELEMETRY": "1",

@@ -12,7 +12,7 @@ from twagents.agents.spec import find_agent
 from twagents.models.tokens import count_tokens
 from twagents.trace.events import Call, Contents, Note, Played, Recall, ToolUse
 
-pytestmark = pytest.mark.extra("mem0", "agentscope", "memorizz")
+pytestmark = pytest.mark.extra("mem0", "agentscope", "memorizz", "graphiti")
 
 GAMES = {**RECALL, "count": 2}
 

@@ -18,7 +18,7 @@ from twagents.agents.registry import BUILT_IN
 from twagents.trace.events import Note
 
 SEALED = ["unshare", "--map-root-user", "--net"]
-LIBRARIES = entries(["summary", "memento", "mem0", "both", "memorizz"])
+LIBRARIES = entries(["summary", "memento", "mem0", "both", "memorizz", "graphiti"])
 NAMED = {"mcp", *(it["name"] for it in LIBRARIES)}  # `mcp` plays only with a user's server.
 AGENTS = [*LIBRARIES, *(it for it in BUILT_IN if it not in NAMED)]
 GAMES = 2
@@ -32,7 +32,7 @@ def can_seal():
         return False
 
 
-@pytest.mark.extra("mem0", "agentscope", "memorizz")
+@pytest.mark.extra("mem0", "agentscope", "memorizz", "graphiti", "mempalace")
 def test_every_contestant_plays_with_only_loopback_and_leaves_home_empty(tmp_path):
     if not can_seal():
         pytest.skip("network namespaces are not permitted here")

@@ -201,4 +201,4 @@ def test_help_imports_no_model_game_or_plotting_library():
 
 def test_list_shows_agents_suites_and_options(tmp_path):
     shown = command("list", cwd=tmp_path).stdout
-    assert all(word in shown for word in ("langmem", "top_k: 5", "treasure_hunter", "distance"))
+    assert all(word in shown for word in ("langmem", "max_turns: 4", "treasure_hunter", "distance"))

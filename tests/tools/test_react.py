@@ -1,15 +1,16 @@
 """LangMem's loop with a model that misbehaves."""
 
 import itertools
+import re
 
 import pytest
 from fakes import WordEmbedder, harness
 from scripted import call, say, text_of, tools_of
 
-from twagents import Situation, Step
+from twagents import Recalled, Situation, Step
 from twagents.agents.langmem import LangMem
 from twagents.models.chat import MeteredChat
-from twagents.trace.events import Recall, ToolUse
+from twagents.trace.events import Recall, ToolUse, Write
 
 NOW = Situation("Find the key.", "A hall.", ("look", "go east"))
 MALFORMED = {"tool_calls": [{"function": {"name": "search_memory", "arguments": "{oops"}}]}
@@ -94,6 +95,47 @@ def test_a_fact_can_be_replaced_once_a_search_has_found_it(server):
         True,
     ]
     assert [item.text for item in langmem.contents()] == [new]
+
+
+def test_a_watched_step_can_update_a_fact_and_delete_one(server):
+    old, new, other = "The key is in the jar.", "The key is in the box.", "A cat is here."
+    server.model = replying(
+        call("manage_memory", content=old),
+        call("manage_memory", content=other),
+        call("manage_memory", content=new, replaces=old),
+        call("manage_memory", content="It left.", replaces=other, delete=True),
+        call("manage_memory", content="It left.", replaces=old),
+    )
+    langmem, events = agent(server, stores=("semantic",))
+    for number in range(5):
+        langmem.observe(Step(number, None, "Something happens.", watched=True))
+    assert old in text_of(server.requests[2])
+    assert langmem.contents() == [Recalled(new, (2,))]
+    actions = [it.action for it in events if isinstance(it, Write)]
+    assert actions == ["create", "create", "update", "delete"]
+    assert [it.failed for it in events if isinstance(it, ToolUse)] == [False] * 4 + [True]
+
+
+def test_the_manager_can_update_a_fact_and_delete_one(server):
+    def known(body):
+        return re.search(r"[0-9a-f-]{36}", text_of(body))[0]
+
+    patch = {"op": "replace", "path": "/content", "value": "A cellar."}
+    langmem, events = agent(server, control="static", stores=("semantic",))
+    held = []
+    for number, server.model in enumerate(
+        [
+            lambda body: call("Fact", content="A hall."),
+            lambda body: call(
+                "PatchDoc", json_doc_id=known(body), planned_edits="", patches=[patch]
+            ),
+            lambda body: call("RemoveDoc", json_doc_id=known(body)),
+        ]
+    ):
+        langmem.observe(Step(number, None, "Something happens."))
+        held.append([item.text for item in langmem.contents()])
+    assert held == [["A hall."], ["A cellar."], []]
+    assert [it.action for it in events if isinstance(it, Write)] == ["create", "update", "delete"]
 
 
 def test_a_manager_whose_repair_gets_plain_text_saves_nothing_and_plays_on(server):

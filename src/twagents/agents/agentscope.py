@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 from langchain_core.embeddings import Embeddings
 from pydantic import Field, SecretStr
 
-from twagents.agents.baseline import WithMemory
 from twagents.agents.budget import RecallBudget, labelled
 from twagents.agents.library import importing
-from twagents.agents.mem0 import Infer, Mem0, TopK
+from twagents.agents.mem0 import Infer, Mem0
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.agents.turns import SILENCE, Turns
+from twagents.memory.ranking import TopK, most_items
 from twagents.models.gateway import Gateway, open_gateway
 from twagents.models.meter import Meter
 from twagents.protocols import Recalled, Situation, Step
@@ -42,15 +42,14 @@ class AgentScope:
             Field(description="who saves and searches: the middleware, the model, or both"),
         ] = "both",
         infer: Infer = True,
-        top_k: TopK = 5,
+        top_k: TopK = None,
         max_turns: Annotated[int, Field(ge=1, le=100, description="replies a decision")] = 4,
     ) -> None:
         self._prompter, self._recorder = prompter, recorder
-        self._answering, self._top_k = WithMemory(self, meter, prompter), top_k
         self._by_tools = mode != "static_control"
-        self._memory = Mem0(gateway, embedder, recorder, scope, infer)
+        self._memory = Mem0(gateway, embedder, recorder, scope, infer, top_k)
         self.contents, self.load = self._memory.contents, self._memory.load
-        self._client = _Client(self._memory, recorder, automatic=mode != "agent_control")
+        self._client = _Client(self._memory, recorder, top_k, automatic=mode != "agent_control")
         self._turns = Turns(meter, recorder, max_turns, self._review)
         own = cleanup.enter_context(open_gateway(meter, embedder, self._turns))
         self._loop = cleanup.enter_context(asyncio.Runner())
@@ -63,7 +62,7 @@ class AgentScope:
             from agentscope.model import OpenAIChatModel
             from agentscope.tool import Toolkit
 
-        middleware = Mem0Middleware(user_id=scope, client=self._client, mode=mode, top_k=top_k)
+        middleware = Mem0Middleware(user_id=scope, client=self._client, mode=mode)
         toolkit = Toolkit(self._loop.run(middleware.list_tools()))
         self._model = OpenAIChatModel(
             OpenAICredential(api_key=SecretStr(own.api_key), base_url=own.base_url),
@@ -91,17 +90,22 @@ class AgentScope:
             self._watch()
 
     def act(self, situation: Situation) -> str:
-        if situation.is_question:  # Its own loop would store the question and the reply.
-            return self._answering.act(situation)
-        step, self._unanswered = situation.window[-1], None
         words = ACTING if self._by_tools else ""
         system, user = self._prompter.messages(situation, (), words, searching=self._by_tools)
-        self._turns.decide(step.as_text(), user["content"], situation.commands)
+        if situation.is_question:
+            self._watch()
+            step, withheld = None, "add_memory"
+        else:
+            step, withheld, self._unanswered = situation.window[-1], "", None
+        text = step.as_text() if step else situation.query
+        self._turns.decide(text, user["content"], situation.commands, withheld)
         self._client.begin(step, (situation, self._prompter.budget(situation)))
-        return self._reply(system["content"], step)
+        return self._reply(system["content"], text)
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self._memory.search(situation.query, situation, self._top_k)
+        """What the middleware finds before a reply."""
+        self._watch()
+        return self._memory.recall(situation)
 
     def save(self, folder: Path) -> None:
         self._watch()
@@ -117,15 +121,15 @@ class AgentScope:
         if step and step.as_text():
             self._turns.watch(step.as_text(), "add_memory" if self._by_tools else "")
             self._client.begin(step, None)
-            self._reply(f"{self._prompter.instructions} {_WATCHING}", step)
+            self._reply(f"{self._prompter.instructions} {_WATCHING}", step.as_text())
 
-    def _reply(self, system: str, step: Step) -> str:
+    def _reply(self, system: str, message: str) -> str:
         # An agent keeps its whole history. A new one has only the window, which is in the prompt.
         self._agent = self._new_agent(system)
 
         async def reply() -> Any:
             with reporting(self._recorder):
-                return await self._agent.reply(self._new_message(step.as_text()))
+                return await self._agent.reply(self._new_message(message))
 
         text = self._loop.run(reply()).get_text_content()
         if self._client.failure:
@@ -140,12 +144,16 @@ class AgentScope:
 class _Client:
     """What the middleware takes for mem0: the same `Memory`, traced and held to the budget."""
 
-    def __init__(self, memory: Mem0, recorder: Recorder, *, automatic: bool) -> None:
+    def __init__(
+        self, memory: Mem0, recorder: Recorder, top_k: int | None, *, automatic: bool
+    ) -> None:
+        self._top_k = top_k
         self._memory, self._recorder, self._automatic = memory, recorder, automatic
         self.failure: Exception | None = None
         """Kept, because the middleware would only log it."""
 
-    def begin(self, step: Step, decision: tuple[Situation, RecallBudget] | None) -> None:
+    def begin(self, step: Step | None, decision: tuple[Situation, RecallBudget] | None) -> None:
+        """Without a step it is a question, and nothing is stored."""
         self._step, self._decision, self._opening = step, decision, self._automatic
 
     async def search(self, query: str, *, filters: Any, top_k: int) -> list[str]:
@@ -154,6 +162,7 @@ class _Client:
             return []
         situation, budget = self._decision
         query, source = (situation.query, "recall") if opening else (query, "search_memory")
+        top_k = most_items(self._top_k, budget.left) if opening else top_k
         if not query.strip() or top_k < 1:
             raise ValueError("give words to search for, and a limit of 1 or more.")
         try:
@@ -166,6 +175,8 @@ class _Client:
         return [labelled(item) for item in sorted(found, key=lambda item: item.steps)]
 
     async def add(self, messages: list[Any], *, user_id: str, infer: bool = True) -> dict[str, Any]:
+        if self._step is None:
+            return {"results": []}
         said = [it for it in messages if it["content"].strip() not in ("", SILENCE)]
         if not said:
             raise ValueError("there is nothing to save.")

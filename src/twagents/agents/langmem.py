@@ -1,6 +1,7 @@
 """LangMem's episodic and semantic memory, behind tools in a ReAct loop."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +12,7 @@ from pydantic import Field
 
 from twagents.agents.budget import RecallBudget, in_time_order
 from twagents.agents.prompt import ACTING, Prompter
-from twagents.memory.ranking import Cutoff
+from twagents.memory.ranking import Cutoff, TopK
 from twagents.memory.semantic import WHAT_TO_KEEP, SemanticMemory
 from twagents.memory.store import StoreMemory, indexed_store
 from twagents.models.meter import Meter
@@ -20,7 +21,10 @@ from twagents.tools.react import ReactLoop
 from twagents.tools.tool import BadCallError, Tool
 from twagents.trace.recorder import Recorder
 
-_WATCHING = "For now you only watch. Save what this step says, so that you can use it later."
+_WATCHING = (
+    "For now you only watch. Save what this step says, so that you can use it later. "
+    "If it makes a saved fact outdated, give that fact as `replaces`."
+)
 _NOTHING = "Nothing new was found."
 
 
@@ -42,8 +46,8 @@ class LangMem:
             tuple[Literal["episodic", "semantic"], ...],
             Field(min_length=1, description="the memories that it has"),
         ] = ("episodic", "semantic"),
-        top_k: Annotated[int, Field(ge=1, le=1000, description="items a search returns")] = 5,
-        cutoff: Cutoff = 0.75,
+        top_k: TopK = None,
+        cutoff: Cutoff = 0.0,
         max_turns: Annotated[int, Field(ge=1, le=100, description="model calls a decision")] = 4,
     ) -> None:
         self._prompter, self._cutoff = prompter, cutoff
@@ -64,14 +68,17 @@ class LangMem:
         if self._facts and self._automatic:
             self._facts.remember(step)
         if self._facts and self._by_tools and step.watched:
+            related = self._facts.related(step)
+            saved = "\n".join(["Saved facts:", *related, "", "New step:", ""]) if related else ""
             messages = [
                 {"role": "system", "content": f"{self._prompter.instructions} {_WATCHING}"},
-                {"role": "user", "content": step.as_text()},
+                {"role": "user", "content": saved + step.as_text()},
             ]
-            self._loop.one_turn(messages, self._saving_tool(self._facts, []))
+            self._loop.one_turn(messages, self._saving_tool(self._facts, related))
 
     def act(self, situation: Situation) -> str:
         budget = self._prompter.budget(situation)
+        situation = replace(situation, memory_tokens=budget.left)
         recalled = []
         if self._automatic:
             recalled = budget.recall(lambda: self.recall(situation), situation.query)
@@ -114,7 +121,8 @@ class LangMem:
             tools = []
             if facts and self._by_tools:
                 about = "the facts that you saved"
-                tools.append(searching("search_memory", about, lambda q: facts.search(q, cutoff)))
+                search = partial(facts.search, cutoff=cutoff, memory_tokens=budget.left)
+                tools.append(searching("search_memory", about, search))
                 if not situation.is_question:
                     tools.append(self._saving_tool(facts, found_facts))
             if episodes and self._by_tools:
@@ -126,16 +134,26 @@ class LangMem:
         return offer
 
     def _saving_tool(self, facts: SemanticMemory, found: list[str]) -> Tool:
-        """A model invents any argument that it cannot know, so `replaces` waits for a search."""
+        """A model invents any argument that it cannot know, so it may name only facts in view."""
 
-        def run(content: str, replaces: str | None = None) -> str:
-            if replaces is not None and replaces not in found:
+        def run(content: str, replaces: str | None = None, delete: bool = False) -> str:
+            if replaces not in found and (replaces is not None or delete is True):
                 raise BadCallError('"replaces" must be the text of a fact that you found.')
-            facts.write(content, self._now, replaces)
+            if replaces is not None and delete is True:
+                facts.forget(replaces)
+            else:
+                facts.write(content, self._now, replaces)
             if replaces is not None:
                 found.remove(replaces)
-            return "Saved."
+            return "Deleted." if delete is True else "Saved."
 
-        replaces = {"type": "string", "description": "An outdated fact that you found, in full."}
-        optional = {"replaces": replaces} if found else {}
-        return Tool("manage_memory", f"Save {WHAT_TO_KEEP}.", "content", run, optional)
+        optional = {
+            "replaces": {
+                "type": "string",
+                "description": "An outdated fact that you found, in full.",
+            },
+            "delete": {"type": "boolean", "description": "Delete that fact, and save nothing."},
+        }
+        return Tool(
+            "manage_memory", f"Save {WHAT_TO_KEEP}.", "content", run, optional if found else {}
+        )

@@ -5,12 +5,22 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
 from twagents.models.gateway import Gateway
+from twagents.protocols import Step
 from twagents.trace.library_log import listen_to
 
+WHAT_TO_EXTRACT = (
+    "The messages are steps of a history: a game's commands and answers, or turns of a "
+    "conversation. Record what each says about people, things and places: where something is, "
+    "its properties, what was done and what worked. Keep every name that tells a thing or a "
+    "place from another. Record no question as a fact."
+)
+"""For a library whose own extraction prompt is about a user's personal facts."""
+START = datetime(2026, 1, 1, tzinfo=UTC)
 _IMPORTING = threading.RLock()
 
 
@@ -29,10 +39,19 @@ def importing(logger: str, home_variable: str = "") -> Iterator[None]:
         listen_to(logger)
 
 
-def openai_client(gateway: Gateway) -> Any:
+def time_of(step: Step) -> datetime:
+    """Its own time, or else a minute a step. The real clock would measure the model's speed."""
+    if not step.time:
+        return START + timedelta(minutes=step.number)
+    time = datetime.fromisoformat(step.time)
+    # Steps of one time would come back in any order.
+    return time.replace(tzinfo=time.tzinfo or UTC) + timedelta(milliseconds=step.number)
+
+
+def openai_client(gateway: Gateway, *, asynchronous: bool = False) -> Any:
     import openai
 
     # The meter has the run's own time-out and retries. A second try would be paid twice.
-    return openai.OpenAI(
+    return (openai.AsyncOpenAI if asynchronous else openai.OpenAI)(
         base_url=gateway.base_url, api_key=gateway.api_key, timeout=None, max_retries=0
     )

@@ -112,7 +112,7 @@ class McpMemory:
             if (settings := server.model_dump_json()) not in _checked:
                 _check_stores_are_apart(server)
                 _checked.add(settings)
-        self._session = _Session(server)
+        self._session = Session(server)
         if about := self._session.client.server_info:
             recorder.note("mcp_server", server=about.name, version=about.version)
 
@@ -130,7 +130,7 @@ class McpMemory:
         self._session.close()
 
 
-class _Session:
+class Session:
     """One connection with a store of its own, and for a command, one process."""
 
     def __init__(self, server: _Server) -> None:
@@ -157,13 +157,11 @@ class _Session:
 
     def store(self, step: Step) -> None:
         values = {"text": step.as_text(), "step": step.number, "time": step.time}
-        self._call(self._server.store, values)
+        self.call(self._server.store, values)
 
     def search(self, query: str, memory_tokens: int) -> list[str]:
         search, limit = self._server.search, items_that_fit(memory_tokens)
-        result = self._call(
-            search, {"query": query, "limit": limit, "memory_tokens": memory_tokens}
-        )
+        result = self.call(search, {"query": query, "limit": limit, "memory_tokens": memory_tokens})
         if not search.results:
             return _texts(result)
         found = result.structured_content
@@ -232,7 +230,7 @@ class _Session:
             if lacking := [it for it in schema.get("required", ()) if it not in use.arguments]:
                 raise InputError(f"mcp: {place}: {use.tool} needs the argument {lacking[0]}.")
 
-    def _call(self, use: Store, values: dict[str, Any]) -> Any:
+    def call(self, use: Store, values: dict[str, Any]) -> Any:
         arguments = _filled(use.arguments, self._own | values)
         result = self._guarded(self._portal.call, self.client.call_tool, use.tool, arguments)
         if result.is_error:
@@ -265,15 +263,15 @@ def _check_stores_are_apart(server: _Server) -> None:
         str(10**6 + secrets.randbelow(10**6)),
     )
 
-    def finds(session: _Session) -> bool:
+    def finds(session: Session) -> bool:
         return any(answer in text for text in session.search(query, 512))
 
     def another_finds() -> bool:
-        with closing(_Session(server)) as other:
+        with closing(Session(server)) as other:
             return finds(other)
 
     try:
-        with closing(_Session(server)) as first:
+        with closing(Session(server)) as first:
             first.store(Step(0, None, f"The {query} is in box {answer}.", time="2026-01-01T00:00"))
             if not finds(first):
                 raise InputError(

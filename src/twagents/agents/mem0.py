@@ -1,12 +1,16 @@
 """mem0's `add` and `search`, on the run's model and embedder."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
-from twagents.agents.library import importing, openai_client
+from twagents.agents.library import WHAT_TO_EXTRACT, importing, openai_client
+from twagents.agents.registry import SPACY_MODEL
+from twagents.extras import library_versions
+from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import Gateway
 from twagents.protocols import Recalled, Situation, Step
@@ -15,7 +19,6 @@ from twagents.trace.library_log import reporting
 from twagents.trace.recorder import Recorder
 
 Infer = Annotated[bool, Field(description="mem0 has the model extract facts from what it is given")]
-TopK = Annotated[int, Field(ge=1, le=1000, description="items a search returns")]
 
 
 class Mem0:
@@ -28,35 +31,34 @@ class Mem0:
         recorder: Recorder,
         scope: str,
         infer: Infer = True,
-        top_k: TopK = 5,
+        top_k: TopK = None,
     ) -> None:
         self._recorder, self._scope, self._infer, self._top_k = recorder, scope, infer, top_k
         self._memory = _open(gateway, embedder)
-        self._step_of: dict[str, int] = {}
+        self._steps_of: dict[str, list[int]] = {}
+        self._id_of: dict[str, str] = {}
 
     def remember(self, step: Step) -> None:
         self.add([{"role": "user", "content": step.as_text()}], step.number)
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self.search(situation.query, situation, self._top_k)
+        most = most_items(self._top_k, situation.memory_tokens)
+        return self.search(situation.query, situation, most)
 
     def add(self, messages: list[dict[str, str]], step: int, infer: bool = True) -> dict[str, Any]:
-        infer = infer and self._infer
         with reporting(self._recorder):
-            try:
-                added = self._memory.add(messages, user_id=self._scope, infer=infer)
-            except (AttributeError, TypeError) as error:
-                if not infer:
-                    raise
-                # mem0 forgives broken JSON, but trips over JSON of another shape.
-                self._recorder.note("library_warning", logger="mem0", message=repr(error))
-                added = {"results": []}
-        for row in added["results"]:
-            self._step_of[row["id"]] = step
+            if infer and self._infer:
+                rows = self._extracted(messages)
+            else:
+                rows = [row for message in messages for row in self._stored(message)]
+        for row in rows:
+            self._id_of[row["memory"]] = row["id"]
+            if step not in (steps := self._steps_of.setdefault(row["id"], []))[-1:]:
+                steps.append(step)
             self._recorder.add(Write(store="mem0", text=row["memory"]))
-        if not added["results"]:
+        if not rows:
             self._recorder.note("nothing_extracted", step=step)
-        return added
+        return {"results": rows}
 
     def search(self, query: str, situation: Situation, top_k: int) -> list[Recalled]:
         in_view = {step.as_text() for step in situation.window}
@@ -65,22 +67,26 @@ class Mem0:
                 query, filters={"user_id": self._scope}, top_k=top_k + len(in_view)
             )
         rows = [row for row in found["results"] if row["memory"] not in in_view]
-        return [Recalled(row["memory"], (self._step_of[row["id"]],)) for row in rows[:top_k]]
+        return [Recalled(row["memory"], tuple(self._steps_of[row["id"]])) for row in rows[:top_k]]
 
     def contents(self) -> list[Recalled]:
-        return [Recalled(it.payload["data"], (self._step_of[it.id],)) for it in self._points()]
+        return [Recalled(it.payload["data"], tuple(self._steps_of[it.id])) for it in self._points()]
 
     def save(self, folder: Path) -> None:
-        points = [(it.id, it.vector, it.payload, self._step_of[it.id]) for it in self._points()]
+        points = [(*_saved(it), self._steps_of[it.id]) for it in self._points()]
         write_items(folder, "mem0", points)
+        store = self._memory.entity_store
+        entities, _ = store.client.scroll(store.collection_name, limit=10**9, with_vectors=True)
+        write_items(folder, "entities", list(map(_saved, entities)))
         # Extraction is shown the latest messages too.
         write_items(folder, "messages", self._memory.db.get_last_messages(self._session))
 
     def load(self, folder: Path) -> None:
-        for key, vector, payload, step in read_items(folder, "mem0"):
-            vector = vector[""] if isinstance(vector, dict) else vector
+        for key, vector, payload in read_items(folder, "entities"):
+            self._memory.entity_store.insert([vector], [payload], [key])
+        for key, vector, payload, steps in read_items(folder, "mem0"):
             self._memory.vector_store.insert([vector], [payload], [key])
-            self._step_of[key] = step
+            self._steps_of[key], self._id_of[payload["data"]] = steps, key
         for message in read_items(folder, "messages"):
             self._memory.db.save_messages([message], self._session)
 
@@ -93,10 +99,30 @@ class Mem0:
     def _session(self) -> str:
         return f"user_id={self._scope}"
 
+    def _extracted(self, messages: list[dict[str, str]]) -> list[dict[str, Any]]:
+        try:
+            return self._memory.add(messages, user_id=self._scope)["results"]
+        except (AttributeError, TypeError) as error:
+            # mem0 forgives broken JSON, but trips over JSON of another shape.
+            self._recorder.note("library_warning", logger="mem0", message=repr(error))
+            return []
+
+    def _stored(self, message: dict[str, str]) -> list[dict[str, Any]]:
+        """Only its extraction drops repeats, and copies of one text would fill the budget."""
+        if key := self._id_of.get(message["content"]):
+            return [{"id": key, "memory": message["content"], "event": "ADD"}]
+        return self._memory.add([message], user_id=self._scope, infer=False)["results"]
+
     def _points(self) -> list[Any]:
         """In the order in which they were added, since their ids are random."""
         store = self._memory.vector_store
-        return store.client.retrieve(store.collection_name, list(self._step_of), with_vectors=True)
+        return store.client.retrieve(store.collection_name, list(self._steps_of), with_vectors=True)
+
+
+def _saved(point: Any) -> tuple[str, list[float], dict[str, Any]]:
+    """Without its keyword vector, which `insert` makes again."""
+    vector = point.vector[""] if isinstance(point.vector, dict) else point.vector
+    return point.id, vector, point.payload
 
 
 def _open(gateway: Gateway, embedder: Embeddings) -> Any:
@@ -105,21 +131,30 @@ def _open(gateway: Gateway, embedder: Embeddings) -> Any:
     store = {"path": ":memory:", "embedding_model_dims": size}
     # mem0 imports its providers as it builds them.
     with importing("mem0", "MEM0_DIR"):
+        from bm25s.stopwords import STOPWORDS_EN_PLUS
+        from fastembed.sparse.bm25 import Bm25
         from mem0 import Memory
         from mem0.utils import spacy_models
 
-        # Else it would download a spaCy model, and it has no switch for that.
-        spacy_models._load_failed_full = spacy_models._load_failed_lemma = True
+        if not library_versions((SPACY_MODEL,))[SPACY_MODEL]:
+            # Else it would install the model in the middle of a run, and has no switch for that.
+            spacy_models._load_failed_full = spacy_models._load_failed_lemma = True
+        spacy_models.get_nlp_full()
+        spacy_models.get_nlp_lemma()
         memory = Memory.from_config(
             {
                 "llm": {"provider": "openai", "config": llm},
                 "embedder": {"provider": "langchain", "config": {"model": embedder}},
                 "vector_store": {"provider": "qdrant", "config": store},
                 "history_db_path": ":memory:",
+                "custom_instructions": WHAT_TO_EXTRACT,
             }
         )
-    # The same for a keyword model, which a plain install of mem0 does without as well.
-    memory.vector_store._bm25_encoder = False
+    # Its own keyword encoder, but for a download that holds only the stop words. If that failed,
+    # mem0 would search without keywords.
+    home = os.environ["MEM0_DIR"]
+    keywords = Bm25("Qdrant/bm25", home, specific_model_path=home, stopwords=set(STOPWORDS_EN_PLUS))
+    memory.vector_store._bm25_encoder = memory.entity_store._bm25_encoder = keywords
     # With OPENROUTER_API_KEY set, its own client would go there, past the meter.
     memory.llm.client.close()
     memory.llm.client = openai_client(gateway)

@@ -1,10 +1,14 @@
 """A Memorizz MemAgent on its filesystem provider."""
 
 import json
+import math
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from datetime import UTC, datetime
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,10 +16,11 @@ from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
 from twagents.agents.baseline import WithMemory
-from twagents.agents.library import importing, openai_client
-from twagents.agents.mem0 import TopK
+from twagents.agents.budget import cost
+from twagents.agents.library import START, importing, openai_client, time_of
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.agents.turns import SILENCE, Turns
+from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import open_gateway
 from twagents.models.meter import Meter
@@ -27,6 +32,9 @@ from twagents.trace.recorder import Recorder
 
 _embedder: ContextVar[Embeddings] = ContextVar("embedder")
 _CACHE_COUNTS = ("hits", "misses", "bypasses")
+_FEWEST = 5
+_CANDIDATES_AN_ITEM = 5 / 4
+"""As in its default policy."""
 _NO_RECALL = ("entity_memory_upsert", "context_window_stats_tool", "request_capability")
 
 
@@ -46,6 +54,37 @@ class _SeriesEmbedder:
         return {"provider": "twagents", "model": self.get_default_model()}
 
 
+def _provider(folder: Path) -> Any:
+    from memorizz.memory_provider.filesystem import FileSystemConfig, FileSystemProvider
+
+    class OnStepClock(FileSystemProvider):
+        """Keeps the steps' times, and hands them out as if the latest step were now."""
+
+        now = START
+
+        def store(self, *arguments: Any, memory_unit: Any = None, **options: Any) -> str:
+            if hasattr(memory_unit, "thread_id"):
+                memory_unit = memory_unit.model_copy(update={"timestamp": self.now.isoformat()})
+            return super().store(*arguments, memory_unit=memory_unit, **options)
+
+        def retrieve_by_query(self, *arguments: Any, **options: Any) -> Any:
+            rows = super().retrieve_by_query(*arguments, **options)
+            behind = datetime.now(UTC) - self.now
+            for row in rows or ():
+                for key in row.keys() & {"timestamp", "last_accessed_at"} if "role" in row else ():
+                    row[key] = (datetime.fromisoformat(row[key]) + behind).isoformat()
+            return rows
+
+        def touch_many(self, *arguments: Any, **options: Any) -> int:
+            """A search leaves no mark by itself, so that a question teaches nothing."""
+            return 0
+
+        def reinforce(self, ids: list[str]) -> None:
+            super().touch_many(ids, "conversation_memory", now=self.now)
+
+    return OnStepClock(FileSystemConfig(folder, use_faiss=False))
+
+
 class Memorizz:
     """Memorizz's MemAgent, which recalls earlier turns and has memory tools of its own."""
 
@@ -62,7 +101,7 @@ class Memorizz:
         semantic_cache: Annotated[
             bool, Field(description="answer a step like an earlier one with the same command")
         ] = False,
-        top_k: TopK = 5,
+        top_k: TopK = None,
         max_turns: Annotated[int, Field(ge=1, le=100, description="replies a decision")] = 4,
     ) -> None:
         self._embedder, self._prompter, self._recorder = embedder, prompter, recorder
@@ -79,6 +118,7 @@ class Memorizz:
 
     def observe(self, step: Step) -> None:
         self._watch()
+        self._store.now = time_of(step)
         self._seen_at.setdefault(_key(step.as_text()), []).append(step.number)
         self._unanswered = step
         if step.watched:
@@ -106,10 +146,10 @@ class Memorizz:
         return "" if reply == SILENCE else reply
 
     def recall(self, situation: Situation) -> list[Recalled]:
+        if situation.is_question:
+            self._watch()
         with self._calling():
-            # It leaves out what the current thread has said, and with no thread that is everything.
-            self._agent._resolve_execution_state(self._scope, "question")
-            return self._search(situation.query, self._scope, user_id="player")
+            return list(self._search(situation, situation.memory_tokens))
 
     def contents(self) -> list[Recalled]:
         from memorizz import MemoryType
@@ -146,7 +186,6 @@ class Memorizz:
             from memorizz.embeddings import set_global_embedding_manager
             from memorizz.llms.openai import OpenAI
             from memorizz.memagent.builders import MemAgentBuilder
-            from memorizz.memory_provider.filesystem import FileSystemConfig, FileSystemProvider
 
         routed: Any = _SeriesEmbedder()
         set_global_embedding_manager(routed)
@@ -154,24 +193,15 @@ class Memorizz:
         model = OpenAI(gateway.api_key, gateway.model, gateway.base_url, self._context)
         model.client.close()
         model.client = self._client
-        policy = {
-            "candidate_limit": self._top_k,
-            "max_items": self._top_k,
-            "max_chars_per_item": None,
-            # Its recency is by the clock, which would make results depend on the model's speed.
-            "scoring": {"alpha_recency": 0},
-        }
         with self._calling(settle=False), importing("memorizz"):
+            self._store = _provider(self._folder)
             agent: Any = (
                 MemAgentBuilder()
                 .with_name(self._scope)
                 .with_instruction(f"{self._prompter.instructions} {ACTING * self._tools}".strip())
                 .with_model(model)
-                .with_memory_provider(
-                    FileSystemProvider(FileSystemConfig(self._folder, use_faiss=False))
-                )
+                .with_memory_provider(self._store)
                 .with_memory_ids(self._scope)
-                .with_retrieval_policy(policy)
                 .with_semantic_cache(self._cached, scope="local")
                 .with_max_steps(self._max_turns + 1)
                 .as_ephemeral()
@@ -183,7 +213,7 @@ class Memorizz:
                 agent.tool_manager.remove_tool(name)
             agent._build_llm_tools = lambda *query, **scope: None
         # It has no hook between recall and prompt, and it refuses prompts that do fit the model.
-        self._build_context, agent._build_context = agent._build_context, self._bounded_context
+        agent._build_context = self._bounded_context
         agent._fit_prompt = lambda messages, tools: messages
 
     @contextmanager
@@ -204,20 +234,68 @@ class Memorizz:
         return {"memory_id": self._scope, "user_id": "player", "thread_id": f"step-{step.number}"}
 
     def _watch(self) -> None:
-        step, self._unanswered = self._unanswered, None
-        if step:
-            with self._calling():
-                self._agent._record_interaction(step.as_text(), "", **self._scopes(step))
+        """Stores the turn of a step that gets no reply, as `run` would: rated and embedded."""
+        from memorizz.memagent.utils.importance import ImportanceRater
 
-    def _search(self, query: str, *scopes: Any, **options: Any) -> list[Recalled]:
-        found = self._build_context(query, *scopes, **options)
-        rows = sorted(found.get("retrieved_memories", []), key=lambda row: -row["scoring"]["score"])
-        profiles = map(self._profile, found.get("entity_memory_profiles", []))
-        return [self._item(text) for text in (*(row["text"] for row in rows), *profiles)]
+        step, self._unanswered = self._unanswered, None
+        if step and (text := step.as_text()).strip():
+            turn = {
+                "role": "user",
+                "content": text,
+                "timestamp": self._store.now.isoformat(),
+                "importance": ImportanceRater().rate(text, role="user")[0],
+                "embedding": self._embedder.embed_query(text),
+                "agent_id": self._agent.agent_id,
+            }
+            self._store.store(turn | self._scopes(step), "conversation_memory")
+
+    def _search(self, situation: Situation, tokens: int | None) -> dict[Recalled, str]:
+        """Best first, each with the id of its turn.
+
+        It weighs recency against relevance among all that it is asked for, so asking for more
+        than fits would let in late turns that have nothing to do with the query.
+        """
+        from memorizz import MemoryType
+
+        agent, scope = self._agent, {"memory_id": self._scope, "user_id": "player"}
+        entities = agent.entity_memory_manager.build_context_with_diagnostics(
+            situation.query, **scope
+        )
+        profiles = {self._item(self._profile(it)): "" for it in entities["profiles"]}
+        nearest = agent.memory_manager.retrieve_relevant_memories(
+            situation.query, MemoryType.CONVERSATION_MEMORY, limit=sys.maxsize, **scope
+        )
+        if self._top_k or tokens is None:
+            return profiles | self._ranked(nearest[: most_items(self._top_k, None)])
+        totals = accumulate(cost(self._item(row["content"])) for row in nearest)
+        fitting = sum(1 for _ in takewhile(lambda total: total <= tokens, totals))
+        count = max(_FEWEST, math.ceil(fitting * _CANDIDATES_AN_ITEM))
+        # It drops near duplicates, which leaves room for more.
+        while sum(map(cost, found := self._ranked(nearest[:count]))) <= tokens and nearest[count:]:
+            count = math.ceil(count * 1.5)
+        return profiles | found
+
+    def _ranked(self, turns: list[dict[str, Any]]) -> dict[Recalled, str]:
+        from memorizz.memagent.utils.context_dedup import dedupe_and_select
+
+        rows = dedupe_and_select(
+            [("episodic", turn) for turn in turns],
+            scoring=self._agent.retrieval_scoring,
+            max_items=len(turns),
+            max_chars_per_item=None,
+        )
+        rows.sort(key=lambda row: -row["scoring"]["score"])
+        return {self._item(row["text"]): row["id"] for row in rows}
 
     def _bounded_context(self, query: str, *scopes: Any, **options: Any) -> dict[str, Any]:
-        asked = self._situation.query
-        found = self._budget.recall(lambda: self._search(asked, *scopes, **options), asked)
+        situation, ids = self._situation, {}
+
+        def search() -> list[Recalled]:
+            ids.update(self._search(situation, self._budget.left))
+            return list(ids)
+
+        found = self._budget.recall(search, situation.query)
+        self._store.reinforce([ids[item] for item in found if ids.get(item)])
         kept = sorted(found, key=_last_step)
         rows = [
             {"source": f"step {it.steps[-1]}" if it.steps else "memory", "text": it.text}

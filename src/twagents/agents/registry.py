@@ -4,13 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from twagents.extras import library_versions
 from twagents.trace.conditions import Role
 
+SPACY_MODEL = "en_core_web_sm"
 _ROOM_FOR_A_DECISION = 1024
 # Fixed prompts with their tools, by `count_tokens`. A test measures them again.
 _MEMENTO_TOKENS = 140
 _EXTRACTION_TOKENS = 8550
 _AGENTSCOPE_TOKENS = 480
+_GRAPHITI_TOKENS = 2500
 _MEMORIZZ_TOKENS = 5650
 _MEMORIZZ_BARE_TOKENS = 3700
 
@@ -50,10 +53,16 @@ class BuiltIn:
     """Raise it when the agent's prompts or behaviour change. Runs of another version refuse it."""
     libraries: tuple[str, ...] = ()
     """Distributions whose versions can change its results."""
+    optional: tuple[str, ...] = ()
+    """Those that it uses only if they are installed."""
     budget: Literal["ignored", "on_recall", "on_storing"] = "on_recall"
     """Where `memory_tokens` comes in. A memory that stores by it plays each budget apart."""
     defaults_in_format_1: Mapping[str, Any] = field(default_factory=dict)
     """Those that have changed since. A run that began in format 1 keeps them."""
+    fault_in_format_1: str = ""
+    """What has since been corrected. A run that played it in format 1 cannot continue with it."""
+    without_model: str = ""
+    """The options with which it needs no model to remember."""
     folders: tuple[str, ...] = ()
     """Options that name a folder, relative to the experiment file's, which is their default."""
     extra: str = ""
@@ -66,11 +75,10 @@ class BuiltIn:
 def _langmem(options: Mapping[str, Any]) -> Needs:
     # The manager gets three tries at a valid call; the agent gets one turn.
     saving = {"agent": 1, "static": 3, "both": 4}[options["control"]]
-    return Needs(
-        tools=True,
-        decision_calls=options["max_turns"],
-        step_calls=saving if "semantic" in options["stores"] else 0,
-    )
+    needs = Needs(tools=True, decision_calls=options["max_turns"], step_calls=saving)
+    if "semantic" in options["stores"]:
+        return needs
+    return replace(needs, step_calls=0, remark="no extraction")
 
 
 def _memento(options: Mapping[str, Any]) -> Needs:
@@ -80,9 +88,11 @@ def _memento(options: Mapping[str, Any]) -> Needs:
 
 
 def _mem0(options: Mapping[str, Any]) -> Needs:
+    plain = [] if library_versions((SPACY_MODEL,))[SPACY_MODEL] else ["no spaCy model"]
     if options["infer"]:
-        return Needs(json_mode=True, context=_EXTRACTION_TOKENS, step_calls=1)
-    return Needs(remark="no extraction")
+        remark = ", ".join(plain)
+        return Needs(json_mode=True, context=_EXTRACTION_TOKENS, step_calls=1, remark=remark)
+    return Needs(remark=", ".join(["no extraction", *plain]))
 
 
 def _agentscope(options: Mapping[str, Any]) -> Needs:
@@ -106,6 +116,14 @@ def _memorizz(options: Mapping[str, Any]) -> Needs:
     return Needs(context=_MEMORIZZ_BARE_TOKENS, remark="no tools")
 
 
+def _graphiti(options: Mapping[str, Any]) -> Needs:
+    if options["infer"]:
+        return Needs(json_mode=True, context=_GRAPHITI_TOKENS, step_calls=None)
+    return Needs(remark="no extraction, no graph")
+
+
+_LANGMEM_FAULT = "LangMem could update no fact on a watched step, nor fill its budget"
+_MEM0_FAULT = "mem0 ran without its keyword search and without instructions for the task"
 _NO_MODEL = Needs(model=False, decision_calls=0)
 
 BUILT_IN = {
@@ -119,7 +137,10 @@ BUILT_IN = {
     "langmem": BuiltIn(
         "agents.langmem:LangMem",
         _langmem,
+        version=2,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
+        fault_in_format_1=_LANGMEM_FAULT,
+        without_model="stores: [episodic]",
         licence="MIT",
     ),
     "summary": BuiltIn("agents.summary:Summary", Needs(step_calls=1), budget="on_storing"),
@@ -131,23 +152,47 @@ BUILT_IN = {
     "mem0": BuiltIn(
         "agents.mem0:Mem0",
         _mem0,
+        version=2,
         libraries=("mem0ai", "qdrant-client", "fastembed"),
+        optional=(SPACY_MODEL,),
+        fault_in_format_1=_MEM0_FAULT,
+        without_model="infer: false",
         extra="mem0",
         licence="Apache-2.0",
     ),
     "agentscope": BuiltIn(
         "agents.agentscope:AgentScope",
         _agentscope,
+        version=2,
         libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
+        optional=(SPACY_MODEL,),
+        fault_in_format_1=_MEM0_FAULT,
+        without_model="mode: static_control, infer: false",
         extra="agentscope",
         licence="Apache-2.0",
     ),
     "memorizz": BuiltIn(
         "agents.memorizz:Memorizz",
         _memorizz,
+        version=2,
         libraries=("memorizz", "fastembed"),
+        fault_in_format_1="Memorizz ran without its recency score",
         extra="memorizz",
         licence="PolyForm-Noncommercial-1.0.0",
+    ),
+    "graphiti": BuiltIn(
+        "agents.graphiti:Graphiti",
+        _graphiti,
+        libraries=("graphiti-core", "kuzu", "fastembed"),
+        without_model="infer: false",
+        extra="graphiti",
+        licence="Apache-2.0",
+    ),
+    "mempalace": BuiltIn(
+        "agents.mempalace:MemPalace",
+        libraries=("mempalace", "mcp", "chromadb", "fastembed"),
+        extra="mempalace",
+        licence="MIT",
     ),
     "mcp": BuiltIn(
         "agents.mcp:McpMemory",

@@ -67,7 +67,7 @@ class AgentSpec:
     @property
     def runs_apart(self) -> bool:
         """Each instance starts a process or a session, which is not the memory's time."""
-        return bool(self.factory.python) or self.name == "mcp"
+        return bool(self.factory.python) or self.built_in.extra in ("mcp", "mempalace")
 
     @property
     def stores_by_budget(self) -> bool:
@@ -103,7 +103,7 @@ class AgentSpec:
         """The distributions whose versions can change its results."""
         source = self.factory
         if self.name in BUILT_IN or source.file or source.python or not source.module:
-            return self.built_in.libraries
+            return (*self.built_in.libraries, *self.built_in.optional)
         return tuple(packages_distributions().get(source.module.partition(".")[0], ()))
 
     def build(self, offered: services.Services) -> Agent:
@@ -113,7 +113,8 @@ class AgentSpec:
         offered.cleanup.callback(loop.close)
         made = loop.result_of(factory(**arguments(factory, self.options) | asked))
         is_agent = _is_agent(made)
-        made = made if is_agent else _as_memory(made)
+        top_k = 5 if offered.began_with_format == 1 else None
+        made = made if is_agent else _as_memory(made, top_k)
         if self.name not in BUILT_IN:
             made = Awaiting(made, loop)
         return made if is_agent else WithMemory(made, offered.meter, offered.prompter)
@@ -221,15 +222,15 @@ def _is_memory(it: Any) -> bool:
     return hasattr(it, "remember") and hasattr(it, "recall")
 
 
-def _as_memory(made: Any) -> Any:
+def _as_memory(made: Any, top_k: int | None) -> Any:
     if _is_memory(made):
         return made
     if adapter := _adapter_for(type(made)):
-        return adapter(made)
+        return adapter(made, top_k)
     raise TypeError(f"{type(made).__name__} needs remember and recall, or observe and act.")
 
 
-def _adapter_for(kind: type) -> Callable[[Any], Any] | None:
+def _adapter_for(kind: type) -> Callable[[Any, int | None], Any] | None:
     from langchain_core.vectorstores import VectorStore
     from langgraph.store.base import BaseStore
 

@@ -32,14 +32,15 @@ class Turns:
         """Starts a watched step: one turn in which only `tool` can be called, or else no call."""
         self._step, self._prompt, self._tool = step, step, tool
         self._commands: tuple[str, ...] = ()
-        self._left = 1
+        self._left, self._withheld = 1, ""
         self._final = None if tool else SILENCE
         self._open: dict[str, ToolCall] = {}
         self._shown: dict[str, str] = {}
 
-    def decide(self, step: str, prompt: str, commands: tuple[str, ...]) -> None:
+    def decide(self, step: str, prompt: str, commands: tuple[str, ...], withheld: str = "") -> None:
+        """Starts a decision, in which the tool `withheld` is not offered."""
         self.watch(step)
-        self._prompt, self._commands = prompt, commands
+        self._prompt, self._commands, self._withheld = prompt, commands, withheld
         self._left, self._final = self._max_turns, None
 
     @property
@@ -71,7 +72,8 @@ class Turns:
         if self._tool:
             tools = [tool for tool in request.tools if tool["function"]["name"] == self._tool]
         elif request.tools:
-            tools = [*(request.tools if self._left else []), ACT_TOOL.schema()]
+            own = [tool for tool in request.tools if tool["function"]["name"] != self._withheld]
+            tools = [*(own if self._left else []), ACT_TOOL.schema()]
         else:
             tools = []
         return replace(request, tools=tools, must_call=bool(tools), commands=self._commands)

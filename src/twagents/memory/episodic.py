@@ -12,16 +12,16 @@ from twagents.memory.ranking import (
     bm25,
     centred_similarity,
     fused,
+    most_items,
     near_best,
     spread,
 )
 from twagents.memory.saved import read_items, write_items
 from twagents.memory.vectors import VectorIndex
 from twagents.models.embedder import Embedder
-from twagents.protocols import Recalled, Situation, Step, items_that_fit
+from twagents.protocols import Recalled, Situation, Step
 
 _CANDIDATES = 50
-_WITHOUT_A_BUDGET = 5
 _Value = TypeVar("_Value")
 
 
@@ -64,9 +64,7 @@ class EpisodicMemory:
         if not self._texts:
             return []
         in_view = {step.as_text() for step in situation.window}
-        top_k = self._top_k or _WITHOUT_A_BUDGET
-        if not self._top_k and situation.memory_tokens is not None:
-            top_k = items_that_fit(situation.memory_tokens)
+        top_k = most_items(self._top_k, situation.memory_tokens)
         queries = [situation.goal, situation.observation] if self._apart else [situation.query]
         found = [self._relevance(it, in_view, top_k) if it.strip() else {} for it in queries]
         first = found[0]

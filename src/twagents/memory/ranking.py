@@ -6,12 +6,23 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import Field
 
+from twagents.protocols import items_that_fit
+
 Scores = dict[int, float]
 """By the number of the text."""
 Cutoff = Annotated[
     float, Field(ge=0, le=1, description="share of the best score that an item needs; 0 keeps all")
 ]
+TopK = Annotated[
+    int | None, Field(ge=1, le=1000, description="items a search returns; unset fills the budget")
+]
 _Item = TypeVar("_Item")
+_WITHOUT_A_BUDGET = 5
+
+
+def most_items(top_k: int | None, memory_tokens: int | None) -> int:
+    """How many items to ask a search for: `top_k`, or else enough to fill the budget."""
+    return top_k or (_WITHOUT_A_BUDGET if memory_tokens is None else items_that_fit(memory_tokens))
 
 
 def centred_similarity(query: Sequence[float], vectors: Mapping[int, np.ndarray]) -> Scores:

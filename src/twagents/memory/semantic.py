@@ -8,7 +8,7 @@ from langchain_core.messages import HumanMessage
 from langmem import create_manage_memory_tool, create_memory_manager, create_search_memory_tool
 from pydantic import BaseModel, Field
 
-from twagents.memory.ranking import near_best
+from twagents.memory.ranking import most_items, near_best
 from twagents.memory.saved import read_items, write_items
 from twagents.memory.store import all_items, indexed_store
 from twagents.models.embedder import Embedder
@@ -18,6 +18,8 @@ from twagents.trace.library_log import listen_to, reporting
 from twagents.trace.recorder import Recorder
 
 WHAT_TO_KEEP = "what the game told you: where things are, their properties, and what works on them"
+_RELATED = 5
+"""As in LangMem's own store manager."""
 _NAMESPACE = ("facts",)
 
 
@@ -31,13 +33,14 @@ class SemanticMemory:
     """Facts, object properties and affordances in a LangGraph store.
 
     `remember` has LangMem's manager extract them, and needs a model. `write` takes them as given.
+    With `top_k=None` it fills the budget.
     """
 
     def __init__(
         self,
         model: BaseChatModel | None = None,
         embedder: Embeddings | None = None,
-        top_k: int = 5,
+        top_k: int | None = 5,
         recorder: Recorder | None = None,
     ) -> None:
         self._model, self._top_k, self._recorder = model, top_k, recorder
@@ -59,8 +62,9 @@ class SemanticMemory:
             self._model,
             schemas=[Fact],
             instructions=f"You keep the memory of a text game's player. Record {WHAT_TO_KEEP}.",
+            enable_deletes=True,
         )
-        related = {self._ids[fact.text]: fact.text for fact in self.search(step.as_text())}
+        related = {self._ids[text]: text for text in self.related(step)}
         existing = [(key, Fact(content=text)) for key, text in related.items()]
         try:
             with reporting(self._recorder or Recorder()) as warnings:
@@ -74,18 +78,33 @@ class SemanticMemory:
         for _ in warnings:
             self._failed("LangMem dropped a change that it could not apply.")
         for key, fact in extracted:
-            text = fact.content.strip() if isinstance(fact, Fact) else ""
-            if text and text != related.get(key):
-                self.write(text, step.number, replaces=related.get(key))
+            old = related[key] if related.get(key) in self._ids else None
+            if not isinstance(fact, Fact):
+                if old and type(fact).__name__ == "RemoveDoc":
+                    self.forget(old)
+            elif (text := fact.content.strip()) and text != related.get(key):
+                self.write(text, step.number, replaces=old)
+
+    def related(self, step: Step) -> list[str]:
+        """The facts that a step is most likely to outdate."""
+        return [text for text, _ in self._nearest(step.as_text(), _RELATED)]
 
     def write(self, text: str, step: int, replaces: str | None = None) -> None:
         """Saves a fact learnt at `step`, in place of the fact `replaces` if that is given."""
         if replaces is not None and replaces not in self._ids:
             raise ValueError("no such memory.")
-        if replaces is not None and replaces != text:
+        if replaces is None or replaces == text:
+            self._put(text, [step])
+            self._record(Write(store="semantic", text=text))
+            return
+        if text in self._ids:
             self.forget(replaces)
+        else:
+            self._ids[text] = self._ids.pop(replaces)
+            del self._written_at[replaces]
+            self._manage.invoke({"action": "update", "id": self._ids[text], "content": text})
         self._put(text, [step])
-        self._record(Write(store="semantic", action="update" if replaces else "create", text=text))
+        self._record(Write(store="semantic", action="update", text=text))
 
     def forget(self, text: str) -> None:
         # LangMem would report success for an id that it never had.
@@ -96,12 +115,12 @@ class SemanticMemory:
         self._record(Write(store="semantic", action="delete", text=text))
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self.search(situation.query)
+        return self.search(situation.query, memory_tokens=situation.memory_tokens)
 
-    def search(self, query: str, cutoff: float = 0.0) -> list[Recalled]:
-        arguments = {"query": query, "limit": self._top_k}
-        call = {"type": "tool_call", "id": "search", "name": self._search.name, "args": arguments}
-        found = [(it.value["content"], it.score) for it in self._search.invoke(call).artifact]
+    def search(
+        self, query: str, cutoff: float = 0.0, memory_tokens: int | None = None
+    ) -> list[Recalled]:
+        found = self._nearest(query, most_items(self._top_k, memory_tokens))
         return list(map(self._recalled, near_best(found, cutoff)))
 
     def contents(self) -> list[Recalled]:
@@ -114,6 +133,11 @@ class SemanticMemory:
     def load(self, folder: Path) -> None:
         for text, steps in read_items(folder, "semantic"):
             self._put(text, steps)
+
+    def _nearest(self, query: str, limit: int) -> list[tuple[str, float]]:
+        arguments = {"query": query, "limit": limit}
+        call = {"type": "tool_call", "id": "search", "name": self._search.name, "args": arguments}
+        return [(it.value["content"], it.score) for it in self._search.invoke(call).artifact]
 
     def _put(self, text: str, steps: list[int]) -> None:
         if text not in self._ids:

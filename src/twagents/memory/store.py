@@ -12,7 +12,7 @@ from langchain_core.vectorstores import VectorStore
 from langgraph.store.base import BaseStore, Item
 from langgraph.store.memory import InMemoryStore
 
-from twagents.memory.ranking import near_best
+from twagents.memory.ranking import most_items, near_best
 from twagents.memory.saved import read_items, write_items
 from twagents.protocols import Recalled, Situation, Step
 
@@ -61,9 +61,12 @@ def all_items(store: BaseStore, namespace: tuple[str, ...]) -> list[Item]:
 
 
 class StoreMemory(DistinctSteps):
-    """Each step in a LangGraph `BaseStore` with an embedding index, recalled by its search."""
+    """Each step in a LangGraph `BaseStore` with an embedding index, recalled by its search.
 
-    def __init__(self, store: BaseStore, top_k: int = 5) -> None:
+    With `top_k=None` it fills the budget.
+    """
+
+    def __init__(self, store: BaseStore, top_k: int | None = 5) -> None:
         if not getattr(store, "index_config", True):
             raise ValueError("the store has no embedding index, so it would ignore every query.")
         super().__init__()
@@ -76,10 +79,11 @@ class StoreMemory(DistinctSteps):
 
     def search(self, query: str, situation: Situation, cutoff: float = 0.0) -> list[Recalled]:
         in_view = {step.as_text() for step in situation.window}
-        found = self._store.search(self._namespace, query=query, limit=self._top_k + len(in_view))
+        most = most_items(self._top_k, situation.memory_tokens)
+        found = self._store.search(self._namespace, query=query, limit=most + len(in_view))
         ranked = [(it.value["content"], it.score) for it in found]
         texts = near_best([pair for pair in ranked if pair[0] not in in_view], cutoff)
-        return self._recalled(texts[: self._top_k])
+        return self._recalled(texts[:most])
 
     def contents(self) -> list[Recalled]:
         held = {item.value["content"] for item in all_items(self._store, self._namespace)}
@@ -100,7 +104,7 @@ def _key(text: str) -> str:
 class VectorStoreMemory(DistinctSteps):
     """Each step in a LangChain `VectorStore`, recalled by its similarity search."""
 
-    def __init__(self, store: VectorStore, top_k: int = 5) -> None:
+    def __init__(self, store: VectorStore, top_k: int | None = 5) -> None:
         super().__init__()
         self._store, self._top_k = store, top_k
         self._ids: list[str] = []
@@ -109,15 +113,16 @@ class VectorStoreMemory(DistinctSteps):
         in_view = {step.as_text() for step in situation.window}
         wanted = self._seen_at.keys() - in_view
         texts: list[str] = []
-        limit = self._top_k + len(in_view)
+        most = most_items(self._top_k, situation.memory_tokens)
+        limit = most + len(in_view)
         # The store may serve other episodes too, and stores agree on no way to filter.
-        while len(texts) < min(self._top_k, len(wanted)):
+        while len(texts) < min(most, len(wanted)):
             found = self._store.similarity_search(situation.query, k=limit)
             texts = [it for it in dict.fromkeys(doc.page_content for doc in found) if it in wanted]
             if len(found) < limit:
                 break
             limit *= 4
-        return self._recalled(texts[: self._top_k])
+        return self._recalled(texts[:most])
 
     def contents(self) -> list[Recalled]:
         held = set(self._seen_at)

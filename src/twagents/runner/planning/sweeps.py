@@ -94,9 +94,11 @@ def _reading(spec: AgentSpec, experiment: Experiment) -> AgentSpec:
     if experiment.exact:
         spec = spec.read_exactly()
     if spec.needs.model and experiment.model.provider == "none":
+        options = spec.built_in.without_model
         raise InputError(
             f"{spec.label} needs a language model to remember, and `model` is none. Name a model "
             "and add `reader: exact` (or --model NAME --reader exact), or leave it out."
+            + (f" It needs none as {{name: {spec.name}, {options}}}." if options else "")
         )
     return spec
 

@@ -50,6 +50,7 @@ class Player:
             secrets=secrets,
             question=lambda: self.question,
             exact=self.spec.exact,
+            began_with_format=self._setup.began_with_format,
             cleanup=self._cleanup,
         )
         with self._starting_or_ending():

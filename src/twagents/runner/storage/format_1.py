@@ -64,7 +64,7 @@ def description(old: dict[str, Any], now: dict[str, Any], name: Any, spec: Agent
 
 def refuse_if_corrected(spec: AgentSpec, record: Experiment, folder: RunFolder, code: bool) -> None:
     """Results that came from a fault must not mix with new ones. Some can still be replayed."""
-    factory, fault = spec.factory.load(), ""
+    factory, fault = spec.factory.load(), spec.built_in.fault_in_format_1
     methods = ("remember", "recall", "observe", "act", "contents", "save", "load")
     if any(inspect.iscoroutinefunction(getattr(factory, it, None)) for it in methods):
         fault = "its async methods were never awaited"

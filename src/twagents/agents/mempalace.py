@@ -1,0 +1,80 @@
+"""MemPalace, through its own MCP server.
+
+In our process it would take one embedder for all episodes, and leave lock files in the home folder.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from twagents.agents.mcp import McpMemory, Session, ToolError
+from twagents.memory.ranking import TopK, most_items
+from twagents.memory.store import DistinctSteps
+from twagents.models.gateway import Gateway
+from twagents.protocols import Recalled, Situation
+
+_MOST_RESULTS = 100
+_LONGEST_QUERY = 200
+"""Of a longer query its server keeps one sentence, seldom the goal's."""
+_DRAWER = {"wing": "history", "room": "steps", "content": "{text}"}
+
+
+class MemPalace(DistinctSteps):
+    """MemPalace: each step is filed as it is, and found by meaning and by keywords."""
+
+    def __init__(self, gateway: Gateway, scratch: Path, top_k: TopK = None) -> None:
+        super().__init__()
+        self._top_k = top_k
+        self._text_of: dict[str, str] = {}
+        self._server = McpMemory.check_options(
+            {
+                "command": [sys.executable, "-m", "mempalace.mcp_server", "--palace", "palace"],
+                "cwd": scratch,
+                "env": {
+                    "HOME": "{scratch}",
+                    "MEMPALACE_EMBEDDING_MODEL": "openai-compat",
+                    "MEMPALACE_EMBEDDING_API_URL": gateway.base_url,
+                    "MEMPALACE_EMBEDDING_API_KEY": gateway.api_key,
+                    "MEMPALACE_EMBEDDING_API_MODEL": gateway.model,
+                    "no_proxy": "*",
+                },
+                "store": {"tool": "mempalace_add_drawer", "arguments": _DRAWER},
+                "search": {
+                    "tool": "mempalace_search",
+                    "arguments": {"query": "{query}", "limit": "{limit}"},
+                },
+                "url": None,
+                "headers": None,
+            }
+        )
+        self._session = Session(self._server)
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        if not self._text_of:
+            return []
+        in_view = {step.as_text() for step in situation.window}
+        most = most_items(self._top_k, situation.memory_tokens)
+        limit = min(most + len(in_view), _MOST_RESULTS)
+        found = self._call(self._server.search, query=situation.query[:_LONGEST_QUERY], limit=limit)
+        # A long step is filed in parts, and each part names the whole step's drawer.
+        hits = [(hit["text"], self._text_of[hit["drawer_id"]]) for hit in found["results"]]
+        return [
+            Recalled(text, tuple(self._seen_at[step])) for text, step in hits if step not in in_view
+        ][:most]
+
+    def contents(self) -> list[Recalled]:
+        return self._recalled(self._text_of.values())
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _put(self, text: str) -> None:
+        if content := text.replace("\0", "").strip():  # It refuses a NUL, and an empty text.
+            self._text_of[self._call(self._server.store, text=content)["drawer_id"]] = text
+
+    def _call(self, use: Any, **values: Any) -> dict[str, Any]:
+        answer = json.loads(self._session.call(use, values).content[0].text)
+        if answer.get("error"):
+            raise ToolError(f"{use.tool} failed: {answer['error']}")
+        return answer
