@@ -64,6 +64,11 @@ class Recalled:
     steps: tuple[int, ...] = ()
 
 
+def named_steps(steps: tuple[int, ...]) -> tuple[int, ...]:
+    """Those that a text's label names in a prompt: the first and the last two."""
+    return steps if len(steps) <= 3 else (steps[0], *steps[-2:])
+
+
 def items_that_fit(memory_tokens: int) -> int:
     """More recalled steps than a budget can hold, as each one's label alone takes six tokens."""
     return memory_tokens // 6 + 1

@@ -85,7 +85,7 @@ class FullHistory(WithMemory):
         if self._exact and not self._history_tokens and situation.is_question:
             # Listed at every question, the steps would make the trace grow with their square.
             self._recorder.add(Recall(every_step=True, tokens=self._tokens))
-            return ()
+            return self.contents()
         tokens = (self._history_tokens or self._tokens) if self._exact else self._room(situation)
         budget = self._prompter.budget(situation, tokens)
         kept = budget.recall(lambda: self.contents()[::-1], "")

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable
 from twagents.agents.quoting import ShownSteps
 from twagents.models.meter import Meter
 from twagents.models.tokens import count_tokens, first_tokens
-from twagents.protocols import Recalled, Situation
+from twagents.protocols import Recalled, Situation, named_steps
 from twagents.trace.events import Item, Recall
 from twagents.trace.recorder import Recorder
 from twagents.trace.text import encodable
 
-_STEPS_NAMED = 3
 _LONGEST_TOKEN = 100
 
 
@@ -34,9 +33,9 @@ def labelled(item: Recalled) -> str:
     """An item as it stands in a prompt."""
     if not item.steps:
         return f"- {item.text}"
-    steps = [str(number) for number in item.steps]
-    if len(steps) > _STEPS_NAMED:
-        steps = [steps[0], "...", *steps[1 - _STEPS_NAMED :]]
+    steps = [str(number) for number in named_steps(item.steps)]
+    if len(steps) < len(item.steps):
+        steps.insert(1, "...")
     return f"[step {', '.join(steps)}] {item.text}"
 
 
@@ -64,15 +63,22 @@ class RecallBudget:
         self.dropped = 0
 
     def recall(
-        self, search: Callable[[], Iterable[str | Recalled]], query: str, source: str = "recall"
+        self,
+        search: Callable[[], Iterable[str | Recalled]],
+        query: str,
+        source: str = "recall",
+        share: int | None = None,
     ) -> list[Recalled]:
-        """Runs `search`, traces it, and returns its best items that fit and are not yet shown."""
+        """Runs `search`, traces it, and returns its best items that fit and are not yet shown.
+
+        With a `share`, only the best item may take more than that of what is left.
+        """
         started, before = self._meter.clock(), self.left
         with self._recorder.remembering():
             items = as_items(search())
         seconds = self._meter.clock() - started
         fresh = [it for it in dict.fromkeys(items) if it not in self._shown and not self._shows(it)]
-        kept = self._fit(fresh)
+        kept = self._fit(fresh, 0 if share is None else self.left - share)
         self._shown.update(fresh[: len(kept)])
         self.dropped = len(fresh) - len(kept)
         self._recorder.add(
@@ -93,7 +99,7 @@ class RecallBudget:
             return (item.steps[-1], item.text) in self._in_view
         return any(item.text == text for _, text in self._in_view)
 
-    def _fit(self, items: list[Recalled]) -> list[Recalled]:
+    def _fit(self, items: list[Recalled], reserved: int) -> list[Recalled]:
         kept: list[Recalled] = []
         for item in map(self._steps.labelled, items) if self._steps else items:
             if len(item.text) > self.left * _LONGEST_TOKEN or cost(item) > self.left:
@@ -101,6 +107,8 @@ class RecallBudget:
                 if not kept and (start := self._start_of(item)):
                     self.left -= cost(start)
                     kept.append(start)
+                break
+            if kept and cost(item) > self.left - reserved:
                 break
             self.left -= cost(item)
             kept.append(item)

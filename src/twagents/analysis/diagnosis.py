@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from twagents.analysis.quest_causes import quest_cause
 from twagents.reader import Verdict
 from twagents.reader.readings import KNOWN, Decision, decisions
 from twagents.reader.words import spaced
@@ -40,10 +41,11 @@ class Diagnosis:
 
 
 def diagnose(trace: Trace) -> Diagnosis:
-    """For a probe. One that was asked at several budgets is diagnosed at the largest."""
+    """For a probe or a quest. A probe that was asked at several budgets is diagnosed at the largest."""
     start = trace.start
-    found = decisions(trace) if start.evidence else ()
-    decision = max(found, key=lambda each: each.answer.memory_tokens, default=None)
+    if not start.evidence:
+        return Diagnosis(cause=quest_cause(trace))
+    decision = max(decisions(trace), key=lambda each: each.answer.memory_tokens, default=None)
     if decision is None:
         return Diagnosis()
     if trace.end.status == "crashed":

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from twagents.analysis import play
 from twagents.analysis.diagnosis import diagnose
 from twagents.trace.events import Call, Contents, Played, Recall, Remember, ToolUse
 from twagents.trace.files import Trace
@@ -67,6 +68,7 @@ COLUMNS = {
     "seconds": "float64",
     "reason": "object",
     "trace": "object",
+    **play.COLUMNS,
 }
 
 
@@ -127,7 +129,7 @@ def episode_row(trace: Trace) -> dict[str, Any]:
         row[f"{purpose}_calls"] = len(own)
         row[f"{purpose}_input_tokens"] = _total(call.input_tokens for call in own)
         row[f"{purpose}_output_tokens"] = _total(call.output_tokens for call in own)
-    return row | asdict(diagnose(trace))
+    return row | play.measures(trace) | asdict(diagnose(trace))
 
 
 def _total(amounts: Iterable[float | None]) -> float | None:

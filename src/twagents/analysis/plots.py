@@ -18,6 +18,7 @@ from twagents.analysis import plot_style as style
 from twagents.analysis import recalled, recalled_verdict, summary, wording
 from twagents.analysis.comparisons import limit
 from twagents.analysis.diagnosis import CAUSES
+from twagents.analysis.house_map import house_map
 from twagents.analysis.runs import Runs
 
 _FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}
@@ -339,4 +340,4 @@ def _rows_axes(axes: Axes, labels: list[str], measure: str) -> None:
 
 PLOTS: dict[str, Callable[[Runs], Figure | None]] = {
     plot.__name__: plot for plot in (budgets, ranking, dials, suites, tradeoff, causes, progress)
-}
+} | {"map": house_map}

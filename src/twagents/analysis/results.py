@@ -11,6 +11,7 @@ from twagents.analysis import (
     episodes,
     export,
     questions,
+    quests,
     recalled,
     recalled_verdict,
     summary,
@@ -18,6 +19,7 @@ from twagents.analysis import (
 )
 from twagents.analysis.comparisons import comparisons
 from twagents.analysis.headlines import headlines
+from twagents.analysis.house_map import house_map
 from twagents.analysis.pages import render
 from twagents.analysis.plots import PLOTS
 from twagents.analysis.runs import Runs
@@ -39,6 +41,8 @@ _TABLES: dict[str, Callable[["Analysis"], pd.DataFrame]] = {
     "costs": lambda it: summary.costs(it.runs),
     "causes": lambda it: summary.causes(it.runs),
     "dials": lambda it: summary.dials(it.runs),
+    "play": lambda it: quests.play(it.runs),
+    "play_causes": lambda it: quests.causes(it.runs),
 }
 
 
@@ -151,6 +155,21 @@ class Results:
         """Win rates at each value of every option that varies within a suite."""
         return self._table("dials")
 
+    def play(self) -> pd.DataFrame:
+        """For each agent and suite of free play, its wins, steps and measures of play."""
+        return self._table("play")
+
+    def play_causes(self) -> pd.DataFrame:
+        """For each agent and suite of free play, how many quests failed for each cause."""
+        return self._table("play_causes")
+
+    def map(self, game: str) -> Figure:
+        """Each agent's path through the house of one game, which is named as in `episodes`."""
+        figure = house_map(self._analysis.runs, game)
+        if figure is None:
+            raise InputError(f"{game} shows no room, so it has no map.")
+        return figure
+
     def verdict(self) -> str:
         """Which memory wins, by how much and at what cost, in plain sentences."""
         analysis = self._analysis
@@ -164,7 +183,7 @@ class Results:
         return [name for name, draw in PLOTS.items() if draw(self._analysis.runs) is not None]
 
     def plot(self, name: str) -> Figure:
-        """One of `budgets`, `ranking`, `dials`, `suites`, `tradeoff`, `causes` and `progress`."""
+        """One of `budgets`, `ranking`, `dials`, `suites`, `tradeoff`, `causes`, `progress`, `map`."""
         if name not in PLOTS:
             raise InputError(unknown("plot", name, PLOTS))
         figure = PLOTS[name](self._analysis.runs)

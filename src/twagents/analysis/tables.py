@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from twagents.analysis import wording
+from twagents.analysis import quests, wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.headlines import LARGEST_TESTED
 from twagents.analysis.recalled import unclear
@@ -14,6 +14,7 @@ from twagents.analysis.runs import Runs
 from twagents.analysis.wording import NOTHING, amount, duration, percent, with_interval
 
 _Cells = dict[str, Callable[[Any], str]]
+_OF_PLAY = ("play", "play_causes")
 _WORDS = frozenset(
     {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}
 )
@@ -48,7 +49,7 @@ def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
 
     kind = name.removesuffix("_by_suite").removeprefix("shared_")
     cells: _Cells = {}
-    if kind != name or kind in ("headlines", "causes", "dials", "recalled_comparisons"):
+    if kind != name or kind in ("headlines", "causes", "dials", "recalled_comparisons", *_OF_PLAY):
         cells["Suite"] = lambda row: row.suite
     if kind.endswith("comparisons"):
         cells |= {"Ahead": lambda row: title(row.agent), "Behind": lambda row: title(row.other)}
@@ -205,7 +206,33 @@ def _dials(numbers: pd.DataFrame) -> _Cells:
     return {"Dial": lambda row: row.dial, "Value": lambda row: str(row.value)} | _won(numbers)
 
 
+def _play(numbers: pd.DataFrame) -> _Cells:
+    cells: _Cells = {
+        "Win rate (95%)": lambda row: with_interval(row.win_rate, row.win_low, row.win_high),
+        "Steps (95%)": lambda row: (
+            f"{row.steps:.0f} ({row.steps_low:.0f}\N{EN DASH}{row.steps_high:.0f})"
+        ),
+        "Times the walkthrough": _count("steps_ratio"),
+        "Progress": lambda row: percent(row.progress),
+        "Rooms entered again": _count("rooms_reentered"),
+        "Failed commands sent again": _count("failed_again"),
+    }
+    if numbers.recipe_reread.notna().any():
+        cells["Recipe read again"] = _count("recipe_reread")
+    if numbers.unread.notna().any():
+        cells["Recalled text unread"] = lambda row: percent(row.unread)
+    return cells
+
+
+def _play_causes(numbers: pd.DataFrame) -> _Cells:
+    cells: _Cells = {"Won": lambda row: f"{row.wins:,}/{row.episodes:,}"}
+    found = {cause: words for cause, words in quests.CAUSES.items() if numbers[cause].any()}
+    return cells | {words.capitalize(): _count(cause) for cause, words in found.items()}
+
+
 _LAYOUTS = {
+    "play": _play,
+    "play_causes": _play_causes,
     "summary": _summary,
     "comparisons": _comparisons,
     "recalled_comparisons": _recalled_comparisons,

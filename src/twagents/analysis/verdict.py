@@ -262,7 +262,7 @@ class _GroupVerdict:
         if len(failures := frame.cause.dropna()):
             cause = failures.mode().iloc[0]
             count = f"{(failures == cause).sum():,} of {len(failures):,}"
-            yield f"Its most common failure on probes: {CAUSES[cause]} ({count})."
+            yield f"Its most common failure: {CAUSES[cause]} ({count})."
 
     def _difference(self, row: Any) -> str:
         agent, other = (self._runs.agents[name].title for name in (row.agent, row.other))

@@ -53,7 +53,11 @@ class Start(BaseModel):
     """The largest, in a history whose questions are asked at several budgets."""
     reader: Literal["model", "exact"] = "model"
     """With `exact`, the memory is read and no answer is asked for."""
+    rule_player: bool = False
+    """The rule player chose the commands. A `model` then only served the memory."""
     evidence: Evidence | None = None
+    walkthrough: tuple[str, ...] | None = None
+    """In free play of a game that is no probe, the game's own solution."""
     conditions: Conditions | None = None
     """Format 1 lacks them: see `conditions.recorded_conditions`."""
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
+from twagents.reader.quest import QUESTS
 from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEntry, Mode
 from twagents.runner.planning.sweeps import agents_of, by_budget
 from twagents.suites import SUITES, GameSpec, plan_worlds
@@ -99,7 +100,7 @@ def make_plan(
         with at(f"games[{number}]"):
             labels = _labels(entry, agents, left_out)
             _add_series(series, entry, experiment, labels)
-            _check_players(entry, [agents[label] for label in labels])
+            _check_players(entry, [agents[label] for label in labels], experiment.commands)
     plan = Plan(experiment, agents, list(series.values()), began)
     if len(experiment.budgets) > 1:
         _split_by_budget(plan)
@@ -166,13 +167,20 @@ def _labels(entry: GameEntry, agents: dict[str, AgentSpec], left_out: Collection
     return list(dict.fromkeys(label for name in wanted for label in by_entry[name.casefold()]))
 
 
-def _check_players(entry: GameEntry, agents: list[AgentSpec]) -> None:
+def _check_players(entry: GameEntry, agents: list[AgentSpec], commands: str) -> None:
     is_free = entry.mode == "free" or not isinstance(SUITES[entry.suite], HasHistories)
-    if is_free and (read := [it.entry for it in agents if it.exact]):
+    if not is_free or not (read := [it.entry for it in agents if it.exact]):
+        return
+    if entry.suite not in QUESTS:
         raise InputError(
-            f"{read[0]} needs a model to choose its commands in free play of {entry.suite}, and "
-            "the exact reader only reads questions. Name a model with `reader: model`, or play "
-            "a guided probe or a history."
+            f"with no model to choose for {read[0]}, the rule player does, and it cannot play "
+            f"{entry.suite} freely. It plays {', '.join(QUESTS)}. Name a model with "
+            "`reader: model`, or play a guided probe or a history."
+        )
+    if commands != "listed":
+        raise InputError(
+            f"the rule player chooses among the listed commands, and `commands` is {commands}. "
+            "Leave that out, or name a model with `reader: model`."
         )
 
 

@@ -20,6 +20,7 @@ class GameLoop:
     secrets: Secrets
     player: Player
     rules: Rules
+    repeat: int = 0
     number: int = 0
     """Of the next step."""
 
@@ -55,7 +56,7 @@ class GameLoop:
         question = turn
         restarts = self.rules.on_loss == "restart" and not self.secrets.evidence
         for count in range(1, steps + 1):
-            turn = self.game.step(self.player.act(self._situation(turn)))
+            turn = self.game.step(self._choose(self._situation(turn), count))
             if turn.prose and not self.rules.quote_prose:
                 turn = replace(turn, command="", observation=NO_COMMAND)
             if guided and not turn.outcome:
@@ -70,6 +71,11 @@ class GameLoop:
             if again:
                 turn = self._open()
         return _status(turn)
+
+    def _choose(self, situation: Situation, count: int) -> str:
+        if not self.player.spec.exact:
+            return self.player.act(situation)
+        return self.player.by_rules(situation, f"{self.episode.spec.name} {self.repeat} {count}")
 
     def _situation(self, turn: Turn) -> Situation:
         commands = turn.commands if self.rules.commands == "listed" else ()

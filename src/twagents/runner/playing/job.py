@@ -110,8 +110,8 @@ class JobPlayer:
         listed = self._rules.commands == "listed" and episode.mode == "free"
         with Game(built.path, list_commands=listed) as game:
             start.goal, end.max_score = game.goal, game.max_score
-            player = self._ready(episode, built.secrets, start)
-            loop = GameLoop(game, episode, built.secrets, player, self._rules, self._step)
+            player, repeat = self._ready(episode, built.secrets, start), self._play.job.repeat
+            loop = GameLoop(game, episode, built.secrets, player, self._rules, repeat, self._step)
             status = loop.play()
         self._step = loop.number
         return status
@@ -132,10 +132,9 @@ class JobPlayer:
                 snapshot.unpack(self._memory, folder)
                 player.for_memory(lambda: player.memory.load(folder))
         assert player.agent is not None
-        player.working, start.remark = (
-            WorkingMemory(self._spec.window),
-            self._spec.remark_on(player.agent),
-        )
+        player.working = WorkingMemory(self._spec.window)
+        if not start.rule_player:  # It bounds any agent's recall, and has no prompt but its own.
+            start.remark = self._spec.remark_on(player.agent)
         return player
 
     def _carry_over(self, episode: Episode) -> None:

@@ -52,12 +52,17 @@ class Setup:
     def start(self, job: Job, episode: Episode, game: BuiltGame | History) -> Start:
         agent, spec = self.agents[job.label], episode.spec
         conditions = self.conditions.get(job.label)
+        by_rules = agent.exact and episode.mode == "free"
+        remarks = ["rule player" if by_rules else "", agent.needs.remark]
+        solution = None if isinstance(game, History) or game.secrets.evidence else game.secrets
         return Start(
             agent=job.label,
             family=agent.family,
             role=agent.role,
             contestant=agent.name,
-            remark=agent.needs.remark,
+            remark=", ".join(filter(None, remarks)),
+            rule_player=by_rules,
+            walkthrough=solution.walkthrough if solution else None,
             model=self.connection.settings.shown_name if agent.needs.model else None,
             suite=spec.suite,
             game=spec.name,

@@ -9,6 +9,7 @@ from twagents.agents.baseline import Baseline
 from twagents.agents.budget import as_items
 from twagents.agents.prompt import Prompter
 from twagents.agents.quoting import ShownSteps
+from twagents.agents.rule_player import command_for
 from twagents.agents.services import Services
 from twagents.agents.spec import AgentSpec, memory_of
 from twagents.errors import InputError
@@ -102,21 +103,30 @@ class Player:
 
         return ask(self._meter, checked)
 
+    def by_rules(self, situation: Situation, seed: str) -> str:
+        """The rule player's command, with the agent as its memory."""
+        agent = self._readable()
+        return ask(self._meter, lambda: command_for(situation, agent, self._prompter, seed))
+
     def read(self, situation: Situation) -> None:
         """Traces what the memory would put into the prompt, and asks for no answer."""
-        agent: Any = self._built()
+        agent = self._readable()
         if isinstance(agent, Baseline):
             ask(self._meter, lambda: agent.read(situation))
-        elif hasattr(agent, "recall"):
+        else:
             budget = self._prompter.budget(situation)
             ask(
                 self._meter, lambda: budget.recall(lambda: agent.recall(situation), situation.query)
             )
-        else:
+
+    def _readable(self) -> Any:
+        agent = self._built()
+        if not isinstance(agent, Baseline) and not hasattr(agent, "recall"):
             raise InputError(
                 f"{self.spec.label} is a whole agent with no `recall`, so it cannot be scored "
-                "on a question that no model answers."
+                "where no model answers."
             )
+        return agent
 
     def list_contents(self, *, items: bool) -> None:
         if hasattr(self.memory, "contents"):

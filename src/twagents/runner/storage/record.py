@@ -5,7 +5,7 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from twagents.agents import keys
+from twagents.agents import keys, rule_player
 from twagents.agents.fingerprint import source_digests
 from twagents.agents.options import as_json
 from twagents.agents.registry import BUILT_IN
@@ -128,9 +128,12 @@ class Record:
     def _recorded(self, agents: dict[str, Any]) -> dict[str, Any]:
         experiment = self._plan.experiment
         repositories = (experiment.model.model, experiment.embedder.model, TOKENIZER)
+        revisions = {it: REVISIONS[it] for it in repositories if it in REVISIONS}
+        if experiment.exact and any(it.mode == "free" for it in self._plan.episodes()):
+            revisions["rule player"] = str(rule_player.VERSION)
         return {
             "began_with_format": self._plan.began_with_format,
-            "revisions": {it: REVISIONS[it] for it in repositories if it in REVISIONS},
+            "revisions": revisions,
             "agents": agents,
         }
 

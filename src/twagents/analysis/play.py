@@ -1,0 +1,131 @@
+"""Measures of one episode of free play. They are the same for a model and for the rule player."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from twagents.reader.quest import FloorPlan, Unread, is_cooking, is_refusal, parts_of, read_recipe
+from twagents.trace.events import Item, Played, Recall
+from twagents.trace.files import Trace
+
+COLUMNS = {
+    "rule_player": "bool",
+    "progress": "float64",
+    "walkthrough_steps": "Int64",
+    "moves": "Int64",
+    "rooms_reentered": "Int64",
+    "failed_again": "Int64",
+    "recipe_reread": "Int64",
+    "unread": "float64",
+}
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a step left the player."""
+
+    step: Played
+    room: str | None
+    came_from: str | None
+    """The room that this step left, if it left one."""
+    way: str | None
+    """The direction that its command names."""
+
+
+def measures(trace: Trace) -> dict[str, Any]:
+    """None where a measure does not apply."""
+    start = trace.start
+    row = dict.fromkeys(COLUMNS) | {"rule_player": start.rule_player}
+    if start.mode != "free" or not start.scored or trace.end.status == "error":
+        return row
+    path = list(positions(trace))
+    readings = sum(shows_recipe(it.step) for it in path)
+    return row | {
+        "progress": _progress(trace, path),
+        "walkthrough_steps": len(start.walkthrough) if start.walkthrough else None,
+        "moves": sum(it.came_from is not None for it in path),
+        "rooms_reentered": _rooms_reentered(path),
+        "failed_again": _failed_again(path),
+        "recipe_reread": max(0, readings - 1) if is_cooking(start.goal) else None,
+        "unread": _unread(trace) if start.rule_player else None,
+    }
+
+
+def positions(trace: Trace) -> Iterator[Position]:
+    room = None
+    for step in trace.of(Played):
+        said = next(iter(parts_of(text_of(step))), None)
+        before, room = room, (said and said.room) or room
+        moved = step.by != "game" and room != before
+        yield Position(step, room, before if moved else None, said.went if said else None)
+
+
+def floor_plan(path: Sequence[Position]) -> FloorPlan:
+    plan = FloorPlan()
+    for it in path:
+        if it.came_from and it.way:
+            plan.add_walk(it.came_from, it.way, it.room, it.step.number)
+    return plan
+
+
+def text_of(step: Played) -> str:
+    return f"> {step.command}\n{step.observation}" if step.command else step.observation
+
+
+def has_failed(step: Played) -> bool:
+    return step.invalid or (step.by != "game" and is_refusal(step.observation))
+
+
+def shows_recipe(step: Played) -> bool:
+    return "Ingredients:" in step.observation and bool(
+        read_recipe([step.observation.casefold()], ()).ingredients
+    )
+
+
+def of_this_game(trace: Trace, items: Sequence[Item]) -> list[Item]:
+    """Without those from earlier games of a series, whose text is in other traces."""
+    first = next((it.number for it in trace.events if isinstance(it, Played)), 0)
+    return [it for it in items if not it.steps or it.steps[-1] >= first]
+
+
+def _progress(trace: Trace, path: Sequence[Position]) -> float | None:
+    end, walkthrough = trace.end, trace.start.walkthrough
+    if end.status in ("won", "crashed"):
+        return float(end.status == "won")
+    if end.max_score > 1:
+        return min(1, max([0, end.score, *(it.step.score for it in path)]) / end.max_score)
+    if not walkthrough or not path:
+        return None
+    # The game's one point comes at the end, so the way there has to stand in for a score.
+    ways = [said.went for it in walkthrough for said in parts_of(f"> {it}") if said.went]
+    plan, room, followed = floor_plan(path), path[0].room, 0
+    for way in ways:
+        if not room or not (room := plan.leads_to[room].get(way)):
+            break
+        followed += 1
+    return followed / (len(ways) + 1)
+
+
+def _rooms_reentered(path: Sequence[Position]) -> int:
+    seen, count = set(), 0
+    for it in path:
+        count += it.came_from is not None and it.room in seen
+        seen.add(it.room)
+    return count
+
+
+def _failed_again(path: Sequence[Position]) -> int:
+    """A second try that works, as after opening a door, is no fault."""
+    failed = [
+        (it.room, it.step.command.casefold(), it.step.observation)
+        for it in path
+        if it.step.command and has_failed(it.step)
+    ]
+    return len(failed) - len(set(failed))
+
+
+def _unread(trace: Trace) -> float | None:
+    items = of_this_game(trace, [item for recall in trace.of(Recall) for item in recall.items])
+    unread = Unread(map(text_of, trace.of(Played)))
+    total = sum(len(it.text) for it in items)
+    return sum(unread.characters(it.text) for it in items) / total if total else None
