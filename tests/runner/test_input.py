@@ -48,7 +48,7 @@ def plan(folder, text, **flags):
         (CLEAN + "format: 3", "needs a newer twagents"),
         ("agents: [random]\ngames: [{suite: recal}]", 'games[0]: no suite "recal"'),
         ("agents: [random]\ngames: [{suite: recall, distance: []}]", "empty list"),
-        ("agents: [random]\ngames: [{suite: cooking, mode: guided}]", "only probes"),
+        ("agents: [random]\ngames: [{suite: simple, mode: guided}]", "only probes and cooking"),
         ("agents: [random]\ngames: [{suite: recall, agents: [x]}]", "no agent of this experiment"),
         ("agents: [random]\ngames: [recall, {suite: recall, mode: free}]", "in different ways"),
         ("agents: [random]\ngames: [{suite: files, path: none/*.z8}]", "none/"),

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from twagents.trace.events import Asked, Call, Contents, Event, Item, Played, Recall, ToolUse, Write
+from twagents.trace.events import Answer, Asked, Call, Contents, Event, Item, Played, Recall, ToolUse, Write
 
 _MOST_ITEMS = 12
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -26,12 +26,18 @@ class SideBySide:
         self._step: Played | None = None
         self._notes: list[Text] = []
         self._first = True
+        self._answer: str | None = None
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Played):
             self.flush()
             self._step = event
+        elif isinstance(event, Answer):
+            if self._answer:
+                self._notes.append(_outcome(event, self._answer))
         else:
+            if isinstance(event, Asked):
+                self._answer = event.question.answer
             self._notes += _notes(event)
 
     def flush(self) -> None:
@@ -47,10 +53,20 @@ class SideBySide:
             self._step, self._notes, self._first = None, [], False
 
 
+def _outcome(given: Answer, answer: str) -> Text:
+    if given.reply is None:
+        return plain(f"answer: {answer}", "yellow")
+    if given.choice == answer:
+        return plain(f"right: {answer}", "bold green")
+    return plain(f"wrong: it is {answer}", "bold red")
+
+
 def _notes(event: Event) -> list[Text]:
     match event:
         case Asked():
-            return [plain(f"question: {event.question.text}", "bold yellow")]
+            asked = plain(f"question: {event.question.text}", "bold yellow")
+            choices = event.question.choices
+            return [asked, plain(" | ".join(choices), "yellow")] if choices else [asked]
         case Write():
             return [plain(f"{event.action}d in {event.store} memory: {event.text}", "green")]
         case Recall():

@@ -11,6 +11,7 @@ from twagents.errors import InputError, at
 from twagents.game import Game
 from twagents.runner.overrides import choose
 from twagents.suites import SUITES
+from twagents.suites.registry import source_of
 from twagents.suites.suite import HasHistories
 from twagents.yamlfile import parse_yaml
 
@@ -36,7 +37,8 @@ def play_game(
     }
     if agent:
         return watch(experiment) != "error"
-    suite = SUITES.get(entry["suite"].lower())
+    mode = str(_options(options).get("mode")).lower()
+    suite = SUITES.get(source_of(entry["suite"].lower(), mode))
     if isinstance(suite, HasHistories) and not suite.is_probe:
         raise InputError(
             f"{game} holds histories, which nobody plays. Watch one with --agent recent."

@@ -69,6 +69,10 @@ def execute(
         from twagents.analysis import print_summary, write_episodes, write_report
 
         results = write_episodes(folder.path)
+        if chosen.origin == "quickstart":
+            from twagents.commands.decisions import print_decisions
+
+            print_decisions(results, screen)
         (show or print_summary)(results, screen)
         write_report(results)
     for problem in outcome.problems:

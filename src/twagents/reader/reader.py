@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from twagents.reader.claims import Claim, Verdict, Wanted
+from twagents.reader.house.quest import QuestReader
 from twagents.reader.house.reader import HouseReader
 from twagents.reader.marks import Mark, Stamp
 from twagents.reader.passage import Passage
 from twagents.reader.said import Said
 from twagents.reader.words import spaced, spaced_sentences
 from twagents.trace.events import Item
-from twagents.trace.evidence import Order, Question, Statement
+from twagents.trace.evidence import HouseFact, Order, Question, Statement
 
 _PASSAGES_KEPT = 4096
 _UNSURE = Mark.DOUBTED | Mark.DENIED
@@ -32,13 +33,13 @@ class Reader:
     def settles(self, question: Question, items: Iterable[Item]) -> Verdict:
         """An item's `steps` are its labels in the prompt."""
         if question.fact:
-            return self._house.settles(question.fact, items)
+            return self._of(question.fact).settles(question.fact, items)
         return _Inquiry(self, question, items).settles()
 
     def holds(self, question: Question, items: Iterable[Item]) -> Verdict:
         """Whether they have the evidence or the conclusion, whatever else they have."""
         if question.fact:
-            return self._house.settles(question.fact, items, disputes=False)
+            return self._of(question.fact).settles(question.fact, items, disputes=False)
         inquiry = _Inquiry(self, question, items)
         return max((min(map(inquiry.states, each)) for each in inquiry.ways), default=Verdict.NO)
 
@@ -48,6 +49,13 @@ class Reader:
         """Whether they make any one of these statements of the question."""
         inquiry = _Inquiry(self, question, items)
         return max(map(inquiry.states, statements), default=Verdict.NO)
+
+    def _of(self, fact: HouseFact) -> HouseReader:
+        return self._house if fact.house else self._quest
+
+    @cached_property
+    def _quest(self) -> QuestReader:
+        return QuestReader(self.said.steps)
 
     @cached_property
     def _house(self) -> HouseReader:

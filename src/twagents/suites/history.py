@@ -13,7 +13,7 @@ class History:
     questions: tuple[Question, ...]
     """In the order in which they are asked."""
     goal: str = ""
-    """Only a probe has a goal, the forms of its commands, and `evidence` for its one question."""
+    """A probe and a quest have one. Only a probe has `templates`, and `evidence` for its choice."""
     templates: tuple[str, ...] = ()
     evidence: Evidence | None = None
 

@@ -164,13 +164,16 @@ class Write(BaseModel):
 
 
 class Contents(BaseModel):
-    """What the memory held at the last decision. Absent if it cannot list its contents."""
+    """What the memory held at the last decision. Absent if it cannot list its contents.
+
+    Guided cooking also counts them before each decision.
+    """
 
     event: Literal["contents"] = "contents"
     count: int
     characters: int
     items: list[Item] | None = None
-    """Listed for probes only."""
+    """Listed for probes, and at the end of guided cooking."""
 
 
 class Note(BaseModel):

@@ -74,17 +74,23 @@ class Evidence(BaseModel):
 
 
 class HouseFact(BaseModel):
-    """What a question of the `house` suite asks, in the names that its houses use."""
+    """What a question of `house` or of guided cooking asks, in the names that houses use."""
 
     model_config = ConfigDict(frozen=True)
 
     house: str
+    """Empty in guided cooking, which has one house and does not name it."""
     relation: str
-    """One of `place`, `before`, `room`, `way`, `recipe`, `reaches`, `fails` and `kind`."""
+    """One of `place`, `before`, `room`, `way`, `recipe`, `reaches`, `fails` and `kind`.
+
+    Guided cooking has `missing`, `room`, `way`, `cut` and `cook`.
+    """
     subject: tuple[str, ...]
     """The names that the question gives."""
     value: tuple[str, ...]
     """The names that answer it. Empty if the history never shows them."""
+    offered: tuple[str, ...] = ()
+    """In guided cooking, the name in each choice."""
 
 
 class Question(BaseModel):
@@ -113,4 +119,4 @@ class Question(BaseModel):
     reworded: bool = False
     """It shares no telling word with its evidence, beyond the names that it needs."""
     fact: HouseFact | None = None
-    """Only in `house`, whose text the reader understands without the statements' terms."""
+    """Only in `house` and guided cooking, whose text the reader understands without terms."""

@@ -59,4 +59,5 @@ PREPARATIONS = {
     "grill": "grilled",
     "roast": "roasted",
 }
+METHODS = {"cut": ("chop", "dice", "slice"), "cook": ("fry", "grill", "roast")}
 OPPOSITE = {"north": "south", "south": "north", "east": "west", "west": "east"}

@@ -15,6 +15,8 @@ from twagents.reader.quest import QUESTS
 from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEntry, Mode
 from twagents.runner.planning.sweeps import agents_of, by_budget
 from twagents.suites import SUITES, GameSpec, plan_worlds
+from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
+from twagents.suites.registry import source_of
 from twagents.suites.suite import HasHistories
 from twagents.suites.verify import window_holds_evidence
 
@@ -120,7 +122,7 @@ def sweep(entry: GameEntry, seed: int) -> Iterator[list[World]]:
         options, base = dict(zip(_dials(entry), values, strict=True)), Path()
         if isinstance(options.get("path"), str):
             base, options["path"] = _split_pattern(Path(options["path"]))
-        yield plan_worlds(entry.suite, options, entry.count, seed, base)
+        yield plan_worlds(source_of(entry.suite, entry.mode), options, entry.count, seed, base)
 
 
 def _split_pattern(path: Path) -> tuple[Path, str]:
@@ -168,7 +170,8 @@ def _labels(entry: GameEntry, agents: dict[str, AgentSpec], left_out: Collection
 
 
 def _check_players(entry: GameEntry, agents: list[AgentSpec], commands: str) -> None:
-    is_free = entry.mode == "free" or not isinstance(SUITES[entry.suite], HasHistories)
+    suite = SUITES[source_of(entry.suite, entry.mode)]
+    is_free = entry.mode == "free" or not isinstance(suite, HasHistories)
     if not is_free or not (read := [it.entry for it in agents if it.exact]):
         return
     if entry.suite not in QUESTS:
@@ -251,14 +254,19 @@ def _merge(series: dict[str, Series], one: Series) -> None:
 
 
 def _mode(entry: GameEntry, worlds: list[World], window: int) -> Mode:
-    suite = SUITES[entry.suite]
+    suite = SUITES[source_of(entry.suite, entry.mode)]
     if not isinstance(suite, HasHistories):
         if entry.mode == "guided":
-            raise InputError(f"mode: only probes can be guided, and {entry.suite} is none.")
+            raise InputError(f"mode: only probes and cooking can be guided, not {entry.suite}.")
         return "free"
     if not suite.is_probe:
         if entry.mode == "free":
             raise InputError(f"mode: {entry.suite} holds histories, which cannot be played freely.")
+        if isinstance(suite, GuidedCooking) and window > WIDEST_WINDOW and not entry.control:
+            raise InputError(
+                f"a window of {window} steps would hold the evidence for some decisions of guided "
+                f"cooking. Lower window to {WIDEST_WINDOW}, or mark the entry with control: true."
+            )
         return "guided"
     if not entry.control and window_holds_evidence(worlds[0][-1], window):
         raise InputError(

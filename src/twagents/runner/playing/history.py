@@ -20,13 +20,17 @@ def take_in(history: History, player: Player, rules: Rules) -> None:
     for question in history.questions:
         asked_after[question.after].append(question)
     first = history.steps[0].number if history.steps else 0
+    is_quest = bool(history.goal) and history.evidence is None
     for step in (None, *history.steps):
         if step:
             player.show(step, "game" if history.goal and step.number == first else "script")
-        for question in asked_after[step.number if step else first - 1]:
+        questions = asked_after[step.number if step else first - 1]
+        if questions and is_quest:
+            player.list_contents(items=False)
+        for question in questions:
             _ask(question, _situation(question, history, player, rules), player)
     if history.questions:
-        player.list_contents(items=history.evidence is not None)
+        player.list_contents(items=is_quest or history.evidence is not None)
 
 
 def unanswered(history: History, budgets: Sequence[int], events: list[Event]) -> list[Event]:

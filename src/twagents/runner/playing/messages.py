@@ -10,6 +10,7 @@ from twagents.runner.planning.plan import Episode, Job, Plan
 from twagents.runner.playing.failures import Trouble
 from twagents.suites import BuiltGame
 from twagents.suites.history import History
+from twagents.suites.registry import suite_of
 from twagents.trace.conditions import Conditions
 from twagents.trace.events import Start, Status
 
@@ -64,7 +65,7 @@ class Setup:
             rule_player=by_rules,
             walkthrough=solution.walkthrough if solution else None,
             model=self.connection.settings.shown_name if agent.needs.model else None,
-            suite=spec.suite,
+            suite=suite_of(spec.suite),
             game=spec.name,
             options=spec.options,
             seed=spec.seed,

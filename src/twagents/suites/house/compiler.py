@@ -1,5 +1,6 @@
 """Makes a floor plan into a game, with the rules and the prose of TextWorld's cooking games."""
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -29,7 +30,6 @@ Ingredients:
 
 Directions:
 {directions}
-prepare meal
 """
 
 
@@ -45,6 +45,21 @@ def cooking_rules() -> KnowledgeBase:
 
 def compile_house(plan: FloorPlan, seed: int, path: Path) -> None:
     """The game has no quest, so no step can end it."""
+    directions = {food: [verb] for food, verb in plan.recipe.items()}
+    compile_made(make_house(plan, directions, seed), "", path)
+
+
+def compile_made(maker: textworld.GameMaker, objective: str, path: Path) -> None:
+    # TextWorld's constraints take seconds to check, and allow a key to fit one lock only.
+    game = maker.build(validate=False)
+    game.objective = objective
+    compile_game(game, path)
+
+
+def make_house(
+    plan: FloorPlan, directions: Mapping[str, Sequence[str]], seed: int
+) -> textworld.GameMaker:
+    """`directions` has the verbs for each ingredient of the recipe."""
     options = textworld.GameOptions()
     options.seeds, options.kb = seed, cooking_rules()
     textworld.g_rng.set_seed(seed)
@@ -79,7 +94,7 @@ def compile_house(plan: FloorPlan, seed: int, path: Path) -> None:
         if name == names.KNIFE:
             add(name, "o", furniture[place], "sharp")
         elif name == names.COOKBOOK:
-            add(name, "o", furniture[place]).infos.desc = _recipe(plan)
+            add(name, "o", furniture[place]).infos.desc = _recipe(directions)
         else:
             foods[name] = add(name, "f", furniture[place], *_FOOD)
 
@@ -88,20 +103,18 @@ def compile_house(plan: FloorPlan, seed: int, path: Path) -> None:
     cooker = next(name for name in plan.furniture if name in names.COOKERS)
     maker.add_fact("cooking_location", rooms[plan.furniture[cooker]], recipe)
     maker.nowhere += [recipe, meal]
-    for name, verb in plan.recipe.items():
+    for name, verbs in directions.items():
         ingredient = maker.new(type="ingredient", name="")
         maker.add_fact("base", foods[name], ingredient)
-        maker.add_fact(names.PREPARATIONS[verb], ingredient)
+        for verb in verbs:
+            maker.add_fact(names.PREPARATIONS[verb], ingredient)
         maker.add_fact("in", ingredient, recipe)
         maker.nowhere.append(ingredient)
-
-    # TextWorld's constraints take seconds to check, and allow a key to fit one lock only.
-    game = maker.build(validate=False)
-    game.objective = ""
-    compile_game(game, path)
+    return maker
 
 
-def _recipe(plan: FloorPlan) -> str:
-    ingredients = sorted(plan.recipe)
-    directions = (f"{plan.recipe[name]} the {name}" for name in ingredients)
-    return _RECIPE.format(ingredients="\n".join(ingredients), directions="\n".join(directions))
+def _recipe(directions: Mapping[str, Sequence[str]]) -> str:
+    ingredients = sorted(directions)
+    lines = [f"{verb} the {name}" for name in ingredients for verb in directions[name]]
+    lines.append("prepare meal")
+    return _RECIPE.format(ingredients="\n".join(ingredients), directions="\n".join(lines))

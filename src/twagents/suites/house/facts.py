@@ -22,7 +22,7 @@ _LABEL_TOKENS = 12
 _MOST_SETS = 64
 _FAR_APART = 20
 _SEVERAL = 3
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n+")
+SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n+")
 
 Proof = dict[int, str]
 """A set of evidence: for each step's number, the name whose sentence matters there, if any."""
@@ -155,6 +155,15 @@ class Knowledge:
                 proofs = (dict(zip(each, seen, strict=True)) for each in product(*steps))
                 yield self._askable("kind", (kind,), seen, proofs)
 
+    def proofs_of_room(self, thing: str) -> list[Proof]:
+        """Of the room where it lies on or in a piece of furniture."""
+        rest = self._rests[thing][-1]
+        rooms = self._rooms_of(_place(thing, rest))
+        return _minimal(room | seen for room in rooms for seen in _each(thing, rest))
+
+    def proofs_of_way(self, start: str, end: str) -> list[Proof]:
+        return _minimal(self._walks(start, end))
+
     def _lying(self) -> Iterator[tuple[str, list[list[Act]]]]:
         return ((thing, rests) for thing, rests in self._rests.items() if not _is_taken(rests[-1]))
 
@@ -223,7 +232,7 @@ class Knowledge:
 @lru_cache(maxsize=4096)
 def _excerpt(step: str, name: str) -> str:
     """The lines of a step that matter. They begin with its house and its command."""
-    house, command, first, *sentences = _SENTENCE_END.split(step)
+    house, command, first, *sentences = SENTENCE_END.split(step)
     if "Directions:" in sentences:
         first, *sentences = sentences[sentences.index("Directions:") :]
     elif not first.startswith("-= "):

@@ -40,7 +40,9 @@ class Tally:
 class Guessers:
     """Takes in histories one at a time, and keeps only their questions' scores."""
 
-    def __init__(self) -> None:
+    def __init__(self, reach: int | None = None) -> None:
+        """With `reach`, they see only that many of the latest steps."""
+        self._reach = reach
         self._scored: list[list[tuple[Question, dict[str, list[float]]]]] = []
 
     def add(self, history: History) -> None:
@@ -62,11 +64,11 @@ class Guessers:
             terms = [it.value for it in question.conclusions] or [(it,) for it in question.choices]
             scopes = {"": ""}
             # To know which varieties a house has named is to know the answer.
-            if question.fact and question.fact.relation != "kind":
+            if question.fact and question.fact.house and question.fact.relation != "kind":
                 scopes[" in the house"] = question.fact.house
             for scope, house in scopes.items():
                 steps = [[steps_naming(term, house) for term in each] for each in terms]
-                steps = [[it[: bisect_right(it, question.after)] for it in each] for each in steps]
+                steps = [[self._seen(it, question.after) for it in each] for each in steps]
                 counts = [sum(map(len, each)) for each in steps]
                 lasts = [sum(it[-1] for it in each if it) for each in steps]
                 firsts = [sum(it[0] for it in each if it) for each in steps]
@@ -105,6 +107,10 @@ class Guessers:
                         own_scores = [each[at] for at in real]
                         tallies[guesser, question.ability].add(own_scores, real.index(answer))
         return tallies
+
+    def _seen(self, steps: list[int], now: int) -> list[int]:
+        first = bisect_right(steps, now - self._reach) if self._reach else 0
+        return steps[first : bisect_right(steps, now)]
 
 
 def _both(most: str, least: str, scores: Sequence[int]) -> Iterator[tuple[str, list[float]]]:

@@ -1,4 +1,4 @@
-"""The checks of histories that have no game to play: `house`, users' logs and LoCoMo."""
+"""The checks of histories that are no probes: `house`, guided cooking, users' logs and LoCoMo."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.progress import track
 
 from twagents.suites.building import build_games
+from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
 from twagents.suites.history import History
 from twagents.suites.house import House
 from twagents.suites.house.facts import SMALLEST_BUDGET
@@ -16,6 +17,7 @@ from twagents.suites.verify.finding import Finding, Level
 from twagents.suites.verify.guessers import Guessers
 from twagents.suites.verify.house_answers import answer_faults
 from twagents.suites.verify.house_evidence import evidence_faults
+from twagents.suites.verify.quests import quest_faults
 from twagents.trace.evidence import Question, Statement
 
 _IDS_NAMED = 5
@@ -30,17 +32,20 @@ def verify_histories(
     count_tokens: Callable[[str], int],
     progress: bool,
 ) -> list[Finding]:
-    """What voids a result on `house` only limits one on other people's questions."""
-    level: Level = "failure" if isinstance(suite, House) else "warning"
-    if isinstance(suite, House):
+    """What voids a result on our own questions only limits one on other people's."""
+    level: Level = "warning"
+    if isinstance(suite, House | GuidedCooking):
+        level = "failure"
         suite.prepare(specs, progress)
+    if isinstance(suite, House):
         build_games([it for spec in specs for it in house_games(spec).values()], progress=progress)
 
     def cost(statements: Sequence[Statement]) -> int:
         return sum(count_tokens(f"[step {it.step}] {it.text}") + 1 for it in statements)
 
     findings: list[Finding] = []
-    guessers = Guessers()
+    # To know which foods and verbs a quest has named is to remember part of its recipe.
+    guessers = Guessers(WIDEST_WINDOW if isinstance(suite, GuidedCooking) else None)
     console = Console(stderr=True)
     for spec in track(specs, "Checking histories", console=console, disable=not progress):
         history = suite.history(spec)
@@ -49,6 +54,8 @@ def verify_histories(
         if isinstance(suite, House):
             faults += _over_budget(history, SMALLEST_BUDGET, cost)
             faults += (*answer_faults(history, house_games(spec)), *evidence_faults(history))
+        elif isinstance(suite, GuidedCooking):
+            faults += quest_faults(history, spec)
         findings += (Finding(spec.name, level, fault) for fault in faults)
         notices = [*_over_budget(history, memory_tokens, cost)]
         findings += (Finding(spec.name, "warning", it) for it in notices if it not in faults)

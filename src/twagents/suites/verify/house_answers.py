@@ -39,14 +39,14 @@ def answer_faults(history: History, houses: Mapping[str, GameSpec]) -> Iterator[
         asked = [(it, it.fact) for it in history.questions if it.fact and it.fact.house == house]
         times = [_time_of(fact, it.after, steps) for it, fact in asked]
         engine = start_house(houses[house])
-        states = {-1: _read_state(engine)}
+        states = {-1: read_state(engine)}
         for number, command, reply in steps:
             if read_output(engine.send(command)).text != reply:
                 yield f"step {number} is not what the game replies"
                 return
             if number in times:
-                states[number] = _read_state(engine)
-        ways = _read_ways(houses[house])
+                states[number] = read_state(engine)
+        ways = read_ways(houses[house])
         for (question, fact), time in zip(asked, times, strict=True):
             commands = [command for number, command, _ in steps if number <= question.after]
             truth = _answer(fact, states[time], ways, commands)
@@ -92,7 +92,7 @@ def _choices_with(truth: Sequence[str], question: Question) -> list[str]:
     ]
 
 
-def _read_state(engine: Interpreter) -> _State:
+def read_state(engine: Interpreter) -> _State:
     before = engine.snapshot()
     world, _, nowhere = engine.send("print_state").partition("Nowhere:")
     engine.restore(before)
@@ -110,7 +110,7 @@ def _read_state(engine: Interpreter) -> _State:
     return state
 
 
-def _read_ways(house: GameSpec) -> dict[tuple[str, ...], str]:
+def read_ways(house: GameSpec) -> dict[tuple[str, ...], str]:
     game = json.loads(built_game(house).path.with_suffix(".json").read_bytes())
     rooms = {entity: info["name"] for entity, info in game["infos"]}
     ways: dict[tuple[str, ...], str] = {}

@@ -29,12 +29,12 @@ def evidence_faults(history: History) -> Iterator[str]:
         steps = steps[: bisect_right(steps, question.after, key=lambda it: it.steps[0])]
         faults = (
             *_leaks(question, question.fact, steps, reader),
-            *_faults_of_sets(question, question.fact, steps, reader),
+            *faults_of_sets(question, question.fact, steps, reader),
         )
         yield from (f"question {question.id}: {fault}" for fault in faults)
 
 
-def _faults_of_sets(
+def faults_of_sets(
     question: Question, fact: HouseFact, steps: Sequence[Item], reader: HouseReader
 ) -> Iterator[str]:
     if not fact.value:

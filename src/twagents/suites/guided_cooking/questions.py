@@ -1,0 +1,70 @@
+"""Puts a decision into words, and quotes its evidence from the game's text."""
+
+import re
+from collections.abc import Sequence
+
+from twagents.protocols import Step
+from twagents.suites.guided_cooking.decisions import INGREDIENTS, WHOLE_STEP, Decision
+from twagents.suites.house.facts import SENTENCE_END
+from twagents.trace.evidence import Question, Statement
+
+_METHOD = ("{name} it", "The recipe says to {name} the {0}.")
+# The question, a choice, and that choice as a conclusion.
+_WORDING = {
+    "missing": (
+        "Which ingredient of the recipe is still missing?",
+        "the {name}",
+        "The {name} is still missing.",
+    ),
+    "room": ("In which room did you see the {0}?", "the {name}", "The {0} is in the {name}."),
+    "way": (
+        "Which way do you go from the {0} to the {1}?",
+        "{name}",
+        "The {1} is {name} of the {0}.",
+    ),
+    "cut": ("How does the recipe say to cut the {0}?", *_METHOD),
+    "cook": ("How does the recipe say to cook the {0}?", *_METHOD),
+}
+
+
+def as_question(number: int, decision: Decision, steps: Sequence[Step]) -> Question:
+    fact = decision.fact
+    text, choice, conclusion = _WORDING[fact.relation]
+    return Question(
+        id=str(number),
+        text=text.format(*fact.subject),
+        ability=fact.relation,
+        after=decision.after,
+        evidence=tuple(
+            tuple(
+                Statement(text=_excerpt(steps[at], it), step=at) for at, it in sorted(proof.items())
+            )
+            for proof in decision.proofs
+        ),
+        choices=tuple(choice.format(name=name) for name in fact.offered),
+        answer=choice.format(name=fact.value[0]),
+        conclusions=tuple(
+            Statement(text=conclusion.format(*fact.subject, name=it), key=fact.subject, value=(it,))
+            for it in fact.offered
+        ),
+        fact=fact,
+    )
+
+
+def _excerpt(step: Step, name: str) -> str:
+    """The command, and the lines that matter."""
+    if name == WHOLE_STEP:
+        return step.as_text()
+    command = [f"> {step.command}"] if step.command else []
+    lines = SENTENCE_END.split(step.observation)
+    if name == INGREDIENTS:
+        kept = lines[lines.index("Ingredients:") : lines.index("Directions:")]
+    elif "Directions:" in lines:
+        kept = ["Directions:", name]
+    elif headings := [line for line in lines if line.startswith("-= ")]:
+        described = lines[lines.index(headings[0]) + 1 :]
+        naming = [it for it in described if name and re.search(rf"\b{name}\b.*(?<!\?)$", it)]
+        kept = [headings[0], *naming[:1]]
+    else:
+        kept = [line for line in lines if not line.startswith("Your score")]
+    return "\n".join([*command, *kept])

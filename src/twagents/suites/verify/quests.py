@@ -1,0 +1,80 @@
+"""Plays a guided quest again, asks the engine for each answer, and finds each evidence anew."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from twagents.game.interpreter import Interpreter
+from twagents.game.output import Output, read_output
+from twagents.reader import Verdict
+from twagents.reader.house.quest import QuestReader
+from twagents.suites.building import built_game
+from twagents.suites.guided_cooking.script import command_for
+from twagents.suites.history import History
+from twagents.suites.spec import GameSpec
+from twagents.suites.verify.house_answers import read_state, read_ways
+from twagents.suites.verify.house_evidence import faults_of_sets
+from twagents.trace.events import Item
+from twagents.trace.evidence import HouseFact, Question
+
+
+def quest_faults(history: History, spec: GameSpec) -> Iterator[str]:
+    engine = Interpreter(built_game(spec).path)
+    reader = QuestReader({step.number: step.as_text() for step in history.steps})
+    shown: list[Item] = []
+    for step in history.steps:
+        reply = read_output(engine.send(step.command) if step.command else engine.restart())
+        if reply.text != step.observation:
+            yield f"step {step.number} is not what the game replies"
+            return
+        shown.append(Item(text=step.as_text(), steps=(step.number,)))
+        for question in (it for it in history.questions if it.after == step.number):
+            faults = _faults(question, engine, spec, reader, shown)
+            yield from (f"question {question.id}: {fault}" for fault in faults)
+    if reply.outcome != "won":
+        yield "the script does not win"
+
+
+def _faults(
+    question: Question,
+    engine: Interpreter,
+    spec: GameSpec,
+    reader: QuestReader,
+    steps: Sequence[Item],
+) -> Iterator[str]:
+    fact = question.fact
+    assert fact is not None
+    right = [it for it in fact.offered if _is_right(it, fact, engine, spec)]
+    choices = [it for it in question.choices if set(right) & set(it.split())]
+    if tuple(right) != fact.value or choices != [question.answer]:
+        yield f'the game\'s answer is "{", ".join(right) or "none of the choices"}"'
+    if set(fact.offered) & set(question.text.removesuffix("?").split()):
+        yield "its text names a choice"
+    used = {it.step for each in question.evidence for it in each}
+    if reader.settles(fact, [it for it in steps if it.steps[0] not in used]) is not Verdict.NO:
+        yield "the history gives it away without the evidence"
+    yield from faults_of_sets(question, fact, steps, reader)
+
+
+def _is_right(choice: str, fact: HouseFact, engine: Interpreter, spec: GameSpec) -> bool:
+    if fact.relation == "missing":
+        return choice in _ingredients(spec) and choice not in _attempt(engine, "inventory").text
+    if fact.relation == "room":
+        return read_state(engine).rooms.get(fact.subject[0]) == choice
+    if fact.relation == "way":
+        arrives = f"-= {fact.subject[1].title()} =-" in _attempt(engine, f"go {choice}").text
+        return arrives and read_ways(spec).get(fact.subject) == choice
+    done = _attempt(engine, command_for(choice, fact.subject[0]))
+    return "Your score has just gone up" in done.text and not done.outcome
+
+
+def _attempt(engine: Interpreter, command: str) -> Output:
+    before = engine.snapshot()
+    reply = engine.send(command)
+    engine.restore(before)
+    return read_output(reply)
+
+
+def _ingredients(spec: GameSpec) -> set[str]:
+    game = json.loads(built_game(spec).path.with_suffix(".json").read_bytes())
+    names = {entity: info["name"] for entity, info in game["infos"]}
+    return {names[it["arguments"][0]["name"]] for it in game["world"] if it["name"] == "base"}
