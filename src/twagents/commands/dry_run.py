@@ -1,22 +1,25 @@
-"""`--dry-run`: shows what a run would play, and the most that it could cost."""
+"""`--dry-run`: shows what a run would play, what it should cost, and the most that it could."""
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from twagents.commands import estimate
+from twagents.commands import estimate, expected, shapes
 from twagents.commands.estimate import Bounds, Pending
 from twagents.models.settings import Prices
 from twagents.runner.driver import record_of
 from twagents.runner.planning.plan import Plan
 from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
+from twagents.suites.registry import suite_of
 from twagents.suites.suite import HasHistories
 
 _MOST_LINES = 40
+_AMOUNTS = ("input tokens", "output tokens", "dollars")
 
 
 def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
@@ -24,9 +27,11 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
     record_of(plan, folder)
     left = list(estimate.pending(plan, folder))
     by_label: dict[str, Bounds] = defaultdict(Bounds)
+    usual: dict[str, Bounds] = defaultdict(Bounds)
     for each in left:
         by_label[each.label] += each.bounds
-    total = sum(by_label.values(), Bounds())
+        usual[each.label] += each.expected
+    total, likely = sum(by_label.values(), Bounds()), sum(usual.values(), Bounds())
 
     def say(lines: list[str]) -> None:
         console.print("\n".join(lines), markup=False, highlight=False, soft_wrap=True)
@@ -35,16 +40,26 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
     if not left:
         return
     say(_one_by_one(left) if total.episodes <= _MOST_LINES else _grouped(left))
-    headings = ("episodes", "calls", "input tokens at most", "output tokens at most")
-    numbers = (
-        Column(it, justify="right", overflow="fold") for it in (*headings, "dollars at most")
-    )
+    prices = plan.experiment.model.prices
+    headings = ("episodes", "calls", *(f"{it} at most" for it in _AMOUNTS))
+    rows = [(label, _cells(it, prices)) for label, it in [*by_label.items(), ("total", total)]]
+    console.print("", _table(headings, rows), "")
+    if not total.calls:
+        return
+    rows = [(label, _rounded(it, prices)) for label, it in [*usual.items(), ("total", likely)]]
+    console.print(_table([f"{it} expected" for it in ("calls", *_AMOUNTS)], rows), "")
+    if prices and total.calls < math.inf:
+        say([f"Expected: about {_dollars(likely, prices)}. At most: {_dollars(total, prices)}.\n"])
+    say(["The bounds assume:", *(f"- {line}" for line in _assumptions(plan, left, total))])
+    say(["The expected figures assume:", *(f"- {line}" for line in _expectations(plan, left))])
+
+
+def _table(headings: Sequence[str], rows: list[tuple[str, list[str]]]) -> Table:
+    numbers = (Column(it, justify="right", overflow="fold") for it in headings)
     table = Table(Column("agent", overflow="fold"), *numbers, box=None, pad_edge=False)
-    for label, bounds in [*by_label.items(), ("total", total)]:
-        table.add_row(Text(label), *_cells(bounds, plan.experiment.model.prices))
-    console.print("", table, "")
-    if total.calls:
-        say(["The bounds assume:", *(f"- {line}" for line in _assumptions(plan, left, total))])
+    for label, cells in rows:
+        table.add_row(Text(label), *cells)
+    return table
 
 
 def _one_by_one(left: list[Pending]) -> list[str]:
@@ -65,7 +80,8 @@ def _grouped(left: list[Pending]) -> list[str]:
     for it in left:
         spec = it.episode.spec
         dials = [f"{k}={v}" for k, v in spec.options.items() if len(values[spec.suite, k]) > 1]
-        groups[f"{' '.join([spec.suite, *dials])}, {it.episode.mode}"][it.label] += len(it.repeats)
+        name = " ".join([suite_of(spec.suite), *dials])
+        groups[f"{name}, {it.episode.mode}"][it.label] += len(it.repeats)
     lines = [
         f"  {name}: {', '.join(f'{label} {count:,}' for label, count in counts.items())}"
         for name, counts in groups.items()
@@ -85,6 +101,14 @@ def _cells(bounds: Bounds, prices: Prices | None) -> list[str]:
     return [f"{bounds.episodes:,}", calls, *tokens, _dollars(bounds, prices)]
 
 
+def _rounded(usage: Bounds, prices: Prices | None) -> list[str]:
+    """To two digits, which is more than is known."""
+    if math.isinf(usage.calls):
+        return ["unknown"] * 4
+    counts = (usage.calls, usage.input_tokens, usage.output_tokens)
+    return [*(f"{float(f'{it:.2g}'):,.0f}" for it in counts), _dollars(usage, prices)]
+
+
 def _dollars(bounds: Bounds, prices: Prices | None) -> str:
     if not bounds.calls or (prices and not prices.input and not prices.output):
         return "$0.00"
@@ -100,14 +124,14 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
     model = plan.experiment.model
     lines = [
         f"Every episode takes all its steps, and every reply all {model.reply_limit:,} tokens "
-        "(model.max_tokens). Most runs cost far less.",
-        f"A token is {estimate.CHARACTERS_PER_TOKEN} characters or more, and a memory shows the "
+        "(model.max_tokens).",
+        f"A token is {shapes.CHARACTERS_PER_TOKEN} characters or more, and a memory shows the "
         "model no more than memory_tokens at a time (full_history: all that it has seen).",
     ]
     if not all(isinstance(SUITES[it.episode.spec.suite], HasHistories) for it in left):
         lines.append(
-            f"In a game that is no probe, a step has at most {estimate.STEP_TOKENS:,} tokens, the "
-            f"goal {estimate.GOAL_TOKENS:,} and the command list {estimate.COMMANDS_TOKENS:,}."
+            f"In a game that is no probe, a step has at most {shapes.STEP_TOKENS:,} tokens, the "
+            f"goal {shapes.GOAL_TOKENS:,} and the command list {shapes.COMMANDS_TOKENS:,}."
         )
     if prices := model.prices:
         lines.append(
@@ -122,4 +146,19 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
         "No agent crashes. The opening check, failed tries and a hosted embedder are not counted, "
         "and saved replies count as new calls."
     )
+    return lines
+
+
+def _expectations(plan: Plan, left: list[Pending]) -> list[str]:
+    lines = [
+        f"Texts and replies have their usual length, a decision with tools takes {expected.TURNS} "
+        "calls, and a memory fills its budget once it has seen that much."
+    ]
+    if any(it.episode.mode == "free" for it in left):
+        lines.append("Free play takes all its steps. A model that wins or loses sooner costs less.")
+    if plan.experiment.model.thinks:
+        lines.append(
+            f"The model thinks for {expected.THINKING_TOKENS} tokens a call. That is a guess: "
+            "play a few games first."
+        )
     return lines

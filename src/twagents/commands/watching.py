@@ -7,6 +7,7 @@ from typing import Any
 from rich.console import Console
 
 from twagents.commands.display import SideBySide, plain
+from twagents.errors import InputError
 from twagents.game import Game
 from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection, check_model, connect
@@ -19,13 +20,19 @@ from twagents.runner.playing.job import JobPlayer
 from twagents.runner.playing.messages import Ended, Play, Setup
 from twagents.suites import BuiltGame
 from twagents.suites.history import History
+from twagents.trace.files import Trace
 
 
-def watch(experiment: Given = None, *, agent: Any = None, model: str | None = None) -> str:
+def watch(experiment: Given | Trace = None, *, agent: Any = None, model: str | None = None) -> str:
     """Plays an experiment's first world with `agent`, or with its first agent, and saves nothing.
 
     Shows each step beside what memory stored and returned. Returns the last episode's status.
+    Given an episode's trace in place of an experiment, it shows that and plays nothing.
     """
+    if isinstance(experiment, Trace):
+        if agent is not None or model is not None:
+            raise InputError("A trace was played already. Leave out agent and model.")
+        return _show(experiment)
     plan, games = first_world(choose(experiment, None, model, None if agent is None else [agent]))
     job = next(plan.jobs())
     spec, settings = plan.agents[job.label], plan.experiment.model
@@ -54,6 +61,18 @@ def watch(experiment: Given = None, *, agent: Any = None, model: str | None = No
         player.recorder.onlooker = display
         player.play(replies, ended)
     return statuses[-1]
+
+
+def _show(trace: Trace) -> str:
+    console, start = Console(), trace.start
+    display = SideBySide(console)
+    if start.goal:
+        console.print(plain(f"Goal: {start.goal}", "bold"))
+    for event in trace.events:
+        display(event)
+    display.flush()
+    console.print(plain(f"{start.agent} on {start.game}: {trace.end.status}", "bold"))
+    return trace.end.status
 
 
 def first_world(chosen: Chosen) -> tuple[Plan, Games]:
