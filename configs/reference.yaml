@@ -42,5 +42,9 @@ games:
   - {suite: route, count: 24, agents: [oracle_memory]}
   - {suite: affordance, count: 24, agents: [oracle_memory]}
   - {suite: revisit, count: 24, agents: [oracle_memory]}
+primary:
+  - {agent: retrieval, other: shuffled, games: {distance: 4}}
+  - {agent: langmem, other: baseline, games: {distance: 4}}
+  - {agent: retrieval, other: langmem, games: {distance: 4}}
 memory_tokens: 64
 seed: 1300

@@ -18,6 +18,10 @@ embedder:
   base_url: null
 instructions: You are playing a text game. Reach the goal, using what you see and what you remember. Reply
   with one command and nothing else.
+primary:
+- {agent: retrieval, other: shuffled, games: {distance: 4}}
+- {agent: langmem, other: baseline, games: {distance: 4}}
+- {agent: retrieval, other: langmem, games: {distance: 4}}
 commands: listed
 max_steps: 50
 choice_steps: 3

@@ -56,8 +56,7 @@ def print_scores(results: Results, console: Console) -> None:
     prices |= {"embedding_calls": "Embedding calls", "tokens": "Tokens"}
     rows = [[titles[name], *(amount(own[at]) for at in prices)] for name, own in agents.items()]
     terminal.print_grid(console, "Time and calls in all", ["Agent", *prices.values()], rows)
-    notes = [analysis.readers, *analysis.caveats]
-    terminal.print_paragraph(console, ["Keep in mind", *notes], "bold", "yellow")
+    terminal.print_verdict(results, console)
 
 
 def _agent(runs: Runs, name: str) -> dict[str, Any]:

@@ -52,8 +52,7 @@ def diagnose(trace: Trace) -> Diagnosis:
         return Diagnosis(cause="crashed")
     question, reader, verdict = decision.question, decision.reader, decision.verdict
     facts = question.evidence[0]
-    shown = [spaced(step.observation) for step in decision.shown]
-    seen = all(fact.earlier or any(spaced(fact.text) in text for text in shown) for fact in facts)
+    seen = all(fact.earlier or _was_shown(spaced(fact.text), decision) for fact in facts)
     won = trace.end.status == "won" or bool(decision.correct)
     chose = decision.answer.choice is not None
     if start.contestant in ("random", "walkthrough"):
@@ -86,6 +85,10 @@ def diagnose(trace: Trace) -> Diagnosis:
         decision_items=len(items),
         decision_tokens=sum(recall.tokens for recall in decision.recalls),
     )
+
+
+def _was_shown(words: str, decision: Decision) -> bool:
+    return any(words in spaced(step.observation) for step in decision.shown)
 
 
 def _stored(decision: Decision, held: Verdict, in_prompt: list[Item]) -> Verdict | None:

@@ -2,9 +2,7 @@
 
 import csv
 import io
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -40,8 +38,7 @@ def write_plot(folder: Path, name: str, figure: Figure | None, every_format: boo
     written = []
     if figure is not None and (layout := figure.get_layout_engine()):
         # Left in place, the engine has `savefig` draw the figure twice for each format.
-        with _any_script():
-            layout.execute(figure)
+        layout.execute(figure)
         figure.set_layout_engine(None)
     for suffix in _PLOT_FORMATS:
         path = folder / f"{name}.{suffix}"
@@ -49,18 +46,10 @@ def write_plot(folder: Path, name: str, figure: Figure | None, every_format: boo
             path.unlink(missing_ok=True)
         elif every_format or suffix == "png" or path.exists():
             image = io.BytesIO()
-            with _any_script():
-                figure.savefig(image, format=suffix, dpi=_DOTS_PER_INCH)
+            figure.savefig(image, format=suffix, dpi=_DOTS_PER_INCH)
             write_whole(path, image.getvalue())
             written.append(path)
     return written
-
-
-@contextmanager
-def _any_script() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
 
 
 def _csv(table: Table) -> str:

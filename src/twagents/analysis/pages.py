@@ -4,7 +4,9 @@ from typing import Any
 
 import jinja2
 
+from twagents.analysis import answers, wording
 from twagents.analysis.escaping import shareable
+from twagents.analysis.verdict import MEASURE_NAMES
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("twagents.analysis"),
@@ -14,6 +16,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["shareable"] = shareable
+_TEMPLATES.globals |= {"answers": answers, "wording": wording, "measure_names": MEASURE_NAMES}
 
 
 def render(template: str, **values: Any) -> str:

@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from twagents.analysis.escaping import one_line
+from twagents.analysis.fonts import drawable
 from twagents.analysis.runs import Runs
 
 WIDTH = 7.5
@@ -69,7 +70,7 @@ def looks(runs: Runs) -> dict[str, dict[str, Any]]:
 
 def label(text: str, width: int = 30) -> str:
     """Wrapped, and with its dollar signs kept from starting a formula."""
-    text = one_line(text)
+    text = drawable(one_line(text))
     if len(text) > 4 * width:
         text = f"{text[: 2 * width]}\N{HORIZONTAL ELLIPSIS}{text[-width:]}"
     return textwrap.fill(text, width).replace("$", r"\$")
@@ -83,7 +84,7 @@ def new_figure(
     title: str, height: float, notes: Sequence[str] = (), legend: Sequence[Artist] = ()
 ) -> Figure:
     """`height` is for the axes. The title, its notes and the legend add what they need."""
-    note = "\n".join(textwrap.fill(one_line(each), 112) for each in notes).replace("$", r"\$")
+    note = "\n".join(textwrap.fill(drawable(one_line(it)), 112) for it in notes if it).replace("$", r"\$")
     top = 0.4 + (0.14 * lines_in([note]) if note else 0)
     labels = [str(handle.get_label()) for handle in legend]
     longest = max((len(line) for text in labels for line in text.split("\n")), default=1)

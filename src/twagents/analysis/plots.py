@@ -1,7 +1,7 @@
 """The plots. Each is None where the data hold nothing for it to show."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -15,11 +15,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from twagents.analysis import plot_style as style
-from twagents.analysis import recalled, recalled_verdict, summary, wording
-from twagents.analysis.comparisons import limit
+from twagents.analysis import summary, wording
+from twagents.analysis.answers import best_first
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.house_map import house_map
-from twagents.analysis.runs import Runs
+from twagents.analysis.runs import RecordedAgent, Runs
+from twagents.analysis.verdict import MEASURE_NAMES, Answer, sources
 
 _FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}
 # Pale, and hatched in turn, so that no cause is taken for an agent.
@@ -37,110 +37,100 @@ _CAUSE_FILLS = {
     "crashed": ("#BB99CC", "++"),
     "undetermined": ("#DDDDDD", ""),
 }
-_SHARED_GAMES = "Agents played different games. Each suite shows those that all its agents played."
+_BY_CHANCE = ("win_rate", "correct")
+_SHARED_GAMES = "Agents played different games. Each suite shows those that these agents all played."
 
 
-def budgets(runs: Runs) -> Figure | None:
-    """For each suite, on the histories that all its agents finished."""
-    asked = runs.asked[runs.asked.history]
-    players = asked.groupby("suite").label.transform("nunique")
-    shared = asked[asked.groupby(["suite", "game"]).label.transform("nunique") == players]
+def budgets(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
+    """For each suite of histories, and each of games that was played at several budgets."""
     facets = [
-        (suite, measure, frame)
-        for suite, frame in shared.groupby("suite")
-        for measure in recalled.MEASURES
-        if frame[measure].notna().any()
+        (answer, measure, rows)
+        for answer in answers
+        for measure in answer.topic.measures[: None if answer.topic.history else 1]
+        if len(rows := pd.DataFrame(_at_each_budget(answer, measure)))
+        if answer.topic.history or rows.agent.duplicated().any()
     ]
     if not facets:
         return None
-    agents = [agent for name, agent in runs.families.items() if name in set(shared.agent)]
-    looks, values = style.looks(runs), sorted(set(shared.memory_tokens))
-    legend = [
-        Line2D([], [], label=style.label(at.title_with_role), **looks[at.name]) for at in agents
-    ]
-    if shared.correct.notna().any():
+    agents = {row.agent: row.known for *_, rows in facets for row in rows.itertuples()}
+    own_looks = style.looks(runs)
+    looks = {name: own_looks[agent.name] for name, agent in agents.items()}
+    titles = {name: it.title_with_role.replace(it.name, name, 1) for name, it in agents.items()}
+    legend = [Line2D([], [], label=style.label(titles[name]), **looks[name]) for name in agents]
+    if any(measure == "correct" for _, measure, _ in facets):
         legend.append(Line2D([], [], label="chance", **style.CHANCE))
-    notes = [recalled_verdict.readers(runs), _key(any(agent.control for agent in agents))]
-    notes[-1] += " A pale band above a marker is the share unknown." * bool(shared.unknown.any())
-    notes += ["Only histories that all agents finished are counted."] * (len(shared) < len(asked))
-    height = style.panels_height(len(facets))
-    figure = style.new_figure("Evidence recalled, by budget", height, notes, legend)
-    for axes, (suite, measure, frame) in zip(
+    notes = [sources([answer for answer, *_ in facets]), _key(list(agents.values()))]
+    if any(rows.unknown.any() for *_, rows in facets):
+        notes[-1] += " A pale band above a marker is the share unknown."
+    figure = style.new_figure("Result by budget", style.panels_height(len(facets)), notes, legend)
+    for axes, (answer, measure, rows) in zip(
         style.panels(figure, len(facets)), facets, strict=True
     ):
-        rows = pd.DataFrame(
-            {"agent": agent.name, "value": value, "unknown": own.unknown.mean()}
-            | recalled.share(own, measure)._asdict()
-            for agent in agents
-            for value, own in frame[frame.agent == agent.name].groupby("memory_tokens")
-        )
-        spread = min(0.05, 0.3 / len(agents)) if len(values) > 1 else 0.8 / len(agents)
+        values, count = sorted(set(rows.value)), rows.agent.nunique()
+        spread = min(0.05, 0.3 / count) if len(values) > 1 else 0.8 / count
         places = style.draw_rates(axes, rows, values, looks, spread, ("mean", "low", "high"))
         if measure == "correct":
-            axes.axhline(frame.chance.mean(), **style.CHANCE)
+            axes.axhline(answer.block.chance, **style.CHANCE)
         elif rows.unknown.any():
             colours = [looks[agent]["color"] for agent in rows.agent]
             axes.vlines(
                 places, rows["mean"], rows["mean"] + rows.unknown, colours, alpha=0.25, lw=7
             )
         axes.set_xticks(range(len(values)), [f"{value:,}" for value in values])
-        axes.set(xlabel="Budget of recalled tokens", ylabel=measure.capitalize())
-        size = wording.counted(frame.number[frame[measure].notna()].nunique(), "question")
-        axes.set_title(style.label(f"{suite}, {size}", 45), size=9.5, loc="left")
+        axes.set(xlabel="Budget of recalled tokens", ylabel=MEASURE_NAMES[measure].capitalize())
+        axes.set_title(style.label(_title(answer, measure), 45), size=9.5, loc="left")
         style.tidy(axes, "y")
     return figure
 
 
-def ranking(runs: Runs) -> Figure | None:
-    """Over the suites on which memories can be ranked: each apart, if agents' games differ."""
-    rows, notes = [], [_key(any(agent.control for agent in runs.agents.values()))]
-    notes += [_SHARED_GAMES] * runs.uneven
-    limited = defaultdict(list)
-    for group, agents in runs.groups.items():
-        rankable = runs.rankable(group)
-        suites = rankable or runs.suites
-        contested = set(
-            runs.games.suite[runs.games.agent.isin([at.name for at in agents if not at.control])]
-        )
-        if runs.uneven and contested & set(suites):
-            suites = [suite for suite in suites if suite in contested]
-        blocks = {f"{suite}: ": [suite] for suite in suites} if runs.uneven else {"": suites}
-        for block, chosen in blocks.items():
-            frame = runs.shared[runs.shared.suite.isin(chosen)]
-            own = [(at, block, summary.win_rate(frame[frame.agent == at.name])) for at in agents]
-            own = [row for row in own if row[2]["episodes"]]
-            rows += sorted(own, key=lambda row: -row[2]["win_rate"]) if rankable else own
-        for suite in [suite for at, suite in runs.limited if at == group]:
-            limited[limit(runs, group, [suite]), group, bool(rankable)].append(suite)
-    for (cause, group, others), suites in limited.items():
-        treatment = "left out" if others else "so not ranked"
-        where = f" in {group}" if len(runs.groups) > 1 else ""
-        notes.append(f"{cause.capitalize()}{where}, {treatment}: {', '.join(suites)}.")
-    if not rows:
+def _at_each_budget(answer: Answer, measure: str) -> Iterator[dict[str, Any]]:
+    topic, block = answer.topic, answer.block
+    swept = sorted({it.memory_tokens for it in block.agents if it.unswept != it.label})
+    for agent in block.agents:
+        rows, name = block.rows_of(agent), agent.name
+        if topic.history:
+            parts = dict(list(rows.groupby("memory_tokens")))
+        else:  # An agent that ignores the budget played once, and that stands for each.
+            name = name.replace(agent.label, agent.unswept, 1)
+            parts = dict.fromkeys(swept if name == agent.name else [agent.memory_tokens], rows)
+        for budget, own in parts.items():
+            if figure := topic.figure(own, measure):
+                yield {"agent": name, "known": agent, "value": budget} | figure._asdict()
+
+
+def ranking(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
+    """The first screen's pictures, one below the other."""
+    facets = [(it, measure) for it in answers for measure in it.block.figures]
+    facets = [(it, measure) for it, measure in facets if measure in it.topic.measures]
+    if not facets:
         return None
-    labels = [style.label(block + agent.title, 40 if block else 30) for agent, block, _ in rows]
-    chances = [rate["chance"] for _, _, rate in rows]
-    one_chance = np.allclose(chances, chances[0])
-    notes += [f"The dotted line is chance, {wording.percent(chances[0])}."] if one_chance else []
-    height = _rows_height(labels) + 0.55
-    figure = style.new_figure("Win rate by agent", height, list(dict.fromkeys(notes)))
-    axes, looks = figure.add_subplot(), style.looks(runs)
-    for place, (agent, block, rate) in enumerate(rows):
-        look = looks[agent.name]
-        axes.plot([rate["win_low"], rate["win_high"]], [place, place], color=look["color"])
-        axes.plot(rate["win_rate"], place, **look)
-        figures = f"{wording.percent(rate['win_rate'])}  ({rate['wins']:,}/{rate['episodes']:,})"
-        axes.text(1.01, place, figures, transform=axes.get_yaxis_transform(), va="center", size=8.5)
-        if place and (agent.group, block) != (rows[place - 1][0].group, rows[place - 1][1]):
-            axes.axhline(place - 0.5, color="#999999", linewidth=0.8)
-    if one_chance:
-        axes.axvline(chances[0], **style.CHANCE)
-    _rows_axes(axes, labels, "Win rate")
+    orders = [
+        [agent for agent in best_first(it, it.block) if agent in it.block.figures[measure]]
+        for it, measure in facets
+    ]
+    labels = [[style.label(agent.title_with_role) for agent in agents] for agents in orders]
+    notes = [sources(answers), _key(sum(orders, []))] + [_SHARED_GAMES] * runs.uneven
+    if any(it.block.chance > 0 for it, measure in facets if measure in _BY_CHANCE):
+        notes[1] += " A dotted line is chance."
+    heights, looks = list(map(_rows_height, labels)), style.looks(runs)
+    figure = style.new_figure("Result by agent", sum(heights) + 0.75 * len(facets), notes)
+    panels = figure.subplots(len(facets), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (answer, measure), agents, own in zip(panels, facets, orders, labels, strict=True):
+        for place, agent in enumerate(agents):
+            it, look = answer.block.figures[measure][agent], looks[agent.name]
+            axes.plot([it.low, it.high], [place, place], color=look["color"])
+            axes.plot(it.mean, place, **look)
+            beside = axes.get_yaxis_transform()
+            axes.text(1.01, place, it.text, transform=beside, va="center", size=8.5)
+        if measure in _BY_CHANCE and answer.block.chance > 0:
+            axes.axvline(answer.block.chance, **style.CHANCE)
+        axes.set_title(style.label(_title(answer, measure), 70), size=9.5, loc="left")
+        _rows_axes(axes, own, MEASURE_NAMES[measure].capitalize())
     return figure
 
 
 def dials(runs: Runs) -> Figure | None:
-    table = summary.dials(runs)
+    table = summary.dials(runs, shared=True)
     if table.empty:
         return None
     facets = list(table.groupby(["suite", "dial"], sort=False))
@@ -163,37 +153,31 @@ def dials(runs: Runs) -> Figure | None:
     return figure
 
 
-def suites(runs: Runs) -> Figure | None:
-    finished = runs.shared[runs.shared.won.notna()]
-    if finished.suite.nunique() < 2:
+def suites(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
+    columns = [answer for answer in answers if not answer.topic.history]
+    if len(columns) < 2:
         return None
-    cells = finished.groupby(["suite", "agent"])
-    table = pd.DataFrame(
-        {"suite": suite, "agent": agent} | summary.win_rate(own) for (suite, agent), own in cells
-    )
-    agents = [name for name in runs.agents if name in set(table.agent)]
-    columns = list(dict.fromkeys(table.suite))
-    labels = [style.label(runs.agents[agent].title) for agent in agents]
-    limited = [
-        (runs.agents[row.agent].group, row.suite) in runs.limited for row in table.itertuples()
-    ]
-    notes = ["Each cell has the win rate, and below it the number of episodes."]
-    notes += ["* Not ranked: oracle_memory does not beat chance."] if any(limited) else []
+    agents = [it for it in runs.agents.values() if any(it in at.block.agents for at in columns)]
+    labels = [style.label(agent.title) for agent in agents]
+    notes = ["Each cell has the win rate, and below it the number of games."]
+    if any(answer.rankings[0].limit for answer in columns):
+        notes.append("* Not ranked: oracle_memory does not beat chance.")
     notes += [_SHARED_GAMES] * runs.uneven
     crowded = len(columns) > 5
     height = max(0.4 * len(agents), _rows_height(labels)) + (1.1 if crowded else 0.55)
     figure = style.new_figure("Win rate by agent and suite", height, notes)
-    axes = figure.add_subplot()
-    rates = table.pivot(index="agent", columns="suite", values="win_rate").loc[agents, columns]
-    axes.pcolormesh(rates.to_numpy(), cmap="Purples", vmin=-0.1, vmax=1, edgecolor="white", lw=1)
-    for row, starred in zip(table.itertuples(), limited, strict=True):
-        x, y = columns.index(row.suite) + 0.5, agents.index(row.agent) + 0.5
-        text: dict[str, Any] = {"ha": "center", "color": "white" if row.win_rate > 0.6 else "black"}
-        rate = wording.percent(row.win_rate) + "*" * starred
-        axes.text(x, y + 0.05, rate, va="bottom", size=7.5 if len(columns) > 9 else 9, **text)
-        axes.text(x, y + 0.1, f"{row.episodes:,}", va="top", size=6.5, **text)
+    axes, rates = figure.add_subplot(), np.full((len(agents), len(columns)), np.nan)
+    for column, answer in enumerate(columns):
+        for agent, it in answer.block.figures["win_rate"].items():
+            rates[agents.index(agent), column] = it.mean
+            x, y = column + 0.5, agents.index(agent) + 0.5
+            text: dict[str, Any] = {"ha": "center", "color": "white" if it.mean > 0.6 else "black"}
+            rate = it.text + "*" * bool(answer.rankings[0].limit)
+            axes.text(x, y + 0.05, rate, va="bottom", size=7.5 if len(columns) > 9 else 9, **text)
+            axes.text(x, y + 0.1, f"{it.size:,}", va="top", size=6.5, **text)
+    axes.pcolormesh(rates, cmap="Purples", vmin=-0.1, vmax=1, edgecolor="white", lw=1)
     turned: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
-    names = [style.label(suite, 22 if crowded else 14) for suite in columns]
+    names = [style.label(answer.topic.title, 22 if crowded else 14) for answer in columns]
     axes.set_xticks(np.arange(len(columns)) + 0.5, names, **turned)
     axes.set_yticks(np.arange(len(agents)) + 0.5, labels)
     axes.invert_yaxis()
@@ -203,66 +187,71 @@ def suites(runs: Runs) -> Figure | None:
     return figure
 
 
-def tradeoff(runs: Runs) -> Figure | None:
-    games = runs.games
-    group = games.agent.map({name: agent.group for name, agent in runs.agents.items()})
-    players = games.agent.groupby(group).transform("nunique")
-    games = games[
-        games.agent.groupby([group, games.suite, games.game]).transform("nunique") == players
-    ]
-    table = summary.summary(runs, False, games)
-    table = table.assign(tokens=table.input_tokens + table.output_tokens)[table.score.notna()]
-    shown = table[table.tokens > 0]
-    if shown.empty:
+def tradeoff(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
+    """Each suite's last measure against tokens, or against time where no agent uses any."""
+    facets = [(answer, rows) for answer in answers if len(rows := _priced(answer))]
+    if not facets:
         return None
-    notes = [_key(shown.control.any())]
-    if len(shown) < len(table):
-        absent = ", ".join(table.agent[~(table.tokens > 0)])
-        notes.append(f"Not shown, as they use no tokens or an unknown number: {absent}.")
-    if runs.uneven:
-        common = wording.counted(games.game.nunique(), "game")
-        notes.append(
-            f"Only the {common} that all agents played: {', '.join(games.suite.unique())}."
-        )
-    fronts = []
-    for group, agents in runs.groups.items():
-        if runs.rankable(group):
-            own = shown[shown.agent.isin([at.name for at in agents]) & ~shown.control]
-            fronts += [pareto_front(own)] if len(own) else []
-    legend = style.agent_legend(runs, shown.agent)
-    legend += [Line2D([], [], label="Pareto front of memories", **_FRONT)] if fronts else []
-    figure = style.new_figure("Score against tokens", 3.4, list(dict.fromkeys(notes)), legend)
-    axes, looks = figure.add_subplot(), style.looks(runs)
-    left, right = shown.tokens.min() / 1.5, shown.tokens.max() * 1.5
-    for front in fronts:
-        scores = [*front.score, front.score.iloc[-1]]
-        axes.step([*front.tokens, right], scores, where="post", zorder=1, **_FRONT)
-    for row in shown.itertuples():
-        look = looks[row.agent]
-        axes.vlines(row.tokens, row.score_low, row.score_high, color=look["color"], linewidth=1)
-        axes.plot(row.tokens, row.score, **look)
-    axes.set(xscale="log", xlim=(left, right), ylabel="Score, as a share of the maximum")
-    axes.set_xlabel("Tokens an episode, in and out (log scale)")
-    decades = np.log10(right / left)
-    logarithmic = LogLocator(subs=(1, 2, 5) if decades < 3.5 else (1,))
-    axes.xaxis.set_major_locator(logarithmic if decades > 1 else MaxNLocator(6))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: wording.amount(value)))
-    axes.xaxis.set_minor_locator(NullLocator())
-    style.tidy(axes, "y")
+    agents = list(dict.fromkeys(agent for _, rows in facets for agent in rows.agent))
+    notes = [sources(answers), _key(agents)] + [_SHARED_GAMES] * runs.uneven
+    others = {it.name for at, rows in facets for it in at.block.agents if it not in agents}
+    if others:
+        notes.append(f"Not shown, as their cost is none or unknown: {', '.join(sorted(others))}.")
+    looks = style.looks(runs)
+    legend = [Line2D([], [], label=style.label(it.title), **looks[it.name]) for it in agents]
+    legend.append(Line2D([], [], label="Pareto front of memories", **_FRONT))
+    figure = style.new_figure("Result against cost", style.panels_height(len(facets)), notes, legend)
+    for axes, (answer, rows) in zip(style.panels(figure, len(facets)), facets, strict=True):
+        left, right = rows.cost.min() / 1.5, rows.cost.max() * 1.5
+        ranking = answer.rankings[-1]
+        if len(front := pareto_front(rows[rows.agent.isin(ranking.order)])) and not ranking.limit:
+            scores = [*front.score, front.score.iloc[-1]]
+            axes.step([*front.cost, right], scores, where="post", zorder=1, **_FRONT)
+        for row in rows.itertuples():
+            look = looks[row.agent.name]
+            axes.vlines(row.cost, row.low, row.high, color=look["color"], linewidth=1)
+            axes.plot(row.cost, row.score, **look)
+        name = MEASURE_NAMES[ranking.measure].capitalize()
+        axes.set(xscale="log", xlim=(left, right), ylabel=name)
+        each = "a history" if answer.topic.history else "an episode"
+        axes.set_xlabel(f"{rows.unit.iloc[0].capitalize()} {each} (log scale)")
+        decades = np.log10(right / left)
+        logarithmic = LogLocator(subs=(1, 2, 5) if decades < 2 else (1,))
+        axes.xaxis.set_major_locator(logarithmic if decades > 1 else MaxNLocator(4))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_title(style.label(_title(answer, ranking.measure), 45), size=9.5, loc="left")
+        style.tidy(axes, "y")
     return figure
 
 
+def _priced(answer: Answer) -> pd.DataFrame:
+    costs = answer.block.costs
+    unit = "tokens" if any(it.tokens for it in costs.values()) else "seconds"
+    return pd.DataFrame(
+        {"agent": agent, "cost": cost, "unit": unit, "score": it.mean} | it._asdict()
+        for agent, it in answer.rankings[-1].figures.items()
+        if (cost := getattr(costs[agent], unit)) > 0
+    )
+
+
 def pareto_front(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that no other matches in score for fewer tokens."""
-    ordered = table.sort_values(["tokens", "score"], ascending=[True, False])
+    """The rows that no other matches in score at a lower cost."""
+    ordered = table.sort_values(["cost", "score"], ascending=[True, False])
     return ordered[ordered.score > ordered.score.cummax().shift(fill_value=-1)]
 
 
-def causes(runs: Runs) -> Figure | None:
-    by_suite = summary.causes(runs, runs.shared)
-    titles = by_suite.agent.map({name: agent.title for name, agent in runs.agents.items()})
-    titles = by_suite.suite + ": " + titles if runs.uneven and len(titles) else titles
-    table = by_suite.groupby(titles, sort=False)[["episodes", *CAUSES]].sum()
+def causes(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
+    probes = [it for it in answers if not it.topic.history and it.block.chance > 0]
+    counts = {
+        f"{answer.topic.title}: " * (len(probes) > 1) + agent.title: {
+            "episodes": len(rows := answer.block.rows_of(agent)),
+            **Counter(rows.cause.dropna()),
+        }
+        for answer in probes
+        for agent in answer.block.agents
+    }
+    table = pd.DataFrame(counts.values(), counts, ["episodes", *CAUSES]).fillna(0).astype(int)
     found = [cause for cause in CAUSES if table[cause].any()]
     if not found:
         return None
@@ -271,7 +260,7 @@ def causes(runs: Runs) -> Figure | None:
         for cause, (colour, hatch) in _CAUSE_FILLS.items()
     }
     legend: list[Artist] = [Patch(label=CAUSES[cause], **fills[cause]) for cause in found]
-    labels = [style.label(title, 40 if runs.uneven else 30) for title in table.index]
+    labels = [style.label(title, 40) for title in table.index]
     notes = ["Each probe that was not won has one cause. Numbers count episodes."]
     notes += [_SHARED_GAMES] * runs.uneven
     figure = style.new_figure("Why probes were not won", _rows_height(labels) + 0.55, notes, legend)
@@ -321,8 +310,17 @@ def progress(runs: Runs) -> Figure | None:
     return figure
 
 
-def _key(controls: bool) -> str:
-    return "Bars are 95% intervals." + (" Hollow markers are controls." if controls else "")
+def _key(agents: Sequence[RecordedAgent]) -> str:
+    return "Bars are 95% intervals." + " Hollow markers are controls." * any(
+        agent.control for agent in agents
+    )
+
+
+def _title(answer: Answer, measure: str) -> str:
+    size = max(it.size for it in answer.block.figures[measure].values())
+    noun = "question" if answer.topic.history else "game"
+    limit = next((f", {it.limit}" for it in answer.rankings if it.measure == measure and it.limit), "")
+    return f"{answer.topic.title}, {wording.counted(size, noun)}{limit}"
 
 
 def _rows_height(labels: list[str]) -> float:
@@ -336,8 +334,3 @@ def _rows_axes(axes: Axes, labels: list[str], measure: str) -> None:
     axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=measure)
     style.tidy(axes, "x")
     axes.tick_params(axis="y", length=0)
-
-
-PLOTS: dict[str, Callable[[Runs], Figure | None]] = {
-    plot.__name__: plot for plot in (budgets, ranking, dials, suites, tradeoff, causes, progress)
-} | {"map": house_map}

@@ -1,7 +1,7 @@
 """Tables of questions: how often the evidence was recalled, and how often a model was correct."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -16,6 +16,7 @@ from twagents.analysis.comparisons import (
     OVER_BUDGET,
     UNPAIRED,
 )
+from twagents.analysis.paired import Outcomes, paired
 from twagents.analysis.runs import Runs, by_world
 from twagents.analysis.summary import agent_columns
 
@@ -41,7 +42,7 @@ _FIGURES = {
     "over_budget": "int64",
     "crashed": "int64",
 }
-_COMPARISONS = {
+COMPARISONS = {
     "suite": "object",
     "measure": "object",
     "agent": "object",
@@ -123,16 +124,10 @@ def share(frame: pd.DataFrame, measure: str, over: Sequence[str] = ()) -> statis
     return statistics.clustered_rate(values, clusters, questions, cells)
 
 
-def limited(runs: Runs, table: pd.DataFrame) -> dict[tuple[str, str, int], Any]:
-    """By group, suite and budget, the row of `recalled` of an oracle that answers at chance."""
-    oracles = [name for name, agent in runs.families.items() if agent.oracle]
+def at_chance(low: float, high: float, chance: float) -> bool:
+    """Whether an oracle's interval shows that the model can't answer even with the evidence."""
     # An interval that reaches a good reader's figure shows too few histories, not a weak model.
-    at_chance = (table.correct_low <= table.chance) & (table.correct_high < _GOOD_READER)
-    rows = table[table.agent.isin(oracles) & at_chance]
-    return {
-        (runs.families[row.agent].group, row.suite, row.memory_tokens): row
-        for row in rows.itertuples()
-    }
+    return low <= chance and high < _GOOD_READER
 
 
 def comparisons(runs: Runs, table: pd.DataFrame) -> pd.DataFrame:
@@ -140,41 +135,69 @@ def comparisons(runs: Runs, table: pd.DataFrame) -> pd.DataFrame:
 
     `table` is that of `recalled`.
     """
-    at_chance, rows, families = limited(runs, table), [], defaultdict(list)
+    limits = {
+        (agent.group, row.suite, row.memory_tokens): OVER_BUDGET if row.over_budget else LIMITED
+        for row in table.itertuples()
+        if (agent := runs.families[row.agent]).oracle
+        and at_chance(row.correct_low, row.correct_high, row.chance)
+    }
+    rows, families = [], defaultdict(list)
     for suite, frame in runs.asked.groupby("suite"):
-        games = np.full(frame.number.max() + 1, -1)
-        games[frame.number] = pd.factorize(frame.game)[0]
-        own = {
-            key: _Outcomes(each, games) for key, each in frame.groupby(["agent", "memory_tokens"])
-        }
+        frames = dict(list(frame.groupby(["agent", "memory_tokens"])))
         for measure in MEASURES:
             present = list(table[(table.suite == suite) & table[measure].notna()].itertuples())
+            sides = {
+                at.Index: (
+                    {"agent": at.agent, "memory_tokens": at.memory_tokens},
+                    Outcomes(frames[at.agent, at.memory_tokens], measure),
+                )
+                for at in present
+            }
             for first, second in _pairs(runs, present):
-                one, other = (own[at.agent, at.memory_tokens] for at in (second, first))
-                row, tested = _pair(one, other, measure)
-                rows.append(row := row | {"suite": suite, "measure": measure})
-                group = runs.families[first.agent].group
-                oracle = at_chance.get((group, suite, second.memory_tokens))
-                if not row["questions"]:
-                    row["finding"] = UNPAIRED
-                elif measure == "recalled" and (unclear(first.unknown) or unclear(second.unknown)):
-                    row["finding"] = UNCLEAR
-                elif measure == "correct" and oracle:
-                    row["finding"] = OVER_BUDGET if oracle.over_budget else LIMITED
-                else:
+                row, group = {"suite": suite}, runs.families[first.agent].group
+                vague = measure == "recalled" and unclear(max(first.unknown, second.unknown))
+                cause = limits.get((group, suite, second.memory_tokens), "") * (measure == "correct")
+                pair = [sides[second.Index], sides[first.Index]]
+                if tested := compare(row, measure, pair, vague, cause):
                     # Controls and budgets are corrected apart, and don't blunt the other tests.
-                    kind = (
-                        "budgets"
-                        if first.agent == second.agent
-                        else first.control or second.control
-                    )
+                    controls = first.control or second.control
+                    kind = "budgets" if first.agent == second.agent else controls
                     families[group, measure, kind].append((row, tested))
-    for family in families.values():
+                rows.append(row)
+    correct_each(families.values())
+    return pd.DataFrame(rows, columns=list(COMPARISONS)).astype(COMPARISONS)
+
+
+def compare(
+    row: dict[str, Any],
+    measure: str,
+    sides: list[tuple[dict[str, Any], Outcomes]],
+    vague: bool,
+    limit: str,
+) -> statistics.Difference | None:
+    """Fills the row, with the side that is ahead first. Returns what is to be tested, if anything.
+
+    Each side comes with the cells that name it.
+    """
+    (ahead, own), (behind, other) = sides
+    pair = paired(own, other)
+    if pair.tested.mean < 0:
+        ahead, behind, pair = behind, ahead, pair.turned()
+    row |= ahead | {"other" if at == "agent" else f"other_{at}": it for at, it in behind.items()}
+    row |= {"measure": measure, "difference": pair.tested.mean}
+    row |= {"low": pair.tested.low, "high": pair.tested.high, "unpaired": pair.unpaired}
+    row |= {"questions": pair.shared, "histories": pair.worlds}
+    row["finding"] = UNPAIRED if not pair.shared else UNCLEAR if vague else limit
+    return None if row["finding"] else pair.tested
+
+
+def correct_each(families: Iterable[list[tuple[dict[str, Any], statistics.Difference]]]) -> None:
+    """Gives each row its p-values and its finding."""
+    for family in families:
         tests = statistics.corrected([tested for _, tested in family])
         for (row, _), test in zip(family, tests, strict=True):
             row["p"], row["p_holm"] = test.p, test.p_holm
             row["finding"] = ESTABLISHED if test.established else NOT_ESTABLISHED
-    return pd.DataFrame(rows, columns=list(_COMPARISONS)).astype(_COMPARISONS)
 
 
 def _pairs(runs: Runs, rows: list[Any]) -> Iterator[tuple[Any, Any]]:
@@ -186,55 +209,3 @@ def _pairs(runs: Runs, rows: list[Any]) -> Iterator[tuple[Any, Any]]:
             yield first, second
     for name in runs.families:
         yield from pairwise(row for row in rows if row.agent == name)
-
-
-class _Outcomes:
-    """One agent at one budget. For each question of the suite, the mean of its repeats or NaN."""
-
-    def __init__(self, frame: pd.DataFrame, games: np.ndarray) -> None:
-        self.agent, self.memory_tokens = frame.agent.iloc[0], frame.memory_tokens.iloc[0]
-        self.games = games
-        self.clusters = np.full(len(games), -1)
-        self.clusters[frame.number] = pd.factorize(frame.cluster)[0]
-        means = frame.groupby("number")[list(MEASURES)].mean().reindex(range(len(games)))
-        self.values = {measure: means[measure].to_numpy() for measure in MEASURES}
-
-
-def _pair(
-    own: _Outcomes, other: _Outcomes, measure: str
-) -> tuple[dict[str, Any], statistics.Difference]:
-    """The row names the side that is ahead first."""
-    known = [~np.isnan(side.values[measure]) for side in (own, other)]
-    shared = known[0] & known[1]
-    differences = (own.values[measure] - other.values[measure])[shared]
-    # Where one agent played as a series what another played apart, the series is the sample.
-    _, clusters, sizes = min(
-        (
-            np.unique(at.clusters[shared], return_inverse=True, return_counts=True)
-            for at in (own, other)
-        ),
-        key=lambda found: len(found[0]),
-    )
-    one_each = len(np.unique(own.games[shared])) == len(differences)
-    if one_each:
-        differences = np.bincount(clusters, differences) / sizes
-    if differences.sum() < 0:
-        own, other, differences = other, own, -differences
-    tested = (
-        statistics.paired(differences)
-        if one_each
-        else statistics.clustered_difference(differences, clusters)
-    )
-    row = {
-        "agent": own.agent,
-        "memory_tokens": own.memory_tokens,
-        "other": other.agent,
-        "other_memory_tokens": other.memory_tokens,
-        "difference": round(tested.mean, 12),
-        "low": tested.low,
-        "high": tested.high,
-        "questions": int(shared.sum()),
-        "histories": len(sizes),
-        "unpaired": int((known[0] ^ known[1]).sum()),
-    }
-    return row, tested

@@ -5,15 +5,28 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
+from twagents.analysis import viewer
+from twagents.analysis.answers import Link
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.escaping import shareable
+from twagents.analysis.packing import packed
 from twagents.analysis.pages import render
 from twagents.analysis.plot_style import looks
 from twagents.analysis.results import Results
-from twagents.analysis.viewer import embedded_episodes
 from twagents.writing import write_whole
 from twagents.yamlfile import dump_yaml
+
+_MEDIA = {
+    ".csv": "text/csv",
+    ".md": "text/markdown",
+    ".tex": "application/x-tex",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".pdf": "application/pdf",
+}
+_SCRIPTS = ("elements.js", "unpack.js", "list.js", "steps.js", "viewer.js")
 
 
 def write_report(results: Results, *, games: Sequence[str] = (), export: bool = False) -> Path:
@@ -25,31 +38,46 @@ def write_report(results: Results, *, games: Sequence[str] = (), export: bool = 
     analysis = results._analysis
     runs = analysis.runs
     folder = runs.each[0].folder
-    episodes = embedded_episodes(runs, games)
-    images = {
-        path.stem: base64.b64encode(path.read_bytes()).decode()
-        for path in analysis.write_files(folder, every_format=export)
-        if path.suffix == ".png"
-    }
+    index, packs = viewer.contents(runs, analysis.packs, games)
+    downloads: dict[str, dict[str, str]] = {}
+    for path in analysis.write_files(folder, every_format=export):
+        data = f"data:{_MEDIA[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        downloads.setdefault(f"{path.parent.name}/{path.stem}", {})[path.name] = data
+    styles, game_sets = looks(runs), _GameSets()
+    index["agents"] = [
+        {"name": name, "family": at.family, "title": at.title, "colour": styles[name]["color"]}
+        for name, at in runs.agents.items()
+    ]
     assets = files("twagents.analysis") / "templates"
     page = render(
         "report.html.jinja",
         analysis=analysis,
         runs=runs,
         models=sorted(set(runs.episodes.model.dropna())),
-        images=images,
+        downloads=downloads,
+        colours={name: look["color"] for name, look in styles.items()},
         settings={run.name: _settings(run.settings) for run in runs.each},
-        viewer={
-            "episodes": episodes,
-            "causes": CAUSES,
-            "colours": [[agent, look["color"]] for agent, look in looks(runs).items()],
-        },
-        style=(assets / "report.css").read_text(encoding="utf-8"),
-        script=(assets / "viewer.js").read_text(encoding="utf-8"),
+        address=game_sets.address,
+        # Called after all links are written, since these name the sets of games.
+        index=lambda: packed(index | {"causes": CAUSES, "sets": [sorted(at) for at in game_sets]}),
+        packs=packs,
+        held=sum(pack >= 0 for pack in index["episodes"]["pack"]),
+        most_megabytes=viewer.MOST_BYTES / 1e6,
+        script="\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS),
     )
     path = folder / "report.html"
     write_whole(path, page.encode(errors="replace"))
     return path
+
+
+class _GameSets(dict[frozenset[str], int]):
+    """An address names a set of games by its number."""
+
+    def address(self, link: Link) -> str:
+        fields = {name: value for name, value in link.items() if value != ""}
+        if "games" in fields:
+            fields["games"] = self.setdefault(fields["games"], len(self))
+        return "#" + urlencode(fields | {"section": "traces"})
 
 
 def _settings(settings: dict[str, Any]) -> str:

@@ -8,33 +8,40 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from twagents.analysis import (
+    answers,
+    caveats,
     episodes,
     export,
+    plots,
     questions,
     quests,
     recalled,
-    recalled_verdict,
     summary,
+    topics,
     verdict,
 )
 from twagents.analysis.comparisons import comparisons
+from twagents.analysis.fonts import set_fonts
 from twagents.analysis.headlines import headlines
 from twagents.analysis.house_map import house_map
 from twagents.analysis.pages import render
-from twagents.analysis.plots import PLOTS
+from twagents.analysis.primary import primary
 from twagents.analysis.runs import Runs
 from twagents.analysis.tables import Table, readable
+from twagents.analysis.viewer import Packs
 from twagents.errors import InputError, unknown
 from twagents.trace.files import Trace, read_trace
 
 _TABLES: dict[str, Callable[["Analysis"], pd.DataFrame]] = {
+    "answers": lambda it: answers.answers(it.answers),
+    "primary": lambda it: primary(it.runs),
+    "score_comparisons": lambda it: topics.score_comparisons(it.topics),
     "recalled": lambda it: recalled.recalled(it.runs),
     "recalled_by_ability": lambda it: recalled.broken_down(it.runs, "ability"),
     "recalled_by_wording": lambda it: recalled.broken_down(it.runs, "reworded"),
     "recalled_comparisons": lambda it: recalled.comparisons(it.runs, it.numbers("recalled")),
     "summary": lambda it: summary.summary(it.runs, by_suite=False),
     "summary_by_suite": lambda it: summary.summary(it.runs, by_suite=True),
-    "shared_summary_by_suite": lambda it: summary.on_shared_games(it.runs),
     "comparisons": lambda it: comparisons(it.runs, by_suite=False),
     "comparisons_by_suite": lambda it: comparisons(it.runs, by_suite=True),
     "headlines": lambda it: headlines(it.runs),
@@ -44,13 +51,24 @@ _TABLES: dict[str, Callable[["Analysis"], pd.DataFrame]] = {
     "play": lambda it: quests.play(it.runs),
     "play_causes": lambda it: quests.causes(it.runs),
 }
+PLOTS: dict[str, Callable[["Analysis"], Figure | None]] = {
+    "budgets": lambda it: plots.budgets(it.runs, it.by_suite),
+    "ranking": lambda it: plots.ranking(it.runs, it.by_suite),
+    "dials": lambda it: plots.dials(it.runs),
+    "suites": lambda it: plots.suites(it.runs, it.by_suite),
+    "tradeoff": lambda it: plots.tradeoff(it.runs, it.by_suite),
+    "causes": lambda it: plots.causes(it.runs, it.by_suite),
+    "progress": lambda it: plots.progress(it.runs),
+    "map": lambda it: house_map(it.runs),
+}
 
 
 class Analysis:
     """The tables and the verdict, each worked out once, when it is first asked for."""
 
-    def __init__(self, runs: Runs) -> None:
+    def __init__(self, runs: Runs, packs: Packs | None = None) -> None:
         self.runs: Runs = runs
+        self.packs = packs or Packs()
         self._tables: dict[str, Table] = {}
 
     def table(self, name: str) -> Table:
@@ -62,28 +80,63 @@ class Analysis:
         return self.table(name).numbers
 
     @cached_property
+    def topics(self) -> list[topics.Topic]:
+        return topics.topics(self.runs)
+
+    @cached_property
+    def answers(self) -> list[verdict.Answer]:
+        return [verdict.Answer(topic, self.numbers) for topic in self.topics]
+
+    @cached_property
+    def spoken(self) -> list[verdict.Answer]:
+        """Those that get a sentence and a picture: all that a memory played, if any did."""
+        return [answer for answer in self.answers if answer.topic.ranked] or self.answers
+
+    @cached_property
+    def by_suite(self) -> list[verdict.Answer]:
+        return [at for at in self.spoken if not at.topic.ability and len(at.topic.suites) == 1]
+
+    @cached_property
+    def primary(self) -> list[str]:
+        return verdict.primary_paragraph(self.numbers("primary"))
+
+    @cached_property
+    def remainder(self) -> list[str]:
+        """A paragraph on what has no sentence of its own, or nothing."""
+        others = [at for at in self.answers if at not in self.spoken and not at.topic.ability]
+        return verdict.only_controls(others) if self.answers else ["No episode has a result yet."]
+
+    @cached_property
     def findings(self) -> list[list[str]]:
-        return verdict.findings(self.runs, self.numbers)
+        """Paragraphs, each led by its conclusion."""
+        said = [[at.lead, *([] if at.topic.ability else at.details)] for at in self.spoken]
+        return [paragraph for paragraph in (self.primary, *said, self.remainder) if paragraph]
 
     @cached_property
     def crashes(self) -> list[str]:
-        return verdict.crashes(self.runs)
-
-    @cached_property
-    def readers(self) -> str:
-        return recalled_verdict.readers(self.runs)
+        return caveats.crashes(self.runs)
 
     @cached_property
     def caveats(self) -> list[str]:
-        return verdict.caveats(self.runs, self.numbers)
+        return caveats.caveats(self.runs, self.numbers)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Who read and played, and then the caveats."""
+        return [*filter(None, [verdict.sources(self.answers)]), *self.caveats]
 
     def write_files(self, folder: Path, every_format: bool) -> list[Path]:
         written = []
         for name in _TABLES:
             written += export.write_table(folder / "tables", name, self.table(name))
-        for name, draw in PLOTS.items():
-            written += export.write_plot(folder / "plots", name, draw(self.runs), every_format)
+        for name in PLOTS:
+            written += export.write_plot(folder / "plots", name, self.plot(name), every_format)
         return written
+
+    def plot(self, name: str) -> Figure | None:
+        if figure := PLOTS[name](self):
+            set_fonts(figure)
+        return figure
 
 
 def load(*runs: str | Path) -> "Results":
@@ -93,7 +146,8 @@ def load(*runs: str | Path) -> "Results":
 
 def write_episodes(run: str | Path, *others: str | Path) -> "Results":
     """Rebuilds the first run's `episodes.csv` and `questions.csv`, and returns what `load` does."""
-    results = load(run, *others)
+    packs = Packs()  # A report follows.
+    results = Results(Analysis(Runs([run, *others], packs.watch), packs))
     first = results._analysis.runs.each[0]
     export.write_rows(first.folder / "episodes.csv", episodes.COLUMNS, first.episodes)
     if first.questions:
@@ -118,6 +172,14 @@ class Results:
     def questions(self) -> pd.DataFrame:
         """One row for each agent, question and budget: those of `questions.csv`, and `run`."""
         return self._analysis.runs.questions.copy()
+
+    def answers(self) -> pd.DataFrame:
+        """The verdict's figures: each agent on each suite and ability, on games that it shares."""
+        return self._table("answers")
+
+    def primary(self) -> pd.DataFrame:
+        """The comparisons that the experiment names, corrected as a family of their own."""
+        return self._table("primary")
 
     def recalled(self, *, by_ability: bool = False, by_wording: bool = False) -> pd.DataFrame:
         """For each agent, suite and budget, the shares recalled, unknown and correct.
@@ -168,25 +230,25 @@ class Results:
         figure = house_map(self._analysis.runs, game)
         if figure is None:
             raise InputError(f"{game} shows no room, so it has no map.")
+        set_fonts(figure)
         return figure
 
     def verdict(self) -> str:
-        """Which memory wins, by how much and at what cost, in plain sentences."""
+        """Which memory, for what, how sure and at what cost: the report's first screen, as text."""
         analysis = self._analysis
-        readers = [analysis.readers] if analysis.runs.has_histories else []
-        paragraphs = [analysis.crashes, *analysis.findings, readers, analysis.caveats]
+        paragraphs = [analysis.crashes, *analysis.findings, analysis.notes]
         return "\n\n".join("\n".join(sentences) for sentences in paragraphs if sentences)
 
     @property
     def plots(self) -> list[str]:
         """The names of the plots for which these results have data."""
-        return [name for name, draw in PLOTS.items() if draw(self._analysis.runs) is not None]
+        return [name for name, draw in PLOTS.items() if draw(self._analysis) is not None]
 
     def plot(self, name: str) -> Figure:
         """One of `budgets`, `ranking`, `dials`, `suites`, `tradeoff`, `causes`, `progress`, `map`."""
         if name not in PLOTS:
             raise InputError(unknown("plot", name, PLOTS))
-        figure = PLOTS[name](self._analysis.runs)
+        figure = self._analysis.plot(name)
         if figure is None:
             others = ", ".join(self.plots) or "no plot"
             raise InputError(f'These results have no data for "{name}". They have: {others}.')

@@ -4,9 +4,10 @@ import math
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,17 @@ from twagents import errors
 from twagents.analysis import episodes, questions, statistics
 from twagents.errors import InputError
 from twagents.trace.conditions import ROLES_IN_FORMAT_1, Conditions, recorded_conditions
-from twagents.trace.events import FORMAT, Played, Recall, Remember
+from twagents.trace.events import FORMAT, Event, Played, Recall, Remember
 from twagents.trace.files import Trace, read_trace, trace_paths
 from twagents.yamlfile import read_yaml
 
 ALL = "all"
+RULE_PLAYER = "the rule player"
+
+_Traces = Iterable[tuple[str, Trace]]
+"""Each with its place in its run."""
+Watch = Callable[[tuple[Path, str], _Traces], _Traces]
+"""Is shown the traces of each game as they are read, and passes them on."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,10 @@ class Run:
     def skipped(self) -> list[str]:
         """The runner's notices of games that an agent could not play."""
         return [str(notice) for notice in self._recorded("skipped") or []]
+
+    @property
+    def primary_changed(self) -> bool:
+        return bool(self._recorded("primary_changed"))
 
     def planned_agents(self) -> dict[str, "RecordedAgent"]:
         """By label, in the experiment's order. Their traces, if they have any, say more."""
@@ -89,7 +100,11 @@ class RecordedAgent:
     name: str = ""
     """The label, with its run where the label alone is ambiguous."""
     remark: str = ""
+    player: str = ""
+    """The model or the rule player that chose for it, if any did."""
     window: int = 1
+    memory_tokens: int = 0
+    """The largest, if it has several."""
     # Tallies, so that their size does not grow with the number of steps.
     remember_seconds: Counter[float] = field(default_factory=Counter)
     recall_seconds: Counter[float] = field(default_factory=Counter)
@@ -109,24 +124,45 @@ class RecordedAgent:
         return self.contestant == "oracle_memory"
 
     @property
+    def rival(self) -> bool:
+        """Whether it is a model with the whole history, which a user could take for a memory."""
+        return self.contestant == "full_history" and self.role == "control"
+
+    @property
+    def unswept(self) -> str:
+        """Its label without the budget."""
+        return re.sub(r" memory_tokens=\d+", "", self.label)
+
+    @property
     def title(self) -> str:
         return f"{self.name} ({self.remark})" if self.remark else self.name
 
     @property
+    def short_title(self) -> str:
+        """For where the player is named beside it."""
+        remark = self.remark.removeprefix("rule player").removeprefix(", ")
+        return f"{self.name} ({remark})" if remark else self.name
+
+    @property
+    def kind(self) -> str:
+        """What sets it apart from the agents that are ranked, if anything."""
+        return "rival" if self.rival else self.role if self.control else ""
+
+    @property
     def title_with_role(self) -> str:
         """Keeps a ceiling's figure from passing for the best memory's."""
-        notes = ", ".join(filter(None, [self.role if self.control else "", self.remark]))
+        notes = ", ".join(filter(None, [self.kind, self.remark]))
         return f"{self.name} ({notes})" if notes else self.name
 
 
 class Runs:
     """The runs that were loaded together."""
 
-    def __init__(self, folders: Sequence[str | Path]) -> None:
+    def __init__(self, folders: Sequence[str | Path], watch: Watch = lambda _, it: it) -> None:
         self.each = _open_runs(folders)
         self._notes: list[tuple[bool, str]] = []
         """For each episode: whether it is a history, and what identifies its game's content."""
-        agents = [agent for run in self.each for agent in self._read(run)]
+        agents = [agent for run in self.each for agent in self._read(run, watch)]
         families = [(agent.run.name, agent.family) for agent in agents]
         _name(agents)
         self.agents = {agent.name: agent for agent in agents}
@@ -184,8 +220,9 @@ class Runs:
 
     @cached_property
     def games(self) -> pd.DataFrame:
-        """The episodes that were played to be won."""
-        return self.played[~self.played.history]
+        """The episodes that were played to be won. `number` is the same for those of one game."""
+        games = self.played[~self.played.history]
+        return games.assign(number=games.groupby(["suite", "game"]).ngroup())
 
     @cached_property
     def finished(self) -> pd.DataFrame:
@@ -235,6 +272,20 @@ class Runs:
         """Those of `games`."""
         return sorted(self.games.suite.unique())
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether an episode is still to be played, or to be played again after an error."""
+        unplayed = any(agent.unplayed for agent in self.agents.values())
+        return unplayed or bool((self.played.status == "error").any())
+
+    @cached_property
+    def suite_order(self) -> list[str]:
+        """All suites, as the experiments list them."""
+        entries = [entry for run in self.each for entry in run.settings.get("games") or []]
+        named = [entry.get("suite") if isinstance(entry, dict) else entry for entry in entries]
+        bases = dict(sorted(zip(self.played.suite, self.played.base_suite, strict=True)))
+        return sorted(bases, key=lambda suite: [*named, bases[suite]].index(bases[suite]))
+
     @cached_property
     def groups(self) -> dict[str, list[RecordedAgent]]:
         groups: dict[str, list[RecordedAgent]] = {}
@@ -271,12 +322,15 @@ class Runs:
         frames = [self.games[self.games.agent == agent.name].game for agent in agents]
         return len({frozenset(games) for games in frames if len(games)}) <= 1
 
-    def _read(self, run: Run) -> list[RecordedAgent]:
+    def _read(self, run: Run, watch: Watch) -> list[RecordedAgent]:
         agents = run.planned_agents()
         paths: dict[tuple[str, str, str, int], str] = {}
         first: dict[tuple[str, int], Conditions] = {}
-        for path in trace_paths(run.folder):
-            trace, place = read_trace(path), path.relative_to(run.folder).as_posix()
+        places = [f"{path.parent.name}/{path.name}" for path in trace_paths(run.folder)]
+        games = groupby(sorted(places, key=file_name), file_name)
+        read = (watch((run.folder, name), read_together(run.folder, own)) for name, own in games)
+        rows = {}
+        for place, trace in (each for game in read for each in game):
             start = trace.start
             copy = paths.setdefault((start.agent, start.game, start.mode, start.repeat), place)
             if copy != place:
@@ -290,18 +344,32 @@ class Runs:
                 before = first.setdefault((start.agent, start.format), now)
                 if change := before.change_to(now, start.agent):
                     raise InputError(
-                        f"{path}: played under other conditions than this agent's other episodes: "
-                        f"{change}. Move it to a run of its own."
+                        f"{run.folder / place}: played under other conditions than this agent's "
+                        f"other episodes: {change}. Move it to a run of its own."
                     )
             if start.agent not in agents:
                 agents[start.agent] = RecordedAgent(run, start.agent, "", "", "", conditions)
             _tally(agents[start.agent], trace, conditions)
             row = episodes.episode_row(trace) | {"trace": place}
-            run.episodes.append(_cells(row, episodes.COLUMNS))
-            self._notes.append((questions.is_history(trace), conditions.game))
-            asked = questions.question_rows(trace)
-            run.questions.extend(_cells(row, questions.COLUMNS) for row in asked)
+            asked = [_cells(each, questions.COLUMNS) for each in questions.question_rows(trace)]
+            note = questions.is_history(trace), conditions.game
+            rows[place] = _cells(row, episodes.COLUMNS), asked, note
+        for cells, asked, note in map(rows.__getitem__, places):
+            run.episodes.append(cells)
+            run.questions.extend(asked)
+            self._notes.append(note)
         return list(agents.values())
+
+
+def file_name(place: str) -> str:
+    """The same for all agents' traces of one game and repeat."""
+    return place.rpartition("/")[2].removesuffix(".gz")
+
+
+def read_together(folder: Path, places: Iterable[str]) -> Iterator[tuple[str, Trace]]:
+    """The traces of one game have many lines in common, and each is parsed once."""
+    parsed: dict[bytes, Event] = {}
+    return ((place, read_trace(folder / place, parsed)) for place in places)
 
 
 def p_above_chance(frame: pd.DataFrame) -> float:
@@ -364,13 +432,21 @@ def _tally(agent: RecordedAgent, trace: Trace, conditions: Conditions) -> None:
     start, end = trace.start, trace.end
     agent.contestant, agent.remark = start.contestant, start.remark or agent.remark
     agent.family, agent.role = start.family or start.agent, start.role
+    if start.reader == "model" and start.model:
+        agent.player = start.model
+    elif start.rule_player:
+        agent.player = RULE_PLAYER
     if start.scored:
         agent.conditions, agent.window = conditions, start.window
+        agent.memory_tokens = start.memory_tokens
     agent.unplayed = max(0, agent.unplayed - 1)
     if end.status == "error":
         return
-    agent.remember_seconds.update(_three_digits(event.seconds) for event in trace.of(Remember))
-    agent.recall_seconds.update(_three_digits(event.seconds) for event in trace.of(Recall))
+    for tally, events in (
+        (agent.remember_seconds, trace.of(Remember)),
+        (agent.recall_seconds, trace.of(Recall)),
+    ):
+        tally.update(map(_three_digits, [event.seconds for event in events]))
     if start.mode == "free" and start.scored and end.max_score > 0 and end.status != "crashed":
         changes = agent.score_changes[start.suite, start.game]
         number, before = 0, 0.0
@@ -382,6 +458,7 @@ def _tally(agent: RecordedAgent, trace: Trace, conditions: Conditions) -> None:
             before = score
 
 
+@lru_cache(maxsize=2**16)
 def _three_digits(seconds: float) -> float:
     return float(f"{seconds:.3g}") if math.isfinite(seconds) else 0.0
 

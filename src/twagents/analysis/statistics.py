@@ -96,9 +96,11 @@ def clustered_rate(
     return Estimate(mean, lower(mean), 1 - lower(1 - mean))
 
 
-def clustered_difference(differences: np.ndarray, clusters: np.ndarray) -> Difference:
+def clustered_difference(
+    differences: np.ndarray, clusters: np.ndarray, cells: np.ndarray | None = None
+) -> Difference:
     """A t interval and test over histories, for one paired difference a question."""
-    mean, variance, histories = _jackknife(differences, clusters, None)
+    mean, variance, histories = _jackknife(differences, clusters, cells)
     if histories < 2:
         return Difference(mean, -1.0, 1.0, 1.0)
     # Histories that happen to agree are no surer than independent questions would be. One unseen

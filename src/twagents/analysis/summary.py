@@ -18,10 +18,9 @@ _PRICES = ["dollars", "embedding_calls", "model_calls", "seconds"]
 _MEANS = ["steps", "invalid_commands", "model_calls", "input_tokens", "output_tokens", "dollars"]
 
 
-def summary(runs: Runs, by_suite: bool, games: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Over these rows of `Runs.games`, or all."""
+def summary(runs: Runs, by_suite: bool) -> pd.DataFrame:
     rows = []
-    for agent, suite, frame in _games_by_agent(runs, by_suite, games):
+    for agent, suite, frame in _games_by_agent(runs, by_suite):
         score = statistics.rate(by_world(frame, "normalised"))
         rows.append(
             agent_columns(agent)
@@ -42,11 +41,6 @@ def summary(runs: Runs, by_suite: bool, games: pd.DataFrame | None = None) -> pd
     columns += ["no_choice", "crashed", "errors"]
     # The plan counts episodes by agent only.
     return pd.DataFrame(rows, columns=columns if by_suite else [*columns, "not_played"])
-
-
-def on_shared_games(runs: Runs) -> pd.DataFrame:
-    """By suite, on the games that all its agents played. No rows if all played the same games."""
-    return summary(runs, True, runs.shared if runs.uneven else runs.shared[:0])
 
 
 def costs(runs: Runs) -> pd.DataFrame:
@@ -82,9 +76,9 @@ def costs(runs: Runs) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def causes(runs: Runs, games: pd.DataFrame | None = None) -> pd.DataFrame:
+def causes(runs: Runs) -> pd.DataFrame:
     rows = []
-    for agent, suite, frame in _games_by_agent(runs, True, games):
+    for agent, suite, frame in _games_by_agent(runs, True):
         probes = frame[frame.won.notna() & frame.chance.notna()]
         if len(probes):
             counts = Counter(probes.cause)
@@ -97,13 +91,17 @@ def causes(runs: Runs, games: pd.DataFrame | None = None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def dials(runs: Runs) -> pd.DataFrame:
-    """Win rates at each value of every option that varies within a suite."""
+def dials(runs: Runs, shared: bool = False) -> pd.DataFrame:
+    """Win rates at each value of every option that varies within a suite.
+
+    `shared` keeps to the agents that played several values, and the games that all these finished.
+    """
     rows = []
-    for suite, frame in runs.finished.groupby("suite"):
-        for dial, values in option_values(frame).items():
+    for suite, whole in runs.finished.groupby("suite"):
+        for dial, values in option_values(whole).items():
             if len(set(values.values())) < 2:
                 continue
+            frame = _shared_at_each(whole, whole.options.map(values)) if shared else whole
             frames = dict(list(frame.groupby([frame.agent, frame.options.map(values)], sort=False)))
             for agent in runs.agents.values():
                 for value in sorted(set(values.values()), key=lambda at: (isinstance(at, str), at)):
@@ -117,6 +115,12 @@ def dials(runs: Runs) -> pd.DataFrame:
     return table.assign(value=pd.Series([row["value"] for row in rows], dtype=object))
 
 
+def _shared_at_each(frame: pd.DataFrame, value: pd.Series) -> pd.DataFrame:
+    frame = frame[value.groupby(frame.agent).transform("nunique") > 1]
+    players = frame.groupby(value, sort=False).agent.transform("nunique")
+    return frame[frame.groupby("game").agent.transform("nunique") == players]
+
+
 def option_values(frame: pd.DataFrame) -> dict[str, dict[str, float | str]]:
     """For each option, its value under each text of the `options` column."""
     values: dict[str, dict[str, float | str]] = {}
@@ -128,9 +132,9 @@ def option_values(frame: pd.DataFrame) -> dict[str, dict[str, float | str]]:
 
 
 def _games_by_agent(
-    runs: Runs, by_suite: bool, games: pd.DataFrame | None
+    runs: Runs, by_suite: bool
 ) -> Iterator[tuple[RecordedAgent, str, pd.DataFrame]]:
-    played = runs.games if games is None else games
+    played = runs.games
     for suite in runs.suites if by_suite else [ALL]:
         for agent in runs.agents.values():
             own = played.agent == agent.name

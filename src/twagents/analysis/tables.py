@@ -1,7 +1,7 @@
 """The tables as people read them: headed in words, with each cell as text."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -10,13 +10,17 @@ from twagents.analysis import quests, wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.headlines import LARGEST_TESTED
 from twagents.analysis.recalled import unclear
-from twagents.analysis.runs import Runs
+from twagents.analysis.runs import ALL, Runs
+from twagents.analysis.summary import option_values
+from twagents.analysis.topics import Figure
 from twagents.analysis.wording import NOTHING, amount, duration, percent, with_interval
 
 _Cells = dict[str, Callable[[Any], str]]
-_OF_PLAY = ("play", "play_causes")
+_BY_SUITE = ("headlines", "causes", "dials", "play", "play_causes", "answers")
+_BY_SUITE += ("recalled_comparisons", "score_comparisons")
 _WORDS = frozenset(
     {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}
+    | {"Against", "On", "By"}
 )
 
 
@@ -25,6 +29,8 @@ class Table:
     numbers: pd.DataFrame
     headings: list[str]
     rows: list[list[str]]
+    links: dict[tuple[int, int], dict[str, Any]] = field(default_factory=dict)
+    """By row and column, the viewer's filters that list what stands behind a cell."""
 
     @property
     def numeric(self) -> list[bool]:
@@ -45,19 +51,45 @@ def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
         return _by_budget(runs, numbers)
 
     def title(agent: str) -> str:
-        return (runs.agents.get(agent) or runs.families[agent]).title
+        return known.title if (known := runs.agents.get(agent) or runs.families.get(agent)) else agent
 
-    kind = name.removesuffix("_by_suite").removeprefix("shared_")
+    kind = name.removesuffix("_by_suite")
     cells: _Cells = {}
-    if kind != name or kind in ("headlines", "causes", "dials", "recalled_comparisons", *_OF_PLAY):
+    if kind != name or kind in _BY_SUITE:
         cells["Suite"] = lambda row: row.suite
+    if "ability" in numbers and numbers.ability.any():
+        cells["Ability"] = lambda row: row.ability or "all"
     if kind.endswith("comparisons"):
         cells |= {"Ahead": lambda row: title(row.agent), "Behind": lambda row: title(row.other)}
+    elif kind == "primary":
+        cells["Agent"] = lambda row: wording.at_budget(title(row.agent), row.memory_tokens)
+        cells["Against"] = lambda row: wording.at_budget(title(row.other), row.other_memory_tokens)
     else:
         cells["Agent"] = lambda row: title(row.agent)
     cells |= _LAYOUTS[kind](numbers)
     rows = [[cell(row) for cell in cells.values()] for row in numbers.itertuples()]
-    return Table(numbers, list(cells), rows)
+    return Table(numbers, list(cells), rows, dict(_links(runs, kind, numbers, list(cells))))
+
+
+def _links(
+    runs: Runs, kind: str, numbers: pd.DataFrame, headings: list[str]
+) -> Iterator[tuple[tuple[int, int], dict[str, Any]]]:
+    if kind not in ("summary", "causes", "dials", "play", "play_causes"):
+        return
+    narrower: dict[str, dict[str, str]] = {"Won": {}, "Win rate (95%)": {}, "Score (95%)": {}}
+    narrower |= {text.capitalize(): {"cause": cause} for cause, text in CAUSES.items()}
+    narrower |= {text.capitalize(): {"cause": cause} for cause, text in quests.CAUSES.items()}
+    narrower |= {"No choice": {"cause": "no_choice"}, "Errors": {"outcome": "error"}}
+    narrower |= {"Crashed": {"outcome": "crashed"}}
+    for place, row in enumerate(numbers.itertuples()):
+        link = {"agent": row.agent, "suite": "" if row.suite == ALL else row.suite}
+        if kind == "dials":
+            games = runs.finished[runs.finished.suite == row.suite]
+            values = games.options.map(option_values(games)[row.dial])
+            link["games"] = frozenset(games.game[values == row.value])
+        for column, heading in enumerate(headings):
+            if heading in narrower:
+                yield (place, column), link | narrower[heading]
 
 
 def _by_budget(runs: Runs, numbers: pd.DataFrame) -> Table:
@@ -67,17 +99,24 @@ def _by_budget(runs: Runs, numbers: pd.DataFrame) -> Table:
         keys["Ability"] = numbers.ability
     if "reworded" in numbers:
         keys["Wording"] = numbers.reworded.map({True: "reworded", False: "not reworded"})
-    budgets, lines = sorted(set(numbers.memory_tokens)), []
+    budgets, links = sorted(set(numbers.memory_tokens)), {}
+    lines: list[list[str]] = []
     for values, frame in numbers.groupby(list(keys.values())):
+        rows = list(frame.itertuples())
+        link = {key.lower(): value for key, value in zip(keys, values, strict=True)}
         for name, agent in runs.families.items():
-            own = {row.memory_tokens: row for row in frame.itertuples() if row.agent == name}
+            own = {row.memory_tokens: row for row in rows if row.agent == name}
             title = agent.title_with_role
             for measure, cell in _MEASURES.items():
                 shares = [getattr(row, measure) for row in own.values()]
                 if any(share > 0 or (share == 0 and measure != "unknown") for share in shares):
                     cells = [cell(own[at]) if at in own else NOTHING for at in budgets]
+                    for column, budget in enumerate(budgets, len(keys) + 2):
+                        filters = {"list": "questions", "agent": name, "budget": budget}
+                        links[len(lines), column] = link | filters
                     lines.append([*values, title, measure, *cells])
-    return Table(numbers, [*keys, "Agent", "Measure", *(f"{at:,} tokens" for at in budgets)], lines)
+    headings = [*keys, "Agent", "Measure", *(f"{at:,} tokens" for at in budgets)]
+    return Table(numbers, headings, lines, links)
 
 
 def _recalled(row: Any) -> str:
@@ -152,9 +191,29 @@ def _recalled_comparisons(numbers: pd.DataFrame) -> _Cells:
         both = dict.fromkeys([row.memory_tokens, row.other_memory_tokens])
         return " against ".join(f"{tokens:,}" for tokens in both)
 
+    return {"Tokens": budget} | _score_comparisons(numbers)
+
+
+def _score_comparisons(numbers: pd.DataFrame) -> _Cells:
     cells = _comparisons(numbers) | {"Paired": _count("questions")}
     del cells["More games"]
-    return {"Tokens": budget} | cells | {"Histories": _count("histories")}
+    return cells | {"Histories": _count("histories")}
+
+
+def _primary(numbers: pd.DataFrame) -> _Cells:
+    cells = _comparisons(numbers) | {"Paired": _count("paired")}
+    del cells["More games"]
+    return {"On": lambda row: row.on} | cells
+
+
+def _answers(numbers: pd.DataFrame) -> _Cells:
+    def share(row: Any) -> str:
+        return Figure(row.value, row.low, row.high, row.size, row.unknown).with_interval
+
+    cells: _Cells = {"Block": _count("block")} if (numbers.block > 1).any() else {}
+    cells["Measure"] = lambda row: row.measure.replace("_", " ")
+    cells |= {"By": lambda row: row.source, "Share (95%)": share, "Of": _count("size")}
+    return cells | {"Tokens": _count("tokens"), "Seconds": _count("seconds")}
 
 
 def _headlines(numbers: pd.DataFrame) -> _Cells:
@@ -233,6 +292,9 @@ def _play_causes(numbers: pd.DataFrame) -> _Cells:
 _LAYOUTS = {
     "play": _play,
     "play_causes": _play_causes,
+    "answers": _answers,
+    "primary": _primary,
+    "score_comparisons": _score_comparisons,
     "summary": _summary,
     "comparisons": _comparisons,
     "recalled_comparisons": _recalled_comparisons,

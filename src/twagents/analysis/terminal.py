@@ -9,9 +9,12 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
+from twagents.analysis.answers import best_first
 from twagents.analysis.escaping import one_line
 from twagents.analysis.results import Results
 from twagents.analysis.tables import Table
+from twagents.analysis.verdict import MEASURE_NAMES, Answer
+from twagents.analysis.wording import NOTHING, amount, counted
 
 _HEADING_WIDTH = 15
 _LABEL_WIDTH = 16
@@ -23,28 +26,34 @@ _PRICES = ("Seconds", "Calls", "Tokens", "Embedding calls", "Dollars")
 def print_summary(results: Results, console: Console) -> None:
     """Prints any crashes, then tables of results and costs, and the verdict. Fits 80 columns."""
     analysis = results._analysis
+    runs = analysis.runs
     print_crashes(results, console)
-    if analysis.runs.has_histories and (table := analysis.table("recalled")).rows:
+    if runs.has_histories and (table := analysis.table("recalled")).rows:
         for suite, own in table.by_suite():
             title = f"{suite}: share of questions (95% interval), by budget"
             print_grid(console, title, own.headings, own.rows, words=2)
-        console.print(Text(one_line(analysis.readers)), "", sep="\n")
         _print_table(console, "Means per episode", analysis.table("costs"), _PRICES)
     if (table := analysis.table("summary")).rows:
-        shared = analysis.table("shared_summary_by_suite")
-        parts = [(f" on {at}, in the games that all played", own) for at, own in shared.by_suite()]
-        for place, own in parts or [("", table)]:
-            rates = [at for at in own.headings[1:] if at not in _MEANS + _TROUBLES]
-            _print_table(console, f"Results{place}", own, rates)
-            _print_table(console, "Means per episode", own, _MEANS)
+        if runs.uneven:
+            for answer in (at for at in analysis.by_suite if not at.topic.history):
+                _print_blocks(console, answer)
+        else:
+            rates = [at for at in table.headings[1:] if at not in _MEANS + _TROUBLES]
+            _print_table(console, "Results", table, rates)
+            _print_table(console, "Means per episode", table, _MEANS)
         if table.numbers[["no_choice", "crashed", "errors", "not_played"]].to_numpy().any():
             _print_table(console, "Episodes without a choice or a result", table, _TROUBLES)
-        elif not analysis.runs.has_histories:
+        elif not runs.has_histories:
             console.print("No errors, no crashes, and no probe without a choice.\n")
+    print_verdict(results, console)
+
+
+def print_verdict(results: Results, console: Console) -> None:
+    analysis = results._analysis
     for paragraph in analysis.findings:
         print_paragraph(console, paragraph, "bold")
-    if analysis.caveats:
-        print_paragraph(console, ["Keep in mind", *analysis.caveats], "bold", "yellow")
+    if analysis.notes:
+        print_paragraph(console, ["Keep in mind", *analysis.notes], "bold", "yellow")
 
 
 def print_crashes(results: Results, console: Console) -> None:
@@ -105,3 +114,15 @@ def _print_table(console: Console, title: str, table: Table, headings: Sequence[
     shown = [0, *(at for at, heading in enumerate(table.headings) if heading in headings)]
     rows = [[row[at] for at in shown] for row in table.rows]
     print_grid(console, title, [table.headings[at] for at in shown], rows)
+
+
+def _print_blocks(console: Console, answer: Answer) -> None:
+    for block in answer.blocks:
+        rows = []
+        for agent in best_first(answer, block):
+            figures = (block.figures[measure].get(agent) for measure in block.figures)
+            shares = (it.with_interval if it else NOTHING for it in figures)
+            rows.append([agent.title_with_role, *shares, amount(block.costs[agent].tokens)])
+        title = f"{answer.topic.title}, on {counted(len(block.games), 'game')} that these all played"
+        names = (f"{MEASURE_NAMES[measure].capitalize()} (95%)" for measure in block.figures)
+        print_grid(console, title, ["Agent", *names, "Tokens"], rows)

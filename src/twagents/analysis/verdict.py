@@ -1,319 +1,391 @@
-"""The verdict in plain sentences: which memory wins, by how much, at what cost, and how surely."""
+"""The verdict in plain sentences: which memory, for what, how sure, and at what cost."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from twagents.analysis import recalled_verdict, statistics, wording
-from twagents.analysis.comparisons import ESTABLISHED, LIMITED, MEASURES, UNPAIRED, limit
+from twagents.analysis import statistics, wording
+from twagents.analysis.comparisons import ESTABLISHED, LIMITED, NOT_ESTABLISHED
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.runs import RecordedAgent, Runs, by_world
-from twagents.analysis.summary import per_result
+from twagents.analysis.runs import ALL, RULE_PLAYER, RecordedAgent
+from twagents.analysis.topics import Block, Figure, Topic
 from twagents.analysis.wording import counted, listed, percent, points
-from twagents.trace.conditions import Conditions
 
-_MEASURE_NAMES = {"win_rate": "win rate", "score": "score"}
-_RIVALS_IN_FULL = 3
+MEASURE_NAMES = {"win_rate": "won", "score": "score", "recalled": "recalled", "correct": "correct"}
+_DID = {
+    "win_rate": "won {} of",
+    "score": "scored {} of the maximum on",
+    "recalled": "recalled {} of",
+    "correct": "was correct on {} of",
+}
+_NOTHING = {
+    "win_rate": "no memory won a game",
+    "score": "no memory scored",
+    "recalled": "no memory recalled any evidence",
+    "correct": "no memory was ever correct",
+}
+_MOST_NAMED = 4
 
-
-def findings(runs: Runs, table: Callable[[str], pd.DataFrame]) -> list[list[str]]:
-    """Paragraphs, each led by its conclusion. `table` gives the numbers of a table by its name."""
-    paragraphs = []
-    for group, agents in runs.groups.items():
-        own = []
-        if runs.has_histories:
-            tables = table("recalled"), table("recalled_comparisons")
-            own += recalled_verdict.findings(runs, group, *tables)
-        # Beside histories, games that only a control played have nothing to say.
-        players = [agent.name for agent in agents if not (own and agent.control)]
-        if runs.finished.agent.isin(players).any():
-            own += _on_games(runs, group, table("comparisons"), table("comparisons_by_suite"))
-        if own and len(runs.groups) > 1:
-            where = listed(list(dict.fromkeys(agent.run.name for agent in agents)))
-            own[0][0] = f"In {where}: {own[0][0]}"
-        paragraphs += own
-    return paragraphs or [["No episode has a result yet."]]
+Tables = Callable[[str], pd.DataFrame]
+"""Gives the numbers of a table by its name."""
 
 
-def crashes(runs: Runs) -> list[str]:
-    """A paragraph that goes before all else, or nothing."""
-    played = runs.played
-    crashed = played[played.status == "crashed"]
-    if crashed.empty:
+class Answer:
+    """All that the verdict says of one topic."""
+
+    def __init__(self, topic: Topic, table: Tables) -> None:
+        self.topic, self._table = topic, table
+        self.rankings = [Ranking(self, measure, table) for measure in topic.measures]
+
+    @cached_property
+    def block(self) -> Block:
+        """The one whose figures are quoted: it has the most of those who are shown to be ahead."""
+        ahead = {agent for ranking in self.rankings for agent in ranking.ahead}
+
+        def fitness(block: Block) -> tuple[int, int, int]:
+            ranked = sum(not agent.control for agent in block.agents)
+            return min(2, ranked), len(ahead.intersection(block.agents)), len(block.games)
+
+        return max(self.topic.blocks, key=fitness)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """`block`, and then those that add an agent."""
+        blocks = [self.block]
+        for block in self.topic.blocks:
+            if set(block.agents).difference(*(each.agents for each in blocks)):
+                blocks.append(block)
+        return blocks
+
+    @cached_property
+    def sentences(self) -> list[tuple[str, str]]:
+        """For each measure, its conclusion and the figures that follow it."""
+        topic = self.topic
+        place = f"On {topic.title}" if topic.budget is None else f"At {topic.budget:,} tokens"
+        if not topic.history and any(agent.player == RULE_PLAYER for agent in topic.agents):
+            place += f", with {RULE_PLAYER}"
+        first, *others = self.rankings
+        said = [(place, first)]
+        if topic.history or (topic.ranked and not first.limit):
+            said += [("By correct answers" if topic.history else "By score", at) for at in others]
+        conclusions = ((start, *ranking.conclusion()) for start, ranking in said)
+        return [(f"{start}, {claim}", rest) for start, claim, rest in conclusions]
+
+    @property
+    def lead(self) -> str:
+        return " ".join(claim + rest for claim, rest in self.sentences)
+
+    @cached_property
+    def details(self) -> list[str]:
+        details = [sentence for ranking in self.rankings for sentence in ranking.details()]
+        return details + [answer.lead for answer in self.by_budget]
+
+    @cached_property
+    def by_budget(self) -> list["Answer"]:
+        topics = [] if self.topic.ability else self.topic.by_budget()
+        return [Answer(topic, self._table) for topic in topics]
+
+    def source(self, measure: str) -> str:
+        """Who read or played."""
+        if measure == "recalled":
+            return "the exact reader"
+        players = {agent.player for agent in self.topic.agents if agent.player}
+        return listed(sorted(players)) if players else "the controls themselves"
+
+    def price(self, agent: RecordedAgent) -> str:
+        tokens, dollars, seconds = self.block.costs[agent]
+        each = "a history" if self.topic.history else "an episode"
+        if tokens == 0:
+            return f"{wording.duration(seconds)} {each}"
+        count = "an unknown number of" if math.isnan(tokens) else f"{tokens:,.0f}"
+        return f"{count} tokens{f' and {wording.dollars(dollars)}' if dollars > 0 else ''} {each}"
+
+
+class Ranking:
+    """One topic by one measure. "Beats" is said only of an established difference."""
+
+    def __init__(self, answer: Answer, measure: str, table: Tables) -> None:
+        self._answer, self._topic, self.measure = answer, answer.topic, measure
+        self.limit = self._topic.limit(measure)
+        rows = _comparisons(self._topic, table)
+        rows = rows[(rows.measure == measure) & rows.finding.isin([ESTABLISHED, NOT_ESTABLISHED])]
+        self._pairs = {(row.agent, row.other): row for row in rows.itertuples()}
+        self._shown = {pair for pair, row in self._pairs.items() if row.finding == ESTABLISHED}
+        self._primary = _established_as_primary(self._topic, measure, table("primary"))
+        self._shown |= self._primary
+
+    def beats(self, agent: RecordedAgent, other: RecordedAgent) -> bool:
+        return (agent.name, other.name) in self._shown
+
+    @property
+    def ahead(self) -> list[RecordedAgent]:
+        ranked = self._topic.ranked
+        return [agent for agent in ranked if any(self.beats(agent, other) for other in ranked)]
+
+    @cached_property
+    def figures(self) -> dict[RecordedAgent, Figure]:
+        return self._answer.block.figures.get(self.measure, {})
+
+    @cached_property
+    def order(self) -> list[RecordedAgent]:
+        """Those of the block that can be ranked, best first. Of equals, the cheaper leads."""
+        ranked = [at for at, it in self.figures.items() if not at.control and not it.unclear]
+
+        def standing(agent: RecordedAgent) -> tuple[bool, float, bool, float]:
+            tokens = self._answer.block.costs[agent].tokens
+            beaten = any(self.beats(other, agent) for other in ranked)
+            return beaten, -round(self.figures[agent].mean, 9), math.isnan(tokens), tokens
+
+        return sorted(ranked, key=standing)
+
+    def conclusion(self) -> tuple[str, str]:
+        if self.limit:
+            return f"nothing is ranked, as results are {self.limit}", "."
+        if not self._topic.ranked:
+            return "only controls have results", "."
+        vague = [at for at, it in self.figures.items() if it.unclear and not at.control]
+        ranges = [f"{at.short_title} ({self._share(at)})" for at in vague]
+        if not self.order:
+            return "no memory can be ranked", f": {listed(ranges)}." if ranges else "."
+        claim, support = self._claim()
+        rest = f": {support}." if support else "."
+        rest += f" Too often unknown to be ranked: {listed(ranges)}." if vague else ""
+        leader = self.order[0]
+        for rival in (at for at in self.figures if at.rival and self.beats(at, leader)):
+            memories = f" Among the others, {claim}{rest}" if len(self._topic.ranked) > 1 else ""
+            every = all(self.beats(rival, other) for other in self._topic.ranked)
+            beaten = "every memory" if every and len(self._topic.ranked) > 2 else leader.short_title
+            claim = f"{rival.name}, which needs no memory, beats {beaten}"
+            rest = f": it {self._against(rival, leader, both_prices=True)}.{memories}"
+            break
+        return claim, " ".join([rest, *self._exceptions(leader)])
+
+    def _claim(self) -> tuple[str, str]:
+        leader, *rivals = self.order
+        others = [at for at in self._topic.ranked if at is not leader]
+        if not rivals:
+            if others and not any(self._between(leader, at) for at in self._topic.agents):
+                unclear = any(it.unclear for it in self.figures.values())
+                if not unclear:
+                    return "no winner is named", "the agents have no finished game in common"
+            return f"{leader.short_title} {self._record(leader)}{self._at_price(leader)}", ""
+        if not any(self.figures[agent].mean for agent in self.order):
+            return _NOTHING[self.measure], ""
+        close = [at for at in others if not self.beats(leader, at)]
+        baseline = next((at for at in self.order if at.role == "baseline"), None)
+        if not [at for at in close if at in rivals or self._between(leader, at)]:
+            claim = f"{leader.short_title} beats {_some(rivals)}" if close else f"{leader.short_title} is best"
+            claim = "no memory helps" if leader is baseline else claim
+            subject = leader.short_title if leader is baseline else "it"
+            return claim, f"{subject} {self._against(leader, rivals[0])}"
+        close = [at for at in rivals if at in close] or close
+        if baseline is None:
+            ahead = self.figures[leader].mean > self.figures[close[0]].mean
+            claim = f"{leader.short_title} is {'ahead, but ' * ahead}not shown to beat {_some(close)}"
+            return claim, f"it {self._against(leader, close[0])}"
+        helping = [at for at in dict.fromkeys([*self.order, *others]) if self.beats(at, baseline)]
+        if not helping:
+            best = next(at for at in self.order if at is not baseline)
+            claim = f"no memory is shown to beat {baseline.short_title}"
+            return claim, f"{best.short_title} {self._against(best, baseline)}"
+        verb = "beat" if len(helping) > 1 else "beats"
+        support = f"{leader.short_title} {self._against(leader, baseline)}"
+        claim = f"{_some(helping)} {verb} {baseline.short_title}"
+        return claim, f"{support}, but is not shown to beat {_some(close)}"
+
+    def _exceptions(self, leader: RecordedAgent) -> Iterator[str]:
+        """Whoever is shown to beat the leader, without being handed the answer."""
+        parts = [
+            (ranking, f"{answer.topic.budget:,}")
+            for answer in self._answer.by_budget
+            for ranking in answer.rankings
+            if ranking.measure == self.measure
+        ]
+        for other in (at for at in self._topic.agents if at.role != "ceiling"):
+            name = f"The control {other.short_title}" if other.kind == "control" else other.short_title
+            if self.beats(other, leader):
+                yield from [f"{name} beats {leader.short_title}."] * (not other.rival)
+            elif budgets := [budget for ranking, budget in parts if ranking.beats(other, leader)]:
+                yield f"{name} beats {leader.short_title} at {listed(budgets)} tokens."
+            elif other.rival and other in self.figures and not self.beats(leader, other):
+                yield (
+                    f"{other.name}, which needs no memory, is not shown to do worse: "
+                    f"{self._share(other)}{self._at_price(other)}."
+                )
+
+    def details(self) -> Iterator[str]:
+        if self.limit:
+            yield from self._why_limited()
+        if self.limit or not self.order:
+            return
+        leader, *rivals = self.order
+        mean, low, high, *_ = self.figures[leader]
+        if not mean:
+            return
+        interval = f"95% interval {percent(low)} to {percent(high)}"
+        yield f"{leader.short_title} {self._record(leader)} ({interval})."
+        baselines = [at for at in self.order if at.role == "baseline"][:1]
+        pairs = [(leader, at) for at in (*rivals[:1], *baselines)]
+        pairs += [(at, other) for at in rivals[: _MOST_NAMED - 1] for other in baselines]
+        pairs += [(leader, at) for at in self._topic.agents if at.rival]
+        rows = {row.Index: row for pair in pairs if (row := self._between(*pair))}
+        yield from map(self._difference, rows.values())
+        rows_of_leader = self._answer.block.rows_of(leader)
+        if self.measure == "win_rate" and len(failures := rows_of_leader.cause.dropna()):
+            cause = failures.mode().iloc[0]
+            count = f"{(failures == cause).sum():,} of {len(failures):,}"
+            yield f"The most common failure of {leader.short_title}: {CAUSES[cause]} ({count})."
+
+    def _why_limited(self) -> Iterator[str]:
+        if self.measure == "score":
+            return
+        topic = self._topic
+        rows = topic.rows_of[next(agent.name for agent in topic.agents if agent.oracle)]
+        figure, chance = topic.figure(rows, self.measure), topic.chance(rows)
+        assert figure is not None
+        given = "exactly the evidence" if self.limit == LIMITED else "as much evidence as fits"
+        yield (
+            f"Given {given}, oracle_memory {self._did(figure)}, which is not shown to beat "
+            f"chance ({percent(chance)})."
+        )
+        if not topic.history and statistics.rate([1] * rows.cluster.nunique()).low <= chance:
+            yield "With so few games, no result could show that: play more."
+
+    def _between(self, one: RecordedAgent, other: RecordedAgent) -> Any:
+        return self._pairs.get((one.name, other.name)) or self._pairs.get((other.name, one.name))
+
+    def _difference(self, row: Any) -> str:
+        titles = {agent.name: agent.short_title for agent in self._topic.agents}
+        agent, other = titles[row.agent], titles[row.other]
+        if self._topic.history:
+            shared = counted(row.questions, "shared question")
+        else:
+            shared = counted(row.games, "shared game")
+            shared += f" in {counted(row.worlds, 'world')}" if row.worlds < row.games else ""
+        as_primary = row.finding != ESTABLISHED and (row.agent, row.other) in self._primary
+        p = "a primary comparison" if as_primary else wording.corrected_p(row.p_holm)
+        detail = f"(95% interval {points(row.low)} to {points(row.high)}; {p}; {shared})"
+        if not pd.isna(ratio := getattr(row, "token_ratio", math.nan)):
+            detail += f", with {wording.times(ratio)} tokens"
+        size = f"{points(row.difference).lstrip('+')} points"
+        if len(self._topic.measures) > 1:
+            size += " in " + self.measure.replace("_", " ")
+        if (row.agent, row.other) in self._shown:
+            return f"{agent} beats {other} by {size} {detail}."
+        if row.difference == 0:
+            return f"{agent} ties with {other} {detail}."
+        lead = f"{agent} is ahead of {other} by {size} {detail}. That is not established"
+        if pd.isna(more := getattr(row, "more_games", math.nan)):
+            return f"{lead}."
+        unit = "more world" if row.worlds < row.games else "more game"
+        return f"{lead}: if the lead is real, about {counted(more, unit)} would settle it."
+
+    def _against(self, agent: RecordedAgent, other: RecordedAgent, both_prices: bool = False) -> str:
+        text = f"{self._record(agent)}{self._at_price(agent)}"
+        text += f", against {self._share(other)} for {other.short_title}"
+        return text + self._at_price(other) * both_prices
+
+    def _record(self, agent: RecordedAgent) -> str:
+        budgets = len(self._topic.budgets)
+        return self._did(self.figures[agent]) + f" over {budgets} budgets" * (budgets > 1)
+
+    def _did(self, figure: Figure) -> str:
+        count = counted(figure.size, "question" if self._topic.history else "game")
+        return f"{_DID[self.measure].format(percent(figure.mean))} {count}"
+
+    def _at_price(self, agent: RecordedAgent) -> str:
+        """A history is paid for as a whole, and the first sentence on it says what it cost."""
+        part = self._topic.ability or self._topic.budget is not None
+        return "" if part else f" at {self._answer.price(agent)}"
+
+    def _share(self, agent: RecordedAgent) -> str:
+        return self.figures[agent].text
+
+
+def primary_paragraph(table: pd.DataFrame) -> list[str]:
+    """Its conclusion, and a sentence for each comparison. Empty if the experiment names none."""
+    if table.empty:
         return []
-    meaning = "wins nothing and recalls nothing" if runs.has_histories else "counts as not won"
-    paragraph = [f"{counted(len(crashed), 'episode')} crashed. A crashed episode {meaning}."]
-    for agent, own in crashed.groupby("agent", sort=False):
-        share, reason = f"{len(own):,} of {(played.agent == agent).sum():,}", own.reason.mode()[0]
-        paragraph.append(f"{agent}: {share}." + (f" Most often: {reason}" if reason else ""))
+    count = int((table.finding == ESTABLISHED).sum())
+    lead = f"Of the {len(table)} primary comparisons, {count or 'none'} {'are' if count > 1 else 'is'}"
+    if len(table) == 1:
+        lead = f"The primary comparison is{'' if count else ' not'}"
+    return [f"{lead} established.", *map(_primary_sentence, table.itertuples())]
+
+
+def _primary_sentence(row: Any) -> str:
+    agent = wording.at_budget(row.agent, row.memory_tokens)
+    other = wording.at_budget(row.other, row.other_memory_tokens)
+    if row.finding not in (ESTABLISHED, NOT_ESTABLISHED):
+        return f"{agent} against {other} can't be tested: {row.finding}."
+    verb = "is not shown to differ from"
+    if row.finding == ESTABLISHED:
+        verb = "beats" if row.difference > 0 else "loses to"
+    unit = "game" if row.measure in ("win_rate", "score") else "question"
+    return (
+        f"{agent} {verb} {other} on {row.on}: {points(row.difference)} points in "
+        f"{row.measure.replace('_', ' ')} (95% interval {points(row.low)} to {points(row.high)}; "
+        f"{wording.corrected_p(row.p_holm)}; {counted(row.paired, unit)})."
+    )
+
+
+def only_controls(answers: Sequence[Answer]) -> list[str]:
+    """A paragraph on the suites that no memory played."""
+    if not answers:
+        return []
+    paragraph = [f"Only controls played {listed([answer.topic.title for answer in answers])}."]
+    for answer in answers:
+        if cause := next((ranking.limit for ranking in answer.rankings if ranking.limit), ""):
+            why = " ".join(answer.details)
+            paragraph.append(f"Results on {answer.topic.title} are {cause}. {why}")
     return paragraph
 
 
-def caveats(runs: Runs, table: Callable[[str], pd.DataFrame]) -> list[str]:
-    """What a reader must know before trusting the findings."""
-    played, agents = runs.played, runs.agents.values()
-    notes = []
-    if len(runs.groups) > 1:
-        shared = [own[0].conditions.shared for own in runs.groups.values()]
-        keys = dict.fromkeys(key for own in shared for key in own)
-        each = {key: [Conditions(shared={key: at.get(key)}) for at in shared] for key in keys}
-        differing = [key for key, own in each.items() if not all(map(own[0].compares_with, own))]
-        notes.append(
-            f"The runs differ in {listed(differing)}, so they stand side by side and are not "
-            "ranked against each other."
-        )
-    if changed := sorted(set(played.base_game[played.game != played.base_game])):
-        notes.append(
-            f"{counted(len(changed), 'game')}, such as {changed[0]}, had other content for some "
-            "agents than for others. Results on different versions are not paired."
-        )
-    if unplayed := {agent.name: agent.unplayed for agent in agents if agent.unplayed}:
-        notes.append(f"Not played yet: {_tally(unplayed, 'episode')}. The figures may still move.")
-    notes += [notice for run in runs.each for notice in run.skipped]
-    if len(failed := played[played.status == "error"]):
-        tally, reason = (
-            _tally(failed.agent.value_counts().to_dict(), "episode"),
-            failed.reason.mode()[0],
-        )
-        notes.append(
-            f"Errors, which count neither for nor against an agent: {tally}."
-            + (f" Most often: {reason}" if reason else "")
-        )
-    if runs.has_histories:
-        notes += recalled_verdict.caveats(runs, table("recalled"))
-    for (suite, budget), own in runs.asked.groupby(["suite", "memory_tokens"]):
-        if cut := own.number[own.over_budget].nunique():
-            notes.append(
-                f"On {suite}, the evidence does not fit the budget of {budget:,} tokens in "
-                f"{cut:,} of {counted(own.number.nunique(), 'question')}. Raise memory_tokens."
-            )
-    if runs.uneven:
-        notes.append(
-            "The agents did not all play the same games, so their overall rates don't compare. "
-            "The differences do: each uses only the games that both agents finished."
-        )
-    if apart := [suite for suite in runs.suites if suite not in set(runs.shared.suite)]:
-        notes.append(
-            f"On {listed(apart)}, no game was played by all the agents, so no plot shows them. "
-            "tables/summary_by_suite.csv has each agent's own games."
-        )
-    if len(faulty := played[played.faulty_calls > 0]):
-        tally = _tally(faulty.groupby("agent").faulty_calls.sum().to_dict(), "call")
-        notes.append(f"Model calls with a fault, such as a cut reply or no token count: {tally}.")
-    uncounted = played.input_tokens.isna() | played.output_tokens.isna()
-    for unknown, what in (
-        (uncounted, "Tokens and dollars are unknown, not zero, where a call had no sound count"),
-        (played.dollars.isna() & ~uncounted, "Dollars are unknown, not zero, without model.prices"),
-    ):
-        if unknown.any():
-            notes.append(
-                f"{what}: {_tally(played.agent[unknown].value_counts().to_dict(), 'episode')}."
-            )
-    return notes
+def sources(answers: Sequence[Answer]) -> str:
+    """Says who stands behind each measure."""
+    found: dict[str, dict[str, None]] = {}
+    for answer in answers:
+        for measure in answer.block.figures:
+            found.setdefault(measure, {})[answer.source(measure)] = None
+    meanings = {
+        "win_rate": "Games were played by {}.",
+        "recalled": "Recalled: {} found the evidence in the prompt.",
+        "correct": "Correct: {} chose the right answer.",
+    }
+    said = [text.format(listed(list(found[at]))) for at, text in meanings.items() if at in found]
+    return " ".join(said + ["No model answered."] * (set(found) == {"recalled"}))
 
 
-def _tally(counts: dict[str, int], noun: str) -> str:
-    each = ", ".join(f"{agent} {count:,}" for agent, count in counts.items())
-    return f"{counted(sum(counts.values()), noun)} ({each})"
-
-
-def _on_games(
-    runs: Runs, group: str, overall: pd.DataFrame, by_suite: pd.DataFrame
-) -> Iterator[list[str]]:
-    """One verdict on all suites if the agents played the same games, or else one on each."""
-    agents, suites = runs.groups[group], runs.rankable(group)
-    whole = _GroupVerdict(runs, group, suites, overall, by_suite)
-    limits = list(whole.limits())
-    if len(suites) > 1 and not runs.same_games([at for at in agents if not at.control]):
-        for suite in suites:
-            pairs = by_suite[by_suite.suite == suite]
-            verdict = _GroupVerdict(runs, group, [suite], pairs, pairs[:0])
-            for lead, *sentences in verdict.paragraphs():
-                yield [f"On {suite}: {lead}", *sentences]
+def _comparisons(topic: Topic, table: Tables) -> pd.DataFrame:
+    if not topic.history:
+        rows = table("comparisons" if topic.suite == ALL else "comparisons_by_suite")
+    elif topic.budget is None:
+        rows = table("score_comparisons")
+        rows = rows[rows.ability == topic.ability]
     else:
-        yield from whole.paragraphs()
-    if not whole.memories and not limits:
-        yield ["Only controls have results."]
-    yield from limits
+        rows = table("recalled_comparisons")
+        rows = rows[(rows.memory_tokens == topic.budget) & (rows.other_memory_tokens == topic.budget)]
+    return rows[rows.suite == topic.suite]
 
 
-class _GroupVerdict:
-    """The verdict on agents that played under the same conditions."""
-
-    def __init__(
-        self,
-        runs: Runs,
-        group: str,
-        suites: list[str],
-        overall: pd.DataFrame,
-        by_suite: pd.DataFrame,
-    ) -> None:
-        self._runs, self._group, self._agents = runs, group, runs.groups[group]
-        names = [agent.name for agent in self._agents]
-        self._overall = overall[overall.agent.isin(names)]
-        self._by_suite = by_suite[by_suite.agent.isin(names) & (by_suite.finding == ESTABLISHED)]
-        played = runs.games
-        self._played = played[played.agent.isin(names) & played.suite.isin(suites)]
-        finished = set(self._played.agent[self._played.won.notna()])
-        self.memories = [at for at in self._agents if at.name in finished and not at.control]
-
-    def paragraphs(self) -> Iterator[list[str]]:
-        if len(self.memories) > 1:
-            yield from self._rankings()
-        elif self.memories:
-            only = self.memories[0]
-            lead = f"Only {only.title} has a result to rank, so no winner is named."
-            yield [lead, *self._record(only, "win_rate"), *self._exceptions(only, "win_rate")]
-
-    def limits(self) -> Iterator[list[str]]:
-        for (group, suite), oracle in self._runs.limited.items():
-            if group != self._group:
-                continue
-            chance, worlds = by_world(oracle, "chance").mean(), oracle.cluster.nunique()
-            cause = limit(self._runs, group, [suite])
-            given = "exactly the evidence" if cause == LIMITED else "as much evidence as fits"
-            paragraph = [
-                f"Results on {suite} are {cause}, so nothing is ranked there.",
-                f"Given {given}, oracle_memory won {oracle.won.sum():.0f} of "
-                f"{len(oracle)}, which is not shown to beat chance ({percent(chance)}).",
-            ]
-            if statistics.rate([1] * worlds).low <= chance:
-                paragraph.append("With so few games, no result could show that: play more.")
-            if self.memories:
-                paragraph.append("The verdict's other figures leave this suite out.")
-            yield paragraph
-
-    def _rankings(self) -> Iterator[list[str]]:
-        names = [agent.name for agent in self.memories]
-        pairs = self._overall[self._overall.agent.isin(names) & self._overall.other.isin(names)]
-        pairs = pairs[pairs.finding != UNPAIRED]
-        if pairs.empty:
-            yield ["The agents have no finished game in common, so no winner is named."]
-        for measure, rows in pairs.groupby("measure", sort=False):
-            if measure == "win_rate" and not self._played.won[self._played.agent.isin(names)].any():
-                yield ["No memory won a game."]
-            else:
-                yield self._ranking(rows, str(measure))
-
-    def _ranking(self, pairs: pd.DataFrame, measure: str) -> list[str]:
-        def standing(agent: RecordedAgent) -> tuple[int, float, float]:
-            ahead, behind = (pairs[side == agent.name] for side in (pairs.agent, pairs.other))
-            margin = round(behind.difference.sum() - ahead.difference.sum(), 9)
-            tokens = self._tokens(agent)
-            return (behind.difference > 0).sum(), margin, 0 if pd.isna(tokens) else tokens
-
-        compared = set(pairs.agent) | set(pairs.other)
-        leader, *rivals = sorted((at for at in self.memories if at.name in compared), key=standing)
-        against = {rival.name: _between(pairs, leader, rival) for rival in rivals}
-        beaten = [rival for rival in rivals if _beats(against[rival.name], leader)]
-        sentences = [self._conclusion(leader, beaten, pairs, measure)]
-        baselines = [rival for rival in rivals if rival.role == "baseline"][:1]
-        helping = [
-            agent.title
-            for agent in self.memories
-            if baselines and _beats(_between(pairs, agent, baselines[0]), agent)
-        ]
-        if len(helping) > 1 and len(beaten) < len(rivals):
-            on = f"on {_MEASURE_NAMES[measure]}"
-            sentences = [f"No single winner {on}, but {listed(helping)} beat {baselines[0].title}."]
-        sentences += self._record(leader, measure)
-
-        in_full = rivals if len(rivals) <= _RIVALS_IN_FULL else rivals[:1] + baselines
-        rows = [against[rival.name] for rival in rivals if rival in in_full]
-        if len(rivals) <= _RIVALS_IN_FULL and baselines:
-            rows += [_between(pairs, at, baselines[0]) for at in rivals if at is not baselines[0]]
-        sentences += [self._difference(row) for row in rows if row is not None]
-        return sentences + list(self._exceptions(leader, measure))
-
-    def _conclusion(
-        self, leader: RecordedAgent, beaten: list[RecordedAgent], pairs: pd.DataFrame, measure: str
-    ) -> str:
-        on = f"on {_MEASURE_NAMES[measure]}"
-        others = [at for at in self.memories if at is not leader and at not in beaten]
-        if not others and leader.role == "baseline":
-            return f"No memory helps {on}: {leader.title} beats them all."
-        if not others:
-            return f"{leader.title} wins {on}."
-        if beaten:
-            close = [other.title for other in others]
-            return (
-                f"No single winner {on}: {leader.title} beats {_some(beaten)}, "
-                f"but is not shown to beat {listed(close)}."
-            )
-        if (pairs.finding == ESTABLISHED).any():
-            return f"No single winner {on}: the lead of {leader.title} is not established."
-        return f"No difference in {_MEASURE_NAMES[measure]} is established."
-
-    def _record(self, agent: RecordedAgent, measure: str) -> Iterator[str]:
-        frame = self._played[self._played.agent == agent.name]
-        mean, low, high = statistics.rate(by_world(frame, MEASURES[measure]))
-        figure = f"{percent(mean)} (95% interval {percent(low)} to {percent(high)})"
-        if measure == "score":
-            yield f"{agent.title} scored {figure} of the maximum."
-            return
-        tokens, dollars = self._tokens(agent), per_result(frame, "dollars")
-        price = "an unknown number of" if pd.isna(tokens) else f"{tokens:,.0f}"
-        price += f" tokens and {wording.dollars(dollars)}" if dollars > 0 else " tokens"
-        yield (
-            f"{agent.title} won {frame.won.sum():,.0f} of {counted(frame.won.count(), 'episode')}"
-            f", a win rate of {figure}, for {price} an episode."
-        )
-        if len(failures := frame.cause.dropna()):
-            cause = failures.mode().iloc[0]
-            count = f"{(failures == cause).sum():,} of {len(failures):,}"
-            yield f"Its most common failure: {CAUSES[cause]} ({count})."
-
-    def _difference(self, row: Any) -> str:
-        agent, other = (self._runs.agents[name].title for name in (row.agent, row.other))
-        games = counted(row.games, "shared game")
-        games += f" in {counted(row.worlds, 'world')}" if row.worlds < row.games else ""
-        games += f", {row.unpaired:,} more unpaired" if row.unpaired else ""
-        p = wording.corrected_p(row.p_holm)
-        detail = f"(95% interval {points(row.low)} to {points(row.high)}; {p}; {games})"
-        price = (
-            "" if pd.isna(row.token_ratio) else f", with {wording.times(row.token_ratio)} tokens"
-        )
-        size = f"{points(row.difference).lstrip('+')} points"
-        if row.finding == ESTABLISHED:
-            return f"{agent} beats {other} by {size} {detail}{price}."
-        if row.difference == 0:
-            return f"{agent} ties with {other} {detail}{price}."
-        lead = f"{agent} is {size} ahead of {other} {detail}{price}. That is not established"
-        if pd.isna(row.more_games):
-            return f"{lead}."
-        unit = "more world" if row.worlds < row.games else "more game"
-        return (
-            f"{lead}: if the lead is real, about {counted(row.more_games, unit)} would settle it."
-        )
-
-    def _exceptions(self, leader: RecordedAgent, measure: str) -> Iterator[str]:
-        """Whoever is shown to beat the leader, without being handed the answer."""
-        rows = pd.concat([self._overall[self._overall.finding == ESTABLISHED], self._by_suite])
-        rows = rows[(rows.other == leader.name) & (rows.measure == measure)]
-        for name, own in rows.groupby("agent", sort=False):
-            rival = self._runs.agents[str(name)]
-            if rival.role != "ceiling":
-                suites = [suite for suite in own.suite if suite in self._runs.suites]
-                where = f"on {listed(suites)}" if len(suites) == len(own) else "overall"
-                kind = "The control " if rival.control else ""
-                yield f"{kind}{rival.title} beats {leader.title} {where}."
-
-    def _tokens(self, agent: RecordedAgent) -> float:
-        frame = self._played[self._played.agent == agent.name]
-        return per_result(frame, "input_tokens") + per_result(frame, "output_tokens")
-
-
-def _between(pairs: pd.DataFrame, first: RecordedAgent, second: RecordedAgent) -> Any:
-    names = [first.name, second.name]
-    return next(pairs[pairs.agent.isin(names) & pairs.other.isin(names)].itertuples(), None)
-
-
-def _beats(row: Any, agent: RecordedAgent) -> bool:
-    return row is not None and row.finding == ESTABLISHED and row.agent == agent.name
+def _established_as_primary(topic: Topic, measure: str, table: pd.DataFrame) -> set[tuple[str, str]]:
+    """Those that cover just this topic. The one that is ahead comes first."""
+    scope = listed([suite for suite in topic.runs.suite_order if suite in topic.suites])
+    scope += f": {topic.ability}" if topic.ability else ""
+    rows = table[(table.finding == ESTABLISHED) & (table.measure == measure) & (table.on == scope)]
+    found = set()
+    for row in rows.itertuples():
+        budgets = {None if pd.isna(at) else at for at in (row.memory_tokens, row.other_memory_tokens)}
+        if budgets == {topic.budget} or budgets == set(topic.budgets[:1]) == set(topic.budgets):
+            found.add((row.agent, row.other) if row.difference > 0 else (row.other, row.agent))
+    return found
 
 
 def _some(agents: list[RecordedAgent]) -> str:
-    if len(agents) > _RIVALS_IN_FULL:
-        return f"{len(agents)} other agents"
-    return listed([agent.title for agent in agents])
+    titles = [agent.short_title for agent in agents]
+    if len(titles) > _MOST_NAMED:
+        titles[_MOST_NAMED - 1 :] = [f"{len(titles) - _MOST_NAMED + 1} more"]
+    return listed(titles)

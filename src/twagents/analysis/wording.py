@@ -90,3 +90,7 @@ def counted(count: float, noun: str) -> str:
 
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def at_budget(agent: str, tokens: float) -> str:
+    return agent if pd.isna(tokens) else f"{agent} at {tokens:,.0f} tokens"

@@ -67,6 +67,7 @@ def plan_of(chosen: Chosen) -> Plan:
         experiment = experiment.model_copy(update={"model": model})
         plan = make_plan(experiment, chosen.left_out, began)
         checks.check_settings(plan)
+        checks.check_primary(plan, chosen.left_out)
     return plan
 
 

@@ -75,6 +75,7 @@ def choose(
     if experiment.recorded:
         # A run begun with --agents records only those, and its games may name the others.
         named = {name.strip().casefold() for it in experiment.games for name in it.agents or ()}
+        named |= {name.casefold() for it in experiment.primary for name, _ in it.sides}
         left_out |= named - set(map(_label, experiment.agents))
     return Chosen(experiment, RunFolder(_expanded(out or default)), origin, left_out)
 

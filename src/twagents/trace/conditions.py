@@ -19,7 +19,7 @@ ROLES_IN_FORMAT_1: Mapping[str, Role] = {
 """Traces of format 1 name no role. Any other agent of theirs is a memory."""
 
 # These choose what is played, where and how patiently. They change no episode.
-_FREE = {"format", "recorded", "agents", "games", "repeats", "concurrency", "budget"}
+_FREE = {"format", "recorded", "agents", "games", "repeats", "concurrency", "budget", "primary"}
 _FREE |= {"stall_seconds", "model.base_url", "model.timeout", "model.retries", "embedder.base_url"}
 _OF_ONE_RUN = ("seed", "model.prices")
 

@@ -3,11 +3,13 @@
 import codecs
 import gzip
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
@@ -34,7 +36,15 @@ class Trace:
     end: End
 
     def of(self, kind: type[_Kind]) -> list[_Kind]:
-        return [event for event in self.events if isinstance(event, kind)]
+        return list(self._by_kind.get(kind, ()))
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        """Analysis asks for each kind many times, and pydantic makes `isinstance` slow."""
+        by_kind = defaultdict(list)
+        for event in self.events:
+            by_kind[type(event)].append(event)
+        return by_kind
 
     def as_bytes(self) -> bytes:
         packer = Packer()
@@ -52,20 +62,25 @@ def write_trace(path: Path, data: bytes) -> None:
     write_whole(path, gzip.compress(data) if path.suffix == ".gz" else data)
 
 
-def read_trace(path: Path) -> Trace:
-    return parse_trace(_bytes_of(path), path)
+def read_trace(path: Path, parsed: dict[bytes, Event] | None = None) -> Trace:
+    """Traces that are given one `parsed` share the events of the lines that they have in common."""
+    return parse_trace(_bytes_of(path), path, parsed)
 
 
-def parse_trace(data: bytes, path: Path) -> Trace:
+def parse_trace(data: bytes, path: Path, parsed: dict[bytes, Event] | None = None) -> Trace:
     """`path` is what messages call it."""
     unpacker, is_packed = Unpacker(), MARK in data
     events: list[Event] = []
     for number, line in enumerate(data.splitlines(), 1):
         try:
-            if is_packed and MARK in line:
+            if parsed and (event := parsed.get(line)):
+                events.append(event)
+            elif is_packed and MARK in line:
                 events.append(_EVENT.validate_python(unpacker.unpack(from_json(line))))
             elif line and not line.isspace():
                 events.append(_parse(line))
+                if parsed is not None:
+                    parsed[line] = events[-1]
         except ValueError as error:
             # A later format may have events that this one lacks.
             if events and isinstance(events[0], Start):

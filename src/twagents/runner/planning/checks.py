@@ -1,16 +1,17 @@
 """Checks the settings, the games and the model before a run starts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
 from twagents.agents import keys
 from twagents.agents.spec import AgentSpec
-from twagents.errors import InputError, at
+from twagents.errors import InputError, at, unknown
 from twagents.models.connect import Connection
 from twagents.models.provider import ProviderError
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from twagents.models.tokens import count_tokens
+from twagents.primary import Primary
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Episode, Plan
 from twagents.suites import SUITES
@@ -40,6 +41,35 @@ def check_settings(plan: Plan) -> None:
                 f"prompt takes {agent.needs.context:,}, and {model.name} has "
                 f"{model.context:,}. Use another model, or raise model.context if it allows that."
             )
+
+
+def check_primary(plan: Plan, left_out: Collection[str]) -> None:
+    """A comparison that can't be made would otherwise show only after all was paid for."""
+    for number, named in enumerate(plan.experiment.primary):
+        with at(f"primary[{number}]"):
+            if named in plan.experiment.primary[:number]:
+                raise InputError("is named twice.")
+            entries = {name.casefold() for name, _ in named.sides}
+            if not any(f"{name} ".startswith(f"{it} ") for name in entries for it in left_out):
+                _check_comparison(plan, named)
+
+
+def _check_comparison(plan: Plan, named: Primary) -> None:
+    sides = []
+    for name, budget in named.sides:
+        names = {label: (label, it.family or label) for label, it in plan.agents.items()}
+        labels = {it for it, own in names.items() if name.casefold() in map(str.casefold, own)}
+        if not labels:
+            raise InputError(unknown("agent", name, {family for _, family in names.values()}))
+        if budget is not None and budget not in plan.experiment.budgets:
+            raise InputError(f"{budget} is not among the experiment's memory_tokens.")
+        sides.append(labels)
+    shared = (one for one in plan.series if all(side & set(one.labels) for side in sides))
+    if not any(named.covers(it.spec.suite, it.spec.options) for one in shared for it in one.episodes):
+        which = f" that fits {named.games}" if named.games else ""
+        raise InputError(f"{named.agent} and {named.other} share no game{which}.")
+    if named.measure == "correct" and plan.experiment.exact:
+        raise InputError("measure: correct needs a model as reader.")
 
 
 def check_key(plan: Plan) -> None:

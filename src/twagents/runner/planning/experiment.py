@@ -23,6 +23,7 @@ from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
 from twagents.errors import explain, unknown
 from twagents.models.settings import EmbedderSettings, ModelSettings
+from twagents.primary import Primary, spelt_out
 from twagents.values import alternatives, as_meant
 from twagents.yamlfile import Unquoted
 
@@ -156,6 +157,12 @@ class GameEntry(_Section):
         return entry
 
 
+class PrimaryEntry(_Section, Primary):
+    @classmethod
+    def _spelt_out(cls, value: Any) -> Any:
+        return spelt_out(value)
+
+
 class Budget(_Section):
     tokens: int | None = Field(default=None, ge=1)
     dollars: float | None = Field(default=None, gt=0)
@@ -187,6 +194,7 @@ class Experiment(_Section):
         min_length=1, max_length=MOST_AGENTS
     )
     games: list[GameEntry] = Field(min_length=1, max_length=2000)
+    primary: list[PrimaryEntry] = Field(default=[], max_length=100)
     commands: Annotated[Literal["listed", "hidden", "templates"], _Word] = "listed"
     max_steps: int = Field(default=50, ge=1, le=100_000)
     choice_steps: int = Field(default=3, ge=1, le=100)

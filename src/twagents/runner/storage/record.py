@@ -81,11 +81,15 @@ class Record:
             label: it | {"options": keys.hidden(it.get("options", {}), label)[0]}
             for label, it in self._past.get("agents", {}).items()
         }
-        recorded = {
+        recorded: dict[str, Any] = {
             "versions": {"python": platform.python_version(), **library_versions(_LIBRARIES)},
             "planned": self._past.get("planned", {}) | self._plan.episodes_by_label(),
             "skipped": notices,
         }
+        earlier = self._earlier
+        changed = earlier and earlier.primary != whole.primary and self._folder.has_traces()
+        if changed or self._past.get("primary_changed"):
+            recorded["primary_changed"] = True
         settings = self._settings(moved, recorded | self._recorded(past | self._agents))
         listed = {
             "agents": [
