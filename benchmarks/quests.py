@@ -52,9 +52,13 @@ def print_prediction(episodes: pd.DataFrame, scores: dict) -> None:
     wins = won.pivot(index="game", columns="agent", values="won")[house.index]
     steps = won.assign(steps=won.steps.where(won.won == 1, won.steps.max()))
     steps = steps.pivot(index="game", columns="agent", values="steps")[house.index]
-    print(f"| Memory | {scores['benchmark']} {scores['tier']} | Won | Steps |\n|---|---:|---:|---:|")
+    print(
+        f"| Memory | {scores['benchmark']} {scores['tier']} | Won | Steps |\n|---|---:|---:|---:|"
+    )
     for name in house.sort_values().index:
-        print(f"| {name} | {house[name]:.0%} | {wins[name].mean():.0%} | {steps[name].mean():.0f} |")
+        print(
+            f"| {name} | {house[name]:.0%} | {wins[name].mean():.0%} | {steps[name].mean():.0f} |"
+        )
     draws = np.random.default_rng(0).integers(len(wins), size=(_RESAMPLES, len(wins)))
     for name, table in (("wins", wins), ("steps", steps)):
         each = [stats.spearmanr(house, table.to_numpy()[it].mean(0)).statistic for it in draws]
@@ -66,7 +70,9 @@ def print_prediction(episodes: pd.DataFrame, scores: dict) -> None:
 def print_speed(episodes: pd.DataFrame) -> None:
     totals = episodes.groupby("agent")[["steps", "seconds"]].sum()
     rules, random = (totals.steps[it] / totals.seconds[it] for it in ("baseline", "random"))
-    print(f"\nSteps a second: baseline {rules:.0f}, random {random:.0f}, ratio {rules / random:.2f}")
+    print(
+        f"\nSteps a second: baseline {rules:.0f}, random {random:.0f}, ratio {rules / random:.2f}"
+    )
 
 
 if __name__ == "__main__":

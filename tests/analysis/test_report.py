@@ -1,4 +1,6 @@
+import base64
 import csv
+import gzip
 import io
 import json
 import re
@@ -11,13 +13,16 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from twagents.analysis import load, viewer, write_episodes, write_report
-from twagents.analysis.plots import PLOTS, pareto_front
+from twagents.analysis.plots import pareto_front
+from twagents.analysis.results import PLOTS
 from twagents.errors import InputError
 
 
 def embedded(report):
-    text = re.search(r'id="data"[^>]*>(.*?)</script>', report.read_text(encoding="utf-8"))
-    return json.loads(text[1])["episodes"]
+    """The game of each episode that the viewer can open."""
+    text = re.search(r'id="index"[^>]*>(.*?)</script>', report.read_text(encoding="utf-8"))
+    episodes = json.loads(gzip.decompress(base64.b64decode(text[1])))["episodes"]
+    return [at for at, pack in zip(episodes["game"], episodes["pack"], strict=True) if pack >= 0]
 
 
 @pytest.mark.parametrize(
@@ -60,23 +65,18 @@ def test_a_report_holds_no_folder_and_no_secret(tmp_path):
 
 
 def test_a_large_run_embeds_whole_games_and_any_that_is_asked_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(viewer, "MOST_EPISODES", 7)
+    monkeypatch.setattr(viewer, "MOST_BYTES", 5000)
     results = load(write_run(tmp_path, record("a", 10, 12) + record("b", 2, 12)))
     report = write_report(results)
-    games = [episode["game"] for episode in embedded(report)]
-    assert len(games) == 6
+    games, page = embedded(report), report.read_text(encoding="utf-8")
+    assert 3000 < sum(map(len, re.findall(r'class="pack"[^>]*>(.*?)</script>', page))) <= 5000
     assert all(games.count(game) == 2 for game in games)
     assert "g011" not in games
-    assert "holds 6 of the 24 episodes" in report.read_text(encoding="utf-8")
-    assert "g011" in [at["game"] for at in embedded(write_report(results, games=["*11"]))]
+    assert f"holds {len(games)} of the 24 episodes" in page
+    assert "twagents report DIR --game NAME" in page
+    assert "g011" in embedded(write_report(results, games=["*11"]))
     with pytest.raises(InputError, match='No game matches "h"'):
         write_report(results, games=["h"])
-
-
-def test_long_traces_are_bounded_by_their_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(viewer, "MOST_BYTES", 5000)
-    episodes = embedded(write_report(load(write_run(tmp_path, record("a", 20, 20)))))
-    assert 3000 < sum(len(episode["packed"]) for episode in episodes) <= 5000
 
 
 def test_labels_stay_text_in_every_export(tmp_path):
@@ -138,5 +138,5 @@ def test_score_over_steps_carries_a_finished_episode_forward(tmp_path):
 
 
 def test_the_pareto_front_drops_whoever_pays_more_for_no_more():
-    table = pd.DataFrame({"tokens": [10, 10, 20, 30, 40], "score": [0.1, 0.2, 0.2, 0.9, 0.5]})
+    table = pd.DataFrame({"cost": [10, 10, 20, 30, 40], "score": [0.1, 0.2, 0.2, 0.9, 0.5]})
     assert list(pareto_front(table).index) == [1, 3]

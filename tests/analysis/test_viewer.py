@@ -75,7 +75,7 @@ def page(browser, report):
 
 
 def open_game(page, game, agent):
-    page.fill("#filter-game", game)
+    page.fill("#filter-find", game)
     page.select_option("#filter-agent", agent)
     page.locator("#episodes a").click()
     expect(page.locator("#game")).to_have_text(game)
@@ -110,7 +110,7 @@ def test_two_agents_are_followed_side_by_side_with_the_keyboard(page):
     page.keyboard.press("e")
     expect(right.locator("mark")).to_have_text(CUE)
 
-    page.fill("#filter-game", "g")
+    page.fill("#filter-find", "g")
     page.locator("#game").click()
     page.keyboard.press("j")
     expect(left).to_contain_text("lost: recalled, not used")
@@ -150,17 +150,16 @@ def test_a_history_opens_at_its_questions_with_their_verdicts(page):
     open_game(page, "long", "langmem")
     left, about = page.locator("#left .step"), page.locator("#about")
     expect(left).to_contain_text("120 of 240 recalled at 512 tokens")
-    expect(about).to_contain_text("holds 80 of 240 questions and 160 of 1,200 steps")
     expect(about).to_contain_text("Where is parcel 0?")
     expect(left.locator(".budget > summary")).to_have_text(
         ["At 128 tokens: unknown", "At 512 tokens: recalled"]
     )
     expect(left.locator(".evidence mark")).to_contain_text("parcel 0 lies in the red chest")
     page.keyboard.press("d")
-    expect(about).to_contain_text("Where is parcel 3?")
+    expect(about).to_contain_text("Where is parcel 1?")
     expect(left.locator(".verdict")).to_have_text(["not recalled", "not recalled"])
     page.keyboard.press("e")
-    expect(left).to_contain_text("Step 15: observation")
+    expect(left).to_contain_text("Step 5: observation")
 
 
 def test_back_returns_to_the_view_before(page):
@@ -198,7 +197,7 @@ def test_an_arrow_steps_on_after_an_agent_was_chosen(page):
 
 def test_a_chosen_episode_comes_into_view_and_spaces_do_not_hide_it(page):
     page.set_viewport_size({"width": 900, "height": 300})
-    page.fill("#filter-game", " kitchen ")
+    page.fill("#filter-find", " kitchen ")
     page.locator("#episodes a").click()
     expect(page.locator("#left select")).to_be_in_viewport()
 
@@ -208,3 +207,31 @@ def test_evidence_and_outdated_statements_have_a_key_each(page):
     for key, text in (("e", CUE), ("o", OLD), ("e", CUE)):
         page.keyboard.press(key)
         expect(page.locator("#left mark")).to_have_text(text)
+
+
+def test_a_number_leads_to_its_questions_and_a_question_to_its_evidence(page):
+    page.locator("article.wide td.number a").first.click()
+    expect(page.locator("#matches")).to_contain_text("480 of")
+    expect(page.locator("#traces h2")).to_be_in_viewport()
+    page.select_option("#filter-verdict", "recalled")
+    expect(page.locator("#matches")).to_contain_text("120 of")
+    page.locator("#episodes a", has_text="Where is parcel 6?").click()
+    expect(page.locator("#left .budget[open] > summary")).to_have_text("At 512 tokens: recalled")
+    page.locator("#about").get_by_text("Evidence, step 30").click()
+    expect(page.locator("#left mark")).to_have_text("Ana says that parcel 6 lies in the red chest.")
+
+
+def test_a_long_history_is_searched_by_keyboard_alone(page):
+    open_game(page, "long", "langmem")
+    page.keyboard.press("/")
+    page.keyboard.type("RINGS 239 and")
+    page.keyboard.press("Enter")
+    expect(page.locator("#found")).to_have_text("1 of 4 found")
+    expect(page.locator("#left .step")).to_contain_text("A bell rings 239 and 0 times.")
+
+
+def test_dark_mode_has_light_text_on_a_dark_page(page):
+    page.emulate_media(color_scheme="dark")
+    style = "(name) => getComputedStyle(document.body)[name].match(/\\d+/g).map(Number)"
+    assert max(page.evaluate(style, "backgroundColor")[:3]) < 60
+    assert min(page.evaluate(style, "color")[:3]) > 180

@@ -21,7 +21,11 @@ def answers(every: Sequence[Answer]) -> pd.DataFrame:
     rows = [
         [
             *(answer.topic.suite, answer.topic.ability, number, agent.name, agent.remark),
-            *(agent.control, measure, agent.player if measure != "recalled" else "the exact reader"),
+            *(
+                agent.control,
+                measure,
+                agent.player if measure != "recalled" else "the exact reader",
+            ),
             *(figure.mean, figure.low, figure.high, figure.unknown, figure.size),
             *((math.nan,) * 3 if answer.topic.ability else block.costs[agent]),
         ]
@@ -57,7 +61,9 @@ def best_first(answer: Answer, block: Block) -> list[RecordedAgent]:
 
     def standing(agent: RecordedAgent) -> tuple:
         figures = [block.figures.get(at, {}).get(agent) for at in answer.topic.measures]
-        means = [0 if it is None or answer.rankings[0].limit else -round(it.mean, 9) for it in figures]
+        means = [
+            0 if it is None or answer.rankings[0].limit else -round(it.mean, 9) for it in figures
+        ]
         return agent.control and not agent.rival, means[0], agent not in leaders[:1], *means[1:]
 
     return sorted(block.agents, key=standing)

@@ -85,7 +85,9 @@ class GamePack:
             items = [(item.text, item.steps) for item in event.items or ()]
             fields["items"] = self._items.gaps(items)
             if paraphrases:
-                self._marks |= {it: paraphrases.mark(it[0]) for it in items if it not in self._marks}
+                self._marks |= {
+                    it: paraphrases.mark(it[0]) for it in items if it not in self._marks
+                }
         return fields
 
     def _message(self, message: dict[str, Any]) -> dict[str, Any]:

@@ -84,7 +84,9 @@ def new_figure(
     title: str, height: float, notes: Sequence[str] = (), legend: Sequence[Artist] = ()
 ) -> Figure:
     """`height` is for the axes. The title, its notes and the legend add what they need."""
-    note = "\n".join(textwrap.fill(drawable(one_line(it)), 112) for it in notes if it).replace("$", r"\$")
+    note = "\n".join(textwrap.fill(drawable(one_line(it)), 112) for it in notes if it).replace(
+        "$", r"\$"
+    )
     top = 0.4 + (0.14 * lines_in([note]) if note else 0)
     labels = [str(handle.get_label()) for handle in legend]
     longest = max((len(line) for text in labels for line in text.split("\n")), default=1)

@@ -38,7 +38,9 @@ _CAUSE_FILLS = {
     "undetermined": ("#DDDDDD", ""),
 }
 _BY_CHANCE = ("win_rate", "correct")
-_SHARED_GAMES = "Agents played different games. Each suite shows those that these agents all played."
+_SHARED_GAMES = (
+    "Agents played different games. Each suite shows those that these agents all played."
+)
 
 
 def budgets(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
@@ -200,7 +202,9 @@ def tradeoff(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
     looks = style.looks(runs)
     legend = [Line2D([], [], label=style.label(it.title), **looks[it.name]) for it in agents]
     legend.append(Line2D([], [], label="Pareto front of memories", **_FRONT))
-    figure = style.new_figure("Result against cost", style.panels_height(len(facets)), notes, legend)
+    figure = style.new_figure(
+        "Result against cost", style.panels_height(len(facets)), notes, legend
+    )
     for axes, (answer, rows) in zip(style.panels(figure, len(facets)), facets, strict=True):
         left, right = rows.cost.min() / 1.5, rows.cost.max() * 1.5
         ranking = answer.rankings[-1]
@@ -319,7 +323,9 @@ def _key(agents: Sequence[RecordedAgent]) -> str:
 def _title(answer: Answer, measure: str) -> str:
     size = max(it.size for it in answer.block.figures[measure].values())
     noun = "question" if answer.topic.history else "game"
-    limit = next((f", {it.limit}" for it in answer.rankings if it.measure == measure and it.limit), "")
+    limit = next(
+        (f", {it.limit}" for it in answer.rankings if it.measure == measure and it.limit), ""
+    )
     return f"{answer.topic.title}, {wording.counted(size, noun)}{limit}"
 
 

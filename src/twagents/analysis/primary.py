@@ -115,7 +115,9 @@ def _at_budget(rows: pd.DataFrame, budget: int | None) -> pd.DataFrame:
     budgets = rows.groupby("number").memory_tokens.transform("nunique")
     if budget is None:
         return rows[budgets == budgets.max()]
-    ignored = rows.memory_tokens.nunique() == 1 and not rows.label.str.contains("memory_tokens=").any()
+    ignored = (
+        rows.memory_tokens.nunique() == 1 and not rows.label.str.contains("memory_tokens=").any()
+    )
     return rows if ignored else rows[rows.memory_tokens == budget]
 
 

@@ -100,7 +100,9 @@ class _Choice:
                 return "not_used"
             return "stale" if self._held.was_seen_uncooked(food) else self._missing()
         is_cooked = (self._step.command or "").casefold().startswith("cook")
-        right, stated = ((it.cooking if is_cooked else it.cutting).get(food) for it in (shown, held))
+        right, stated = (
+            (it.cooking if is_cooked else it.cutting).get(food) for it in (shown, held)
+        )
         if held == shown or (stated and stated == right):
             return "not_used"
         return "stale" if stated or held.whole else self._missing()

@@ -156,7 +156,9 @@ def comparisons(runs: Runs, table: pd.DataFrame) -> pd.DataFrame:
             for first, second in _pairs(runs, present):
                 row, group = {"suite": suite}, runs.families[first.agent].group
                 vague = measure == "recalled" and unclear(max(first.unknown, second.unknown))
-                cause = limits.get((group, suite, second.memory_tokens), "") * (measure == "correct")
+                cause = limits.get((group, suite, second.memory_tokens), "") * (
+                    measure == "correct"
+                )
                 pair = [sides[second.Index], sides[first.Index]]
                 if tested := compare(row, measure, pair, vague, cause):
                     # Controls and budgets are corrected apart, and don't blunt the other tests.

@@ -51,7 +51,9 @@ def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
         return _by_budget(runs, numbers)
 
     def title(agent: str) -> str:
-        return known.title if (known := runs.agents.get(agent) or runs.families.get(agent)) else agent
+        return (
+            known.title if (known := runs.agents.get(agent) or runs.families.get(agent)) else agent
+        )
 
     kind = name.removesuffix("_by_suite")
     cells: _Cells = {}

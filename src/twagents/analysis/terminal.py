@@ -123,6 +123,8 @@ def _print_blocks(console: Console, answer: Answer) -> None:
             figures = (block.figures[measure].get(agent) for measure in block.figures)
             shares = (it.with_interval if it else NOTHING for it in figures)
             rows.append([agent.title_with_role, *shares, amount(block.costs[agent].tokens)])
-        title = f"{answer.topic.title}, on {counted(len(block.games), 'game')} that these all played"
+        title = (
+            f"{answer.topic.title}, on {counted(len(block.games), 'game')} that these all played"
+        )
         names = (f"{MEASURE_NAMES[measure].capitalize()} (95%)" for measure in block.figures)
         print_grid(console, title, ["Agent", *names, "Tokens"], rows)

@@ -204,7 +204,9 @@ class Block:
         played = played[played.suite.isin(topic.suites)]
         chosen = played.game.isin(self.games)
         played = played[chosen | (~played.scored & played.cluster.isin(played.cluster[chosen]))]
-        names = {at.name: at.family if topic.history else at.name for at in topic.runs.agents.values()}
+        names = {
+            at.name: at.family if topic.history else at.name for at in topic.runs.agents.values()
+        }
         rows_of = dict(list(played.groupby(played.agent.map(names))))
 
         def cost(rows: pd.DataFrame) -> Cost:

@@ -177,14 +177,20 @@ class Ranking:
         close = [at for at in others if not self.beats(leader, at)]
         baseline = next((at for at in self.order if at.role == "baseline"), None)
         if not [at for at in close if at in rivals or self._between(leader, at)]:
-            claim = f"{leader.short_title} beats {_some(rivals)}" if close else f"{leader.short_title} is best"
+            claim = (
+                f"{leader.short_title} beats {_some(rivals)}"
+                if close
+                else f"{leader.short_title} is best"
+            )
             claim = "no memory helps" if leader is baseline else claim
             subject = leader.short_title if leader is baseline else "it"
             return claim, f"{subject} {self._against(leader, rivals[0])}"
         close = [at for at in rivals if at in close] or close
         if baseline is None:
             ahead = self.figures[leader].mean > self.figures[close[0]].mean
-            claim = f"{leader.short_title} is {'ahead, but ' * ahead}not shown to beat {_some(close)}"
+            claim = (
+                f"{leader.short_title} is {'ahead, but ' * ahead}not shown to beat {_some(close)}"
+            )
             return claim, f"it {self._against(leader, close[0])}"
         helping = [at for at in dict.fromkeys([*self.order, *others]) if self.beats(at, baseline)]
         if not helping:
@@ -205,7 +211,9 @@ class Ranking:
             if ranking.measure == self.measure
         ]
         for other in (at for at in self._topic.agents if at.role != "ceiling"):
-            name = f"The control {other.short_title}" if other.kind == "control" else other.short_title
+            name = (
+                f"The control {other.short_title}" if other.kind == "control" else other.short_title
+            )
             if self.beats(other, leader):
                 yield from [f"{name} beats {leader.short_title}."] * (not other.rival)
             elif budgets := [budget for ranking, budget in parts if ranking.beats(other, leader)]:
@@ -283,7 +291,9 @@ class Ranking:
         unit = "more world" if row.worlds < row.games else "more game"
         return f"{lead}: if the lead is real, about {counted(more, unit)} would settle it."
 
-    def _against(self, agent: RecordedAgent, other: RecordedAgent, both_prices: bool = False) -> str:
+    def _against(
+        self, agent: RecordedAgent, other: RecordedAgent, both_prices: bool = False
+    ) -> str:
         text = f"{self._record(agent)}{self._at_price(agent)}"
         text += f", against {self._share(other)} for {other.short_title}"
         return text + self._at_price(other) * both_prices
@@ -310,7 +320,9 @@ def primary_paragraph(table: pd.DataFrame) -> list[str]:
     if table.empty:
         return []
     count = int((table.finding == ESTABLISHED).sum())
-    lead = f"Of the {len(table)} primary comparisons, {count or 'none'} {'are' if count > 1 else 'is'}"
+    lead = (
+        f"Of the {len(table)} primary comparisons, {count or 'none'} {'are' if count > 1 else 'is'}"
+    )
     if len(table) == 1:
         lead = f"The primary comparison is{'' if count else ' not'}"
     return [f"{lead} established.", *map(_primary_sentence, table.itertuples())]
@@ -367,18 +379,24 @@ def _comparisons(topic: Topic, table: Tables) -> pd.DataFrame:
         rows = rows[rows.ability == topic.ability]
     else:
         rows = table("recalled_comparisons")
-        rows = rows[(rows.memory_tokens == topic.budget) & (rows.other_memory_tokens == topic.budget)]
+        rows = rows[
+            (rows.memory_tokens == topic.budget) & (rows.other_memory_tokens == topic.budget)
+        ]
     return rows[rows.suite == topic.suite]
 
 
-def _established_as_primary(topic: Topic, measure: str, table: pd.DataFrame) -> set[tuple[str, str]]:
+def _established_as_primary(
+    topic: Topic, measure: str, table: pd.DataFrame
+) -> set[tuple[str, str]]:
     """Those that cover just this topic. The one that is ahead comes first."""
     scope = listed([suite for suite in topic.runs.suite_order if suite in topic.suites])
     scope += f": {topic.ability}" if topic.ability else ""
     rows = table[(table.finding == ESTABLISHED) & (table.measure == measure) & (table.on == scope)]
     found = set()
     for row in rows.itertuples():
-        budgets = {None if pd.isna(at) else at for at in (row.memory_tokens, row.other_memory_tokens)}
+        budgets = {
+            None if pd.isna(at) else at for at in (row.memory_tokens, row.other_memory_tokens)
+        }
         if budgets == {topic.budget} or budgets == set(topic.budgets[:1]) == set(topic.budgets):
             found.add((row.agent, row.other) if row.difference > 0 else (row.other, row.agent))
     return found

@@ -77,7 +77,9 @@ def _questions(runs: Runs) -> dict[str, Any]:
     key, asked = ["label", "game", "mode", "repeat"], runs.asked
     episodes = runs.played.assign(label=runs.played.agent).reset_index()[[*key, "index"]]
     questions = asked.drop_duplicates("number").sort_values("number")
-    verdict = asked.recalled.map({1: "recalled", 0: "not recalled"}).mask(asked.unknown == 1, "unknown")
+    verdict = asked.recalled.map({1: "recalled", 0: "not recalled"}).mask(
+        asked.unknown == 1, "unknown"
+    )
     readings = {
         "episode": asked[key].merge(episodes, on=key, how="left")["index"],
         "question": asked.number,

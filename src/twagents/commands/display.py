@@ -7,7 +7,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from twagents.trace.events import Answer, Asked, Call, Contents, Event, Item, Played, Recall, ToolUse, Write
+from twagents.trace.events import (
+    Answer,
+    Asked,
+    Call,
+    Contents,
+    Event,
+    Item,
+    Played,
+    Recall,
+    ToolUse,
+    Write,
+)
 
 _MOST_ITEMS = 12
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

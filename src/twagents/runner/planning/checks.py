@@ -65,7 +65,9 @@ def _check_comparison(plan: Plan, named: Primary) -> None:
             raise InputError(f"{budget} is not among the experiment's memory_tokens.")
         sides.append(labels)
     shared = (one for one in plan.series if all(side & set(one.labels) for side in sides))
-    if not any(named.covers(it.spec.suite, it.spec.options) for one in shared for it in one.episodes):
+    if not any(
+        named.covers(it.spec.suite, it.spec.options) for one in shared for it in one.episodes
+    ):
         which = f" that fits {named.games}" if named.games else ""
         raise InputError(f"{named.agent} and {named.other} share no game{which}.")
     if named.measure == "correct" and plan.experiment.exact:
