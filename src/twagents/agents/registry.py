@@ -143,6 +143,9 @@ BUILT_IN = {
         without_model="stores: [episodic]",
         licence="MIT",
     ),
+    "linked": BuiltIn(
+        "memory.linked:LinkedMemory", libraries=("fastembed", "bm25s", "py-rust-stemmers")
+    ),
     "summary": BuiltIn("agents.summary:Summary", Needs(step_calls=1), budget="on_storing"),
     "memento": BuiltIn(
         "agents.memento.agent:Memento",

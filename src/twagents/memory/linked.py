@@ -1,0 +1,222 @@
+"""A memory that needs no language model: it searches steps, and follows the links between them."""
+
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from langchain_core.embeddings import Embeddings
+
+from twagents.memory.passages import Passage, terms_of
+from twagents.memory.saved import read_items, write_items
+from twagents.memory.word_index import WordIndex
+from twagents.models.embedder import Embedder
+from twagents.protocols import Recalled, Situation, Step, items_that_fit
+
+_FEWEST_HITS, _MOST_HOPS = 60, 20
+_MONTHS = "January February March April May June July August September October November December"
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What each part counts for. docs/linked.md says what each adds; 0 or False turns it off."""
+
+    meaning: float = 0.45
+    """Of the embedding's cosine. Words have the rest."""
+    neighbours: float = 1.0
+    other_speaker: float = 0.4
+    other_place: float = 0.8
+    """What a step loses if the query names a source, and not the step's own."""
+    dates: bool = True
+    headings: bool = True
+    older: float = 0.3
+    """What a step can lose to later ones that match the same terms."""
+    hop: float = 0.8
+    context: int = 12
+    """The most steps that lead from a heading to the best hit."""
+    excerpts: bool = True
+
+
+class _Entry(NamedTuple):
+    step: Step
+    passage: Passage
+    terms: Set[str]
+    """Its own, its date's, and those of the heading that it follows."""
+    section: int | None
+    """The place of the last heading before it, with no other source since."""
+
+
+class _Hit(NamedTuple):
+    score: float
+    terms: Set[str]
+    """What it was found by, and so which of its sentences to keep."""
+
+
+class LinkedMemory:
+    """Steps found by words and meaning, with their neighbours, context and a second hop."""
+
+    _weights = Weights()
+
+    def __init__(self, embedder: Embeddings | None = None) -> None:
+        self._embedder = embedder or Embedder()
+        self._entries: list[_Entry] = []
+        self._words = WordIndex()
+        self._passages: dict[str, tuple[int, Passage]] = {}
+        """Each distinct text, with its row of `_vectors`."""
+        self._vectors = array("f")
+        self._source_numbers: dict[str, int] = {}
+        # For each entry:
+        self._rows, self._sources, self._is_chat = array("i"), array("i"), array("b")
+        self._last: tuple[tuple[str, int], list[Recalled]] | None = None
+
+    def remember(self, step: Step) -> None:
+        self._add(step)
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        if not self._entries:
+            return []
+        # A question comes once for each budget.
+        key = situation.query, max(_FEWEST_HITS, items_that_fit(situation.memory_tokens or 0) // 4)
+        if not self._last or self._last[0] != key:
+            self._last = key, list(self._search(*key))
+        return list(self._last[1])
+
+    def contents(self) -> list[Recalled]:
+        return [Recalled(it.passage.text, (it.step.number,)) for it in self._entries]
+
+    def save(self, folder: Path) -> None:
+        vectors, saved = self._matrix().tolist(), set()
+        rows = []
+        for entry, row in zip(self._entries, self._rows, strict=True):
+            rows.append([astuple(entry.step), None if row in saved else vectors[row]])
+            saved.add(row)
+        write_items(folder, "linked", rows)
+
+    def load(self, folder: Path) -> None:
+        for fields, vector in read_items(folder, "linked"):
+            self._add(Step(*fields), vector)
+
+    def _add(self, step: Step, vector: list[float] | None = None) -> None:
+        if not (text := step.as_text()).strip():
+            return
+        if text not in self._passages:
+            own = np.array(vector or self._embedder.embed_documents([text])[0], "f4")
+            self._vectors.frombytes((own if vector else own / (np.linalg.norm(own) or 1)).tobytes())
+            self._passages[text] = len(self._passages), Passage(text)
+        row, passage = self._passages[text]
+        section = None
+        if self._entries and (before := self._entries[-1]).passage.source == passage.source:
+            section = len(self._entries) - 1 if before.passage.heading else before.section
+        terms = passage.terms
+        if section is not None and passage.heading and self._weights.headings:
+            terms = terms | terms_of(self._entries[section].passage.heading)
+        if step.time and self._weights.dates:
+            terms = terms | _terms_of_date(step.time)
+        self._entries.append(_Entry(step, passage, terms, section))
+        self._words.add(terms)
+        self._rows.append(row)
+        numbers = self._source_numbers
+        self._sources.append(numbers.setdefault(passage.source, len(numbers)))
+        self._is_chat.append(section is None and not passage.heading)
+        self._last = None
+
+    def _search(self, query: str, count: int) -> Iterator[Recalled]:
+        query, named = self._without_sources(query)
+        terms = terms_of(query)
+        hits = self._newest_first(_best(self._scores(query, terms, named), count), terms)
+        first = next(iter(hits))
+        if not self._is_chat[first]:
+            for at, hop in self._hops(first, hits[first]):
+                if at not in hits or hits[at].score < hop.score:
+                    hits[at] = hop
+        rest = sorted(hits, key=lambda at: (-hits[at].score, -at))
+        found = self._excerpt(first, terms)[1]
+        leading = {at: terms | found for at in self._context(first)}
+        for at in dict.fromkeys([first, *leading, *rest]):
+            text, _ = self._excerpt(at, leading.get(at) or hits[at].terms)
+            yield Recalled(text, (self._entries[at].step.number,))
+
+    def _without_sources(self, query: str) -> tuple[str, list[int]]:
+        """A source's name stands in all its steps, so it narrows the search and ranks nothing."""
+        named, folded = [], query.casefold()
+        for name, number in self._source_numbers.items():
+            if name and name in folded:
+                query, count = re.subn(rf"(?i)\b{re.escape(name)}\b", ",", query)
+                named += [number] * bool(count)
+        return query, named
+
+    def _scores(self, query: str, terms: Set[str], named: list[int]) -> np.ndarray:
+        weights, is_chat = self._weights, np.array(self._is_chat, bool)
+        asked = np.array(self._embedder.embed_query(query.replace(",", "")), "f4")
+        cosines = (self._matrix() @ asked)[np.array(self._rows)]
+        own = weights.meaning * _of_best((cosines - cosines.mean()).clip(0))
+        own += (1 - weights.meaning) * _of_best(self._words.scores(terms))
+        # In a conversation, an answer follows the turn that has the question's words.
+        near = np.convolve(own, [0.2, 0.25, 0, 0.5, 0.2])[2:-2]
+        scores = own + weights.neighbours * near * is_chat
+        if named:
+            loss = np.where(is_chat, weights.other_speaker, weights.other_place)
+            scores *= 1 - loss * ~np.isin(self._sources, named)
+        return _of_best(scores)
+
+    def _newest_first(self, scores: dict[int, float], terms: Set[str]) -> dict[int, _Hit]:
+        """Best first. Of steps that match the query alike, a later one may outdate an earlier."""
+        later: Counter[tuple[str, frozenset[str]]] = Counter()
+        hits = {}
+        for at in sorted(scores, reverse=True):
+            entry = self._entries[at]
+            alike = entry.passage.source, frozenset(terms & entry.terms)
+            loss = 0 if self._is_chat[at] else self._weights.older * (1 - 1 / (1 + later[alike]))
+            hits[at] = _Hit(scores[at] * (1 - loss), terms)
+            later[alike] += 1
+        return dict(sorted(hits.items(), key=lambda it: -it[1].score))
+
+    def _hops(self, start: int, hit: _Hit) -> Iterator[tuple[int, _Hit]]:
+        """Steps of its source that have its new terms, or the query's terms that it lacks."""
+        new = self._excerpt(start, hit.terms)[1] - hit.terms
+        lacking = hit.terms - self._entries[start].terms
+        scores = self._words.scores(new) + 2 * self._words.scores(lacking)
+        scores *= np.array(self._sources) == self._sources[start]
+        scores *= 1 + 3 / (1 + abs(np.arange(len(scores), dtype="f4") - start) / 20)
+        scores[start] = 0
+        for at, score in _best(_of_best(scores), _MOST_HOPS).items():
+            if weighted := hit.score * self._weights.hop * score:
+                yield at, _Hit(weighted, hit.terms | new)
+
+    def _context(self, at: int) -> range:
+        """Back to its heading, if that is near."""
+        section = self._entries[at].section
+        if section is None or at - section > self._weights.context:
+            return range(0)
+        return range(at - 1, section - 1, -1)
+
+    def _excerpt(self, at: int, terms: Set[str]) -> tuple[str, Set[str]]:
+        passage = self._entries[at].passage
+        return passage.excerpt(terms) if self._weights.excerpts else (passage.text, passage.terms)
+
+    def _matrix(self) -> np.ndarray:
+        return np.frombuffer(self._vectors, "f4").reshape(len(self._passages), -1 if self._passages else 0)
+
+
+def _of_best(scores: np.ndarray) -> np.ndarray:
+    return scores / max(float(scores.max()), 1e-9)
+
+
+def _best(scores: np.ndarray, count: int) -> dict[int, float]:
+    """Of equals, the later. Rounding keeps a processor's last digits from choosing."""
+    keys = np.round(scores.astype("f8") * 1e5) * len(scores) + np.arange(len(scores))
+    places = np.argpartition(-keys, min(count, len(scores) - 1))[:count]
+    return {int(at): round(float(scores[at]), 5) for at in places}
+
+
+def _terms_of_date(time: str) -> set[str]:
+    with suppress(ValueError):
+        date = datetime.fromisoformat(time)
+        return terms_of(f"{date.day} {_MONTHS.split()[date.month - 1]} {date.year}")
+    return set()
