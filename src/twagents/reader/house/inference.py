@@ -179,6 +179,8 @@ class Inference:
             yield from self._rooms_after(moment)
         else:
             yield from _with(self._rooms_of([claim.value]), moment)
+            if moment.scene.stays and not moment.scene.room:
+                yield from _with(self._rooms_up_to(self._next(moment, -1)), moment)
 
     def _rooms_of(self, pieces: Iterable[str]) -> _Found:
         for piece in pieces:
