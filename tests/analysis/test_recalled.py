@@ -84,10 +84,11 @@ def test_a_run_of_histories_leads_with_recalled_and_shows_no_wins(results_of):
         histories("recent", {128: 0, 512: 1}),
     )
     assert results.verdict().startswith(
-        "On house, retrieval recalls more than baseline at every budget. "
+        "On house, retrieval is best: it recalled 42% of 160 questions over 2 budgets at 1.5 s a "
+        "history, against 0% for baseline. "
         "The control recent beats retrieval at 512 tokens."
     )
-    assert results.plots == ["budgets"]
+    assert results.plots == ["budgets", "ranking", "tradeoff"]
     report = write_report(results).read_text("utf-8")
     for text in (printed(print_summary, results), results._repr_html_(), report):
         assert "60% (" in text
@@ -136,7 +137,7 @@ def test_one_history_establishes_nothing(results_of):
 def test_an_agent_with_easier_histories_does_not_lead(results_of):
     easy = histories("a", {128: 1}, games=24, prefix="easy")
     results = results_of(histories("a", {128: 0.1}), easy, histories("b", {128: 0.5}))
-    assert results.verdict().startswith("On house, b recalls more than a")
+    assert results.verdict().startswith("On house, b is best: it recalled 50% of 160 questions")
     assert results.recalled()["rank"].isna().all()
     heights = [line.get_ydata()[0] for line in results.plot("budgets").axes[0].lines]
     assert heights == pytest.approx([0.1, 0.5])
@@ -165,8 +166,8 @@ def test_a_model_that_fails_with_the_evidence_ranks_nothing(results_of):
             for agent, verdicts in (("a", "nnnn"), ("b", "YYYY"), ("oracle_memory", "Yyyy"))
         )
     )
-    assert "b recalls more than a" in results.verdict()
-    assert "nothing is ranked by correct answers" in results.verdict()
+    assert "b is best: it recalled 100%" in results.verdict()
+    assert "By correct answers, nothing is ranked" in results.verdict()
     assert "limited by the model" in results.verdict()
 
 

@@ -31,10 +31,10 @@ def embedded(report):
         ([], "No episode has been played yet."),
         ([probe(status="error"), probe("baseline", status="error")], "No episode has a result"),
         ([probe(scored=False)], "No episode has a result"),
-        ([probe()], "Only retrieval has a result"),
-        ([probe("random", calls=[]), probe("walkthrough", calls=[])], "Only controls"),
+        ([probe()], "retrieval won 100% of 1 game"),
+        ([probe("random", calls=[]), probe("walkthrough", calls=[])], "only controls have results"),
         ([probe("a", "g0"), probe("b", "g1", "crashed")], "no finished game in common"),
-        ([free_play(at, max_score=0, scores=(0,)) for at in "ab"], "No memory won a game."),
+        ([free_play(at, max_score=0, scores=(0,)) for at in "ab"], "no memory won a game"),
     ],
 )
 def test_a_report_is_written_however_little_there_is(tmp_path, traces, says):
@@ -123,7 +123,7 @@ def test_every_plot_keeps_its_text_inside_and_each_agent_its_colour(tmp_path):
         figure.draw(renderer)
         whole, page = figure.get_tightbbox(renderer), figure.bbox_inches
         assert page.contains(*whole.min) and page.contains(*whole.max), name
-        assert r"_\$a\$" in [text.get_text() for text in figure.findobj(Text)], name
+        assert any(text.get_text().endswith(r"_\$a\$") for text in figure.findobj(Text)), name
         if name in ("dials", "tradeoff", "progress"):
             handles = figure.legends[0].legend_handles
             colours[name] = [handle.get_color() for handle in handles[: len(agents)]]

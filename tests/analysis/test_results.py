@@ -89,7 +89,7 @@ def test_the_verdict_names_the_winner_its_margin_and_its_price(results_of):
         record("cheat", 12, 12, contestant="oracle_memory"),
     )
     verdict = results.verdict()
-    assert verdict.startswith("top10 (no extraction) wins on win rate.")
+    assert verdict.startswith("On recall, top10 (no extraction) is best: it won 100% of 12 games")
     assert "beats baseline by 75 points" in verdict
     assert "315 tokens and $0.0020 an episode" in verdict
     assert "3 times the tokens" in verdict
@@ -97,7 +97,7 @@ def test_the_verdict_names_the_winner_its_margin_and_its_price(results_of):
 
 def test_a_small_lead_is_not_called_a_win(results_of):
     results = results_of(record("baseline", 5, 12), record("retrieval", 7, 12))
-    assert results.verdict().startswith("No difference in win rate is established.")
+    assert results.verdict().startswith("On recall, no memory is shown to beat baseline")
     assert f"about {only(results.comparisons()).more_games} more games" in results.verdict()
 
 
@@ -106,7 +106,7 @@ def test_an_agent_with_easier_games_does_not_lead(results_of):
     results = results_of(record("baseline", 0, 12), easy, record("retrieval", 9, 12))
     row = only(results.comparisons())
     assert (row.agent, row.difference, row.games, row.unpaired) == ("retrieval", 0.75, 12, 60)
-    assert results.verdict().startswith("retrieval wins")
+    assert results.verdict().startswith("On recall, retrieval is best")
     assert "did not all play the same games" in results.verdict()
 
 
@@ -115,8 +115,8 @@ def test_scores_decide_where_nobody_wins(results_of):
         [free_play("baseline", f"c{at}", (0, 0)) for at in range(20)],
         [free_play("retrieval", f"c{at}", (1, 3)) for at in range(20)],
     )
-    assert "No memory won a game." in results.verdict()
-    assert "retrieval wins on score." in results.verdict()
+    assert "no memory won a game." in results.verdict()
+    assert "By score, retrieval is best" in results.verdict()
 
 
 def test_comparisons_are_corrected_for_their_number_but_not_for_controls(results_of):
@@ -129,15 +129,15 @@ def test_comparisons_are_corrected_for_their_number_but_not_for_controls(results
 
 def test_a_control_that_beats_the_winner_is_mentioned(results_of):
     results = results_of(record("a", 0, 24), record("b", 10, 24), record("recent", 24, 24))
-    assert "The control recent beats b overall." in results.verdict()
+    assert "The control recent beats b." in results.verdict()
 
 
 def test_nothing_is_ranked_where_the_oracle_fails(results_of):
     results = results_of(
         record("baseline", 0, 24), record("retrieval", 20, 24), record("oracle_memory", 7, 24)
     )
-    assert results.verdict().startswith("Results on recall are limited by the model")
-    assert "wins" not in results.verdict()
+    assert results.verdict().startswith("On recall, nothing is ranked, as results are limited by the model")
+    assert "is best" not in results.verdict()
     assert set(results.comparisons().finding) == {"limited by the model"}
     assert only(results.headlines()).gap_note == "limited by the model"
 
@@ -148,8 +148,8 @@ def test_a_limited_suite_stays_out_of_the_overall_comparison(results_of):
         *(record(agent, wins, 12) for agent, wins in (("a", 0), ("b", 12), ("oracle_memory", 12))),
         *(record(at, wins, 12, **hard) for at, wins in (("a", 12), ("b", 0), ("oracle_memory", 0))),
     )
-    assert results.verdict().startswith("b wins")
-    assert "Results on update are limited by the model" in results.verdict()
+    assert results.verdict().startswith("On recall, b is best")
+    assert "On update, nothing is ranked, as results are limited by the model" in results.verdict()
 
 
 def test_gap_closed_lies_between_baseline_and_oracle(results_of):
@@ -199,7 +199,7 @@ def test_runs_with_the_same_settings_are_compared(tmp_path):
     second = write_run(tmp_path / "second", record("retrieval", 12, 12), model=patient)
     results = load(first, second, first)
     assert len(results.episodes) == 24
-    assert results.verdict().startswith("retrieval wins")
+    assert results.verdict().startswith("On recall, retrieval is best")
 
 
 def test_runs_on_other_settings_stand_side_by_side(tmp_path):
@@ -254,7 +254,8 @@ def test_a_mistyped_name_gets_a_suggestion(results_of):
 def test_the_terminal_summary_fits_80_columns_with_every_digit(results_of):
     dear = [call(input_tokens=12_345_678, output_tokens=123_456, dollars=1234.5)]
     label = "[bold]x[/bold]\x1b[2J " + "long " * 20
-    results = results_of(record(label, 2, 3, calls=dear, cluster="w"), [probe("b", status="error")])
+    failed = [probe("b", f"g00{at}", "error") for at in range(3)]
+    results = results_of(record(label, 2, 3, calls=dear, cluster="w"), failed)
     output = io.StringIO()
     print_summary(results, Console(file=output, width=80))
     text = output.getvalue()
@@ -297,9 +298,29 @@ def test_agents_with_different_games_are_judged_suite_by_suite(results_of):
         record("baseline", 6, 24) + record("baseline", 12, 48, **hard),
     )
     leads = [paragraph.splitlines()[0] for paragraph in results.verdict().split("\n\n")]
-    assert leads[0].startswith("On recall: ")
-    assert leads[1] == "On update: No difference in win rate is established."
+    assert leads[0].startswith("On recall, all_round and easy_only beat baseline: all_round won")
+    assert leads[1].startswith("On update, no memory is shown to beat baseline")
+    assert not [lead for lead in leads if "together" in lead]
     labels = [at.get_text() for at in results.plot("ranking").axes[0].get_yticklabels()]
-    assert labels[:3] == ["recall: all_round", "recall: easy_only", "recall: baseline"]
+    assert labels == ["all_round", "easy_only", "baseline"]
     points = [line.get_ydata()[0] for line in results.plot("tradeoff").axes[0].lines[1:]]
     assert points == [0.75, 1, 0.25]
+
+
+def test_primary_comparisons_lead_and_are_corrected_as_a_family_of_their_own(results_of):
+    others = [record(f"other{at}", 0, 12) for at in range(4)]
+    played = [record("baseline", 0, 12), record("retrieval", 7, 12), *others]
+    results = results_of(*played, primary=[["retrieval", "baseline"]])
+    row = only(results.primary())
+    assert (row.finding, row.p_holm) == ("established", pytest.approx(2 / 2**7))
+    assert set(results.comparisons().finding) == {"not established"}
+    assert "primary comparison" in results.verdict().splitlines()[0]
+
+
+def test_the_whole_history_is_a_rival_whose_tokens_are_named(results_of):
+    whole = record("full_history", 24, 24, calls=[call(input_tokens=4995)])
+    results = results_of(record("baseline", 0, 24), record("retrieval", 10, 24), whole)
+    assert results.verdict().startswith(
+        "On recall, full_history, which needs no memory, beats retrieval: "
+        "it won 100% of 24 games at 5,000 tokens an episode"
+    )

@@ -218,7 +218,7 @@ def test_a_model_answers_the_questions_that_have_choices(folder, server, tmp_pat
     [
         ({"agents": ["langmem"]}, "langmem needs a language model.*reader: exact"),
         ({"agents": ["summary"]}, "summary needs a language model"),
-        ({"games": ["cooking"]}, "baseline needs a model to choose its commands"),
+        ({"games": ["simple"]}, "cannot play simple freely"),
         ({"memory_tokens": []}, "memory_tokens: a sweep takes 1 to 32"),
         ({"memory_tokens": [64, -1]}, "memory_tokens: should be greater"),
         ({"window": [1, True]}, "window: should be a valid integer"),

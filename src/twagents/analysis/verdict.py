@@ -187,11 +187,12 @@ class Ranking:
             return claim, f"{subject} {self._against(leader, rivals[0])}"
         close = [at for at in rivals if at in close] or close
         if baseline is None:
-            ahead = self.figures[leader].mean > self.figures[close[0]].mean
+            nearest = close[0] if close[0] in rivals else rivals[0]
+            ahead = nearest in close and self.figures[leader].mean > self.figures[nearest].mean
             claim = (
                 f"{leader.short_title} is {'ahead, but ' * ahead}not shown to beat {_some(close)}"
             )
-            return claim, f"it {self._against(leader, close[0])}"
+            return claim, f"it {self._against(leader, nearest)}"
         helping = [at for at in dict.fromkeys([*self.order, *others]) if self.beats(at, baseline)]
         if not helping:
             best = next(at for at in self.order if at is not baseline)

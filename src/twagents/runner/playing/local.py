@@ -44,6 +44,7 @@ class LocalLink:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C is the driver's to handle.
             )
+        self._born = psutil.Process(self._process.pid).create_time()
         threading.Thread(target=self._read, args=[deliver], daemon=True).start()
         threading.Thread(target=self._write, daemon=True).start()
         threading.Thread(target=self._outlive, daemon=True).start()
@@ -68,7 +69,8 @@ class LocalLink:
             os.killpg(self._process.pid, signal.SIGKILL)
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                if process.environ().get("TMPDIR") == self._scratch:
+                is_younger = process.create_time() >= self._born
+                if is_younger and process.environ().get("TMPDIR") == self._scratch:
                     process.kill()
 
     def _read(self, deliver: Callable[[ToDriver | None], None]) -> None:
