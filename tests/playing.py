@@ -10,7 +10,15 @@ from twagents.trace.files import read_trace, trace_paths
 
 RECALL = {"suite": "recall", "count": 4, "distance": 4}
 """Most tests play these games, so that they are built once."""
-QUEST = dict(suite="cooking", mode="guided", recipe=2, take=2, rooms=4, cook=True, cut=True)
+QUEST = {
+    "suite": "cooking",
+    "mode": "guided",
+    "recipe": 2,
+    "take": 2,
+    "rooms": 4,
+    "cook": True,
+    "cut": True,
+}
 COMMAND = [sys.executable, "-m", "twagents"]
 
 

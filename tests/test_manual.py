@@ -61,7 +61,9 @@ def test_links_lead_to_a_file_and_a_heading(page):
             ]
 
 
-@pytest.mark.parametrize(("name", "shown"), [("agents", "under the mat"), ("games", "look (")])
+@pytest.mark.parametrize(
+    ("name", "shown"), [("agents", "under the mat"), ("games", "look ("), ("linked", "blue pot")]
+)
 def test_the_first_python_example_of_a_page_runs(name, shown, capsys):
     page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
     exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], {})

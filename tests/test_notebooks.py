@@ -21,7 +21,8 @@ def outputs(name, root):
     return str([notebook.metadata.get("widgets"), *(it.get("outputs") for it in notebook.cells)])
 
 
-def test_the_analysis_notebook_reads_the_reference_study_in_a_fresh_clone(tmp_path):
+def test_the_analysis_notebook_reads_the_reference_study_in_a_fresh_clone(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWAGENTS_COUNT", "1")
     shutil.copy(ROOT / "config.py", tmp_path)
     # Its first worlds only, as the whole of it is read by another test.
     later = shutil.ignore_patterns("*-0[1-9]?.r0.*", "*-00[2-9].r0.*")
@@ -34,14 +35,16 @@ def test_the_analysis_notebook_reads_the_reference_study_in_a_fresh_clone(tmp_pa
 def test_the_notebooks_play_and_compare(server, tmp_path, monkeypatch):
     shutil.copy(ROOT / "config.py", tmp_path)
     (tmp_path / ".env").write_text(f"TWAGENTS_MODEL=openai:s\nTWAGENTS_BASE_URL={server.url}\n")
-    monkeypatch.setenv("TWAGENTS_COUNT", "2")
+    monkeypatch.setenv("TWAGENTS_COUNT", "1")
     shown = {name: outputs(name, tmp_path) for name in NOTEBOOKS}
 
     agents = [row["agent"] for row in rows(tmp_path / "logs/notebooks")]
-    assert sorted(agents) == ["baseline"] * 2 + ["langmem"] * 2 + ["retrieval"] * 2
+    assert sorted(agents) == ["baseline", "langmem", "retrieval"]
     assert all(re.search(r"Playing[^\\]*?100%", shown[name]) for name in NOTEBOOKS[:3])
-    assert "recalled" not in shown["baseline_runner"]
-    assert "recalled" in shown["retrieval_runner"]
+    assert all("You eat the meal" in shown[name] for name in NOTEBOOKS[:3])
+    assert "[step " not in shown["baseline_runner"]
+    assert "[step " in shown["retrieval_runner"]
+    assert "rule player" in shown["analysis"]
     assert "created in semantic memory" in shown["langmem_runner"]
     assert "image/png" in shown["analysis"]
     assert not [name for name, output in shown.items() if "Warning" in output]

@@ -10,7 +10,15 @@ from twagents.analysis.play import positions
 from twagents.errors import InputError
 from twagents.trace.events import Played, Recall
 
-COOKING = dict(suite="cooking", recipe=2, take=2, rooms=6, open=True, cook=True, cut=True)
+COOKING = {
+    "suite": "cooking",
+    "recipe": 2,
+    "take": 2,
+    "rooms": 6,
+    "open": True,
+    "cook": True,
+    "cut": True,
+}
 GAMES = [COOKING, {"suite": "coin_collector"}, {"suite": "treasure_hunter", "level": 12}]
 MEMORIES = """
 from twagents import Recalled

@@ -136,7 +136,9 @@ def test_nothing_is_ranked_where_the_oracle_fails(results_of):
     results = results_of(
         record("baseline", 0, 24), record("retrieval", 20, 24), record("oracle_memory", 7, 24)
     )
-    assert results.verdict().startswith("On recall, nothing is ranked, as results are limited by the model")
+    assert results.verdict().startswith(
+        "On recall, nothing is ranked, as results are limited by the model"
+    )
     assert "is best" not in results.verdict()
     assert set(results.comparisons().finding) == {"limited by the model"}
     assert only(results.headlines()).gap_note == "limited by the model"

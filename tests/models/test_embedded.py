@@ -15,8 +15,8 @@ from twagents.models.connect import check_model, connect
 from twagents.models.embedded.server import _template
 from twagents.models.embedded.weights import choose_files, find_weights
 from twagents.models.provider import PromptTooLongError, Request
-from twagents.models.thoughts import without_thoughts
 from twagents.models.settings import ModelSettings
+from twagents.models.thoughts import without_thoughts
 from twagents.tools.tool import ACT_TOOL
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -222,3 +222,9 @@ def test_a_wrong_or_hedged_statement_does_not(asked, text):
 )
 def test_names_that_may_or_may_not_state_it_are_unknown(asked, text):
     assert read(asked, text) is UNKNOWN
+
+
+def test_a_deed_on_furniture_is_in_the_room_of_the_steps_before_it():
+    heading = ("Maple House\n> go north\n-= Pantry =-", [5])
+    assert read(ROOM, heading, 6, 7, 8) is YES
+    assert read(ROOM, heading, 6, 8) is not YES

@@ -41,7 +41,7 @@ class Diagnosis:
 
 
 def diagnose(trace: Trace) -> Diagnosis:
-    """For a probe or a quest. A probe that was asked at several budgets is diagnosed at the largest."""
+    """For a probe or a quest. A probe with several budgets is diagnosed at the largest."""
     start = trace.start
     if not start.evidence:
         return Diagnosis(cause=quest_cause(trace))

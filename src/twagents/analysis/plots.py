@@ -111,7 +111,9 @@ def ranking(runs: Runs, answers: Sequence[Answer]) -> Figure | None:
         for it, measure in facets
     ]
     labels = [[style.label(agent.title_with_role) for agent in agents] for agents in orders]
-    notes = [sources(answers), _key([it for each in orders for it in each])] + [_SHARED_GAMES] * runs.uneven
+    notes = [sources(answers), _key([it for each in orders for it in each])] + [
+        _SHARED_GAMES
+    ] * runs.uneven
     if any(it.block.chance > 0 for it, measure in facets if measure in _BY_CHANCE):
         notes[1] += " A dotted line is chance."
     heights, looks = list(map(_rows_height, labels)), style.looks(runs)

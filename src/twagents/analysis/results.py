@@ -245,7 +245,7 @@ class Results:
         return [name for name, draw in PLOTS.items() if draw(self._analysis) is not None]
 
     def plot(self, name: str) -> Figure:
-        """One of `budgets`, `ranking`, `dials`, `suites`, `tradeoff`, `causes`, `progress`, `map`."""
+        """One of those that `plots` names."""
         if name not in PLOTS:
             raise InputError(unknown("plot", name, PLOTS))
         figure = self._analysis.plot(name)

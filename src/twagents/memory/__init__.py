@@ -11,7 +11,14 @@ if TYPE_CHECKING:
     from twagents.memory.semantic import SemanticMemory
     from twagents.memory.store import StoreMemory, VectorStoreMemory
 
-__all__ = ["EpisodicMemory", "LinkedMemory", "SemanticMemory", "StoreMemory", "VectorStoreMemory", "WorkingMemory"]
+__all__ = [
+    "EpisodicMemory",
+    "LinkedMemory",
+    "SemanticMemory",
+    "StoreMemory",
+    "VectorStoreMemory",
+    "WorkingMemory",
+]
 __getattr__ = lazy_names(
     __name__,
     EpisodicMemory="episodic",

@@ -137,7 +137,7 @@ class LinkedMemory:
                     hits[at] = hop
         rest = sorted(hits, key=lambda at: (-hits[at].score, -at))
         found = self._excerpt(first, terms)[1]
-        leading = {at: terms | found for at in self._context(first)}
+        leading = dict.fromkeys(self._context(first), terms | found)
         for at in dict.fromkeys([first, *leading, *rest]):
             text, _ = self._excerpt(at, leading.get(at) or hits[at].terms)
             yield Recalled(text, (self._entries[at].step.number,))
@@ -201,7 +201,9 @@ class LinkedMemory:
         return passage.excerpt(terms) if self._weights.excerpts else (passage.text, passage.terms)
 
     def _matrix(self) -> np.ndarray:
-        return np.frombuffer(self._vectors, "f4").reshape(len(self._passages), -1 if self._passages else 0)
+        return np.frombuffer(self._vectors, "f4").reshape(
+            len(self._passages), -1 if self._passages else 0
+        )
 
 
 def _of_best(scores: np.ndarray) -> np.ndarray:

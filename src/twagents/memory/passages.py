@@ -50,7 +50,7 @@ class Passage:
         self._sentences = () if is_short else tuple(_sentences(text))
 
     def excerpt(self, wanted: Set[str]) -> tuple[str, Set[str]]:
-        """Its frame and the sentences with a wanted term, and their terms. A short text is whole."""
+        """Its frame and the sentences with a wanted term, and their terms. Whole if short."""
         kept = [it for it in self._sentences if it.frames or not wanted.isdisjoint(it.terms)]
         if not kept:
             return self.text, self.terms

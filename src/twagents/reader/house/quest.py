@@ -21,7 +21,8 @@ _NEEDED = [
     re.compile(pattern)
     for pattern in (
         r"\b(?:ingredients?|missing|needs?|needed|requires?|calls for|gather) "
-        rf"(?:(?:to (?:get|take|find|fetch)|for (?:recipe|meal)|needed|is|are|include|:|\n) )*{_FOODS}",
+        rf"(?:(?:to (?:get|take|find|fetch)|for (?:recipe|meal)|needed|is|are|include|:|\n) )*"
+        rf"{_FOODS}",
         rf"{_FOODS} (?:is |are )?(?:still )?(?:missing|needed|required|ingredients?)\b",
     )
 ]

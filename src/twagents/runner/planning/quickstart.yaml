@@ -1,7 +1,7 @@
-# Which memory finds a fact that has left the window? Needs no key.
-# Weak matches mislead so small a model, so Retrieval leaves them out, as LangMem does.
-agents: [baseline, {name: retrieval, cutoff: 0.5}, langmem]
+# Which memory helps to finish a quest? Needs no key.
+# A script cooks a meal, and each agent decides wherever that takes memory.
+agents: [baseline, retrieval, langmem]
 games:
-  - {suite: recall, count: 4, distance: 2}
-  # LangMem calls the model at every step, so only the quick agents play eight more.
-  - {suite: recall, count: 12, distance: 2, agents: [baseline, retrieval]}
+  - {suite: cooking, mode: guided, count: 1, recipe: 2, take: 2, rooms: 4, cook: true, cut: true}
+# More text would slow so small a model, and mislead it.
+memory_tokens: 256
