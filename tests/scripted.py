@@ -58,7 +58,7 @@ def reader(body):
         return call("Fact", content=session[1])
     searches = [name for name in tools if name.startswith("search_")]
     if searches and last["role"] != "tool":
-        return call(searches[0], query=re.search(r"Goal:\n(.+)", text)[1])
+        return call(searches[0], query=re.search(r"(?:Goal|Question):\n(.+)", text)[1])
     return call("act", command=choose(text)) if "act" in tools else say(choose(text))
 
 

@@ -102,5 +102,6 @@ def test_a_library_that_played_the_study_refuses_and_names_its_fault(tmp_path, l
     settings["agents"] = [agent for agent in settings["agents"] if agent["label"] == label]
     settings["games"] = [{"suite": "recall"}]
     (tmp_path / "experiment.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+    shutil.copy(figures.RUN / "responses.sqlite", tmp_path)
     with pytest.raises(twagents.InputError, match=f"{label} played with a fault.*{fault}"):
         twagents.run(tmp_path, dry_run=True, quiet=True)

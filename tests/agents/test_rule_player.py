@@ -128,7 +128,7 @@ def test_it_refuses_what_it_cannot_play(settings, message, tmp_path):
 
 HALL = Step(9, "look", "-= Hall =-\nThere is an exit to the east. Try going north, or going west.")
 WAYS = ["go east", "go north", "go west"]
-COIN = Recalled("> go north\n-= Attic =-\nThere is a coin on the floor.", (4,))
+COIN = Recalled("> go north\n-= Attic =-\nThere is a coin on the floor. Try going west.", (4,))
 
 
 @pytest.mark.parametrize(
@@ -137,8 +137,8 @@ COIN = Recalled("> go north\n-= Attic =-\nThere is a coin on the floor.", (4,))
         ([], WAYS),
         ([Recalled("The coin is in the attic. The attic is west of the hall.")], ["go west"]),
         ([Recalled("> look\n-= Hall =-", (3,)), COIN], ["go north"]),
-        # With a step missing between them, the two texts say nothing of a passage.
-        ([Recalled("> look\n-= Hall =-", (2,)), COIN], WAYS),
+        # With a step missing between them, only the attic's exits tell which ways may lead there.
+        ([Recalled("> look\n-= Hall =-", (2,)), COIN], ["go east", "go north"]),
     ],
 )
 def test_it_follows_a_way_only_if_the_prompt_states_one(recalled, best):

@@ -117,7 +117,7 @@ def test_every_plot_keeps_its_text_inside_and_each_agent_its_colour(tmp_path):
     asked = [history(at, verdicts={128: "un", 512: "yn"}, model="made-up") for at in agents]
     results = load(write_run(tmp_path, [*varied(agents, 10), *asked]))
     colours = {}
-    for name in PLOTS:
+    for name in PLOTS.keys() - {"map"}:  # Nobody changes rooms here.
         figure = results.plot(name)
         renderer = FigureCanvasAgg(figure).get_renderer()
         figure.draw(renderer)

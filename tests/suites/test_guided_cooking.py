@@ -90,7 +90,7 @@ def test_whole_steps_settle_a_decision_just_when_they_hold_a_listed_set(history,
         ("cut", "{right} the {thing}. {wrong} the {thing}.", "NO"),
         ("cut", "Do not {right} the {thing}.", "NO"),
         ("cook", "{wrong} the {thing}", "NO"),
-        ("cook", '{{"{thing}": ["{right}"], "done": 0}}', "UNKNOWN"),
+        ("cook", '{{"food": "{thing}", "id": 3, "method": "{right}"}}', "UNKNOWN"),
     ],
 )
 def test_a_restatement_counts_and_a_hedge_does_not(history, reader, ability, text, verdict):

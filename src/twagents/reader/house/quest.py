@@ -1,4 +1,4 @@
-"""Decides whether recalled texts settle a question of guided cooking. See docs/cooking.md."""
+"""Decides whether recalled texts settle a question of guided cooking. See docs/quests.md."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
