@@ -107,7 +107,8 @@ class ScriptedServer:
 
     def answer(self, path, body):
         if path.endswith("/embeddings"):
-            return {"data": [{"embedding": word_vector(text)} for text in body["input"]]}
+            vectors = enumerate(map(word_vector, body["input"]))
+            return {"data": [{"index": at, "embedding": it} for at, it in vectors]}
         if is_check(body):
             tools = tools_of(body)
             return completion(body, call(tools[0], answer="yes") if tools else say("ready"))

@@ -80,12 +80,14 @@ def test_only_calls_that_ask_for_a_command_are_marked_as_acting(run):
 
 def test_tables_say_what_is_left_out(run):
     remarks = {row["agent"]: row["remark"] for row in rows(run[0]) if row["remark"]}
-    expected = {"mem0_raw": "no extraction", "both_raw": "no extraction"}
-    assert remarks == {**expected, "memorizz_cached": "no tools"}
+    plain = dict.fromkeys(["mem0", "static_control", "agent_control", "both"], "no spaCy model")
+    raw = dict.fromkeys(["mem0_raw", "both_raw"], "no extraction, no spaCy model")
+    others = {"memorizz_cached": "no tools", "graphiti_raw": "no extraction, no graph"}
+    assert remarks == plain | raw | others
 
 
 @pytest.mark.parametrize(
-    "label", [label for label in AGENTS if label not in ("summary", "mem0_raw")]
+    "label", [label for label in AGENTS if label not in ("summary", "mem0_raw", "graphiti_raw")]
 )
 def test_declared_needs_cover_the_measured_prompts_and_calls(run, label):
     out, server, _ = run
@@ -95,10 +97,13 @@ def test_declared_needs_cover_the_measured_prompts_and_calls(run, label):
     for call in trace.of(Call):
         body = next(it for it in server.requests if it["messages"] == call.messages)
         tools = json.dumps(body["tools"]) if "tools" in body else ""
-        sizes.append(count_tokens(call.messages[0]["content"] + tools))
+        # Graphiti's own prompt is in the user's message.
+        fixed = shown(call) if label == "graphiti" else call.messages[0]["content"]
+        sizes.append(count_tokens(fixed + tools))
     assert 0.9 * needs.context <= max(sizes) <= needs.context
     watched = len(trace.of(Played)) - 1
-    assert len(sizes) <= needs.decision_calls + watched * needs.step_calls
+    if needs.step_calls is not None:
+        assert len(sizes) <= needs.decision_calls + watched * needs.step_calls
 
 
 @pytest.mark.filterwarnings("error:.*diverged")

@@ -206,7 +206,7 @@ def test_graphiti(ours, server):
         for number, text in enumerate(TEXTS):
             time = datetime(2026, 1, 1, 0, number, tzinfo=UTC)
             await graph.add_episode(f"line {number}", text, "log", time, EpisodeType.text)
-        return await graph.search(ASKED, num_results=TOP)
+        return await graph.search(ASKED.rstrip("?"), num_results=TOP)
 
     facts = asyncio.run(search())
     assert found == ["No longer true: " * bool(it.invalid_at) + it.fact for it in facts]

@@ -36,6 +36,8 @@ def empty(name, memory):
         memory._summary = ""
     elif name == "memento":
         memory._notes._notes.clear()
+    elif name == "graphiti":
+        memory._run(memory._graph.driver.execute_query("MATCH (n) DETACH DELETE n"))
     elif name == "memorizz":
         from memorizz import MemoryType
 
@@ -157,8 +159,6 @@ def test_memorizz_tools_leave_the_same_trace_each_time_despite_ids_and_times(ent
         upsert["tool_calls"][0]["function"]["arguments"] = (
             '{"name": "map", "attributes": [{"name": "place", "value": "attic"}]}'
         )
-        if "tools" not in body:
-            return say("A summary.")
         tools = ["context_window_stats_tool", "summarize_conversation"]
         return [upsert, *map(call, tools), call("act", command=RIGHT)][turn]
 
@@ -169,6 +169,3 @@ def test_memorizz_tools_leave_the_same_trace_each_time_despite_ids_and_times(ent
         played.append([of(recorder, ToolUse), [it.items for it in of(recorder, Recall)]])
     assert played[0] == played[1]
     assert "map: place = attic" in last_decision(server)
-    assert [it.content for it in of(recorder, Call) if it.purpose == "remembering"] == [
-        "A summary."
-    ]

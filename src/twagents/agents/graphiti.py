@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import warnings
 from contextlib import ExitStack
@@ -139,7 +140,8 @@ class Graphiti:
         return self._loop.run(reported())
 
     def _search(self, situation: Situation, recipe: Any) -> Any:
-        query = " ".join(situation.query.split()[:_MOST_WORDS])
+        # Kuzu reads these as wildcards, and so would never find the last word of a question.
+        query = " ".join(re.sub(r"[?*]", " ", situation.query).split()[:_MOST_WORDS])
         return self._run(self._graph.search_(query, recipe))
 
     def _episode(self, episode: Any) -> Recalled:
