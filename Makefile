@@ -10,7 +10,7 @@ run: .venv/installed
 	$(BIN)/twagents run $(ARGS)
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
 
 # The fastest tests, in under a minute. tests/quick.py chooses them.
 quick: .venv/installed
