@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scripted import ScriptedServer
 
-pytest_plugins = ["quick"]
+pytest_plugins = ["quick", "warm"]
 
 # Games and converted models outlive a test run, since building them is most of its time.
 os.environ["TWAGENTS_CACHE"] = str(Path(__file__).parents[1] / ".test_cache")

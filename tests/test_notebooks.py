@@ -42,8 +42,8 @@ def test_the_notebooks_play_and_compare(server, tmp_path, monkeypatch):
     assert sorted(agents) == ["baseline", "langmem", "retrieval"]
     assert all(re.search(r"Playing[^\\]*?100%", shown[name]) for name in NOTEBOOKS[:3])
     assert all("You eat the meal" in shown[name] for name in NOTEBOOKS[:3])
-    assert "[step " not in shown["baseline_runner"]
-    assert "[step " in shown["retrieval_runner"]
+    recalls = [name for name in NOTEBOOKS[:2] if re.search(r"recalled: [1-9]", shown[name])]
+    assert recalls == ["retrieval_runner"]
     assert "rule player" in shown["analysis"]
     assert "created in semantic memory" in shown["langmem_runner"]
     assert "image/png" in shown["analysis"]

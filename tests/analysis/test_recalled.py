@@ -91,7 +91,7 @@ def test_a_run_of_histories_leads_with_recalled_and_shows_no_wins(results_of):
     assert results.plots == ["budgets", "ranking", "tradeoff"]
     report = write_report(results).read_text("utf-8")
     for text in (printed(print_summary, results), results._repr_html_(), report):
-        assert "42% (" in text
+        assert "it recalled 42% of 160 questions" in " ".join(text.split())
         assert "the exact reader" in text
         assert "Win rate" not in text
 

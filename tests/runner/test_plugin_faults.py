@@ -14,6 +14,8 @@ from scripted import ScriptedServer, is_check, reader, say, text_of
 import twagents
 from twagents.trace.events import Call, Note, Played
 
+pytestmark = pytest.mark.fresh_workers
+
 ONE = RECALL | {"count": 1}
 PLUGINS = """
 import asyncio, json, os, signal, time, urllib.error
