@@ -10,10 +10,10 @@ SMALL_TALK = [f"Ben: Nice weather on day {number}." for number in range(30)]
 FILLER = "The walls are bare and the light is poor. Somewhere a tap drips without end. " * 3
 
 
-def told(*texts, times=()):
+def told(*texts):
     memory = LinkedMemory(WordEmbedder())
     for number, text in enumerate(texts):
-        memory.remember(Step(number, None, text, time=dict(times).get(number)))
+        memory.remember(Step(number, None, text))
     return memory
 
 
@@ -33,12 +33,6 @@ def test_the_answer_comes_with_the_turn_that_asked():
 def test_a_named_speaker_narrows_the_search():
     memory = told("Ana: My dog is Rex.", *SMALL_TALK, "Cy: My dog is Tom.")
     assert steps(memory, "What is the dog of Ana called?", 1) == [0]
-
-
-def test_a_date_finds_its_step():
-    times = {0: "2026-03-01T09:30", 31: "2026-07-04T10:00"}
-    memory = told("Ana: I baked bread.", *SMALL_TALK, "Ana: I baked a pie.", times=times)
-    assert steps(memory, "What was baked in March?", 1) == [0]
 
 
 def test_a_long_step_gives_its_telling_sentence_and_a_short_one_is_whole():

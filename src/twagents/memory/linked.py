@@ -4,9 +4,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Set
-from contextlib import suppress
 from dataclasses import astuple, dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +18,6 @@ from twagents.models.embedder import Embedder
 from twagents.protocols import Recalled, Situation, Step, items_that_fit
 
 _FEWEST_HITS, _MOST_HOPS = 60, 20
-_MONTHS = "January February March April May June July August September October November December"
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,6 @@ class Weights:
     other_speaker: float = 0.4
     other_place: float = 0.8
     """What a step loses if the query names a source, and not the step's own."""
-    dates: bool = True
     headings: bool = True
     older: float = 0.3
     """What a step can lose to later ones that match the same terms."""
@@ -47,7 +43,7 @@ class _Entry(NamedTuple):
     step: Step
     passage: Passage
     terms: Set[str]
-    """Its own, its date's, and those of the heading that it follows."""
+    """Its own, and those of the heading that it follows."""
     section: int | None
     """The place of the last heading before it, with no other source since."""
 
@@ -116,8 +112,6 @@ class LinkedMemory:
         terms = passage.terms
         if section is not None and passage.heading and self._weights.headings:
             terms = terms | terms_of(self._entries[section].passage.heading)
-        if step.time and self._weights.dates:
-            terms = terms | _terms_of_date(step.time)
         self._entries.append(_Entry(step, passage, terms, section))
         self._words.add(terms)
         self._rows.append(row)
@@ -215,10 +209,3 @@ def _best(scores: np.ndarray, count: int) -> dict[int, float]:
     keys = np.round(scores.astype("f8") * 1e5) * len(scores) + np.arange(len(scores))
     places = np.argpartition(-keys, min(count, len(scores) - 1))[:count]
     return {int(at): round(float(scores[at]), 5) for at in places}
-
-
-def _terms_of_date(time: str) -> set[str]:
-    with suppress(ValueError):
-        date = datetime.fromisoformat(time)
-        return terms_of(f"{date.day} {_MONTHS.split()[date.month - 1]} {date.year}")
-    return set()
