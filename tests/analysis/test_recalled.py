@@ -209,6 +209,7 @@ def test_the_score_is_the_mean_over_abilities_and_budgets(results_of):
     assert own["by_ability"] == pytest.approx({"where": 5 / 6, "way": 0.5})
     assert own["unknown"] == pytest.approx(1 / 12, abs=1e-6)
     assert (own["reworded"], own["correct"], own["seconds"]) == (0.5, None, 6)
+    assert "the verdict and the score weigh each ability alike" in results.verdict()
 
 
 def test_an_unfinished_agent_gets_no_score(results_of):

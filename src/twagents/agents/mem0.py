@@ -1,6 +1,7 @@
 """mem0's `add` and `search`, on the run's model and embedder."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -141,6 +142,8 @@ def _open(gateway: Gateway, embedder: Embeddings) -> Any:
             spacy_models._load_failed_full = spacy_models._load_failed_lemma = True
         spacy_models.get_nlp_full()
         spacy_models.get_nlp_lemma()
+        # They would only speed up a Qdrant server's filters.
+        warnings.filterwarnings("ignore", "Payload indexes have no effect")
         memory = Memory.from_config(
             {
                 "llm": {"provider": "openai", "config": llm},

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
+from twagents.analysis.paired import BENCHMARK_SUITE
 from twagents.analysis.recalled import MOST_UNKNOWN, unclear
 from twagents.analysis.runs import Runs
 from twagents.analysis.wording import counted, listed, percent
@@ -111,6 +112,12 @@ def _of_histories(runs: Runs, table: pd.DataFrame) -> Iterator[str]:
             yield (
                 f"{suite} has one history, which can't show how results vary between histories. "
                 "So its intervals run from 0% to 100%, and no difference is established."
+            )
+        abilities = frame[frame.has_evidence].groupby("ability").number.nunique()
+        if suite == BENCHMARK_SUITE and abilities.nunique() > 1:
+            yield (
+                f"On {suite}, the verdict and the score weigh each ability alike. A table of "
+                "shares of questions weighs each question alike, and can differ a little."
             )
         if unshown := frame.number[~frame.has_evidence].nunique():
             yield (
