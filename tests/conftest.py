@@ -19,6 +19,7 @@ os.environ.update(
     LANGCHAIN_TRACING_V2="",
 )
 os.environ.pop("OPENAI_BASE_URL", None)
+os.environ.pop("TWAGENTS_LLAMA_SERVER", None)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """llama.cpp with the smallest SmolLM2, which is good for plumbing only."""
 
 import json
+import sys
 from dataclasses import replace
 
 import gguf
@@ -12,7 +13,7 @@ from safetensors.numpy import save_file
 
 from twagents import InputError
 from twagents.models.connect import check_model, connect
-from twagents.models.embedded.server import _template
+from twagents.models.embedded.server import _template, serve
 from twagents.models.embedded.weights import choose_files, find_weights
 from twagents.models.provider import PromptTooLongError, Request
 from twagents.models.settings import ModelSettings
@@ -59,6 +60,38 @@ def test_a_gguf_file_is_served_by_its_path(tmp_path):
     (tmp_path / "my model.gguf").symlink_to(find_weights(SMALL))
     with connect(ModelSettings(name=f"local:{tmp_path}/my model.gguf", context=512)) as connection:
         assert connection.open().complete(ask("Hi", commands=("xyzzy",))).content == "xyzzy"
+
+
+OWN_SERVER = """#!{python}
+import http.server, json, os, sys
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        keyed = self.headers["Authorization"] == "Bearer " + os.environ["LLAMA_API_KEY"]
+        self.send_response(200 if keyed or self.path == "/health" else 401)
+        self.end_headers()
+        held = dict(n_ctx=int(sys.argv[sys.argv.index("--ctx-size") + 1]))
+        said = dict(default_generation_settings=held, chat_template="")
+        self.wfile.write(json.dumps(said if keyed else "").encode())
+
+port = int(sys.argv[sys.argv.index("--port") + 1])
+http.server.HTTPServer(("127.0.0.1", port), Handler).serve_forever()
+"""
+
+
+def test_a_llama_server_of_the_users_serves_the_model_and_is_stopped(tmp_path, monkeypatch):
+    program = tmp_path / "my llama-server"
+    monkeypatch.setenv("TWAGENTS_LLAMA_SERVER", str(program))
+    with pytest.raises(InputError, match="my llama-server"), serve(SMALL, 512):
+        pass
+    program.write_text(OWN_SERVER.format(python=sys.executable))
+    program.chmod(0o755)
+    with serve(SMALL, 512) as endpoint:
+        children = psutil.Process().children(recursive=True)
+        (process,) = (it for it in children if it.name() == program.name)
+        assert str(find_weights(SMALL, 512)) in process.cmdline()
+        assert endpoint.key not in " ".join(process.cmdline())
+    assert not psutil.wait_procs([process], timeout=30)[1]
 
 
 def test_a_converted_model_is_stretched_to_a_longer_context():

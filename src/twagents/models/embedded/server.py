@@ -3,11 +3,12 @@
 import json
 import os
 import secrets
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -45,6 +46,7 @@ def serve(name: str, context: int) -> Iterator[Endpoint]:
         "context": context,
         "key": key,
         "threads": _threads(),
+        "program": os.path.expanduser(os.environ.get("TWAGENTS_LLAMA_SERVER", "")),  # noqa: PTH111
     }
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
@@ -75,7 +77,8 @@ def serve(name: str, context: int) -> Iterator[Endpoint]:
                 )
             yield Endpoint(f"{address}/v1", key, "<think>" in properties["chat_template"])
         finally:
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def _properties(address: str, key: str) -> dict[str, Any]:
