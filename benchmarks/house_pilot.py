@@ -1,6 +1,6 @@
 """Can a model answer `house` questions with the evidence, and only with it?
 
-    python benchmarks/house_pilot.py [MODEL] [QUESTIONS_PER_ABILITY]
+    python benchmarks/house_pilot.py [MODEL] [QUESTIONS_PER_ABILITY] [ABILITY ...]
 
 The prompt is a run's, with no window, and with what `oracle_memory` recalls or with nothing.
 """
@@ -22,14 +22,14 @@ from twagents.suites.house.questions import ABILITIES
 TUNING_SEED = 101
 
 
-def pilot(model="local:HuggingFaceTB/SmolLM3-3B", each="8"):
+def pilot(model="local:HuggingFaceTB/SmolLM3-3B", each="6", *abilities):
     worlds = plan_worlds("house", {}, 3, TUNING_SEED, Path())
     questions = [it for [spec] in worlds for it in House().history(spec).questions]
     rng, prompter = random.Random(0), Prompter(INSTRUCTIONS, 128, None, None)
     right = Counter()
     with connect(ModelSettings.model_validate(model)) as connection:
         provider = connection.open()
-        for ability in ABILITIES:
+        for ability in abilities or ABILITIES:
             for question in rng.sample(
                 [it for it in questions if it.ability == ability], int(each)
             ):
