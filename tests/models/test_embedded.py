@@ -10,9 +10,11 @@ import numpy as np
 import psutil
 import pytest
 from safetensors.numpy import save_file
+from scripted import say
 
 from twagents import InputError
 from twagents.models.connect import check_model, connect
+from twagents.models.embedded.provider import EmbeddedProvider
 from twagents.models.embedded.server import _template, serve
 from twagents.models.embedded.weights import choose_files, find_weights
 from twagents.models.provider import PromptTooLongError, Request
@@ -92,6 +94,16 @@ def test_a_llama_server_of_the_users_serves_the_model_and_is_stopped(tmp_path, m
         assert str(find_weights(SMALL, 512)) in process.cmdline()
         assert endpoint.key not in " ".join(process.cmdline())
     assert not psutil.wait_procs([process], timeout=30)[1]
+
+
+def test_a_users_llama_server_gets_a_schema_where_the_wheel_gets_a_grammar(server, monkeypatch):
+    monkeypatch.setenv("TWAGENTS_LLAMA_SERVER", "llama-server")
+    request = ask("Go west.", tools=[ACT_TOOL.schema()], must_call=True, commands=ODD_COMMANDS)
+    server.model = lambda body: say("")
+    EmbeddedProvider(ModelSettings(**server.settings()), "key").complete(request)
+    (body,) = server.requests
+    assert "grammar" not in body
+    assert "xyzzy" in json.dumps(body["json_schema"])
 
 
 def test_a_converted_model_is_stretched_to_a_longer_context():

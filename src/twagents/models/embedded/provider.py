@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 from typing import Any
 
 from twagents.models.provider import ACT, Reply, Request
@@ -35,7 +36,13 @@ class EmbeddedProvider(OpenAIProvider):
             # With `none`, it still shows the tools, and takes a grammar for the whole reply.
             body["tool_choice"] = "none"
             schema = json.dumps(_any_call([tool["function"] for tool in body["tools"]]))
-            body["grammar"] = _after_thought(f"%json {schema}") if thinks else _grammar(schema)
+            if thinks:
+                body["grammar"] = _after_thought(f"%json {schema}")
+            elif os.environ.get("TWAGENTS_LLAMA_SERVER"):
+                # Most builds lack llguidance, in which the wheel writes its grammars.
+                body["json_schema"] = json.loads(schema)
+            else:
+                body["grammar"] = _grammar(schema)
             # Tools stand at the top of the prompt, so a shorter list would have it all read again.
             body["tools"] = request.earlier_tools or body["tools"]
         return body
