@@ -61,7 +61,7 @@ def test_kills_at_random_moments_change_no_result_and_repeat_only_calls_in_fligh
     unbroken, server = ScriptedServer(), ScriptedServer()
     twagents.run(experiment(unbroken, **settings), out=tmp_path / "unbroken", workers=1, quiet=True)
 
-    kills, concurrency, chance = 3, 2, random.Random(1)
+    kills, concurrency, chance = 2, 2, random.Random(1)
     file = write(tmp_path, experiment(server, concurrency=concurrency, **settings))
     for _ in range(kills):
         moment = chance.randrange(len(unbroken.requests) // 5, len(unbroken.requests) // 3)

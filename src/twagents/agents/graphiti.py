@@ -7,7 +7,7 @@ import shutil
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from langchain_core.embeddings import Embeddings
 from pydantic import Field, ValidationError
@@ -55,7 +55,7 @@ class Graphiti:
     def remember(self, step: Step) -> None:
         from graphiti_core.nodes import EpisodeType, EpisodicNode
 
-        episode = {
+        episode: dict[str, Any] = {
             "name": f"step {step.number}",
             "source": EpisodeType.text,
             "source_description": "history",
@@ -80,7 +80,7 @@ class Graphiti:
         else:
             self._steps_of[added.episode.uuid], facts = [step.number], added.edges
         for fact in facts:
-            action = "update" if self._is_over(fact) else "create"
+            action: Literal["create", "update"] = "update" if self._is_over(fact) else "create"
             self._recorder.add(Write(store="graph", action=action, text=self._fact(fact).text))
         if not facts:
             self._recorder.note("nothing_extracted", step=step.number)

@@ -62,10 +62,11 @@ def _provider(folder: Path) -> Any:
 
         now = START
 
-        def store(self, *arguments: Any, memory_unit: Any = None, **options: Any) -> str:
-            if hasattr(memory_unit, "thread_id"):
-                memory_unit = memory_unit.model_copy(update={"timestamp": self.now.isoformat()})
-            return super().store(*arguments, memory_unit=memory_unit, **options)
+        def store(self, *arguments: Any, **options: Any) -> str:
+            unit: Any = options.get("memory_unit")
+            if hasattr(unit, "thread_id"):
+                options["memory_unit"] = unit.model_copy(update={"timestamp": self.now.isoformat()})
+            return super().store(*arguments, **options)
 
         def retrieve_by_query(self, *arguments: Any, **options: Any) -> Any:
             rows = super().retrieve_by_query(*arguments, **options)

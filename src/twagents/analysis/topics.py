@@ -181,8 +181,8 @@ class Block:
     @cached_property
     def figures(self) -> dict[str, dict[RecordedAgent, Figure]]:
         """By measure. Probes that a model played also have *recalled*, which ranks nothing."""
-        topic, figures = self.topic, defaultdict(dict)
-        asked = topic.runs.asked
+        figures: dict[str, dict[RecordedAgent, Figure]] = defaultdict(dict)
+        topic, asked = self.topic, self.topic.runs.asked
         if not topic.history:
             asked = asked[asked.suite.isin(topic.suites) & asked.game.isin(self.games)]
         for agent in self.agents:

@@ -56,7 +56,8 @@ def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[st
     for row in _by_interest(played, wanted):
         rows.setdefault(keys[row], []).append(row)
     numbers: dict[Key, int] = {}
-    texts, size, places = [], 0, played.trace.to_numpy()
+    texts: list[str] = []
+    size, places = 0, played.trace.to_numpy()
     for key, own in rows.items():
         text = packs.text(key, places[own])
         size += len(text)

@@ -81,8 +81,8 @@ def _notes(event: Event) -> list[Text]:
         case Write():
             return [plain(f"{event.action}d in {event.store} memory: {event.text}", "green")]
         case Recall():
-            asked = "recalled" if event.source == "recall" else f'{event.source} "{event.query}"'
-            return [plain(f"{asked}: {event.tokens} tokens", "bold cyan"), *_items(event.items)]
+            how = "recalled" if event.source == "recall" else f'{event.source} "{event.query}"'
+            return [plain(f"{how}: {event.tokens} tokens", "bold cyan"), *_items(event.items)]
         case ToolUse(failed=True):
             return [plain(f"{event.name}: {event.result}", "red")]
         case Call(purpose="acting"):

@@ -91,7 +91,9 @@ class QuestReader(HouseReader):
 
     def _missing(self, fact: HouseFact, moments: Sequence[Moment], disputes: bool) -> Verdict:
         """The answer must be the one choice that is said to be needed and not to be taken."""
-        needed, taken, open_to_doubt = set(), set(), set()
+        needed: set[str] = set()
+        taken: set[str] = set()
+        open_to_doubt = set()
         for moment in moments:
             text = _ARTICLES.sub(
                 "", " \n ".join(it for it in moment.scene.sentences if not _UNSURE.search(it))
