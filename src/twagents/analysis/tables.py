@@ -16,7 +16,7 @@ from twagents.analysis.topics import Figure
 from twagents.analysis.wording import NOTHING, amount, duration, percent, with_interval
 
 _Cells = dict[str, Callable[[Any], str]]
-_BY_SUITE = ("headlines", "causes", "dials", "play", "play_causes", "answers")
+_BY_SUITE: tuple[str, ...] = ("headlines", "causes", "dials", "play", "play_causes", "answers")
 _BY_SUITE += ("recalled_comparisons", "score_comparisons")
 _WORDS = frozenset(
     {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}

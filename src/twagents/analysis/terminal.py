@@ -40,8 +40,8 @@ def print_summary(results: Results, console: Console) -> None:
         else:
             rates = [at for at in table.headings[1:] if at not in _MEANS + _TROUBLES]
             _print_table(console, "Results", table, rates)
-        own = ", on each agent's own games" * runs.uneven
-        _print_table(console, f"Means per episode{own}", table, _MEANS)
+        scope = ", on each agent's own games" * runs.uneven
+        _print_table(console, f"Means per episode{scope}", table, _MEANS)
         if table.numbers[["no_choice", "crashed", "errors", "not_played"]].to_numpy().any():
             _print_table(console, "Episodes without a choice or a result", table, _TROUBLES)
         elif not runs.has_histories:
