@@ -131,6 +131,7 @@ def test_one_history_establishes_nothing(results_of):
     results = results_of(histories("a", {128: 0}, games=1), histories("b", {128: 1}, games=1))
     assert list(results.recalled().recalled_low) == [0, 0]
     assert only(results.recalled_comparisons()).finding == "not established"
+    assert results.verdict().startswith("On house, one history is too few for a ranking: b ")
     assert "house has one history" in results.verdict()
 
 

@@ -174,6 +174,9 @@ class Ranking:
             return f"{leader.short_title} {self._record(leader)}{self._at_price(leader)}", ""
         if not any(self.figures[agent].mean for agent in self.order):
             return _NOTHING[self.measure], ""
+        if self._topic.history and self._topic.rows.cluster.nunique() == 1:
+            support = f"{leader.short_title} {self._against(leader, rivals[0])}"
+            return "one history is too few for a ranking", support
         close = [at for at in others if not self.beats(leader, at)]
         baseline = next((at for at in self.order if at.role == "baseline"), None)
         if not [at for at in close if at in rivals or self._between(leader, at)]:
