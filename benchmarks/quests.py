@@ -9,14 +9,12 @@ import argparse
 import json
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
 import twagents
 
 MEMORIES = ["recent", "retrieval", "linked"]
-_RESAMPLES = 2000
 
 
 def main() -> None:
@@ -59,12 +57,9 @@ def print_prediction(episodes: pd.DataFrame, scores: dict) -> None:
         print(
             f"| {name} | {house[name]:.0%} | {wins[name].mean():.0%} | {steps[name].mean():.0f} |"
         )
-    draws = np.random.default_rng(0).integers(len(wins), size=(_RESAMPLES, len(wins)))
     for name, table in (("wins", wins), ("steps", steps)):
-        each = [stats.spearmanr(house, table.to_numpy()[it].mean(0)).statistic for it in draws]
-        low, high = np.quantile(each, [0.025, 0.975])
         rho = stats.spearmanr(house, table.mean()).statistic
-        print(f"\nSpearman with {name}: {rho:.2f} ({low:.2f} to {high:.2f} over resampled games)")
+        print(f"\nSpearman with {name}, over these {len(house)} rows: {rho:.2f}")
 
 
 def print_speed(episodes: pd.DataFrame) -> None:
