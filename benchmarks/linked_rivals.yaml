@@ -1,4 +1,4 @@
-# The figures in docs/linked.md: `linked` against every other memory that needs no model.
+# `linked` against every other memory that needs no model.
 # For the fresh histories, replace `tier: small` by `tokens: 32000`.
 model: none
 seed: 2716

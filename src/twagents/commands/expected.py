@@ -1,4 +1,4 @@
-"""What an episode is likely to cost. docs/models.md compares it with real runs."""
+"""What an episode is likely to cost."""
 
 import math
 from statistics import fmean
