@@ -19,9 +19,9 @@ quick: .venv/installed
 notebooks: .venv/installed
 	$(BIN)/jupyter lab notebooks $(ARGS)
 
-# The reference study's tables and plot, in the README and docs/.
+# The result tables and plots, in the README and docs/.
 figures: .venv/installed
-	$(BIN)/python benchmarks/study_figures.py
+	$(BIN)/python benchmarks/figures.py
 
 lint: extras
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""leaderboard/scores/LABEL.json: the exact reader's verdict on each question, and no history's text."""
+"""leaderboard/scores/LABEL.json: the verdict on each question, and no history's text."""
 
 import hashlib
 import json
@@ -42,7 +42,8 @@ def of_run(results: Any) -> Score:
         "store_characters": costs.store_characters,
     }
     return {
-        "agent": agent.conditions.agent,
+        # A plug-in's digest would change with a docstring. Its verdicts are the check.
+        "agent": {key: it for key, it in agent.conditions.agent.items() if key != "source"},
         "kind": agent.kind,
         "remark": agent.remark,
         "content_hash": hashlib.sha256("".join(contents).encode()).hexdigest()[:16],

@@ -1,4 +1,4 @@
-"""The plainest searches over whole steps, as memories. house_tuning.yaml scores them."""
+"""The plainest searches over whole steps, as memories."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""The reference study's tables, as Markdown, each under the name that a page asks for."""
+"""The reference study's tables, each under the name that a page asks for."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -40,6 +40,23 @@ def main_games(runs: Runs) -> pd.DataFrame:
 def sweep(runs: Runs) -> pd.DataFrame:
     frame = results(runs)
     return frame[(frame.suite == "recall") & frame.agent.isin(frame.agent[frame.dial > NEAR])]
+
+
+def findings(runs: Runs) -> str:
+    games, rows = main_games(runs), primary(runs)
+    agents = ("baseline", *MEMORIES)
+
+    def wins(*probes: str) -> str:
+        own = games[games.suite.isin(probes)]
+        return wording.listed([_won(own[own.agent == agent]) for agent in agents])
+
+    established = sum(row["Finding"] == ESTABLISHED for row in rows)
+    return (
+        f"With one distinct fact to keep, Baseline, Retrieval and LangMem won {wins('recall')} "
+        f"games.\nAmong similar facts, or after a fact had changed, they won {wins(*PROBES[1:])}.\n"
+        f"Over all these games, {established or 'none'} of the {len(rows)} planned differences "
+        f"{'are' if established > 1 else 'is'} established."
+    )
 
 
 def main(runs: Runs) -> list[Row]:
@@ -95,10 +112,6 @@ def contestants(runs: Runs) -> list[Row]:
     return _on_recall(runs, (*CONTESTANTS, "baseline", *MEMORIES), CONTESTANTS)
 
 
-def history(runs: Runs) -> list[Row]:
-    return _on_recall(runs, ("full_history", "retrieval", "oracle_memory"), ["full_history"])
-
-
 def distance(runs: Runs) -> list[Row]:
     games, table = sweep(runs), Analysis(runs).table("headlines")
     horizons = {
@@ -139,14 +152,6 @@ def run(runs: Runs) -> list[Row]:
         "Hours of play": played.seconds.sum() / 3600,
     }
     return [{heading: amount(count) for heading, count in counts.items()}]
-
-
-def markdown(rows: list[Row]) -> str:
-    words = ("Agent", "Probe", "Primary comparison", "Difference", "Finding", "Horizon")
-    rule = ["---" if heading in words else "---:" for heading in rows[0]]
-    return "".join(
-        f"| {' | '.join(cells)} |\n" for cells in (rows[0], rule, *map(dict.values, rows))
-    )
 
 
 def _primary_differences(runs: Runs) -> dict[str, pd.Series]:
@@ -202,16 +207,16 @@ def _difference(differences: pd.Series) -> str:
     return wording.points_with_interval(*statistics.difference(differences))
 
 
-TABLES: dict[str, Callable[[Runs], list[Row]]] = {
+TABLES: dict[str, Callable[[Runs], list[Row] | str]] = {
     table.__name__: table
     for table in (
+        findings,
         main,
         primary,
         by_probe,
         causes,
         stores,
         contestants,
-        history,
         distance,
         oracle,
         run,

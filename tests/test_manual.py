@@ -4,8 +4,8 @@ import re
 
 import pytest
 import yaml
+from figures import PAGES, ROOT
 from playing import command
-from study_figures import PAGES, ROOT
 
 from twagents.runner.driver import plan_of
 from twagents.runner.overrides import choose

@@ -1,16 +1,13 @@
-"""The published figures are those of logs/reference, and today's code still plays that run."""
+"""Today's code still plays logs/reference."""
 
-import io
-import re
 import shutil
 
 import numpy as np
 import pytest
-import study_figures as figures
 import yaml
-from matplotlib.image import imread
+from figures import RUN
 from playing import command
-from study_tables import MAIN, PROBES, TABLES
+from study_tables import MAIN, PROBES
 
 import twagents
 from twagents.models.embedder import Embedder
@@ -18,39 +15,11 @@ from twagents.trace.events import Recall, Write
 from twagents.trace.files import read_trace
 
 
-@pytest.fixture(scope="module")
-def study():
-    return figures.read_study()
-
-
-@pytest.mark.parametrize("page", figures.PAGES, ids=lambda it: it.name)
-def test_a_page_shows_the_figures_of_the_run(page, study):
-    text = page.read_text(encoding="utf-8")
-    assert text == figures.with_tables(text, study), "run `make figures`"
-
-
-def test_a_changed_figure_is_noticed(study):
-    text = figures.PAGES[0].read_text(encoding="utf-8")
-    changed = re.sub(r"\d+/32", "33/32", text, count=1)
-    assert changed != text == figures.with_tables(changed, study)
-
-
-def test_every_table_is_on_a_page():
-    text = "".join(page.read_text(encoding="utf-8") for page in figures.PAGES)
-    assert set(figures.BLOCK.findall(text)) == set(TABLES)
-
-
-def test_the_plot_is_that_of_the_run(study):
-    drawn, shown = imread(io.BytesIO(figures.plot(study))), imread(figures.PLOT)
-    assert drawn.shape == shown.shape
-    assert np.abs(drawn - shown).max() < 0.25, "run `make figures`"
-
-
 def test_the_libraries_miss_the_cue_by_our_query_as_the_study_says():
     def recalled(agent, name):
-        return {item.text for item in read_trace(figures.RUN / agent / name).of(Recall)[0].items}
+        return {item.text for item in read_trace(RUN / agent / name).of(Recall)[0].items}
 
-    embedder, paths = Embedder(), sorted(figures.RUN.glob("mem0/*"))
+    embedder, paths = Embedder(), sorted(RUN.glob("mem0/*"))
     assert len(paths) == 16
     for path in paths:
         trace, found = read_trace(path), recalled("mem0", path.name)
@@ -66,23 +35,23 @@ def test_the_libraries_miss_the_cue_by_our_query_as_the_study_says():
 
 
 def test_the_run_fits_in_15_megabytes():
-    files = [*figures.RUN.glob("*/*.jsonl*"), figures.RUN / "responses.sqlite"]
+    files = [*RUN.glob("*/*.jsonl*"), RUN / "responses.sqlite"]
     assert sum(file.stat().st_size for file in files) < 14_000_000  # and episodes.csv
 
 
 def test_the_first_world_of_each_main_probe_replays(tmp_path):
     """A change of a prompt, a probe or a memory's ranking would void the study, and fails here."""
-    settings = yaml.safe_load((figures.RUN / "experiment.yaml").read_bytes())
+    settings = yaml.safe_load((RUN / "experiment.yaml").read_bytes())
     unchanged = [agent for agent in MAIN if agent != "langmem"]
     settings["agents"] = [agent for agent in settings["agents"] if agent["label"] in unchanged]
     settings["games"] = [{"suite": probe} for probe in PROBES]
     (tmp_path / "experiment.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
-    shutil.copy(figures.RUN / "responses.sqlite", tmp_path)
+    shutil.copy(RUN / "responses.sqlite", tmp_path)
     for agent in unchanged:
         (tmp_path / agent).mkdir()
         for probe in PROBES:
             name = f"{agent}/{probe}-s{settings['seed']}-000.r0.jsonl.gz"
-            shutil.copy(figures.RUN / name, tmp_path / name)
+            shutil.copy(RUN / name, tmp_path / name)
     done = command("run", tmp_path, "--replay", "--workers", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "matches the run" in done.stdout
@@ -98,10 +67,10 @@ def test_the_first_world_of_each_main_probe_replays(tmp_path):
     ],
 )
 def test_a_library_that_played_the_study_refuses_and_names_its_fault(tmp_path, label, fault):
-    settings = yaml.safe_load((figures.RUN / "experiment.yaml").read_bytes())
+    settings = yaml.safe_load((RUN / "experiment.yaml").read_bytes())
     settings["agents"] = [agent for agent in settings["agents"] if agent["label"] == label]
     settings["games"] = [{"suite": "recall"}]
     (tmp_path / "experiment.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
-    shutil.copy(figures.RUN / "responses.sqlite", tmp_path)
+    shutil.copy(RUN / "responses.sqlite", tmp_path)
     with pytest.raises(twagents.InputError, match=f"{label} played with a fault.*{fault}"):
         twagents.run(tmp_path, dry_run=True, quiet=True)

@@ -1,4 +1,4 @@
-"""From what a prompt states to the next command. `docs/quests.md` has these rules in words."""
+"""From what a prompt states to the next command."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

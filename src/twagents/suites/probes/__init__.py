@@ -1,4 +1,20 @@
-"""Games that provably need memory."""
+"""Games that provably need memory.
+
+To add one, write a file like recall.py and list its `Probe` in `PROBES`. The builder adds decoys
+and filler, balances the answers and compiles the game.
+
+- The plot function is called once for each twin, with generators in the same state. What it draws
+  must not depend on `answer`, the position of the right choice.
+- Twins may differ only in `beats`, `facts`, `outdated` and `order`. A fact's text is a whole beat.
+- A fact's `key` and `value` are the terms by which the exact reader knows a paraphrase. No other
+  event may hold them all.
+- `conclusions` has, for each choice, a sentence that gives it as the answer, for `guess`.
+- Text may hold ASCII letters, digits, spaces and . , : ; ? ! ' -
+- For dials of your own, subclass `Dials` or `ChoiceDials`.
+
+Then run `twagents verify` on it, and give tests/suites/probes/test_stories.py a reader that solves
+it from the text.
+"""
 
 from twagents.suites.probes.affordance import AFFORDANCE
 from twagents.suites.probes.chain import CHAIN

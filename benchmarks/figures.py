@@ -1,0 +1,69 @@
+"""`make figures`: writes the pages' result tables and plots from the stored runs and scores."""
+
+import io
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import leaderboard_plot
+import leaderboard_tables
+import study_plot
+import study_tables
+from matplotlib.figure import Figure
+
+from twagents.analysis.runs import Runs
+
+ROOT = Path(__file__).parents[1]
+RUN = ROOT / "logs/reference"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"<!-- (study|leaderboard): (\w+) -->\n.*?<!-- end -->", re.DOTALL)
+
+
+@cache
+def study() -> Runs:
+    return Runs([RUN])
+
+
+PLOTS: dict[Path, Callable[[], Figure]] = {
+    ROOT / "docs/study.png": lambda: study_plot.plot(study()),
+    ROOT / "docs/leaderboard.png": leaderboard_plot.plot,
+}
+
+
+def filled(page: str) -> str:
+    return BLOCK.sub(
+        lambda it: f"<!-- {it[1]}: {it[2]} -->\n{_block(it[1], it[2])}\n<!-- end -->", page
+    )
+
+
+def png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=160)
+    return image.getvalue()
+
+
+@cache
+def _block(source: str, name: str) -> str:
+    """A block is a table's rows, or sentences."""
+    if source == "study":
+        rows = study_tables.TABLES[name](study())
+    else:
+        rows = leaderboard_tables.TABLES[name]()
+    if isinstance(rows, str):
+        return rows + "\n"
+    numeric = [any(re.match(r"[\d+<-][\d.]*", row[at]) for row in rows) for at in rows[0]]
+    rule = "|".join("---:" if each else "---" for each in numeric)
+    lines = [f"| {' | '.join(cells)} |\n" for cells in (rows[0], *map(dict.values, rows))]
+    return "".join([lines[0], f"|{rule}|\n", *lines[1:]])
+
+
+def main() -> None:
+    for page in PAGES:
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
+    for file, plot in PLOTS.items():
+        file.write_bytes(png(plot()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""The leaderboard's picture."""
+
+from leaderboard_board import OURS, entries
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from twagents.analysis import plot_style as style
+from twagents.analysis.recalled import unclear
+from twagents.analysis.wording import percent
+
+PANELS = {"small": "house-1 small: game play", "locomo": "LoCoMo: conversations"}
+CONTROLS = ("oracle_memory", "recent")
+
+
+def plot() -> Figure:
+    shown = [it for it in entries() if not it.control or it.label in CONTROLS]
+    notes = [
+        "Mean over budgets of 128, 512 and 2,048 tokens, with 95% intervals. No language model: "
+        "libraries run without their extraction, and nobody answers the questions. "
+        f"{OURS} was tuned on other histories of both kinds."
+    ]
+    legend = [Line2D([], [], label="fresh seed", marker="D", markersize=4, color=style.INK, ls="")]
+    title = "Questions whose evidence the memory recalled"
+    figure = style.new_figure(title, 0.3 * len(shown) + 0.5, notes, legend)
+    for axes, (data, heading) in zip(style.panels(figure, 2), PANELS.items(), strict=True):
+        for row, entry in enumerate(shown):
+            if data not in entry.stored:
+                axes.text(0.02, row, "not run", va="center", fontsize=8.5)
+                continue
+            (mean, low, high), unknown = entry.score(data), entry.unknown(data)
+            colour = "#cccccc" if entry.control else "#E69F00" if entry.label == OURS else "#56B4E9"
+            axes.barh(row, mean, height=0.66, color=colour)
+            if unclear(unknown):
+                low, high = mean, mean + unknown
+            axes.hlines(row, low, high, color=style.INK, lw=1)
+            if data == "small" and "fresh" in entry.stored:
+                axes.plot(entry.score("fresh").mean, row + 0.22, "D", ms=3, color=style.INK)
+            text = percent(mean) + (f" to {percent(high)}" if unclear(unknown) else "")
+            axes.text(0.02 if mean > 0.3 else high + 0.03, row, text, va="center", fontsize=8.5)
+        names = [
+            style.label(f"{it.label} ({it.note})" if it.note else it.label, 40) for it in shown
+        ]
+        axes.set_yticks(range(len(shown)), names if data == "small" else [""] * len(shown))
+        axes.set_ylim(len(shown) - 0.4, -0.6)
+        axes.set_title(heading, fontsize=9.5, loc="left")
+        style.tidy(axes, "x")
+    return figure

@@ -1,0 +1,150 @@
+"""The leaderboard's tables, each under the name that a page asks for."""
+
+from collections.abc import Callable
+
+import leaderboard_scores as scores
+import pandas as pd
+from leaderboard_board import OURS, Entry, entries, leads
+
+from twagents.analysis import statistics, wording
+from twagents.analysis.recalled import unclear
+from twagents.analysis.wording import NOTHING, amount, duration, percent
+
+FREE_PLAY = scores.FOLDER.with_name("free_play.csv")
+BESIDE = {"small": "`small`", "fresh": "Fresh seed", "locomo": "LoCoMo"}
+TIERS = ("small", "medium", "large")
+
+Row = dict[str, str]
+
+
+def headline() -> str:
+    by_label = {entry.label: entry for entry in entries()}
+    rival = next(entry for entry in _memories() if entry.label != OURS)
+    ours, theirs, recent = (
+        [percent(entry.score(data).mean) for data in ("small", "locomo")]
+        for entry in (by_label[OURS], rival, by_label["recent"])
+    )
+    return (
+        f"`{OURS}`, our own memory, recalls the evidence for {ours[0]} of `house-1`'s questions and "
+        f"{ours[1]} of LoCoMo's.\nThe best other on `house-1`, {_name(rival)}, has {theirs[0]} and "
+        f"{theirs[1]}. Keeping only the latest steps gives {recent[0]} and {recent[1]}."
+    )
+
+
+def board() -> list[Row]:
+    columns = BESIDE | {"medium": "`medium`", "large": "`large`"}
+    return [
+        {"Memory": _name(entry)} | {title: _score(entry, data) for data, title in columns.items()}
+        for entry in entries()
+    ]
+
+
+def budgets() -> list[Row]:
+    return [
+        {"Memory": f"`{entry.label}`"}
+        | {
+            f"{BESIDE[data]} {budget:,}": _score(entry, data, memory_tokens=budget)
+            for data in ("small", "locomo")
+            for budget in scores.BUDGETS
+        }
+        for entry in _memories()
+    ]
+
+
+def abilities() -> list[Row]:
+    return [
+        {"Memory": f"`{entry.label}`"}
+        | {
+            f"`{it}`": _score(entry, "small", ability=it)
+            for it in entry.stored["small"]["verdicts"]
+        }
+        for entry in _memories()
+    ]
+
+
+def lead() -> list[Row]:
+    [ours] = (entry for entry in entries() if entry.label == OURS)
+    others = [entry for entry in _memories() if entry is not ours]
+    rows = {other.label: {"Against": f"`{other.label}`"} for other in others}
+    for data, title in BESIDE.items():
+        found = leads(ours, 512, [it for it in others if data in it.stored], 2048, data)
+        for label, row in rows.items():
+            row[title] = NOTHING
+            if label in found:
+                difference, established = found[label]
+                points = wording.points_with_interval(*difference[:3])
+                row[title] = f"**{points}**" if established else points
+    return list(rows.values())
+
+
+def costs() -> list[Row]:
+    rows = []
+    for entry in _memories():
+        small = entry.stored["small"]
+        tier = next(tier for tier in reversed(TIERS) if tier in entry.stored)
+        size = small["store_characters"]
+        rows.append(
+            {
+                "Memory": f"`{entry.label}`",
+                "Remember": duration(small["remember_seconds"]),
+                "Recall": duration(small["recall_seconds"]),
+                "Characters held": NOTHING if size is None else amount(size),
+                "Longest tier": f"`{tier}`",
+                "Remember there": duration(entry.stored[tier]["remember_seconds"]),
+                "Recall there": duration(entry.stored[tier]["recall_seconds"]),
+                "A history there": duration(entry.stored[tier]["history_seconds"]),
+            }
+        )
+    return rows
+
+
+def free_play() -> list[Row]:
+    """The rule player's games, which benchmarks/quests.py stores."""
+    games, by_label = pd.read_csv(FREE_PLAY), {entry.label: entry for entry in entries()}
+    rows = []
+    for (suite, agent, budget), own in games.groupby(
+        ["suite", "agent", "memory_tokens"], sort=False, dropna=False
+    ):
+        floor = games[(games.suite == suite) & (games.agent == "baseline")].set_index("game").won
+        added = statistics.difference(own.set_index("game").won - floor)
+        house = (
+            None if pd.isna(budget) else by_label[agent].score("small", memory_tokens=budget).mean
+        )
+        rows.append(
+            {
+                "Game": f"`{suite}`",
+                "Agent": f"`{agent}`" + ("" if pd.isna(budget) else f" at {budget:,.0f}"),
+                "Won": wording.with_interval(*statistics.rate(own.won)),
+                "Points added": NOTHING
+                if agent == "baseline"
+                else wording.points_with_interval(*added),
+                "Steps": f"{own.steps.mean():.0f}",
+                "`house-1`": percent(house),
+            }
+        )
+    return rows
+
+
+def _memories() -> list[Entry]:
+    return [entry for entry in entries() if not entry.control]
+
+
+def _name(entry: Entry) -> str:
+    return f"`{entry.label}` ({entry.note})" if entry.note else f"`{entry.label}`"
+
+
+def _score(entry: Entry, data: str, **only: object) -> str:
+    if data not in entry.stored:
+        return "not run"
+    estimate, unknown = entry.score(data, **only), entry.unknown(data, **only)
+    crashes = entry.stored[data]["crashes"]
+    if unclear(unknown):
+        score = wording.share_range(estimate.mean, unknown)
+    else:
+        score = wording.with_interval(*estimate)
+    return f"{score}, {crashes} crashed" if crashes else score
+
+
+TABLES: dict[str, Callable[[], list[Row] | str]] = {
+    table.__name__: table for table in (headline, board, budgets, abilities, lead, costs, free_play)
+}

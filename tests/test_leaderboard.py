@@ -1,0 +1,74 @@
+"""The stored scores are today's, say what a run says, and can be checked."""
+
+import json
+import shutil
+
+import leaderboard_board as board
+import leaderboard_scores as scores
+import pytest
+
+import leaderboard
+import twagents
+from twagents.agents.registry import BUILT_IN
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    copy = shutil.copytree(scores.FOLDER, tmp_path / "scores")
+    monkeypatch.setattr(scores, "FOLDER", copy)
+    board.entries.cache_clear()
+    yield copy
+    board.entries.cache_clear()
+
+
+def entry(label):
+    return board.Entry(label, scores.read(label))
+
+
+def test_every_entry_has_a_score_and_every_score_an_entry():
+    assert {it.label for it in board.entries()} == set(leaderboard.entries())
+
+
+def test_no_score_is_of_an_earlier_version_of_its_agent():
+    agents = [score["agent"] for it in board.entries() for score in it.stored.values()]
+    stored = {(it["contestant"], it["version"]) for it in agents if it["contestant"] in BUILT_IN}
+    assert stored == {(name, BUILT_IN[name].version) for name, _ in stored}
+    assert len(stored) > 10
+
+
+def test_a_stored_score_is_what_bench_gives_and_a_forged_one_fails_the_check(
+    folder, tmp_path, capsys
+):
+    figures = twagents.bench(["recent"], out=tmp_path / "small/recent", quiet=True)["agents"]
+    expected = [figures["recent"][key] for key in ("score", "low", "high")]
+    assert list(entry("recent").score("small")) == pytest.approx(expected, abs=1e-6)
+
+    check = ["recent", "--check", "--data", "small", "--out", str(tmp_path)]
+    assert leaderboard.main(check) == 0
+    score = scores.read("recent")["small"]
+    score["verdicts"]["where"]["128"] = score["verdicts"]["where"]["128"].replace("0", "1", 1)
+    scores.write("recent", "small", score)
+    assert leaderboard.main(check) == 1
+    assert "the verdicts differ" in capsys.readouterr().out
+
+
+def test_stored_verdicts_give_the_paired_difference_of_the_run(tmp_path):
+    def run(*agents, **more):
+        games = [{"suite": "house", "tier": "small", "count": 3}]
+        settings = {"model": "none", "memory_tokens": scores.BUDGETS, "games": games, **more}
+        return twagents.run(settings, agents=agents, out=tmp_path / "-".join(agents), quiet=True)
+
+    pair = {"agent": "guess", "memory_tokens": 512, "other": "recent", "other_memory_tokens": 2048}
+    [expected] = run("guess", "recent", primary=[pair]).primary().itertuples()
+    one, other = (board.Entry(it, {"small": scores.of_run(run(it))}) for it in ("guess", "recent"))
+    difference, _ = board.leads(one, 512, [other], 2048, "small")["recent"]
+    assert difference[:3] == pytest.approx((expected.difference, expected.low, expected.high))
+
+
+def test_scores_of_different_histories_are_not_ranked(folder):
+    file = folder / "recent.json"
+    stored = json.loads(file.read_bytes())
+    stored["scores"]["small"]["content_hash"] = "other"
+    file.write_text(json.dumps(stored), encoding="utf-8")
+    with pytest.raises(ValueError, match="different histories"):
+        board.entries()
