@@ -1,4 +1,4 @@
-"""The stored scores side by side: each entry's estimates, and paired differences between entries."""
+"""The stored scores side by side: each entry's estimates, and paired differences."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -18,16 +18,19 @@ Row = dict[str, str]
 
 
 def headline() -> str:
-    by_label = {entry.label: entry for entry in entries()}
-    rival = next(entry for entry in _memories() if entry.label != OURS)
-    ours, theirs, recent = (
-        [percent(entry.score(data).mean) for data in ("small", "locomo")]
-        for entry in (by_label[OURS], rival, by_label["recent"])
-    )
+    def shares(chosen: Callable[[Entry], bool]) -> list[str]:
+        spans = []
+        for data in ("small", "locomo"):
+            means = [it.score(data).mean for it in entries() if chosen(it) and data in it.stored]
+            spans.append(" to ".join(dict.fromkeys([percent(min(means)), percent(max(means))])))
+        return spans
+
+    ours, recent = shares(lambda it: it.label == OURS), shares(lambda it: it.label == "recent")
+    others = shares(lambda it: not it.control and it.label != OURS)
     return (
-        f"`{OURS}`, our own memory, recalls the evidence for {ours[0]} of `house-1`'s questions and "
-        f"{ours[1]} of LoCoMo's.\nThe best other on `house-1`, {_name(rival)}, has {theirs[0]} and "
-        f"{theirs[1]}. Keeping only the latest steps gives {recent[0]} and {recent[1]}."
+        f"`{OURS}`, our own memory, recalls the evidence for {ours[0]} of `house-1`'s questions "
+        f"and {ours[1]} of LoCoMo's.\nThe other memories reach {others[0]}, and {others[1]}. "
+        f"Keeping only the latest steps gives {recent[0]} and {recent[1]}."
     )
 
 
