@@ -28,7 +28,8 @@ def outcomes(episodes: pd.DataFrame) -> pd.DataFrame:
     )
     listed = [*(entry["suite"] for entry in settings["games"]), *settings["agents"]]
     return table.sort_values(
-        list(table.columns[:4]), key=lambda it: it.map(listed.index) if it.dtype == object else it
+        list(table.columns[:4]),
+        key=lambda it: it.map(listed.index) if it.name in ("suite", "agent") else it,
     )
 
 

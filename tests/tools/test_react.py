@@ -116,6 +116,30 @@ def test_a_watched_step_can_update_a_fact_and_delete_one(server):
     assert [it.failed for it in events if isinstance(it, ToolUse)] == [False] * 4 + [True]
 
 
+def test_saved_facts_stand_apart_from_the_step_and_only_they_can_be_replaced(server):
+    server.model = replying(*(call("manage_memory", content=it) for it in ("A cat.", "A dog.")))
+    langmem, _ = agent(server, stores=("semantic",))
+    for number in range(2):
+        langmem.observe(Step(number, None, "Something happens.", watched=True))
+    (system, user), [tool] = server.requests[1]["messages"], server.requests[1]["tools"]
+    assert system["content"].endswith("Saved facts:\n- A cat.")
+    assert user["content"] == "Something happens."
+    assert '"replaces"' in tool["function"]["description"]
+    assert tool["function"]["parameters"]["properties"]["replaces"]["enum"] == ["A cat."]
+
+
+def test_a_fact_that_the_budget_cut_is_not_offered_for_replacing(server):
+    server.model = replying(
+        call("manage_memory", content="The key is in the " + "very " * 40 + "old jar."),
+        call("search_memory", query="key"),
+        call("act", command="look"),
+    )
+    langmem, _ = agent(server, stores=("semantic",), memory_tokens=20)
+    langmem.act(NOW)
+    assert "The key is" in server.requests[2]["messages"][-1]["content"]
+    assert "replaces" not in str(server.requests[2]["tools"])
+
+
 def test_the_manager_can_update_a_fact_and_delete_one(server):
     def known(body):
         return re.search(r"[0-9a-f-]{36}", text_of(body))[0]

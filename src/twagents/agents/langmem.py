@@ -25,6 +25,11 @@ _WATCHING = (
     "For now you only watch. Save what this step says, so that you can use it later. "
     "If it makes a saved fact outdated, give that fact as `replaces`."
 )
+# The embedded model is shown no optional argument, and would save an example's words as a fact.
+_UPDATING = (
+    ' For a new fact: {"content": "..."}. '
+    'Only if the same thing has moved or changed: {"content": "...", "replaces": "..."}'
+)
 _NOTHING = "Nothing new was found."
 
 
@@ -69,10 +74,13 @@ class LangMem:
             self._facts.remember(step)
         if self._facts and self._by_tools and step.watched:
             related = self._facts.related(step)
-            saved = "\n".join(["Saved facts:", *related, "", "New step:", ""]) if related else ""
+            system = f"{self._prompter.instructions} {_WATCHING}"
+            if related:
+                # Beside the step, a small model would save these again in its place.
+                system += "\n- ".join(["\n\nSaved facts:", *related])
             messages = [
-                {"role": "system", "content": f"{self._prompter.instructions} {_WATCHING}"},
-                {"role": "user", "content": saved + step.as_text()},
+                {"role": "system", "content": system},
+                {"role": "user", "content": step.as_text()},
             ]
             self._loop.one_turn(messages, self._saving_tool(self._facts, related))
 
@@ -111,8 +119,10 @@ class LangMem:
                 if query.strip(" .").casefold() == _NOTHING.strip(".").casefold():
                     raise BadCallError("That was the answer to your search, not a query.")
                 found = budget.recall(lambda: search(query), query, name)
-                if name == "search_memory":
-                    found_facts.extend(item.text for item in found)
+                if facts and name == "search_memory":
+                    # A fact that the budget cut short is not the one that the store knows.
+                    new = [item.text for item in found if item.text not in found_facts]
+                    found_facts.extend(text for text in new if text in facts)
                 return in_time_order(found) or _NOTHING
 
             return Tool(name, f"Search {about}.", "query", run)
@@ -150,10 +160,10 @@ class LangMem:
         optional = {
             "replaces": {
                 "type": "string",
-                "description": "An outdated fact that you found, in full.",
+                "enum": list(found),
+                "description": "An outdated fact that you found.",
             },
             "delete": {"type": "boolean", "description": "Delete that fact, and save nothing."},
         }
-        return Tool(
-            "manage_memory", f"Save {WHAT_TO_KEEP}.", "content", run, optional if found else {}
-        )
+        about = f"Save {WHAT_TO_KEEP}." + (_UPDATING if found else "")
+        return Tool("manage_memory", about, "content", run, optional if found else {})

@@ -55,6 +55,9 @@ class SemanticMemory:
         self._ids: dict[str, str] = {}
         self._written_at: dict[str, list[int]] = {}
 
+    def __contains__(self, text: str) -> bool:
+        return text in self._ids
+
     def remember(self, step: Step) -> None:
         if self._model is None:
             raise ValueError("SemanticMemory needs a model to extract facts from a step.")
