@@ -13,10 +13,10 @@ from twagents.trace.events import ToolUse
 def main(model: str, out: str) -> None:
     games = [{"suite": "update", "count": 4}]
     experiment = {"model": model, "reader": "exact", "seed": 2716, "games": games}
-    results = twagents.run(experiment, agents=["langmem"], out=out, quiet=True)
+    results = twagents.run(experiment | {"agents": ["langmem"]}, out=out, quiet=True)
     for game in results.episodes.game:
         trace = results.trace("langmem", game)
-        thing = trace.start.evidence.facts[0].key
+        [thing] = trace.start.evidence.facts[0].key
         calls = [json.loads(use.arguments) for use in trace.of(ToolUse) if not use.failed]
         changes = [call for call in calls if call.get("replaces")]
         right = sum(thing in it["content"] and thing in it["replaces"] for it in changes)

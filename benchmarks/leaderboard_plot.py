@@ -38,7 +38,7 @@ def plot() -> Figure:
             text = percent(mean) + (f" to {percent(high)}" if unclear(unknown) else "")
             axes.text(0.02 if mean > 0.3 else high + 0.03, row, text, va="center", fontsize=8.5)
         names = [
-            style.label(f"{it.label} ({it.note})" if it.note else it.label, 40) for it in shown
+            style.label(f"{it.label} ({it.note})" if it.note else it.label, 46) for it in shown
         ]
         axes.set_yticks(range(len(shown)), names if data == "small" else [""] * len(shown))
         axes.set_ylim(len(shown) - 0.4, -0.6)

@@ -56,7 +56,8 @@ def test_stored_verdicts_give_the_paired_difference_of_the_run(tmp_path):
     def run(*agents, **more):
         games = [{"suite": "house", "tier": "small", "count": 3}]
         settings = {"model": "none", "memory_tokens": scores.BUDGETS, "games": games, **more}
-        return twagents.run(settings, agents=agents, out=tmp_path / "-".join(agents), quiet=True)
+        out = tmp_path / "-".join(agents)
+        return twagents.run(settings | {"agents": list(agents)}, out=out, quiet=True)
 
     pair = {"agent": "guess", "memory_tokens": 512, "other": "recent", "other_memory_tokens": 2048}
     [expected] = run("guess", "recent", primary=[pair]).primary().itertuples()
