@@ -18,17 +18,20 @@ LIMITED = "limited by the model"
 OVER_BUDGET = "limited by the budget"
 UNPAIRED = "no games in common"
 
-_COLUMNS = {
-    "suite": "object",
-    "measure": "object",
-    "agent": "object",
-    "other": "object",
+TEST_COLUMNS = {
     "difference": "float64",
     "low": "float64",
     "high": "float64",
     "p": "float64",
     "p_holm": "float64",
     "finding": "object",
+}
+_COLUMNS = {
+    "suite": "object",
+    "measure": "object",
+    "agent": "object",
+    "other": "object",
+    **TEST_COLUMNS,
     "more_games": "Int64",
     "games": "int64",
     "worlds": "int64",

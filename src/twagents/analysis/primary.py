@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from twagents.analysis import recalled, statistics
-from twagents.analysis.comparisons import ESTABLISHED, NOT_ESTABLISHED, UNPAIRED
+from twagents.analysis.comparisons import ESTABLISHED, NOT_ESTABLISHED, TEST_COLUMNS, UNPAIRED
 from twagents.analysis.paired import BENCHMARK_SUITE, Outcomes, paired
 from twagents.analysis.runs import Run, Runs
 from twagents.analysis.topics import COLUMNS
@@ -22,12 +22,7 @@ _COLUMNS = {
     "other_memory_tokens": "Int64",
     "on": "object",
     "measure": "object",
-    "difference": "float64",
-    "low": "float64",
-    "high": "float64",
-    "p": "float64",
-    "p_holm": "float64",
-    "finding": "object",
+    **TEST_COLUMNS,
     "paired": "int64",
     "worlds": "int64",
     "unpaired": "int64",

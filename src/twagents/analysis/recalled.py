@@ -14,6 +14,7 @@ from twagents.analysis.comparisons import (
     LIMITED,
     NOT_ESTABLISHED,
     OVER_BUDGET,
+    TEST_COLUMNS,
     UNPAIRED,
 )
 from twagents.analysis.paired import Outcomes, paired
@@ -49,12 +50,7 @@ COMPARISONS = {
     "memory_tokens": "int64",
     "other": "object",
     "other_memory_tokens": "int64",
-    "difference": "float64",
-    "low": "float64",
-    "high": "float64",
-    "p": "float64",
-    "p_holm": "float64",
-    "finding": "object",
+    **TEST_COLUMNS,
     "questions": "int64",
     "histories": "int64",
     "unpaired": "int64",
