@@ -18,7 +18,7 @@ def main(model: str, out: str) -> None:
         trace = results.trace("langmem", game)
         [thing] = trace.start.evidence.facts[0].key
         calls = [json.loads(use.arguments) for use in trace.of(ToolUse) if not use.failed]
-        changes = [call for call in calls if call.get("replaces")]
+        changes = [call for call in calls if call.get("replaces") not in (None, call["content"])]
         right = sum(thing in it["content"] and thing in it["replaces"] for it in changes)
         print(f"{game}: {len(calls)} calls, {len(changes)} changed a fact, {right} of the {thing}")
         for change in changes:
