@@ -54,13 +54,14 @@ def entries() -> list[Entry]:
 def leads(
     entry: Entry, budget: int, others: list[Entry], other_budget: int, data: str
 ) -> dict[str, tuple[statistics.Difference, bool]]:
-    """By label, the paired difference in all questions, and whether it is established."""
+    """By label, the paired difference in score, and whether it is established."""
     own, differences = entry.questions(data, memory_tokens=budget), {}
+    clusters, cells = own.cluster.to_numpy(), own.groupby(_cells(data)).ngroup().to_numpy()
     for other in others:
         theirs = other.questions(data, memory_tokens=other_budget)
         if not unclear(max(own.unknown.mean(), theirs.unknown.mean())):
             each = own.recalled.to_numpy() - theirs.recalled.to_numpy()
-            differences[other.label] = statistics.clustered_difference(each, own.cluster.to_numpy())
+            differences[other.label] = statistics.clustered_difference(each, clusters, cells)
     tests = statistics.corrected(list(differences.values()))
     return {
         label: (difference, test.established)
