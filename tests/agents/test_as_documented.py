@@ -76,12 +76,12 @@ def mem0_config(server, embedder, tmp_path, monkeypatch):
     from bm25s.stopwords import STOPWORDS_EN_PLUS
 
     (tmp_path / "english.txt").write_text("\n".join(STOPWORDS_EN_PLUS))
-    sparse = fastembed.SparseTextEmbedding
-    monkeypatch.setattr(
-        fastembed,
-        "SparseTextEmbedding",
-        lambda model_name: sparse(model_name, str(tmp_path), specific_model_path=str(tmp_path)),
-    )
+
+    class Offline(fastembed.SparseTextEmbedding):  # A class, as Qdrant calls its class methods.
+        def __init__(self, model_name):
+            super().__init__(model_name, str(tmp_path), specific_model_path=str(tmp_path))
+
+    monkeypatch.setattr(fastembed, "SparseTextEmbedding", Offline)
     store = {"path": str(tmp_path / "qdrant"), "embedding_model_dims": len(word_vector(""))}
     return {
         "llm": {"provider": "openai", "config": {"api_key": "x", "openai_base_url": server.url}},
