@@ -9,16 +9,24 @@ import leaderboard_scores as scores
 import yaml
 
 import twagents
+from twagents.commands.benchmarking import BUDGETS
+from twagents.suites.house import TIERS
 
 ENTRIES = scores.FOLDER.with_name("entries.yaml")
 FRESH_SEED = 2716
+_TOKENS, _COUNT = TIERS["small"]
 DATA: dict[str, dict[str, Any]] = {
-    "small": {"games": [{"suite": "house", "tier": "small", "count": 16}]},
-    "fresh": {"games": [{"suite": "house", "tokens": 32_000, "count": 16}], "seed": FRESH_SEED},
+    **{
+        name: {"games": [{"suite": "house", "tier": name, "count": count}]}
+        for name, (_, count) in TIERS.items()
+    },
+    "fresh": {
+        "games": [{"suite": "house", "tokens": _TOKENS, "count": _COUNT}],
+        "seed": FRESH_SEED,
+    },
     "locomo": {"games": [{"suite": "locomo", "skip": 2}]},
-    "medium": {"games": [{"suite": "house", "tier": "medium", "count": 8}]},
-    "large": {"games": [{"suite": "house", "tier": "large", "count": 4}]},
 }
+DEFAULT_DATA = ("small", "fresh", "locomo")
 
 
 def entries() -> dict[str, dict[str, Any]]:
@@ -26,7 +34,7 @@ def entries() -> dict[str, dict[str, Any]]:
 
 
 def experiment(label: str, data: str, locomo: Path | None = None) -> dict[str, Any]:
-    settings = {"model": "none", "memory_tokens": scores.BUDGETS, "agents": [entries()[label]]}
+    settings = {"model": "none", "memory_tokens": BUDGETS, "agents": [entries()[label]]}
     if data == "locomo":
         return settings | {"games": [DATA[data]["games"][0] | {"path": str(locomo)}]}
     return settings | DATA[data]
@@ -43,7 +51,7 @@ def main(arguments: list[str] | None = None) -> int:
     work = [
         (label, data)
         for label in given.labels
-        for data in given.data or (scores.read(label) if given.check else list(DATA)[:3])
+        for data in given.data or (scores.read(label) if given.check else DEFAULT_DATA)
     ]
     if not work:
         parser.error("no score is stored for these labels")

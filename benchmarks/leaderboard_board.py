@@ -7,6 +7,7 @@ import leaderboard_scores as scores
 import pandas as pd
 
 from twagents.analysis import statistics
+from twagents.analysis.paired import Outcomes, paired
 from twagents.analysis.recalled import share, unclear
 
 OURS = "linked"
@@ -56,12 +57,11 @@ def leads(
 ) -> dict[str, tuple[statistics.Difference, bool]]:
     """By label, the paired difference in score, and whether it is established."""
     own, differences = entry.questions(data, memory_tokens=budget), {}
-    clusters, cells = own.cluster.to_numpy(), own.groupby(_cells(data)).ngroup().to_numpy()
+    outcomes = Outcomes(own, "recalled", by_ability="ability" in _cells(data))
     for other in others:
         theirs = other.questions(data, memory_tokens=other_budget)
         if not unclear(max(own.unknown.mean(), theirs.unknown.mean())):
-            each = own.recalled.to_numpy() - theirs.recalled.to_numpy()
-            differences[other.label] = statistics.clustered_difference(each, clusters, cells)
+            differences[other.label] = paired(outcomes, Outcomes(theirs, "recalled")).tested
     tests = statistics.corrected(list(differences.values()))
     return {
         label: (difference, test.established)

@@ -13,7 +13,6 @@ import twagents
 
 FOLDER = Path(__file__).parents[1] / "leaderboard/scores"
 FORMAT = 1
-BUDGETS = [128, 512, 2048]
 YES, NO, UNKNOWN = "1", "0", "?"
 
 Score = dict[str, Any]

@@ -9,10 +9,11 @@ from leaderboard_board import OURS, Entry, entries, leads
 from twagents.analysis import statistics, wording
 from twagents.analysis.recalled import unclear
 from twagents.analysis.wording import NOTHING, amount, duration, percent
+from twagents.commands.benchmarking import BUDGETS
+from twagents.suites.house import TIERS
 
 FREE_PLAY = scores.FOLDER.with_name("free_play.csv")
 BESIDE = {"small": "`small`", "fresh": "Fresh seed", "locomo": "LoCoMo"}
-TIERS = ("small", "medium", "large")
 
 Row = dict[str, str]
 
@@ -48,7 +49,7 @@ def budgets() -> list[Row]:
         | {
             f"{BESIDE[data]} {budget:,}": _score(entry, data, memory_tokens=budget)
             for data in ("small", "locomo")
-            for budget in scores.BUDGETS
+            for budget in BUDGETS
         }
         for entry in _memories()
     ]

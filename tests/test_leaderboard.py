@@ -10,6 +10,7 @@ import pytest
 import leaderboard
 import twagents
 from twagents.agents.registry import BUILT_IN
+from twagents.commands.benchmarking import BUDGETS
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_a_stored_score_is_what_bench_gives_and_a_forged_one_fails_the_check(
 def test_stored_verdicts_give_the_paired_difference_of_the_run(tmp_path):
     def run(*agents, **more):
         games = [{"suite": "house", "tier": "small", "count": 3}]
-        settings = {"model": "none", "memory_tokens": scores.BUDGETS, "games": games, **more}
+        settings = {"model": "none", "memory_tokens": BUDGETS, "games": games, **more}
         out = tmp_path / "-".join(agents)
         return twagents.run(settings | {"agents": list(agents)}, out=out, quiet=True)
 
