@@ -46,6 +46,20 @@ def test_a_tier_is_the_same_at_every_seed_and_count_takes_its_first_histories():
     assert specs("small", count=2, seed=9) == specs("small")[:2]
 
 
+def test_per_ability_asks_a_few_questions_of_the_same_histories(small):
+    worlds = plan_worlds("house", {"tier": "small", "per_ability": 2}, 4, 0, Path())
+    places = set()
+    for [spec], whole_spec, whole in zip(worlds, specs("small"), small, strict=False):
+        history = House().history(spec)
+        assert (spec.world, history.steps) == (whole_spec.world, whole.steps)
+        assert spec.name != whole_spec.name
+        assert Counter(it.ability for it in history.questions) == dict.fromkeys(ABILITIES, 2)
+        assert list(history.questions) == [it for it in whole.questions if it in history.questions]
+        assert history == House().history(spec)
+        places |= {int(5 * it.after / len(whole.steps)) for it in history.questions}
+    assert places == set(range(5))
+
+
 def test_a_history_with_other_content_is_refused():
     first, second = specs("small", count=2)
     with pytest.raises(InputError, match="missing or damaged"):

@@ -1,5 +1,6 @@
 """The `house` suite: fresh histories from a seed, or the frozen ones of a tier."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +32,11 @@ class HouseOptions(BaseModel):
         default=None,
         description="The frozen histories of this tier of house-1, in place of fresh ones.",
     )
+    per_ability: int | None = Field(
+        default=None,
+        ge=1,
+        description="Ask only this many questions of each ability in a history, drawn at random.",
+    )
 
     @model_validator(mode="after")
     def _has_one_length(self) -> Self:
@@ -50,25 +56,27 @@ class House:
     ) -> list[tuple[GameSpec, ...]]:
         """With no `count`: one history, or all of the tier."""
         assert isinstance(options, HouseOptions)
-        if not (tier := options.tier):
-            return [(_fresh(options.tokens, seed, index),) for index in range(count or 1)]
-        tokens, most = TIERS[tier]
-        if count and count > most:
-            raise InputError(f"count: the tier {tier} has {most} histories, not {count}.")
-        worlds: list[tuple[GameSpec, ...]] = []
-        for index, digest in enumerate(manifest().digests[tier][:count]):
-            spec, name = _fresh(tokens, manifest().seed, index), history_name(tier, index)
-            values = {"tokens": tokens, "tier": tier}
-            worlds.append((replace(spec, name=name, world=name, options=values, content=digest),))
-        return worlds
+        if options.tier:
+            specs = _frozen(options.tier, count)
+        else:
+            specs = [_fresh(options.tokens, seed, index) for index in range(count or 1)]
+        if each := options.per_ability:
+            specs = [
+                replace(
+                    it, name=f"{it.name}-each{each}", options=it.options | {"per_ability": each}
+                )
+                for it in specs
+            ]
+        return [(spec,) for spec in specs]
 
     def history(self, spec: GameSpec) -> History:
         if spec.content:
-            path = FOLDER / f"{spec.name}.json.xz"
-            if history := read_history(path, spec.content):
-                return history
-            raise InputError(f"{path}: missing or damaged. Install twagents again.")
-        return read_history(self._cached(spec)) or self._make([spec], progress=False)
+            path = FOLDER / f"{spec.world}.json.xz"
+            if not (history := read_history(path, spec.content)):
+                raise InputError(f"{path}: missing or damaged. Install twagents again.")
+        else:
+            history = read_history(self._cached(spec)) or self._make([spec], progress=False)
+        return _thinned(history, spec.options["per_ability"], spec.seed)
 
     def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:
         if missing := [it for it in specs if not it.content and not self._cached(it).exists()]:
@@ -109,3 +117,25 @@ def _fresh(tokens: int, seed: int, index: int) -> GameSpec:
     name = world_name("house", options, seed, index)
     own_seed = world_seed("house", options, seed, index)
     return GameSpec("house", name, options.model_dump(mode="json"), own_seed, world=name)
+
+
+def _frozen(tier: str, count: int | None) -> list[GameSpec]:
+    tokens, most = TIERS[tier]
+    if count and count > most:
+        raise InputError(f"count: the tier {tier} has {most} histories, not {count}.")
+    specs = []
+    for index, digest in enumerate(manifest().digests[tier][:count]):
+        spec, name = _fresh(tokens, manifest().seed, index), history_name(tier, index)
+        values = spec.options | {"tier": tier}
+        specs.append(replace(spec, name=name, world=name, options=values, content=digest))
+    return specs
+
+
+def _thinned(history: History, each: int | None, seed: int) -> History:
+    drawn = random.Random(seed).sample(history.questions, len(history.questions))
+    kept = {
+        question.id
+        for ability in {it.ability for it in drawn}
+        for question in [it for it in drawn if it.ability == ability][:each]
+    }
+    return replace(history, questions=tuple(it for it in history.questions if it.id in kept))
