@@ -8,7 +8,9 @@ from pathlib import Path
 
 import leaderboard_plot
 import leaderboard_tables
+import study_house
 import study_plot
+import study_size
 import study_tables
 from matplotlib.figure import Figure
 
@@ -17,7 +19,7 @@ from twagents.analysis.runs import Runs
 ROOT = Path(__file__).parents[1]
 RUN = ROOT / "logs/reference"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"<!-- (study|leaderboard): (\w+) -->\n.*?<!-- end -->", re.DOTALL)
+BLOCK = re.compile(r"<!-- (\w+): (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 
 
 @cache
@@ -25,6 +27,12 @@ def study() -> Runs:
     return Runs([RUN])
 
 
+TABLES: dict[str, dict[str, Callable[[], list[dict[str, str]] | str]]] = {
+    "study": {name: lambda it=it: it(study()) for name, it in study_tables.TABLES.items()},
+    "pilot": study_size.TABLES,
+    "house": study_house.TABLES,
+    "leaderboard": leaderboard_tables.TABLES,
+}
 PLOTS: dict[Path, Callable[[], Figure]] = {
     ROOT / "docs/study.png": lambda: study_plot.plot(study()),
     ROOT / "docs/leaderboard.png": leaderboard_plot.plot,
@@ -46,10 +54,7 @@ def png(figure: Figure) -> bytes:
 @cache
 def _block(source: str, name: str) -> str:
     """A block is a table's rows, or sentences."""
-    if source == "study":
-        rows = study_tables.TABLES[name](study())
-    else:
-        rows = leaderboard_tables.TABLES[name]()
+    rows = TABLES[source][name]()
     if isinstance(rows, str):
         return rows + "\n"
     numeric = [any(re.match(r"\**[\d+<-]", row[at]) for row in rows) for at in rows[0]]

@@ -4,10 +4,8 @@ import io
 import re
 
 import figures
-import leaderboard_tables
 import numpy as np
 import pytest
-import study_tables
 from matplotlib.image import imread
 
 
@@ -26,7 +24,7 @@ def test_a_changed_figure_is_noticed(figure):
 
 def test_every_table_is_on_a_page():
     text = "".join(page.read_text(encoding="utf-8") for page in figures.PAGES)
-    tables = {"study": study_tables.TABLES, "leaderboard": leaderboard_tables.TABLES}
+    tables = figures.TABLES
     assert set(figures.BLOCK.findall(text)) == {(at, it) for at in tables for it in tables[at]}
 
 
