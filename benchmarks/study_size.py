@@ -40,8 +40,9 @@ def size() -> str:
     shares = listed([f"{percent(correct[agent])} with `{agent}`" for agent in pilot.agents])
     chances = listed([f"{percent(power(pilot, games))} with {games}" for games in GAMES])
     return (
-        f"In a pilot of {pilot.asked.game.nunique()} other games, the model was correct on {shares}."
-        f"\nBy drawing from its questions, the chance to decide two of the three is {chances} games."
+        f"In a pilot of {pilot.asked.game.nunique()} other games, the model was correct on "
+        f"{shares}.\nBy drawing from its questions, the chance to decide two of the three is "
+        f"{chances} games."
     )
 
 
