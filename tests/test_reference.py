@@ -3,13 +3,11 @@
 import shutil
 
 import numpy as np
-import pytest
 import yaml
 from figures import RUN
 from playing import command
 from study_tables import MAIN, PROBES
 
-import twagents
 from twagents.models.embedder import Embedder
 from twagents.trace.events import Recall, Write
 from twagents.trace.files import read_trace
@@ -55,22 +53,3 @@ def test_the_first_world_of_each_main_probe_replays(tmp_path):
     done = command("run", tmp_path, "--replay", "--workers", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "matches the run" in done.stdout
-
-
-@pytest.mark.parametrize(
-    ("label", "fault"),
-    [
-        ("langmem", "could update no fact"),
-        pytest.param("mem0", "keyword search", marks=pytest.mark.extra("mem0")),
-        pytest.param("agentscope_static", "keyword search", marks=pytest.mark.extra("agentscope")),
-        pytest.param("memorizz", "recency", marks=pytest.mark.extra("memorizz")),
-    ],
-)
-def test_a_library_that_played_the_study_refuses_and_names_its_fault(tmp_path, label, fault):
-    settings = yaml.safe_load((RUN / "experiment.yaml").read_bytes())
-    settings["agents"] = [agent for agent in settings["agents"] if agent["label"] == label]
-    settings["games"] = [{"suite": "recall"}]
-    (tmp_path / "experiment.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
-    shutil.copy(RUN / "responses.sqlite", tmp_path)
-    with pytest.raises(twagents.InputError, match=f"{label} played with a fault.*{fault}"):
-        twagents.run(tmp_path, dry_run=True, quiet=True)

@@ -80,3 +80,44 @@ def test_a_memory_that_was_given_thoughts_does_not_continue(stored):
     path.write_bytes(gzip.compress(trace.replace(b'"Hmm,', b'"<think>So.</think>')))
     with pytest.raises(twagents.InputError, match=r"since been corrected.*the model's thoughts"):
         twagents.run(stored / "run", dry_run=True, quiet=True)
+
+
+def _part_of_probes(stored, labels, suites):
+    """`probes` is the start of a run that SmolLM2 played. This plans only some of it."""
+    record = stored / "probes/experiment.yaml"
+    settings = yaml.safe_load(record.read_bytes())
+    for agent in settings["agents"]:
+        if agent["label"] not in labels:
+            shutil.rmtree(record.parent / agent["label"])
+    settings["agents"] = [agent for agent in settings["agents"] if agent["label"] in labels]
+    settings["games"] = [{"suite": suite} for suite in suites]
+    record.write_text(yaml.safe_dump(settings), encoding="utf-8")
+    return record.parent
+
+
+def test_a_stored_run_of_a_real_model_opens_with_every_contestant(stored):
+    episodes = twagents.load(stored / "probes").episodes
+    assert (episodes.agent.nunique(), len(episodes)) == (16, 26)
+    assert set(episodes.status) == {"won", "lost"}
+
+
+def test_a_stored_run_of_a_real_model_replays(stored, capsys):
+    unchanged = ["baseline", "retrieval", "recent", "shuffled", "oracle_memory"]
+    run = _part_of_probes(stored, unchanged, ["recall", "interference", "update"])
+    assert len(twagents.run(run, replay=True, workers=1).episodes) == 15
+    assert "matches the run in every episode." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("label", "fault"),
+    [
+        ("langmem", "could update no fact"),
+        pytest.param("mem0", "keyword search", marks=pytest.mark.extra("mem0")),
+        pytest.param("agentscope_static", "keyword search", marks=pytest.mark.extra("agentscope")),
+        pytest.param("memorizz", "recency", marks=pytest.mark.extra("memorizz")),
+    ],
+)
+def test_a_library_with_a_corrected_fault_refuses_and_names_it(stored, label, fault):
+    run = _part_of_probes(stored, [label], ["recall"])
+    with pytest.raises(twagents.InputError, match=f"{label} played with a fault.*{fault}"):
+        twagents.run(run, dry_run=True, quiet=True)
