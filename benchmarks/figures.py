@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+import house_tiers
 import leaderboard_plot
 import leaderboard_tables
 import study_house
@@ -32,6 +33,7 @@ TABLES: dict[str, dict[str, Callable[[], list[dict[str, str]] | str]]] = {
     "pilot": study_size.TABLES,
     "house": study_house.TABLES,
     "leaderboard": leaderboard_tables.TABLES,
+    "benchmark": house_tiers.TABLES,
 }
 PLOTS: dict[Path, Callable[[], Figure]] = {
     ROOT / "docs/study.png": lambda: study_plot.plot(study()),

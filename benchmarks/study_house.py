@@ -1,32 +1,19 @@
 """Does *recalled* predict *correct*? The tables of the study's runs on `house`."""
 
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 
 import pandas as pd
+from study_runs import HOUSE, Row, correct_count, finished, rate
 
 from twagents.analysis import statistics
 from twagents.analysis.paired import Outcomes, paired
-from twagents.analysis.recalled import share
-from twagents.analysis.runs import Runs
-from twagents.analysis.wording import NOTHING, percent, points_with_interval, with_interval
+from twagents.analysis.wording import percent, points_with_interval
 
-LOGS = Path(__file__).parents[1] / "logs"
-RUNS = {
-    "SmolLM3": LOGS / "reference_house_smollm3",
-}
 MEMORIES = ("retrieval", "linked")
 
-Row = dict[str, str]
 
-
-@cache
 def asked(model: str) -> pd.DataFrame:
-    runs = Runs([RUNS[model]])
-    if runs.is_incomplete:
-        raise ValueError(f"{RUNS[model]} is unfinished.")
-    return runs.asked
+    return finished(HOUSE[model]).asked
 
 
 def settings(model: str) -> dict[tuple[str, int | None], pd.DataFrame]:
@@ -55,7 +42,7 @@ def within_questions(frame: pd.DataFrame) -> tuple[statistics.Difference, int]:
 
 def prediction() -> str:
     sentences = []
-    for model in RUNS:
+    for model in HOUSE:
         recalled, missed = (percent(side.correct.mean()) for side in by_verdict(asked(model)))
         sentences.append(
             f"{model} was correct on {recalled} where a memory recalled the evidence, "
@@ -66,14 +53,14 @@ def prediction() -> str:
 
 def by_question() -> list[Row]:
     rows = []
-    for model in RUNS:
+    for model in HOUSE:
         recalled, missed = by_verdict(asked(model))
         difference, questions = within_questions(asked(model))
         rows.append(
             {
                 "Model": model,
-                "Correct if recalled": f"{_share(recalled, 'correct')} of {len(recalled)}",
-                "Correct if not": f"{_share(missed, 'correct')} of {len(missed)}",
+                "Correct if recalled": f"{rate(recalled, 'correct')} of {len(recalled)}",
+                "Correct if not": f"{rate(missed, 'correct')} of {len(missed)}",
                 "Questions with both": str(questions),
                 "Points added in those": points_with_interval(*difference[:3]),
             }
@@ -83,29 +70,34 @@ def by_question() -> list[Row]:
 
 def by_ability() -> list[Row]:
     rows: dict[str, Row] = {}
-    for model in RUNS:
+    for model in HOUSE:
+        oracle = settings(model)["oracle_memory", None]
         for ability, own in asked(model)[asked(model).has_evidence].groupby("ability"):
             recalled, missed = by_verdict(own)
-            rows.setdefault(ability, {"Ability": f"`{ability}`"}).update(
-                {f"{model}: recalled": _count(recalled), f"{model}: not": _count(missed)}
-            )
+            sides = {
+                "recalled": recalled,
+                "not": missed,
+                "oracle": oracle[oracle.ability == ability],
+            }
+            row = rows.setdefault(ability, {"Ability": f"`{ability}`"})
+            row |= {f"{model}: {name}": correct_count(side) for name, side in sides.items()}
     return list(rows.values())
 
 
 def by_agent() -> list[Row]:
     rows: dict[tuple, Row] = {}
-    for model in RUNS:
+    for model in HOUSE:
         for (agent, budget), own in settings(model).items():
             name = f"`{agent}`" + (f" at {budget}" if budget else "")
-            row = {"Agent": name, "Recalled": _share(own, "recalled")}
-            rows.setdefault((agent, budget), row)[f"{model} correct"] = _share(own, "correct")
+            row = {"Agent": name, "Recalled": rate(own, "recalled")}
+            rows.setdefault((agent, budget), row)[f"{model} correct"] = rate(own, "correct")
     return list(rows.values())
 
 
 def lead() -> list[Row]:
     """`linked` minus `retrieval`."""
     rows: dict[int, Row] = {}
-    for model in RUNS:
+    for model in HOUSE:
         frames = settings(model)
         for budget in sorted({at for _, at in frames if at}):
             recalled, correct = (
@@ -115,14 +107,6 @@ def lead() -> list[Row]:
             row = {"Budget": str(budget), "Recalled": points_with_interval(*recalled[:3])}
             rows.setdefault(budget, row)[f"{model} correct"] = points_with_interval(*correct[:3])
     return list(rows.values())
-
-
-def _share(frame: pd.DataFrame, measure: str) -> str:
-    return with_interval(*share(frame, measure))
-
-
-def _count(frame: pd.DataFrame) -> str:
-    return f"{frame.correct.sum():.0f}/{len(frame)}" if len(frame) else NOTHING
 
 
 TABLES: dict[str, Callable[[], list[Row] | str]] = {

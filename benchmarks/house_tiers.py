@@ -1,0 +1,31 @@
+"""The table of `house-1`'s tiers, from its frozen histories."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from twagents.suites import plan_worlds
+from twagents.suites.house import TIERS, House
+from twagents.suites.verify.guessers import ALL, Guessers
+
+
+def tiers() -> list[dict[str, str]]:
+    rows = []
+    for tier, (tokens, count) in TIERS.items():
+        guessers, questions = Guessers(), 0
+        for [spec] in plan_worlds("house", {"tier": tier}, count, 0, Path()):
+            history = House().history(spec)
+            guessers.add(history)
+            questions += sum(bool(it.evidence) for it in history.questions)
+        tallies = [it for (_, ability), it in guessers.tallies().items() if ability == ALL]
+        rows.append(
+            {
+                "Tier": f"`{tier}`",
+                "Histories": f"{count} of {tokens:,} tokens",
+                "Questions with evidence": f"{questions:,}",
+                "Best guesser": f"{max(it.wins / it.questions for it in tallies):.1%}",
+            }
+        )
+    return rows
+
+
+TABLES: dict[str, Callable[[], list[dict[str, str]]]] = {"tiers": tiers}
