@@ -198,7 +198,7 @@ BUILT_IN = {
         licence="MIT",
     ),
     "mcp": BuiltIn(
-        "agents.mcp:McpMemory",
+        "agents.mcp.memory:McpMemory",
         Needs(remark="server's model calls not counted"),
         libraries=("mcp",),
         folders=("cwd",),

@@ -1,0 +1,1 @@
+"""Memory servers that speak the Model Context Protocol."""

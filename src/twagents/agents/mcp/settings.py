@@ -1,0 +1,105 @@
+"""A server as an experiment describes it, and the fields in its templates."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
+
+from twagents.errors import InputError, unknown
+
+_FIELD = re.compile(r"\$?\{(\w+)\}")
+_OF_INSTANCE = ("scope", "scratch")
+_OF_STEP = ("text", "step", "time")
+_OF_QUESTION = ("query", "limit", "memory_tokens")
+KEEP_APART = (
+    "Give each its own store: put {scratch}, an empty folder, in `command` or `env`, or put "
+    "{scope}, a new name, in the `url`, the `headers`, or the arguments of both tools."
+)
+
+
+class Store(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    tool: str
+    arguments: dict[str, JsonValue] = {}
+
+
+class Search(Store):
+    results: str = ""
+    """The keys that lead to the texts in a JSON result, joined by dots."""
+
+
+class Server(BaseModel):
+    store: Store
+    search: Search
+    command: list[str] | str | None
+    url: str | None
+    env: dict[str, str]
+    headers: dict[str, str]
+    cwd: Path
+
+    @model_validator(mode="after")
+    def _can_work(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise InputError("mcp: give the server's `command` or its `url`, one of the two.")
+        if self.headers if self.command else self.env:
+            raise InputError("mcp: `env` goes with `command`, and `headers` with `url`.")
+        if self.url and not self.url.startswith(("http://", "https://", "${")):
+            raise InputError("url: must begin with http:// or https://.")
+        try:
+            address = _fields("mcp", [self.words, self.url, self.env, self.headers], ())
+        except ValueError as error:
+            raise InputError(f"command: {error}. Give it as a list of words.") from None
+        stored = _fields("store", self.store.arguments, _OF_STEP)
+        searched = _fields("search", self.search.arguments, _OF_QUESTION)
+        if "text" not in stored:
+            raise InputError('store: arguments must hold "{text}", in quotes, for the step.')
+        if self.url and "scope" not in address | (stored & searched):
+            raise InputError(f"all episodes would share this server's memories. {KEEP_APART}")
+        return self
+
+    @property
+    def words(self) -> list[str]:
+        return shlex.split(self.command) if isinstance(self.command, str) else self.command or []
+
+
+def _fields(place: str, template: Any, allowed: tuple[str, ...]) -> set[str]:
+    names = {it[1] for it in _FIELD.finditer(json.dumps(template)) if it[0][0] != "$"}
+    if odd := names - {*allowed, *_OF_INSTANCE}:
+        raise InputError(f"{place}: {unknown('field', min(odd), (*allowed, *_OF_INSTANCE))}")
+    if bare := re.search(
+        rf'\{{"({"|".join(allowed + _OF_INSTANCE)})": null\}}', json.dumps(template)
+    ):
+        raise InputError(f'{place}: write "{{{bare[1]}}}" in quotes, or YAML reads a mapping.')
+    return names
+
+
+def filled_in(template: Any, values: Mapping[str, Any]) -> Any:
+    """A field that stands alone keeps its type, and is left out where it has no value."""
+    if isinstance(template, dict):
+        filled = {name: filled_in(it, values) for name, it in template.items()}
+        return {name: it for name, it in filled.items() if it is not None or template[name] is None}
+    if isinstance(template, list):
+        return [filled_in(it, values) for it in template]
+    if not isinstance(template, str):
+        return template
+    alone = _FIELD.fullmatch(template) and template[0] != "$"
+    return values[template[1:-1]] if alone else filled_text(template, values)
+
+
+def filled_text(template: str, values: Mapping[str, Any]) -> str:
+    """In one pass, so that braces in a step stay text."""
+
+    def value(field: re.Match[str]) -> str:
+        if field[0][0] != "$":
+            return "" if values[field[1]] is None else str(values[field[1]])
+        if field[1] not in os.environ:
+            raise InputError(f"mcp: set {field[1]} in the environment or in .env.")
+        return os.environ[field[1]]
+
+    return _FIELD.sub(value, template)
