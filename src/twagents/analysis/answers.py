@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from twagents.analysis.runs import ALL, RecordedAgent
+from twagents.analysis.recorded import RecordedAgent
+from twagents.analysis.runs import ALL
 from twagents.analysis.topics import Block, Figure
 from twagents.analysis.verdict import Answer
 

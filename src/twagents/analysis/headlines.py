@@ -6,7 +6,8 @@ import pandas as pd
 
 from twagents.analysis import statistics
 from twagents.analysis.comparisons import Pairing, limit
-from twagents.analysis.runs import RecordedAgent, Runs, p_above_chance
+from twagents.analysis.recorded import RecordedAgent
+from twagents.analysis.runs import Runs, p_above_chance
 from twagents.analysis.summary import agent_columns, option_values
 
 _COLUMNS = ["agent", "remark", "control", "suite", "gap_closed", "gap_low", "gap_high", "gap_note"]

@@ -18,7 +18,8 @@ from twagents.analysis import plot_style as style
 from twagents.analysis import summary, wording
 from twagents.analysis.answers import best_first
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.runs import RecordedAgent, Runs
+from twagents.analysis.recorded import RecordedAgent
+from twagents.analysis.runs import Runs
 from twagents.analysis.verdict import MEASURE_NAMES, Answer, sources
 
 _FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}

@@ -9,7 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 from twagents.analysis import recalled, statistics
 from twagents.analysis.comparisons import ESTABLISHED, NOT_ESTABLISHED, TEST_COLUMNS, UNPAIRED
 from twagents.analysis.paired import BENCHMARK_SUITE, Outcomes, paired
-from twagents.analysis.runs import Run, Runs
+from twagents.analysis.recorded import Run
+from twagents.analysis.runs import Runs
 from twagents.analysis.topics import COLUMNS
 from twagents.analysis.wording import listed
 from twagents.errors import InputError, explain

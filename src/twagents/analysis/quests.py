@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from twagents.analysis import statistics
-from twagents.analysis.runs import RecordedAgent, Runs, by_world
+from twagents.analysis.recorded import RecordedAgent
+from twagents.analysis.runs import Runs, by_world
 from twagents.analysis.summary import agent_columns, win_rate
 
 CAUSES = {

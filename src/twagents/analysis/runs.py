@@ -1,12 +1,10 @@
 """Reads one or more runs, once, into what the tables and plots need."""
 
-import math
-import re
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -14,16 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twagents import errors
 from twagents.analysis import episodes, questions, statistics
+from twagents.analysis.recorded import RecordedAgent, Run, name_agents, open_runs, tally
 from twagents.errors import InputError
-from twagents.trace.conditions import ROLES_IN_FORMAT_1, Conditions, recorded_conditions
-from twagents.trace.events import FORMAT, Event, Played, Recall, Remember
+from twagents.trace.conditions import Conditions, recorded_conditions
+from twagents.trace.events import Event
 from twagents.trace.files import Trace, read_trace, trace_paths
-from twagents.yamlfile import read_yaml
 
 ALL = "all"
-RULE_PLAYER = "the rule player"
 
 _Traces = Iterable[tuple[str, Trace]]
 """Each with its place in its run."""
@@ -31,140 +27,16 @@ Watch = Callable[[tuple[Path, str], _Traces], _Traces]
 """Is shown the traces of each game as they are read, and passes them on."""
 
 
-@dataclass(frozen=True)
-class Run:
-    folder: Path
-    name: str
-    """Unique among the runs that are loaded together."""
-    settings: dict[str, Any]
-    planned: dict[str, int]
-    """Episodes by label."""
-    episodes: list[tuple] = field(default_factory=list)
-    """The rows of `episodes.csv`."""
-    questions: list[tuple] = field(default_factory=list)
-    """The rows of `questions.csv`."""
-
-    @property
-    def skipped(self) -> list[str]:
-        """The runner's notices of games that an agent could not play."""
-        return [str(notice) for notice in self._recorded("skipped") or []]
-
-    @property
-    def primary_changed(self) -> bool:
-        return bool(self._recorded("primary_changed"))
-
-    def planned_agents(self) -> dict[str, "RecordedAgent"]:
-        """By label, in the experiment's order. Their traces, if they have any, say more."""
-        names = {}
-        for entry in self.settings.get("agents") or []:
-            listed = entry if isinstance(entry, dict) else {"name": entry}
-            names[str(listed.get("label") or listed.get("name"))] = str(listed.get("name"))
-        agents = {}
-        for label in self.planned:
-            described = (self._recorded("agents") or {}).get(label) or {}
-            contestant = described.get("contestant") or names.get(label, label)
-            role = described.get("role") or ROLES_IN_FORMAT_1.get(contestant, "memory")
-            family = re.sub(r" memory_tokens=\d+", "", label)
-            agents[label] = RecordedAgent(
-                self,
-                label,
-                family,
-                contestant,
-                role,
-                recorded_conditions(self.settings, label),
-                self.planned[label],
-            )
-        places = {label: place for place, label in enumerate(names)}
-        unswept = {label: re.sub(r" \w+=.*", "", label) for label in agents}
-        order = sorted(agents, key=lambda at: places.get(at, places.get(unswept[at], len(places))))
-        return {label: agents[label] for label in order}
-
-    def _recorded(self, key: str) -> Any:
-        return (self.settings.get("recorded") or {}).get(key)
-
-
-@dataclass(eq=False)
-class RecordedAgent:
-    """One agent of one run. The same label in another run is another of these."""
-
-    run: Run
-    label: str
-    family: str
-    """Its name without the budget, where each budget of a sweep has a label of its own."""
-    contestant: str
-    role: str
-    conditions: Conditions
-    unplayed: int = 0
-    group: str = ""
-    """Shared by agents that played under the same conditions. Only these are compared."""
-    name: str = ""
-    """The label, with its run where the label alone is ambiguous."""
-    remark: str = ""
-    player: str = ""
-    """The model or the rule player that chose for it, if any did."""
-    window: int = 1
-    memory_tokens: int = 0
-    """The largest, if it has several."""
-    # Tallies, so that their size does not grow with the number of steps.
-    remember_seconds: Counter[float] = field(default_factory=Counter)
-    recall_seconds: Counter[float] = field(default_factory=Counter)
-    score_changes: defaultdict[tuple[str, str], defaultdict[int, float]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(float))
-    )
-    """By suite, game and step of free play: the change in normalised score, over all repeats."""
-
-    @property
-    def control(self) -> bool:
-        """Whether it only frames the results, as a control or a ceiling, and is never ranked."""
-        return self.role in ("control", "ceiling")
-
-    @property
-    def oracle(self) -> bool:
-        """Whether it is handed exactly the evidence."""
-        return self.contestant == "oracle_memory"
-
-    @property
-    def rival(self) -> bool:
-        """Whether it is a model with the whole history, which a user could take for a memory."""
-        return self.contestant == "full_history" and self.role == "control"
-
-    @property
-    def unswept(self) -> str:
-        """Its label without the budget."""
-        return re.sub(r" memory_tokens=\d+", "", self.label)
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} ({self.remark})" if self.remark else self.name
-
-    @property
-    def short_title(self) -> str:
-        """For where the player is named beside it."""
-        remark = self.remark.removeprefix("rule player").removeprefix(", ")
-        return f"{self.name} ({remark})" if remark else self.name
-
-    @property
-    def kind(self) -> str:
-        """What sets it apart from the agents that are ranked, if anything."""
-        return "rival" if self.rival else self.role if self.control else ""
-
-    @property
-    def title_with_role(self) -> str:
-        """Keeps a ceiling's figure from passing for the best memory's."""
-        notes = ", ".join(filter(None, [self.kind, self.remark]))
-        return f"{self.name} ({notes})" if notes else self.name
-
-
 class Runs:
     """The runs that were loaded together."""
 
     def __init__(self, folders: Sequence[str | Path], watch: Watch = lambda _, it: it) -> None:
-        self.each = _open_runs(folders)
+        self.each = open_runs(folders)
         self._notes: list[tuple[bool, str]] = []
         """For each episode: whether it is a history, and what identifies its game's content."""
         agents = [agent for run in self.each for agent in self._read(run, watch)]
         families = [(agent.run.name, agent.family) for agent in agents]
-        _name(agents)
+        name_agents(agents)
         self.agents = {agent.name: agent for agent in agents}
         self.families: dict[str, RecordedAgent] = {}
         for agent in agents:
@@ -349,7 +221,7 @@ class Runs:
                     )
             if start.agent not in agents:
                 agents[start.agent] = RecordedAgent(run, start.agent, "", "", "", conditions)
-            _tally(agents[start.agent], trace, conditions)
+            tally(agents[start.agent], trace, conditions)
             row = episodes.episode_row(trace) | {"trace": place}
             asked = [_cells(each, questions.COLUMNS) for each in questions.question_rows(trace)]
             note = questions.is_history(trace), conditions.game
@@ -382,101 +254,6 @@ def by_world(frame: pd.DataFrame, column: str) -> np.ndarray:
     known = ~np.isnan(values)
     worlds, _ = pd.factorize(frame.cluster.to_numpy()[known])
     return np.bincount(worlds, values[known]) / np.bincount(worlds)
-
-
-def _open_runs(folders: Sequence[str | Path]) -> list[Run]:
-    if not folders:
-        raise InputError("No run to load. Name a folder that `twagents run` wrote.")
-    # A folder that is named twice must not count twice.
-    given = {Path(folder).expanduser().resolve(): folder for folder in folders}
-    runs: list[Run] = []
-    for folder, as_given in given.items():
-        settings = _settings(folder, Path(as_given))
-        name, number = folder.name, 1
-        while any(run.name == name for run in runs):
-            number += 1
-            name = f"{folder.name} #{number}"
-        runs.append(Run(folder, name, settings, _planned(settings, Path(as_given))))
-    return runs
-
-
-def _settings(folder: Path, shown: Path) -> dict[str, Any]:
-    if not folder.is_dir():
-        cause = "this is a file" if folder.exists() else "no such folder"
-        raise InputError(f"{shown}: {cause}. Name a folder that `twagents run` wrote.")
-    file = folder / "experiment.yaml"
-    if not file.is_file():
-        inside = sorted(path.parent.name for path in folder.glob("*/experiment.yaml"))
-        hint = f" Did you mean {shown / inside[-1]}?" if inside else ""
-        raise InputError(f"{shown}: not a run, as it has no experiment.yaml.{hint}")
-    with errors.at(shown / file.name):
-        settings = read_yaml(file)
-    if not isinstance(settings, dict) or not isinstance(settings.get("format"), int):
-        raise InputError(f"{shown}: not a run, as its experiment.yaml has no format number.")
-    if settings["format"] > FORMAT:
-        raise InputError(f"{shown}: run format {settings['format']} needs a newer twagents.")
-    return settings
-
-
-def _planned(settings: dict[str, Any], shown: Path) -> dict[str, int]:
-    try:
-        planned = (settings.get("recorded") or {}).get("planned") or {}
-        return {str(label): int(episodes) for label, episodes in planned.items()}
-    except (AttributeError, TypeError, ValueError):
-        raise InputError(
-            f"{shown / 'experiment.yaml'}: recorded.planned must give each agent a number."
-        ) from None
-
-
-def _tally(agent: RecordedAgent, trace: Trace, conditions: Conditions) -> None:
-    start, end = trace.start, trace.end
-    agent.contestant, agent.remark = start.contestant, start.remark or agent.remark
-    agent.family, agent.role = start.family or start.agent, start.role
-    if start.reader == "model" and start.model:
-        agent.player = start.model
-    elif start.rule_player:
-        agent.player = RULE_PLAYER
-    if start.scored:
-        agent.conditions, agent.window = conditions, start.window
-        agent.memory_tokens = start.memory_tokens
-    agent.unplayed = max(0, agent.unplayed - 1)
-    if end.status == "error":
-        return
-    for tally, events in (
-        (agent.remember_seconds, trace.of(Remember)),
-        (agent.recall_seconds, trace.of(Recall)),
-    ):
-        tally.update(map(_three_digits, [event.seconds for event in events]))
-    if start.mode == "free" and start.scored and end.max_score > 0 and end.status != "crashed":
-        changes = agent.score_changes[start.suite, start.game]
-        number, before = 0, 0.0
-        for step in trace.of(Played):
-            number += step.by == "agent"
-            score = min(1, max(0, step.score / end.max_score))
-            if score != before:
-                changes[number] += score - before
-            before = score
-
-
-@lru_cache(maxsize=2**16)
-def _three_digits(seconds: float) -> float:
-    return float(f"{seconds:.3g}") if math.isfinite(seconds) else 0.0
-
-
-def _name(agents: list[RecordedAgent]) -> None:
-    """Gives each agent its group, and a name and a family that no other run's agent has."""
-    for place, agent in enumerate(agents):
-        first = next(at for at in agents if at.conditions.compares_with(agent.conditions))
-        taken = {at.group for at in agents[:place]}
-        new = agent.run.name if agent.run.name not in taken else f"{agent.run.name}/{agent.label}"
-        agent.group = first.group or new
-    several = len({agent.group for agent in agents}) > 1
-    runs = defaultdict(set)
-    for agent in agents:
-        runs[agent.family].add(agent.run.name)
-    for agent in agents:
-        suffix = f" [{agent.run.name}]" if several or len(runs[agent.family]) > 1 else ""
-        agent.name, agent.family = agent.label + suffix, agent.family + suffix
 
 
 def _versioned(games: pd.Series, contents: pd.Series) -> pd.Series:

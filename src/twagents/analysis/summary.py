@@ -11,7 +11,8 @@ import pandas as pd
 
 from twagents.analysis import statistics
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.runs import ALL, RecordedAgent, Runs, by_world
+from twagents.analysis.recorded import RecordedAgent
+from twagents.analysis.runs import ALL, Runs, by_world
 
 _RESULT = ["episodes", "worlds", "wins", "win_rate", "win_low", "win_high", "chance"]
 _PRICES = ["dollars", "embedding_calls", "model_calls", "seconds"]

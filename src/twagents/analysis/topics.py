@@ -13,7 +13,8 @@ import pandas as pd
 from twagents.analysis import recalled, statistics, wording
 from twagents.analysis.comparisons import LIMITED, OVER_BUDGET, limit
 from twagents.analysis.paired import BENCHMARK_SUITE, Outcomes
-from twagents.analysis.runs import ALL, RecordedAgent, Runs, by_world
+from twagents.analysis.recorded import RecordedAgent
+from twagents.analysis.runs import ALL, Runs, by_world
 from twagents.analysis.summary import per_result
 
 COLUMNS = {"win_rate": "won", "score": "normalised", "recalled": "recalled", "correct": "correct"}

@@ -10,7 +10,8 @@ import pandas as pd
 from twagents.analysis import statistics, wording
 from twagents.analysis.comparisons import ESTABLISHED, LIMITED, NOT_ESTABLISHED
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.runs import ALL, RULE_PLAYER, RecordedAgent
+from twagents.analysis.recorded import RULE_PLAYER, RecordedAgent
+from twagents.analysis.runs import ALL
 from twagents.analysis.topics import Block, Figure, Topic
 from twagents.analysis.wording import counted, listed, percent, points
 
