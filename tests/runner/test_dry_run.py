@@ -103,3 +103,10 @@ def test_a_wasteful_run_stays_within_the_bounds_and_then_is_not_listed(dry_run, 
     assert re.findall(r"^  (\w+) on (\S+),", dry_run(settings), re.M) == [("recent", game)]
     with pytest.raises(twagents.InputError, match="window was 3"):
         dry_run(settings | {"window": 2})
+
+
+def test_a_narrow_table_keeps_a_label_whole(dry_run, server, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    agents = [{"name": "baseline", "label": "a_very_long_label"}]
+    text = dry_run(experiment(server, agents=agents, repeats=1000))
+    assert line(text, "a_very_long_label")[0] == "4,000"

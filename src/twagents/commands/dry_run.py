@@ -56,7 +56,9 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
 
 def _table(headings: Sequence[str], rows: list[tuple[str, list[str]]]) -> Table:
     numbers = (Column(it, justify="right", overflow="fold") for it in headings)
-    table = Table(Column("agent", overflow="fold"), *numbers, box=None, pad_edge=False)
+    # With a width of its own, the headings wrap before a label does.
+    labels = Column("agent", overflow="fold", width=min(18, max(len(it) for it, _ in rows)))
+    table = Table(labels, *numbers, box=None, pad_edge=False)
     for label, cells in rows:
         table.add_row(Text(label), *cells)
     return table
