@@ -7,7 +7,7 @@ import pandas as pd
 from leaderboard_board import OURS, Entry, entries, leads
 
 from twagents.analysis import statistics, wording
-from twagents.analysis.recalled import unclear
+from twagents.analysis.recalled import share_text
 from twagents.analysis.wording import NOTHING, amount, duration, percent
 from twagents.commands.benchmarking import BUDGETS
 from twagents.suites.house import TIERS
@@ -140,12 +140,8 @@ def _name(entry: Entry) -> str:
 def _score(entry: Entry, data: str, **only: object) -> str:
     if data not in entry.stored:
         return "not run"
-    estimate, unknown = entry.score(data, **only), entry.unknown(data, **only)
+    score = share_text(*entry.score(data, **only), entry.unknown(data, **only))
     crashes = entry.stored[data]["crashes"]
-    if unclear(unknown):
-        score = wording.share_range(estimate.mean, unknown)
-    else:
-        score = wording.with_interval(*estimate)
     return f"{score}, {crashes} crashed" if crashes else score
 
 

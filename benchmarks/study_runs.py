@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from twagents.analysis.recalled import share, unclear
+from twagents.analysis.recalled import share, share_text
 from twagents.analysis.runs import Runs
-from twagents.analysis.wording import NOTHING, share_range, with_interval
+from twagents.analysis.wording import NOTHING
 
 LOGS = Path(__file__).parents[1] / "logs"
 HOUSE = {
@@ -26,10 +26,8 @@ def finished(folder: Path) -> Runs:
 
 
 def rate(questions: pd.DataFrame, measure: str) -> str:
-    estimate, unknown = share(questions, measure), questions.unknown.mean()
-    if measure == "recalled" and unclear(unknown):
-        return share_range(estimate.mean, unknown)
-    return with_interval(*estimate)
+    unknown = questions.unknown.mean() if measure == "recalled" else 0
+    return share_text(*share(questions, measure), unknown)
 
 
 def correct_count(questions: pd.DataFrame) -> str:

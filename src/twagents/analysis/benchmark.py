@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from twagents.analysis import terminal, wording
-from twagents.analysis.recalled import share, unclear
+from twagents.analysis import terminal
+from twagents.analysis.recalled import share, share_text
 from twagents.analysis.results import Results
 from twagents.analysis.runs import Runs
 from twagents.analysis.wording import NOTHING, amount, percent
@@ -107,6 +107,4 @@ def _number(value: float) -> float | None:
 def _score(own: dict[str, Any]) -> str:
     if own["score"] is None:
         return "unfinished" if own["errors"] or own["not_played"] else NOTHING
-    if unclear(own.get("unknown", 0)):
-        return wording.share_range(own["score"], own["unknown"])
-    return wording.with_interval(own["score"], own["low"], own["high"])
+    return share_text(own["score"], own["low"], own["high"], own.get("unknown", 0))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twagents.analysis import statistics
+from twagents.analysis import statistics, wording
 from twagents.analysis.comparisons import (
     ESTABLISHED,
     LIMITED,
@@ -60,6 +60,13 @@ COMPARISONS = {
 def unclear(unknown: float) -> bool:
     """Whether the exact reader left too much open for one figure or a rank."""
     return round(unknown, 9) > MOST_UNKNOWN
+
+
+def share_text(mean: float, low: float, high: float, unknown: float) -> str:
+    """With its interval or, if it is unclear, as the range that the unknown verdicts allow."""
+    if unclear(unknown):
+        return wording.share_range(mean, unknown)
+    return wording.with_interval(mean, low, high)
 
 
 def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from twagents.analysis import quests, wording
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.headlines import LARGEST_TESTED
-from twagents.analysis.recalled import unclear
+from twagents.analysis.recalled import share_text
 from twagents.analysis.runs import ALL, Runs
 from twagents.analysis.summary import option_values
 from twagents.analysis.topics import Figure
@@ -122,9 +122,7 @@ def _by_budget(runs: Runs, numbers: pd.DataFrame) -> Table:
 
 
 def _recalled(row: Any) -> str:
-    if unclear(row.unknown):
-        return wording.share_range(row.recalled, row.unknown)
-    return with_interval(row.recalled, row.recalled_low, row.recalled_high)
+    return share_text(row.recalled, row.recalled_low, row.recalled_high, row.unknown)
 
 
 _MEASURES: _Cells = {
