@@ -11,32 +11,24 @@ import leaderboard_plot
 import leaderboard_tables
 import study_house
 import study_plot
+import study_quests
+import study_runs
 import study_size
-import study_tables
 from matplotlib.figure import Figure
 
-from twagents.analysis.runs import Runs
-
 ROOT = Path(__file__).parents[1]
-RUN = ROOT / "logs/reference"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"<!-- (\w+): (\w+) -->\n.*?<!-- end -->", re.DOTALL)
-
-
-@cache
-def study() -> Runs:
-    return Runs([RUN])
-
-
 TABLES: dict[str, dict[str, Callable[[], list[dict[str, str]] | str]]] = {
-    "study": {name: lambda it=it: it(study()) for name, it in study_tables.TABLES.items()},
+    "study": study_runs.TABLES,
+    "quests": study_quests.TABLES,
     "pilot": study_size.TABLES,
     "house": study_house.TABLES,
     "leaderboard": leaderboard_tables.TABLES,
     "benchmark": house_tiers.TABLES,
 }
 PLOTS: dict[Path, Callable[[], Figure]] = {
-    ROOT / "docs/study.png": lambda: study_plot.plot(study()),
+    ROOT / "docs/study.png": study_plot.plot,
     ROOT / "docs/leaderboard.png": leaderboard_plot.plot,
 }
 

@@ -1,45 +1,69 @@
 """The study's plot."""
 
-from itertools import product
-
 import pandas as pd
+import study_house
+import study_quests
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from study_tables import MAIN, NEAR, PROBES, main_games, sweep
+from study_runs import HOUSE, QUESTS, finished
 
 from twagents.analysis import plot_style as style
-from twagents.analysis.runs import Runs
-from twagents.analysis.summary import win_rate
+from twagents.analysis.recalled import share
+from twagents.analysis.wording import percent
+
+MODELS = {"SmolLM3": ("#0072B2", "o"), "SmolLM2": ("#D55E00", "^")}
 
 
-def plot(runs: Runs) -> Figure:
-    near, far = main_games(runs), sweep(runs)
-    near = near[near.agent.isin(MAIN)]
-    legend = style.agent_legend(runs, {*near.agent, *far.agent})
+def plot() -> Figure:
+    legend = [Line2D([], [], label=model, ls="", **_look(model)) for model in HOUSE]
     legend.append(Line2D([], [], label="chance", **style.CHANCE))
-    notes = ["One small model, SmolLM2-1.7B. Bars are 95% intervals. Hollow markers are controls."]
-    figure = style.new_figure("Win rate by memory", 3.0, notes, legend)
+    notes = [
+        "Small models, of 3 and 1.7 billion weights: yours may differ. Lines are 95% intervals."
+    ]
+    figure = style.new_figure("Correct answers, by memory", 3.0, notes, legend)
     left, right = style.panels(figure, 2)
-    _panel(left, runs, near, "suite", list(PROBES), joined=False)
-    left.set(xlabel=f"Probe, at distance {NEAR}", ylabel="Win rate")
-    _panel(right, runs, far, "dial", sorted(set(far.dial)), joined=True)
-    right.set(xlabel="recall, by steps from the cue to the question")
+    _quests(left)
+    _house(right)
     return figure
 
 
-def _panel(
-    axes: Axes, runs: Runs, games: pd.DataFrame, column: str, values: list, *, joined: bool
-) -> None:
-    groups = dict(list(games.groupby(["agent", column])))
-    rates = pd.DataFrame(
-        {"agent": agent, "value": value} | win_rate(groups[agent, value])
-        for agent, value in product(runs.agents, values)
-        if (agent, value) in groups
-    )
-    line = {} if joined else {"linestyle": "none"}
-    looks = {agent: look | line for agent, look in style.looks(runs).items()}
-    style.draw_rates(axes, rates, values, looks, spread=0.07 if joined else 0.11)
-    axes.axhline(games.chance.mean(), **style.CHANCE)
-    axes.set_xticks(range(len(values)), list(map(str, values)))
-    style.tidy(axes, "y")
+def _quests(axes: Axes) -> None:
+    frames, agents = study_quests.asked(study_quests.MAIN), finished(QUESTS).agents
+    for row, questions in enumerate(frames.values()):
+        _mark(axes, row, questions, "SmolLM3")
+    names = [f"{it} ({agents[it].kind})" if agents[it].kind else it for it in frames]
+    _frame(axes, "Cooking quests", names, frames["baseline"].chance.mean())
+
+
+def _house(axes: Axes) -> None:
+    settings = study_house.settings("SmolLM3")
+    recalled = {key: questions.recalled.mean() for key, questions in settings.items()}
+    order = sorted(recalled, key=recalled.__getitem__)
+    for place, model in enumerate(HOUSE):
+        for key, questions in study_house.settings(model).items():
+            shift = 0.3 * (place - (len(HOUSE) - 1) / 2)
+            _mark(axes, order.index(key) + shift, questions, model)
+    names = [
+        f"{agent}{f' at {budget}' if budget else ''}\n{percent(recalled[agent, budget])} recalled"
+        for agent, budget in order
+    ]
+    _frame(axes, "house-1, in order of recall", names, settings[order[0]].chance.mean())
+
+
+def _mark(axes: Axes, row: float, questions: pd.DataFrame, model: str) -> None:
+    mean, low, high = share(questions, "correct")
+    axes.hlines(row, low, high, color=MODELS[model][0], lw=1.2)
+    axes.plot(mean, row, **_look(model))
+
+
+def _look(model: str) -> dict[str, str]:
+    return dict(zip(("color", "marker"), MODELS[model], strict=True))
+
+
+def _frame(axes: Axes, title: str, names: list[str], chance: float) -> None:
+    axes.axvline(chance, **style.CHANCE)
+    axes.set_yticks(range(len(names)), names)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Correct")
+    axes.set_title(title, fontsize=9.5, loc="left")
+    style.tidy(axes, "x")

@@ -1,0 +1,126 @@
+"""What do memories add on quests? The tables of the study's run on guided cooking."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+from study_runs import QUESTS, Row, correct_count, finished, rate, who
+
+from twagents.analysis.comparisons import ESTABLISHED
+from twagents.analysis.paired import Outcomes, paired
+from twagents.analysis.primary import primary as primary_comparisons
+from twagents.analysis.wording import (
+    NOTHING,
+    amount,
+    listed,
+    p_value,
+    percent,
+    points_with_interval,
+)
+
+ARCHITECTURES = ("baseline", "retrieval", "langmem")
+MAIN = (*ARCHITECTURES, "recent", "oracle_memory")
+STORES = ("baseline", "langmem_episodic", "langmem_semantic", "langmem")
+NEAR_NONE = 0.05
+UNDECIDED = "undecided"
+
+
+def asked(agents: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """By agent, the questions of the games that all of them played."""
+    frames = dict(list(finished(QUESTS).asked.groupby("agent")))
+    games = set.intersection(*(set(frames[agent].game) for agent in agents))
+    return {agent: frames[agent][frames[agent].game.isin(games)] for agent in agents}
+
+
+def decision(established: bool, low: float, high: float) -> str:
+    """By the plan's rule."""
+    if established:
+        return ESTABLISHED
+    return "within 5 points" if max(-low, high) <= NEAR_NONE else UNDECIDED
+
+
+def findings() -> str:
+    correct = [percent(own.correct.mean()) for own in asked(ARCHITECTURES).values()]
+    by_finding: dict[str, list[str]] = {}
+    for row in primary():
+        by_finding.setdefault(row["Finding"], []).append(row["Primary comparison"])
+    decided = "; ".join(
+        f"{listed(names)} {'is' if len(names) == 1 else 'are'} {finding}"
+        for finding, names in by_finding.items()
+    )
+    return (
+        f"On cooking quests, SmolLM3 chose correctly in {correct[0]} of decisions with `baseline`, "
+        f"{correct[1]} with `retrieval` and {correct[2]} with `langmem`:\n{decided}."
+    )
+
+
+def main() -> list[Row]:
+    return [_result(agent, own) for agent, own in asked(MAIN).items()]
+
+
+def primary() -> list[Row]:
+    return [
+        {
+            "Primary comparison": f"`{it.agent}` \N{MINUS SIGN} `{it.other}`",
+            "Games": str(it.worlds),
+            "Questions": str(it.paired),
+            "Points (95%)": points_with_interval(it.difference, it.low, it.high),
+            "p (Holm)": p_value(it.p_holm),
+            "Finding": decision(it.finding == ESTABLISHED, it.low, it.high),
+        }
+        for it in primary_comparisons(finished(QUESTS)).itertuples()
+    ]
+
+
+def by_ability() -> list[Row]:
+    frames = asked(MAIN)
+    return [
+        {"Ability": f"`{ability}`", "Chance": percent(questions.chance.mean())}
+        | {
+            f"`{agent}`": correct_count(own[own.ability == ability])
+            for agent, own in frames.items()
+        }
+        for ability, questions in frames["baseline"].groupby("ability")
+    ]
+
+
+def causes() -> list[Row]:
+    rows = []
+    for agent, own in asked(MAIN).items():
+        wrong = own[own.correct == 0]
+        counts = {
+            "Wrong answers": len(wrong),
+            "Evidence not recalled": ((wrong.recalled == 0) & (wrong.unknown == 0)).sum(),
+            "Unknown": wrong.unknown.sum(),
+            "Recalled, and not used": wrong.recalled.sum(),
+        }
+        rows.append(who(finished(QUESTS), agent) | {at: amount(it) for at, it in counts.items()})
+    return rows
+
+
+def stores() -> list[Row]:
+    frames = asked(STORES)
+
+    def lead(own: pd.DataFrame) -> str:
+        if own is frames["langmem"]:
+            return NOTHING
+        found = paired(Outcomes(frames["langmem"], "correct"), Outcomes(own, "correct"))
+        return points_with_interval(*found.tested[:3])
+
+    return [_result(agent, own) | {"Lead of `langmem`": lead(own)} for agent, own in frames.items()]
+
+
+def _result(agent: str, questions: pd.DataFrame) -> Row:
+    runs = finished(QUESTS)
+    games = runs.played[(runs.played.agent == agent) & runs.played.game.isin(questions.game)]
+    return who(runs, agent) | {
+        "Recalled": rate(questions, "recalled"),
+        "Correct": rate(questions, "correct"),
+        "Calls": amount(games.model_calls.mean()),
+        "Tokens": amount((games.input_tokens + games.output_tokens).mean()),
+        "Minutes": amount(games.seconds.median() / 60),
+    }
+
+
+TABLES: dict[str, Callable[[], list[Row] | str]] = {
+    table.__name__: table for table in (findings, main, primary, by_ability, causes, stores)
+}
