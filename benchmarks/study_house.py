@@ -7,7 +7,7 @@ from study_runs import HOUSE, Row, correct_count, finished, rate
 
 from twagents.analysis import statistics
 from twagents.analysis.paired import Outcomes, paired
-from twagents.analysis.wording import percent, points_with_interval
+from twagents.analysis.wording import listed, percent, points_with_interval
 
 MEMORIES = ("retrieval", "linked")
 
@@ -41,14 +41,15 @@ def within_questions(frame: pd.DataFrame) -> tuple[statistics.Difference, int]:
 
 
 def prediction() -> str:
-    sentences = []
-    for model in HOUSE:
-        recalled, missed = (percent(side.correct.mean()) for side in by_verdict(asked(model)))
-        sentences.append(
-            f"{model} was correct on {recalled} where a memory recalled the evidence, "
-            f"and on {missed} where it did not."
-        )
-    return "\n".join(sentences)
+    (first, (recalled, missed)), *others = (
+        (model, [percent(side.correct.mean()) for side in by_verdict(asked(model))])
+        for model in HOUSE
+    )
+    rest = "".join(f"; {model} on {listed(shares)}" for model, shares in others)
+    return (
+        f"On `house-1`, {first} was correct on {recalled} where a memory recalled the evidence, "
+        f"and on {missed} where it did not{rest}."
+    )
 
 
 def by_question() -> list[Row]:

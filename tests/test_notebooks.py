@@ -24,7 +24,7 @@ def outputs(name, root):
 def test_the_analysis_notebook_reads_the_reference_study_in_a_fresh_clone(tmp_path, monkeypatch):
     monkeypatch.setenv("TWAGENTS_COUNT", "1")
     shutil.copy(ROOT / "config.py", tmp_path)
-    # Its first worlds only, as the whole of it is read by another test.
+    # Its first games only, as the whole of it is read by another test.
     later = shutil.ignore_patterns("*-0[1-9]?.r0.*", "*-00[2-9].r0.*")
     shutil.copytree(ROOT / "logs/reference", tmp_path / "logs/reference", ignore=later)
     shown = outputs("analysis", tmp_path)
