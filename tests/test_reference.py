@@ -21,7 +21,7 @@ def test_the_stored_runs_fit_in_25_megabytes():
 @pytest.mark.parametrize("run", RUNS, ids=lambda it: it.name)
 def test_the_first_game_replays_as_its_plan_has_it(run, tmp_path, capsys):
     """A change of a prompt, a game or a memory's ranking would void the study, and fails here."""
-    later = shutil.ignore_patterns("*-0[1-9]?.r0.*", "*-00[1-9].r0.*")
+    later = shutil.ignore_patterns("*-01[0-9]*.r0.*", "*-00[1-9]*.r0.*")
     copy = shutil.copytree(run, tmp_path / "run", ignore=later)
     recorded = yaml.safe_load((run / "experiment.yaml").read_bytes())
     plan = yaml.safe_load((CONFIGS / RUNS[run]).read_bytes())
