@@ -117,7 +117,6 @@ def _result(agent: str, questions: pd.DataFrame) -> Row:
         "Correct": rate(questions, "correct"),
         "Calls": amount(games.model_calls.mean()),
         "Tokens": amount((games.input_tokens + games.output_tokens).mean()),
-        "Minutes": amount(games.seconds.median() / 60),
     }
 
 
