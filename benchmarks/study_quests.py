@@ -40,16 +40,14 @@ def decision(established: bool, low: float, high: float) -> str:
 
 def findings() -> str:
     correct = [percent(own.correct.mean()) for own in asked(ARCHITECTURES).values()]
-    by_finding: dict[str, list[str]] = {}
-    for row in primary():
-        by_finding.setdefault(row["Finding"], []).append(row["Primary comparison"])
-    decided = "; ".join(
-        f"{listed(names)} {'is' if len(names) == 1 else 'are'} {finding}"
-        for finding, names in by_finding.items()
-    )
+    retrieval, langmem = (_tokens(_games(it, asked(MAIN)[it])) for it in ARCHITECTURES[1:])
+    *leads, between = (row["Finding"] for row in primary())
+    [lead] = set(leads)
     return (
         f"On cooking quests, SmolLM3 chose correctly in {correct[0]} of decisions with `baseline`, "
-        f"{correct[1]} with `retrieval` and {correct[2]} with `langmem`:\n{decided}."
+        f"{correct[1]} with `retrieval` and {correct[2]} with `langmem`, which spent "
+        f"{langmem / retrieval:.0f} times\nthe tokens of `retrieval`; both leads over `baseline` "
+        f"are {lead}, and the gap between them is {between}."
     )
 
 
@@ -60,7 +58,7 @@ def main() -> list[Row]:
 def primary() -> list[Row]:
     return [
         {
-            "Primary comparison": f"`{it.agent}` \N{MINUS SIGN} `{it.other}`",
+            "Primary comparison": _minus(it.agent, it.other),
             "Games": str(it.worlds),
             "Questions": str(it.paired),
             "Points (95%)": points_with_interval(it.difference, it.low, it.high),
@@ -81,6 +79,20 @@ def by_ability() -> list[Row]:
         }
         for ability, questions in frames["baseline"].groupby("ability")
     ]
+
+
+def without_missing() -> str:
+    """The primary comparisons, less the one question that the model misreads."""
+    kept = {
+        agent: Outcomes(own[own.ability != "missing"], "correct")
+        for agent, own in asked(ARCHITECTURES).items()
+    }
+    leads = [
+        f"{_minus(it.agent, it.other)} is "
+        + points_with_interval(*paired(kept[it.agent], kept[it.other]).tested[:3])
+        for it in primary_comparisons(finished(QUESTS)).itertuples()
+    ]
+    return f"Without `missing`, {listed(leads)}."
 
 
 def causes() -> list[Row]:
@@ -109,17 +121,30 @@ def stores() -> list[Row]:
     return [_result(agent, own) | {"Lead of `langmem`": lead(own)} for agent, own in frames.items()]
 
 
+def _minus(agent: str, other: str) -> str:
+    return f"`{agent}` \N{MINUS SIGN} `{other}`"
+
+
+def _games(agent: str, questions: pd.DataFrame) -> pd.DataFrame:
+    played = finished(QUESTS).played
+    return played[(played.agent == agent) & played.game.isin(questions.game)]
+
+
+def _tokens(games: pd.DataFrame) -> float:
+    return (games.input_tokens + games.output_tokens).mean()
+
+
 def _result(agent: str, questions: pd.DataFrame) -> Row:
-    runs = finished(QUESTS)
-    games = runs.played[(runs.played.agent == agent) & runs.played.game.isin(questions.game)]
-    return who(runs, agent) | {
+    games = _games(agent, questions)
+    return who(finished(QUESTS), agent) | {
         "Recalled": rate(questions, "recalled"),
         "Correct": rate(questions, "correct"),
         "Calls": amount(games.model_calls.mean()),
-        "Tokens": amount((games.input_tokens + games.output_tokens).mean()),
+        "Tokens": amount(_tokens(games)),
     }
 
 
 TABLES: dict[str, Callable[[], list[Row] | str]] = {
-    table.__name__: table for table in (findings, main, primary, by_ability, causes, stores)
+    table.__name__: table
+    for table in (findings, main, primary, by_ability, without_missing, causes, stores)
 }

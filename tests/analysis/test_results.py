@@ -81,6 +81,11 @@ def test_times_are_percentiles_of_single_operations(results_of):
     assert (row.recall_median_seconds, row.recall_p95_seconds) == (0.02, 3.0)
 
 
+def test_a_lead_of_one_point_is_in_the_singular(results_of):
+    verdict = results_of(record("baseline", 50, 100), record("top10", 51, 100)).verdict()
+    assert "by 1 point (" in verdict
+
+
 def test_the_verdict_names_the_winner_its_margin_and_its_price(results_of):
     dear = [call(input_tokens=310, dollars=0.002)]
     results = results_of(

@@ -283,7 +283,7 @@ class Ranking:
         detail = f"(95% interval {points(row.low)} to {points(row.high)}; {p}; {shared})"
         if not pd.isna(ratio := getattr(row, "token_ratio", math.nan)):
             detail += f", with {wording.times(ratio)} tokens"
-        size = f"{points(row.difference).lstrip('+')} points"
+        size = wording.in_points(points(row.difference).lstrip("+"))
         if len(self._topic.measures) > 1:
             size += " in " + self.measure.replace("_", " ")
         if (row.agent, row.other) in self._shown:
@@ -343,7 +343,7 @@ def _primary_sentence(row: Any) -> str:
         verb = "beats" if row.difference > 0 else "loses to"
     unit = "game" if row.measure in ("win_rate", "score") else "question"
     return (
-        f"{agent} {verb} {other} on {row.on}: {points(row.difference)} points in "
+        f"{agent} {verb} {other} on {row.on}: {wording.in_points(points(row.difference))} in "
         f"{row.measure.replace('_', ' ')} (95% interval {points(row.low)} to {points(row.high)}; "
         f"{wording.corrected_p(row.p_holm)}; {counted(row.paired, unit)})."
     )

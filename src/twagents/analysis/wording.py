@@ -19,6 +19,10 @@ def points(difference: float) -> str:
     return f"{'+' if difference > 0 else ''}{_hundredths(difference)}"
 
 
+def in_points(number: str) -> str:
+    return f"{number} point{'' if number.lstrip('+-') == '1' else 's'}"
+
+
 def points_with_interval(mean: float, low: float, high: float) -> str:
     return NOTHING if pd.isna(mean) else f"{points(mean)} ({points(low)} to {points(high)})"
 
