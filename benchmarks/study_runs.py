@@ -15,6 +15,7 @@ QUESTS = LOGS / "reference"
 PILOT = LOGS / "reference_pilot"
 HOUSE = {
     "SmolLM3": LOGS / "reference_house_smollm3",
+    "SmolLM2": LOGS / "reference_house_smollm2",
 }
 
 Row = dict[str, str]
