@@ -39,8 +39,9 @@ def decision(established: bool, low: float, high: float) -> str:
 
 
 def findings() -> str:
-    correct = [percent(own.correct.mean()) for own in asked(ARCHITECTURES).values()]
-    retrieval, langmem = (_tokens(_games(it, asked(MAIN)[it])) for it in ARCHITECTURES[1:])
+    frames = asked(ARCHITECTURES)
+    correct = [percent(own.correct.mean()) for own in frames.values()]
+    retrieval, langmem = (_tokens(_games(it, frames[it])) for it in ARCHITECTURES[1:])
     *leads, between = (row["Finding"] for row in primary())
     [lead] = set(leads)
     return (
