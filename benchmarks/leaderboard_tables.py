@@ -14,6 +14,8 @@ from twagents.suites.house import TIERS
 
 FREE_PLAY = scores.FOLDER.with_name("free_play.csv")
 BESIDE = {"small": "`small`", "fresh": "Fresh seed", "locomo": "LoCoMo"}
+SLOW_SECONDS = 120
+"""A memory that takes longer over one history is too slow for the next tier."""
 
 Row = dict[str, str]
 
@@ -85,7 +87,7 @@ def costs() -> list[Row]:
     rows = []
     for entry in _memories():
         small = entry.stored["small"]
-        tier = next(tier for tier in reversed(TIERS) if tier in entry.stored)
+        tier = _longest_tier(entry)
         size = small["store_characters"]
         rows.append(
             {
@@ -139,10 +141,22 @@ def _name(entry: Entry) -> str:
 
 def _score(entry: Entry, data: str, **only: object) -> str:
     if data not in entry.stored:
-        return "not run"
+        return _why_missing(entry, data)
     score = share_text(*entry.score(data, **only), entry.unknown(data, **only))
     crashes = entry.stored[data]["crashes"]
     return f"{score}, {crashes} crashed" if crashes else score
+
+
+def _why_missing(entry: Entry, data: str) -> str:
+    tier = _longest_tier(entry)
+    seconds = entry.stored[tier]["history_seconds"]
+    if data in TIERS and seconds > SLOW_SECONDS:
+        return f"too slow: {duration(seconds)} a `{tier}` history"
+    return "not run"
+
+
+def _longest_tier(entry: Entry) -> str:
+    return next(tier for tier in reversed(TIERS) if tier in entry.stored)
 
 
 TABLES: dict[str, Callable[[], list[Row] | str]] = {

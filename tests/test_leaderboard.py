@@ -5,6 +5,7 @@ import shutil
 
 import leaderboard_board as board
 import leaderboard_scores as scores
+import leaderboard_tables as tables
 import pytest
 
 import leaderboard
@@ -74,3 +75,15 @@ def test_scores_of_different_histories_are_not_ranked(folder):
     file.write_text(json.dumps(stored), encoding="utf-8")
     with pytest.raises(ValueError, match="different histories"):
         board.entries()
+
+
+@pytest.mark.parametrize(
+    ("seconds", "cell"), [(119, "not run"), (121, "too slow: 121 s a `small` history")]
+)
+def test_only_a_measured_time_excuses_a_missing_tier(folder, seconds, cell):
+    small = scores.read("recent")["small"]
+    for file in folder.iterdir():
+        file.unlink()
+    scores.write("recent", "small", small | {"history_seconds": seconds})
+    [row] = tables.board()
+    assert (row["`medium`"], row["`large`"], row["LoCoMo"]) == (cell, cell, "not run")
