@@ -9,6 +9,7 @@ from pathlib import Path
 import house_tiers
 import leaderboard_plot
 import leaderboard_tables
+import study_costs
 import study_house
 import study_plot
 import study_quests
@@ -24,6 +25,7 @@ TABLES: dict[str, dict[str, Callable[[], list[dict[str, str]] | str]]] = {
     "quests": study_quests.TABLES,
     "pilot": study_size.TABLES,
     "house": study_house.TABLES,
+    "costs": study_costs.TABLES,
     "leaderboard": leaderboard_tables.TABLES,
     "benchmark": house_tiers.TABLES,
 }

@@ -12,6 +12,7 @@ from twagents.analysis.wording import NOTHING, amount
 
 LOGS = Path(__file__).parents[1] / "logs"
 QUESTS = LOGS / "reference"
+COSTS = LOGS / "reference_costs"
 PILOT = LOGS / "reference_pilot"
 HOUSE = {
     "SmolLM3": LOGS / "reference_house_smollm3",

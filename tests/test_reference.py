@@ -4,12 +4,13 @@ import shutil
 
 import pytest
 import yaml
-from study_runs import HOUSE, LOGS, QUESTS
+from study_runs import COSTS, HOUSE, LOGS, QUESTS
 
 import twagents
 
 CONFIGS = LOGS.with_name("configs")
-RUNS = {QUESTS: "reference.yaml"} | dict.fromkeys(HOUSE.values(), "reference_house.yaml")
+RUNS = {QUESTS: "reference.yaml", COSTS: "reference_costs.yaml"}
+RUNS |= dict.fromkeys(HOUSE.values(), "reference_house.yaml")
 
 
 def test_the_stored_runs_fit_in_25_megabytes():
