@@ -4,7 +4,7 @@ import pytest
 from arena import AGENTS, CUE, SITUATION, decide, is_extraction, marked, player, show_cue
 from scripted import call, say, text_of, tools_of
 
-from twagents import Step
+from twagents import Situation, Step
 from twagents.agents.spec import memory_of
 from twagents.models.provider import ProviderError
 from twagents.runner.playing.failures import ask
@@ -169,3 +169,13 @@ def test_memorizz_tools_leave_the_same_trace_each_time_despite_ids_and_times(ent
         played.append([of(recorder, ToolUse), [it.items for it in of(recorder, Recall)]])
     assert played[0] == played[1]
     assert "map: place = attic" in last_decision(server)
+
+
+@pytest.mark.extra("graphiti")
+def test_graphiti_loses_no_result_when_a_thousand_steps_match(enter):
+    agent, _ = enter(name="graphiti", infer=False, top_k=1000)
+    memory = memory_of(agent)
+    for numbers in (range(1000), range(1000, 1003)):
+        for number in numbers:
+            memory.remember(Step(number, None, f"A radish lies in box {number}."))
+        assert len(memory.recall(Situation("Where is the radish?", ""))) == 1000

@@ -63,7 +63,7 @@ class Graphiti:
         if not self._infer:
             if (text := step.as_text()) not in self._steps_of:
                 node = EpisodicNode(**episode, group_id="", content=text, valid_at=time_of(step))
-                self._run(node.save(self._graph.driver))
+                self._create(node)
             self._steps_of.setdefault(text, []).append(step.number)
             return
         adding = self._graph.add_episode(
@@ -131,6 +131,14 @@ class Graphiti:
     def _open(self) -> None:
         with importing("graphiti_core"):
             self._graph = _graph(self._gateway, self._embedder, _driver(self._file))
+
+    def _create(self, episode: Any) -> None:
+        """Its own `save` sets one column after another, which leaves gaps in the full-text index.
+        Once 1,000 rows match a search, Kuzu then silently drops two in three."""
+        names = "uuid name group_id created_at source_description content valid_at entity_edges"
+        columns = episode.model_dump(include=set(names.split())) | {"source": episode.source.value}
+        values = ", ".join(f"{name}: ${name}" for name in columns)
+        self._run(self._graph.driver.execute_query(f"CREATE (:Episodic {{{values}}})", **columns))
 
     def _run(self, call: Any) -> Any:
         async def reported() -> Any:

@@ -186,6 +186,7 @@ BUILT_IN = {
     "graphiti": BuiltIn(
         "agents.graphiti:Graphiti",
         _graphiti,
+        version=2,
         libraries=("graphiti-core", "kuzu", "fastembed"),
         without_model="infer: false",
         extra="graphiti",
