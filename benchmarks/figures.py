@@ -9,6 +9,7 @@ from pathlib import Path
 import house_tiers
 import leaderboard_plot
 import leaderboard_tables
+import measured
 import study_costs
 import study_house
 import study_plot
@@ -27,6 +28,7 @@ TABLES: dict[str, dict[str, Callable[[], list[dict[str, str]] | str]]] = {
     "house": study_house.TABLES,
     "costs": study_costs.TABLES,
     "leaderboard": leaderboard_tables.TABLES,
+    "measured": measured.TABLES,
     "benchmark": house_tiers.TABLES,
 }
 PLOTS: dict[Path, Callable[[], Figure]] = {

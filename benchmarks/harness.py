@@ -10,6 +10,7 @@ import sys
 from itertools import pairwise
 from statistics import median
 
+from measured import store
 from measuring import Games, plain_loop, twagents
 from stub_server import stub_server
 
@@ -26,6 +27,7 @@ def steps() -> bool:
         print(f"  {name}: {len(it.calls):,} steps in {it.seconds:.1f} s, {rate:.0f} a second")
     ratio = plain.seconds / ours.seconds
     print(f"  ratio {ratio:.2f} (target: at least 1.5)")
+    store("steps", ratio=ratio)
     return len(ours.calls) == len(plain.calls) >= 10_000 and ratio >= 1.5
 
 
@@ -38,6 +40,7 @@ def concurrency() -> bool:
     print(f"  plain loop: {_steady_rate(plain.calls):.1f} calls a second, {plain.megabytes:.0f} MB")
     print(f"  twagents: {rate:.1f} calls a second, {ours.megabytes:.0f} MB")
     print(f"  {rate / 128:.0%} of the ideal 128 (target: at least 85%, in under 2,000 MB)")
+    store("concurrency", share=rate / 128, megabytes=ours.megabytes)
     return rate >= 0.85 * 128 and ours.megabytes < 2000
 
 
@@ -51,6 +54,7 @@ def retrieval() -> bool:
         early, late = _step_time(it.calls, 200), _step_time(it.calls, 2000)
         print(f"  {name}: {early:.1f} ms at step 200, {late:.1f} ms at step 2,000")
     print(f"  ratio {late / early:.2f} (target: at most 1.5)")
+    store("retrieval", ratio=late / early)
     return late / early <= 1.5
 
 
@@ -68,6 +72,7 @@ def episodes() -> bool:
         print(f"  twagents, {len(it.calls):,} episodes: {it.seconds:.1f} s, {it.megabytes:.0f} MB")
     time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
     print(f"  time {time:.2f} (target: at most 11), memory {memory:.2f} (target: at most 1.3)")
+    store("episodes", time=time, memory=memory)
     return time <= 11 and memory <= 1.3
 
 

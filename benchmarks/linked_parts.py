@@ -7,10 +7,13 @@ import sys
 from dataclasses import fields, replace
 from pathlib import Path
 
+from measured import store
+
 import twagents
 from twagents.memory import LinkedMemory
 from twagents.memory.linked import Weights
 
+SUITES = {"house": "`house`", "locomo": "LoCoMo"}
 VECTORS = {}
 
 
@@ -52,6 +55,11 @@ def main(locomo, out="logs/linked_parts"):
     table = twagents.run(experiment, out=out, quiet=True).recalled()
     shares = table.pivot(index="agent", columns=["suite", "memory_tokens"], values="recalled")
     print((100 * shares).loc[parts].round(1))
+    for part in parts:
+        columns = {
+            f"{SUITES[suite]} {budget}": it for (suite, budget), it in shares.loc[part].items()
+        }
+        store(f"linked {part}", **columns)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import yaml
+from measured import store
 
 from twagents import Situation
 from twagents.agents.controls import OracleMemory
@@ -68,6 +69,7 @@ def measure(name: str) -> bool:
     bare = seconds(__file__, "--bare", name)
     target = f" (target: at most {MOST_RATIO[name]})" if name in MOST_RATIO else ""
     print(f"{name}: bare loop {bare:.1f} s, twagents {ours:.1f} s, ratio {ours / bare:.2f}{target}")
+    store(name, ratio=ours / bare)
     return name not in MOST_RATIO or ours / bare <= MOST_RATIO[name]
 
 
