@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import median
 
 from measured import store
-from measuring import Games, plain_loop, twagents
+from measuring import Games, compile_imports, plain_loop, twagents
 from stub_server import stub_server
 
 COOKING = Games("cooking", 8, {"recipe": 3, "take": 3, "rooms": 12, "open": True, "cook": True})
@@ -94,6 +94,7 @@ def main() -> int:
     names = parser.parse_args().names or list(measures)
     if unknown := set(names) - measures.keys():
         parser.error(f"no measure {min(unknown)}")
+    compile_imports()
     missed = []
     for name in names:
         print(f"{name}: {measures[name].__doc__}", flush=True)

@@ -1,5 +1,6 @@
 """Runs twagents or the plain loop as a command, on the same games, and measures it from outside."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from typing import Any
 
 import psutil
 import yaml
-from stub_server import StubServer
+from stub_server import StubServer, stub_server
 
 from twagents.suites import build_games, built_game, plan_worlds
 
@@ -37,6 +38,16 @@ class Games:
         specs = [spec for (spec,) in plan_worlds(self.suite, self.options, self.count, 0, Path())]
         build_games(specs, progress=True)
         return [built_game(spec).path for spec in specs]
+
+
+def compile_imports() -> None:
+    """`make` installs no bytecode. Without this, each measured process would compile its imports,
+    which a user's does only once."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    games = Games("recall", 1, {})
+    with stub_server() as server:
+        plain_loop(server, games, steps=1)
+        twagents(server, games, "guided", agents=["baseline", "retrieval", "oracle_memory"])
 
 
 def twagents(server: StubServer, games: Games, mode: str = "free", **settings: Any) -> Measured:

@@ -81,4 +81,7 @@ if __name__ == "__main__":
     if given.bare:
         bare_loop(GAMES[given.bare])
     else:
+        from measuring import compile_imports  # Here, or the bare loop would pay for its imports.
+
+        compile_imports()
         sys.exit(sum(not measure(name) for name in given.measures) > 0)
