@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,10 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("no score is stored for these labels")
     if any(data == "locomo" for _, data in work) and not given.locomo.is_file():
         parser.error(f"{given.locomo}: no such file. Give --locomo, or leave it out of --data.")
+    if given.check:
+        # The run that gave a score would be continued, and so would agree with it unplayed.
+        given.out.mkdir(parents=True, exist_ok=True)
+        given.out = Path(tempfile.mkdtemp(prefix="check-", dir=given.out))
     differing = 0
     for label, data in work:
         out = given.out / data / label

@@ -47,6 +47,7 @@ def test_a_stored_score_is_what_bench_gives_and_a_forged_one_fails_the_check(
 
     check = ["recent", "--check", "--data", "small", "--out", str(tmp_path)]
     assert leaderboard.main(check) == 0
+    assert len(list(tmp_path.glob("check-*/small/recent/recent/*.jsonl*"))) == 16, "played afresh"
     score = scores.read("recent")["small"]
     score["verdicts"]["where"]["128"] = score["verdicts"]["where"]["128"].replace("0", "1", 1)
     scores.write("recent", "small", score)
