@@ -1,5 +1,7 @@
 """The contestants of the arena, one at a time, with models that misbehave too."""
 
+from datetime import UTC, datetime
+
 import pytest
 from arena import AGENTS, CUE, SITUATION, decide, is_extraction, marked, player, show_cue
 from scripted import call, say, text_of, tools_of
@@ -179,3 +181,24 @@ def test_graphiti_loses_no_result_when_a_thousand_steps_match(enter):
         for number in numbers:
             memory.remember(Step(number, None, f"A radish lies in box {number}."))
         assert len(memory.recall(Situation("Where is the radish?", ""))) == 1000
+
+
+@pytest.mark.extra("graphiti")
+def test_graphiti_loses_no_fact_to_its_keyword_search_though_facts_are_saved_again(enter):
+    memory = memory_of(enter(name="graphiti")[0])
+    from graphiti_core.edges import EntityEdge
+    from graphiti_core.nodes import EntityNode
+    from graphiti_core.search.search_filters import SearchFilters
+    from graphiti_core.search.search_utils import edge_fulltext_search
+    from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
+
+    driver, now = memory._graph.driver, datetime(2026, 1, 1, tzinfo=UTC)
+    ends = [EntityNode(name=it, group_id="", name_embedding=[1.0]) for it in ("radish", "box")]
+    shared = {"source_node_uuid": ends[0].uuid, "target_node_uuid": ends[1].uuid, "group_id": ""}
+    shared |= {"name": "LIES_IN", "created_at": now, "fact_embedding": [1.0]}
+    facts = [EntityEdge(**shared, fact=f"A radish lies in box {it}.") for it in range(1003)]
+    outdated = [it.model_copy(update={"invalid_at": now}) for it in facts[:10]]
+    memory._run(add_nodes_and_edges_bulk(driver, [], [], ends, facts + outdated, None))
+
+    found = memory._run(edge_fulltext_search(driver, "radish", SearchFilters(), None, 2000))
+    assert (len(found), sum(bool(it.invalid_at) for it in found)) == (1003, 10)

@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import shutil
-import warnings
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,6 +11,7 @@ from typing import Annotated, Any, Literal
 from langchain_core.embeddings import Embeddings
 from pydantic import Field, ValidationError
 
+from twagents.agents.graph_database import open_driver
 from twagents.agents.library import WHAT_TO_EXTRACT, importing, openai_client, time_of
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
@@ -63,7 +63,7 @@ class Graphiti:
         if not self._infer:
             if (text := step.as_text()) not in self._steps_of:
                 node = EpisodicNode(**episode, group_id="", content=text, valid_at=time_of(step))
-                self._create(node)
+                self._run(node.save(self._graph.driver))
             self._steps_of.setdefault(text, []).append(step.number)
             return
         adding = self._graph.add_episode(
@@ -130,15 +130,7 @@ class Graphiti:
 
     def _open(self) -> None:
         with importing("graphiti_core"):
-            self._graph = _graph(self._gateway, self._embedder, _driver(self._file))
-
-    def _create(self, episode: Any) -> None:
-        """Its own `save` sets one column after another, which leaves gaps in the full-text index.
-        Once 1,000 rows match a search, Kuzu then silently drops two in three."""
-        names = "uuid name group_id created_at source_description content valid_at entity_edges"
-        columns = episode.model_dump(include=set(names.split())) | {"source": episode.source.value}
-        values = ", ".join(f"{name}: ${name}" for name in columns)
-        self._run(self._graph.driver.execute_query(f"CREATE (:Episodic {{{values}}})", **columns))
+            self._graph = _graph(self._gateway, self._embedder, open_driver(self._file))
 
     def _run(self, call: Any) -> Any:
         async def reported() -> Any:
@@ -163,28 +155,6 @@ class Graphiti:
     @staticmethod
     def _is_over(fact: Any) -> bool:
         return bool(fact.invalid_at or fact.expired_at)
-
-
-def _driver(file: Path) -> Any:
-    import kuzu
-    from graphiti_core.driver.kuzu_driver import KuzuDriver
-    from graphiti_core.graph_queries import get_fulltext_indices
-
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        driver = KuzuDriver()
-    driver.client.close()
-    driver.db.close()
-    # Its own database reserves 8 TB of addresses, and a process has room for only 15 of those.
-    is_new = not file.exists()
-    driver.db = kuzu.Database(file, max_db_size=2**34, max_num_threads=1)
-    driver.client = kuzu.AsyncConnection(driver.db, max_concurrent_queries=1)
-    if is_new:
-        driver.setup_schema()
-        # Every search needs these, and Graphiti builds them for each database but Kuzu.
-        with kuzu.Connection(driver.db) as connection:
-            for index in get_fulltext_indices(driver.provider):
-                connection.execute(index)
-    return driver
 
 
 def _graph(gateway: Gateway, embedder: Embeddings, driver: Any) -> Any:
