@@ -184,7 +184,7 @@ BUILT_IN = {
         licence="PolyForm-Noncommercial-1.0.0",
     ),
     "graphiti": BuiltIn(
-        "agents.graphiti:Graphiti",
+        "agents.graphiti.memory:Graphiti",
         _graphiti,
         version=2,
         libraries=("graphiti-core", "kuzu", "fastembed"),

@@ -1,0 +1,1 @@
+"""Graphiti as a contestant."""
