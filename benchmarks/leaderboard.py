@@ -10,7 +10,7 @@ import leaderboard_scores as scores
 import yaml
 
 import twagents
-from twagents.commands.benchmarking import BUDGETS
+from twagents.cli.benchmarking import BUDGETS
 from twagents.suites.house import TIERS
 
 ENTRIES = scores.FOLDER.with_name("entries.yaml")

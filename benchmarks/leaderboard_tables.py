@@ -9,7 +9,7 @@ from leaderboard_board import OURS, Entry, entries, leads
 from twagents.analysis import statistics, wording
 from twagents.analysis.recalled import share_text
 from twagents.analysis.wording import NOTHING, amount, duration, percent
-from twagents.commands.benchmarking import BUDGETS
+from twagents.cli.benchmarking import BUDGETS
 from twagents.suites.house import TIERS
 
 FREE_PLAY = scores.FOLDER.with_name("free_play.csv")

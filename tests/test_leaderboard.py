@@ -11,7 +11,7 @@ import pytest
 import leaderboard
 import twagents
 from twagents.agents.registry import BUILT_IN
-from twagents.commands.benchmarking import BUDGETS
+from twagents.cli.benchmarking import BUDGETS
 
 
 @pytest.fixture

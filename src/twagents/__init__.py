@@ -9,9 +9,9 @@ from twagents.protocols import Agent, Memory, Recalled, Situation, Step
 
 if TYPE_CHECKING:
     from twagents.analysis import Results, load
-    from twagents.commands.benchmarking import bench
-    from twagents.commands.running import run
-    from twagents.commands.watching import watch
+    from twagents.cli.benchmarking import bench
+    from twagents.cli.running import run
+    from twagents.cli.watching import watch
 
 telemetry.switch_off()
 
@@ -31,8 +31,8 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     Results="analysis",
-    bench="commands.benchmarking",
+    bench="cli.benchmarking",
     load="analysis",
-    run="commands.running",
-    watch="commands.watching",
+    run="cli.running",
+    watch="cli.watching",
 )

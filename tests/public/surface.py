@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from typer.testing import CliRunner
 
 import twagents
-from twagents.cli import app
+from twagents.cli.app import app
 from twagents.models.settings import EmbedderSettings, ModelSettings
 from twagents.runner.planning.experiment import Experiment
 from twagents.suites import SUITES

@@ -10,7 +10,7 @@ from playing import RECALL, experiment, rows
 from scripted import ScriptedServer
 
 import twagents
-from twagents import cli
+from twagents.cli.app import app
 from twagents.runner.storage import ledger
 
 
@@ -81,7 +81,7 @@ def test_a_read_only_folder_is_not_blamed_on_a_full_disk(run, monkeypatch, capsy
     monkeypatch.setattr(ledger, "write_trace", refuse)
     monkeypatch.setattr(sys, "argv", ["twagents", "run", str(run), "--replay"])
     with pytest.raises(SystemExit):
-        cli.app()
+        app()
     said = capsys.readouterr().err
     assert "Read-only file system" in said
     assert "full" not in said.rpartition("Read-only")[2]

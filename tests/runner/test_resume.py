@@ -17,8 +17,8 @@ from playing import COMMAND, RECALL, command, experiment, rows, traces, write
 from scripted import ScriptedServer, reader
 
 import twagents
-from twagents import cli
 from twagents.agents.registry import BUILT_IN
+from twagents.cli.app import app
 from twagents.runner.storage import ledger
 from twagents.trace.events import Call, Played, Recall
 
@@ -108,7 +108,7 @@ def test_a_full_disk_is_one_message_and_loses_no_episode(server, tmp_path, monke
     with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
         patch.setattr(ledger, "write_trace", filling)
         patch.setattr(sys, "argv", ["twagents", "run", str(file), "--out", str(out)])
-        cli.app()
+        app()
     assert stopped.value.code == 1
     assert "No space left on device" in capsys.readouterr().err
     assert len(traces(out)) == 2

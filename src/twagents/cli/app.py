@@ -48,7 +48,7 @@ def run(
 ) -> None:
     """Play an experiment, or continue it, and write its report."""
     with _resumable():
-        from twagents.commands.running import execute
+        from twagents.cli.running import execute
         from twagents.runner.overrides import choose
 
         names = None if agents is None else [it.strip() for it in agents.split(",") if it.strip()]
@@ -79,7 +79,7 @@ def bench(
 ) -> None:
     """Score memories on the house-1 benchmark, by default with no language model."""
     with _resumable():
-        from twagents.commands.benchmarking import score
+        from twagents.cli.benchmarking import score
 
         _, complaint = score(agents, tier, seed, model, reader, out, fail_under, workers)
     if complaint:
@@ -106,7 +106,7 @@ def report(
 @app.command()
 def verify(experiment: Annotated[Path, typer.Argument(help="An experiment file.")]) -> None:
     """Check, with no model, that each game can be won and each probe needs memory."""
-    from twagents.commands.verifying import verify_games
+    from twagents.cli.verifying import verify_games
     from twagents.runner.overrides import choose
 
     failed = False
@@ -135,7 +135,7 @@ def play(
     seed: Annotated[int, typer.Option(help="Another seed gives another game.")] = 0,
 ) -> None:
     """Play a game yourself, or watch an agent play it with its memory beside it."""
-    from twagents.commands.playing import play_game
+    from twagents.cli.playing import play_game
 
     if not play_game(game, options or [], agent, model, base_url, seed):
         raise typer.Exit(UNFINISHED)
@@ -146,7 +146,7 @@ def list_() -> None:
     """Show the agents and suites, and their options."""
     from rich.console import Console
 
-    from twagents.commands.listing import print_catalogue
+    from twagents.cli.listing import print_catalogue
 
     print_catalogue(Console())
 

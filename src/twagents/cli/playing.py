@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.console import Console
 
-from twagents.commands.display import plain
-from twagents.commands.watching import first_world, watch
+from twagents.cli.display import plain
+from twagents.cli.watching import first_world, watch
 from twagents.errors import InputError, at
 from twagents.game import Game
 from twagents.runner.overrides import choose

@@ -4,7 +4,7 @@ import math
 from statistics import fmean
 
 from twagents.agents.spec import AgentSpec
-from twagents.commands.shapes import Shape, usual_tokens
+from twagents.cli.shapes import Shape, usual_tokens
 from twagents.runner.planning.experiment import Experiment
 
 TURNS, THINKING_TOKENS = 3, 500

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 
 from twagents.agents.spec import AgentSpec
-from twagents.commands.expected import expected_usage
-from twagents.commands.shapes import Shape, most_tokens, shapes
+from twagents.cli.expected import expected_usage
+from twagents.cli.shapes import Shape, most_tokens, shapes
 from twagents.runner.planning.experiment import Experiment
 from twagents.runner.planning.plan import Episode, Job, Plan
 from twagents.runner.storage.folder import RunFolder

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from twagents.commands import estimate, expected, shapes
-from twagents.commands.estimate import Bounds, Pending
+from twagents.cli import estimate, expected, shapes
+from twagents.cli.estimate import Bounds, Pending
 from twagents.models.settings import Prices
 from twagents.runner.driver import record_of
 from twagents.runner.planning.plan import Plan

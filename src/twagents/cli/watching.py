@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import Console
 
-from twagents.commands.display import SideBySide, plain
+from twagents.cli.display import SideBySide, plain
 from twagents.errors import InputError
 from twagents.game import Game
 from twagents.models.catalogue import with_known_facts

@@ -9,7 +9,7 @@ from typing import Any
 
 from rich.console import Console
 
-from twagents.commands.running import execute
+from twagents.cli.running import execute
 from twagents.errors import InputError, at, unknown
 from twagents.runner.overrides import choose
 from twagents.suites import SUITES, plan_worlds

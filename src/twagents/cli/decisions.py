@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from twagents.analysis import Results
-from twagents.commands.display import plain
+from twagents.cli.display import plain
 from twagents.reader import Verdict
 from twagents.reader.readings import Decision, decisions
 from twagents.trace.events import Asked, Contents

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from twagents.commands.dry_run import print_dry_run
+from twagents.cli.dry_run import print_dry_run
 from twagents.errors import InputError
 from twagents.runner.driver import Driver, Outcome, plan_of
 from twagents.runner.overrides import Chosen, Given, choose
@@ -70,7 +70,7 @@ def execute(
 
         results = write_episodes(folder.path)
         if chosen.origin == "quickstart":
-            from twagents.commands.decisions import print_decisions
+            from twagents.cli.decisions import print_decisions
 
             print_decisions(results, screen)
         (show or print_summary)(results, screen)

@@ -1,1 +1,0 @@
-"""What each command does, for the terminal and for Python."""
