@@ -21,7 +21,7 @@ PRELOADED = [
     __name__,
     "twagents.models.providers.openai",
     "twagents.models.embedder",
-    "twagents.agents.langmem",
+    "twagents.agents.adapters.langmem",
     "textworld",
     "chromadb",
 ]

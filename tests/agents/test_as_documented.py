@@ -142,7 +142,7 @@ def test_memorizz(ours, server, embedder, tmp_path):
     from memorizz.memagent.builders import MemAgentBuilder
     from memorizz.memory_provider.filesystem import FileSystemConfig, FileSystemProvider
 
-    from twagents.agents.memorizz import _embedder
+    from twagents.agents.adapters.memorizz import _embedder
 
     server.model, turns = lambda body: {"content": "Aye."}, MemoryType.CONVERSATION_MEMORY
     token = _embedder.set(embedder)  # The process has one embedder, which the adapter has set.

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from twagents import InputError, Recalled, Situation, Step
-from twagents.agents.fingerprint import source_digests
-from twagents.agents.interpreter.process import Process
+from twagents.agents.plugins.fingerprint import source_digests
+from twagents.agents.plugins.interpreter.process import Process
 from twagents.agents.spec import find_agent, memory_of
 from twagents.conformance import check_memory
 from twagents.runner.planning.reading import parse_experiment

@@ -8,7 +8,7 @@ from fakes import WordEmbedder, harness
 from scripted import call, say, text_of, tools_of
 
 from twagents import Recalled, Situation, Step
-from twagents.agents.langmem import LangMem
+from twagents.agents.adapters.langmem import LangMem
 from twagents.models.chat import MeteredChat
 from twagents.trace.events import Recall, ToolUse, Write
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, create_m
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from twagents.agents.fingerprint import code_digest
 from twagents.agents.keys import Key
+from twagents.agents.plugins.fingerprint import code_digest
 from twagents.errors import InputError, explain, unknown
 from twagents.values import fields_as_meant
 

@@ -135,7 +135,7 @@ BUILT_IN = {
         licence="Apache-2.0",
     ),
     "langmem": BuiltIn(
-        "agents.langmem:LangMem",
+        "agents.adapters.langmem:LangMem",
         _langmem,
         version=2,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
@@ -153,7 +153,7 @@ BUILT_IN = {
         libraries=("bm25s",),
     ),
     "mem0": BuiltIn(
-        "agents.mem0:Mem0",
+        "agents.adapters.mem0:Mem0",
         _mem0,
         version=2,
         libraries=("mem0ai", "qdrant-client", "fastembed"),
@@ -164,7 +164,7 @@ BUILT_IN = {
         licence="Apache-2.0",
     ),
     "agentscope": BuiltIn(
-        "agents.agentscope:AgentScope",
+        "agents.adapters.agentscope:AgentScope",
         _agentscope,
         version=2,
         libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
@@ -175,7 +175,7 @@ BUILT_IN = {
         licence="Apache-2.0",
     ),
     "memorizz": BuiltIn(
-        "agents.memorizz:Memorizz",
+        "agents.adapters.memorizz:Memorizz",
         _memorizz,
         version=2,
         libraries=("memorizz", "fastembed"),
@@ -184,7 +184,7 @@ BUILT_IN = {
         licence="PolyForm-Noncommercial-1.0.0",
     ),
     "graphiti": BuiltIn(
-        "agents.graphiti.memory:Graphiti",
+        "agents.adapters.graphiti.memory:Graphiti",
         _graphiti,
         version=2,
         libraries=("graphiti-core", "kuzu", "fastembed"),
@@ -193,13 +193,13 @@ BUILT_IN = {
         licence="Apache-2.0",
     ),
     "mempalace": BuiltIn(
-        "agents.mempalace:MemPalace",
+        "agents.adapters.mempalace:MemPalace",
         libraries=("mempalace", "mcp", "chromadb", "fastembed"),
         extra="mempalace",
         licence="MIT",
     ),
     "mcp": BuiltIn(
-        "agents.mcp.memory:McpMemory",
+        "agents.plugins.mcp.memory:McpMemory",
         Needs(remark="server's model calls not counted"),
         libraries=("mcp",),
         folders=("cwd",),

@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from twagents.agents import keys, services
-from twagents.agents.awaiting import Awaiting, EventLoop
 from twagents.agents.baseline import WithMemory
-from twagents.agents.interpreter.entry import interpreter_of
-from twagents.agents.interpreter.factory import in_interpreter
 from twagents.agents.options import (
     arguments,
     as_json,
@@ -19,7 +16,10 @@ from twagents.agents.options import (
     is_recorded_as,
     options_model,
 )
-from twagents.agents.plugins import Factory, find_factory
+from twagents.agents.plugins.awaiting import Awaiting, EventLoop
+from twagents.agents.plugins.factory import Factory, find_factory
+from twagents.agents.plugins.interpreter.entry import interpreter_of
+from twagents.agents.plugins.interpreter.factory import in_interpreter
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
 from twagents.errors import InputError
 from twagents.extras import install_command, library_versions

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from twagents.agents import services
 from twagents.agents.options import options_model
-from twagents.agents.plugins import ENTRY_POINTS, find_factory
+from twagents.agents.plugins.factory import ENTRY_POINTS, find_factory
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
 from twagents.agents.spec import missing_libraries
 from twagents.extras import install_command

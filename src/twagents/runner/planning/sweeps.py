@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from twagents.agents import keys
-from twagents.agents.interpreter.entry import interpreter_of
 from twagents.agents.options import OBJECT
-from twagents.agents.plugins import find_factory
+from twagents.agents.plugins.factory import find_factory
+from twagents.agents.plugins.interpreter.entry import interpreter_of
 from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec, find_agent
 from twagents.errors import InputError, at

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from twagents.agents import keys
-from twagents.agents.fingerprint import source_digest_in_format_1
 from twagents.agents.options import is_recorded_as
+from twagents.agents.plugins.fingerprint import source_digest_in_format_1
 from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from twagents.agents import keys, rule_player
-from twagents.agents.fingerprint import source_digests
 from twagents.agents.options import as_json
+from twagents.agents.plugins.fingerprint import source_digests
 from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError

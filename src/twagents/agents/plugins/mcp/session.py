@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from twagents.agents.mcp.settings import Server, Store, filled_in, filled_text
+from twagents.agents.plugins.mcp.settings import Server, Store, filled_in, filled_text
 from twagents.errors import InputError, unknown
 from twagents.protocols import Step, items_that_fit
 from twagents.telemetry import SWITCHES

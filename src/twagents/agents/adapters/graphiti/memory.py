@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 from langchain_core.embeddings import Embeddings
 from pydantic import Field, ValidationError
 
-from twagents.agents.graphiti.database import open_driver
-from twagents.agents.library import WHAT_TO_EXTRACT, importing, openai_client, time_of
+from twagents.agents.adapters.graphiti.database import open_driver
+from twagents.agents.adapters.library import WHAT_TO_EXTRACT, importing, openai_client, time_of
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import Gateway

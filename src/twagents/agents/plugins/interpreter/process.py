@@ -12,8 +12,8 @@ from typing import Any
 
 import psutil
 
-from twagents.agents.interpreter import guest
 from twagents.agents.options import as_json
+from twagents.agents.plugins.interpreter import guest
 from twagents.errors import InputError
 
 # The working folder must not shadow the environment's packages.

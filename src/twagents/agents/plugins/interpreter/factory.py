@@ -10,11 +10,11 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any, Literal
 
-from twagents.agents.fingerprint import module_at, own_files
-from twagents.agents.interpreter.guest import PLAIN_TYPES
-from twagents.agents.interpreter.process import Process
 from twagents.agents.options import OBJECT, as_json
-from twagents.agents.plugins import Factory
+from twagents.agents.plugins.factory import Factory
+from twagents.agents.plugins.fingerprint import module_at, own_files
+from twagents.agents.plugins.interpreter.guest import PLAIN_TYPES
+from twagents.agents.plugins.interpreter.process import Process
 from twagents.errors import InputError
 from twagents.protocols import Recalled, Situation, Step
 from twagents.values import as_meant

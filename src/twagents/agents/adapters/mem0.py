@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
-from twagents.agents.library import WHAT_TO_EXTRACT, importing, openai_client
+from twagents.agents.adapters.library import WHAT_TO_EXTRACT, importing, openai_client
 from twagents.agents.registry import SPACY_MODEL
 from twagents.extras import library_versions
 from twagents.memory.ranking import TopK, most_items

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import DirectoryPath, Field
 
-from twagents.agents.mcp.session import Session, ToolError
-from twagents.agents.mcp.settings import KEEP_APART, Search, Server, Store
+from twagents.agents.plugins.mcp.session import Session, ToolError
+from twagents.agents.plugins.mcp.settings import KEEP_APART, Search, Server, Store
 from twagents.errors import InputError
 from twagents.protocols import Situation, Step
 from twagents.trace.recorder import Recorder

@@ -15,11 +15,11 @@ from typing import Annotated, Any
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
+from twagents.agents.adapters.library import START, importing, openai_client, time_of
+from twagents.agents.adapters.turns import SILENCE, Turns
 from twagents.agents.baseline import WithMemory
 from twagents.agents.budget import cost
-from twagents.agents.library import START, importing, openai_client, time_of
 from twagents.agents.prompt import ACTING, Prompter
-from twagents.agents.turns import SILENCE, Turns
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import open_gateway

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from twagents.agents.plugins import Factory
+from twagents.agents.plugins.factory import Factory
 
 _INSTALLED = {Path(sysconfig.get_path(it)) for it in ("stdlib", "purelib", "platlib")}
 _Module = tuple[Path, tuple[str, ...]]

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 from langchain_core.embeddings import Embeddings
 from pydantic import Field, SecretStr
 
+from twagents.agents.adapters.library import importing
+from twagents.agents.adapters.mem0 import Infer, Mem0
+from twagents.agents.adapters.turns import SILENCE, Turns
 from twagents.agents.budget import RecallBudget, labelled
-from twagents.agents.library import importing
-from twagents.agents.mem0 import Infer, Mem0
 from twagents.agents.prompt import ACTING, Prompter
-from twagents.agents.turns import SILENCE, Turns
 from twagents.memory.ranking import TopK, most_items
 from twagents.models.gateway import Gateway, open_gateway
 from twagents.models.meter import Meter

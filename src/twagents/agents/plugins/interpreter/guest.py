@@ -167,7 +167,7 @@ def _offer_twagents() -> Any:
         "errors": ("InputError",),
     }
     for stem, names in offered.items():
-        file = Path(__file__).parents[2] / f"{stem}.py"
+        file = Path(__file__).parents[3] / f"{stem}.py"
         lazy_annotations = __future__.annotations.compiler_flag
         module = _execute(f"twagents.{stem}", file, file.read_bytes(), lazy_annotations)
         vars(package).update({stem: module}, **{name: getattr(module, name) for name in names})

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from twagents.agents.mcp.memory import McpMemory
-from twagents.agents.mcp.session import Session, ToolError
+from twagents.agents.plugins.mcp.memory import McpMemory
+from twagents.agents.plugins.mcp.session import Session, ToolError
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.store import DistinctSteps
 from twagents.models.gateway import Gateway

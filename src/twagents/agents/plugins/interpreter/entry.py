@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from twagents.agents.fingerprint import own_files
-from twagents.agents.plugins import Factory, find_factory
+from twagents.agents.plugins.factory import Factory, find_factory
+from twagents.agents.plugins.fingerprint import own_files
 from twagents.agents.registry import BUILT_IN
 from twagents.errors import InputError
 from twagents.values import as_meant

@@ -1,0 +1,1 @@
+"""Other parties' memory libraries as contestants, one adapter for each."""
