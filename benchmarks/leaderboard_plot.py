@@ -4,9 +4,9 @@ from leaderboard_board import OURS, entries
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from twagents.analysis import plot_style as style
 from twagents.analysis.recalled import unclear
 from twagents.analysis.wording import percent
+from twagents.report import plot_style as style
 
 PANELS = {"small": "house-1 small: game play", "locomo": "LoCoMo: conversations"}
 CONTROLS = ("oracle_memory", "recent")

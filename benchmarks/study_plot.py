@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from study_runs import HOUSE, QUESTS, finished
 
-from twagents.analysis import plot_style as style
 from twagents.analysis.recalled import share
 from twagents.analysis.wording import percent
+from twagents.report import plot_style as style
 
 MODELS = {"SmolLM3": ("#0072B2", "o"), "SmolLM2": ("#D55E00", "^")}
 

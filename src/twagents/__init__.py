@@ -8,10 +8,10 @@ from twagents.lazy import lazy_names
 from twagents.protocols import Agent, Memory, Recalled, Situation, Step
 
 if TYPE_CHECKING:
-    from twagents.analysis import Results, load
     from twagents.cli.benchmarking import bench
     from twagents.cli.running import run
     from twagents.cli.watching import watch
+    from twagents.report import Results, load
 
 telemetry.switch_off()
 
@@ -30,9 +30,9 @@ __all__ = [
 ]
 __getattr__ = lazy_names(
     __name__,
-    Results="analysis",
+    Results="report",
     bench="cli.benchmarking",
-    load="analysis",
+    load="report",
     run="cli.running",
     watch="cli.watching",
 )

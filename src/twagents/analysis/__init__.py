@@ -1,10 +1,6 @@
-"""From traces to results: tables, statistics, diagnosis, plots and the report."""
+"""From traces to numbers: one table of outcomes, the statistics, and one `compare()`."""
 
-from twagents.analysis import font_cache  # noqa: F401
-from twagents.analysis.benchmark import print_scores, scores
-from twagents.analysis.report import write_report
-from twagents.analysis.results import Results, load, write_episodes
-from twagents.analysis.terminal import print_summary
+from twagents.lazy import lazy_names
 
 __all__ = [
     "Results",
@@ -15,3 +11,5 @@ __all__ = [
     "write_episodes",
     "write_report",
 ]
+# The manual shows these names here. They are defined in `report`, which imports this package.
+__getattr__ = lazy_names("twagents", **dict.fromkeys(__all__, "report"))

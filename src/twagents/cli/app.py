@@ -96,7 +96,7 @@ def report(
     """Write report.html, plots and tables into the first folder."""
     from rich.console import Console
 
-    from twagents.analysis import print_summary, write_episodes, write_report
+    from twagents.report import print_summary, write_episodes, write_report
 
     results = write_episodes(*runs)
     print_summary(results, Console())

@@ -57,7 +57,7 @@ def score(
     quiet: bool = False,
 ) -> tuple[dict[str, Any], str]:
     """The scores, and what to tell the user if the command is to fail."""
-    from twagents.analysis import print_scores, scores
+    from twagents.report import print_scores, scores
 
     tier = tier.strip().lower()
     if tier not in TIERS:

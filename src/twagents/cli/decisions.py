@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from twagents.analysis import Results
 from twagents.cli.display import plain
 from twagents.reader import Verdict
 from twagents.reader.readings import Decision, decisions
+from twagents.report import Results
 from twagents.trace.events import Asked, Contents
 from twagents.trace.files import Trace
 

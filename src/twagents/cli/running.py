@@ -13,7 +13,7 @@ from twagents.runner.driver import Driver, Outcome, plan_of
 from twagents.runner.overrides import Chosen, Given, choose
 
 if TYPE_CHECKING:
-    from twagents.analysis import Results
+    from twagents.report import Results
 
 MOST_WORKERS = 1024
 
@@ -66,7 +66,7 @@ def execute(
     with folder.locked():
         outcome = Driver(chosen, plan, status, replay=replay).play(workers, ray)
 
-        from twagents.analysis import print_summary, write_episodes, write_report
+        from twagents.report import print_summary, write_episodes, write_report
 
         results = write_episodes(folder.path)
         if chosen.origin == "quickstart":

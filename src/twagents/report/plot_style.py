@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from twagents.analysis.escaping import one_line
-from twagents.analysis.fonts import drawable
 from twagents.analysis.runs import Runs
+from twagents.report.escaping import one_line
+from twagents.report.fonts import drawable
 
 WIDTH = 7.5
 LINE_HEIGHT = 0.16

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from twagents.analysis.escaping import latex, markdown, spreadsheet_cell
-from twagents.analysis.tables import Table
+from twagents.report.escaping import latex, markdown, spreadsheet_cell
+from twagents.report.tables import Table
 from twagents.writing import replacing, write_whole
 
 _PLOT_FORMATS = ("png", "svg", "pdf")

@@ -12,10 +12,11 @@ from analysis.synthetic import free_play, history, probe, record, varied, write_
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from twagents.analysis import load, viewer, write_episodes, write_report
-from twagents.analysis.plots import pareto_front
-from twagents.analysis.results import PLOTS
+from twagents.analysis import load, write_episodes, write_report
 from twagents.errors import InputError
+from twagents.report import viewer
+from twagents.report.plots import pareto_front
+from twagents.report.results import PLOTS
 
 
 def embedded(report):

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from twagents.analysis import plot_style as style
 from twagents.analysis.play import Position, floor_plan, positions
 from twagents.analysis.runs import Runs
 from twagents.analysis.wording import counted
 from twagents.errors import InputError, unknown
+from twagents.report import plot_style as style
 from twagents.trace.files import read_trace
 
 _Cells = dict[str, tuple[int, int]]

@@ -10,7 +10,7 @@ import pandas as pd
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import ALL
 from twagents.analysis.topics import Block, Figure
-from twagents.analysis.verdict import Answer
+from twagents.report.verdict import Answer
 
 _COLUMNS = ["suite", "ability", "block", "agent", "remark", "control", "measure", "source"]
 _COLUMNS += ["value", "low", "high", "unknown", "size", "tokens", "dollars", "seconds"]

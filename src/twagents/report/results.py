@@ -7,29 +7,18 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from twagents.analysis import (
-    answers,
-    caveats,
-    episodes,
-    export,
-    plots,
-    questions,
-    quests,
-    recalled,
-    summary,
-    topics,
-    verdict,
-)
+from twagents.analysis import episodes, questions, quests, recalled, summary, topics
 from twagents.analysis.comparisons import comparisons
-from twagents.analysis.fonts import set_fonts
 from twagents.analysis.headlines import headlines
-from twagents.analysis.house_map import house_map
-from twagents.analysis.pages import render
 from twagents.analysis.primary import primary
 from twagents.analysis.runs import Runs
-from twagents.analysis.tables import Table, readable
-from twagents.analysis.viewer import Packs
 from twagents.errors import InputError, unknown
+from twagents.report import answers, caveats, export, plots, verdict
+from twagents.report.fonts import set_fonts
+from twagents.report.house_map import house_map
+from twagents.report.pages import render
+from twagents.report.tables import Table, readable
+from twagents.report.viewer import Packs
 from twagents.trace.files import Trace, read_trace
 
 _TABLES: dict[str, Callable[["Analysis"], pd.DataFrame]] = {

@@ -4,12 +4,13 @@ from typing import Any
 
 import jinja2
 
-from twagents.analysis import answers, wording
-from twagents.analysis.escaping import shareable
-from twagents.analysis.verdict import MEASURE_NAMES
+from twagents.analysis import wording
+from twagents.report import answers
+from twagents.report.escaping import shareable
+from twagents.report.verdict import MEASURE_NAMES
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("twagents.analysis"),
+    loader=jinja2.PackageLoader("twagents.report"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

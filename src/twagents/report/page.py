@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from twagents.analysis import viewer
-from twagents.analysis.answers import Link
 from twagents.analysis.diagnosis import CAUSES
-from twagents.analysis.escaping import shareable
-from twagents.analysis.packing import packed
-from twagents.analysis.pages import render
-from twagents.analysis.plot_style import looks
-from twagents.analysis.results import Results
+from twagents.report import viewer
+from twagents.report.answers import Link
+from twagents.report.escaping import shareable
+from twagents.report.packing import packed
+from twagents.report.pages import render
+from twagents.report.plot_style import looks
+from twagents.report.results import Results
 from twagents.writing import write_whole
 from twagents.yamlfile import dump_yaml
 
@@ -48,7 +48,7 @@ def write_report(results: Results, *, games: Sequence[str] = (), export: bool = 
         {"name": name, "family": at.family, "title": at.title, "colour": styles[name]["color"]}
         for name, at in runs.agents.items()
     ]
-    assets = files("twagents.analysis") / "templates"
+    assets = files("twagents.report") / "templates"
     page = render(
         "report.html.jinja",
         analysis=analysis,

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from twagents.analysis.packing import GamePack
 from twagents.analysis.runs import Runs, file_name, read_together
 from twagents.errors import InputError
+from twagents.report.packing import GamePack
 from twagents.trace.files import Trace
 
 MOST_BYTES = 20_000_000

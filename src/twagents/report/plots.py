@@ -14,13 +14,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from twagents.analysis import plot_style as style
 from twagents.analysis import summary, wording
-from twagents.analysis.answers import best_first
 from twagents.analysis.diagnosis import CAUSES
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import Runs
-from twagents.analysis.verdict import MEASURE_NAMES, Answer, sources
+from twagents.report import plot_style as style
+from twagents.report.answers import best_first
+from twagents.report.verdict import MEASURE_NAMES, Answer, sources
 
 _FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}
 # Pale, and hatched in turn, so that no cause is taken for an agent.

@@ -9,12 +9,12 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
-from twagents.analysis.answers import best_first
-from twagents.analysis.escaping import one_line
-from twagents.analysis.results import Results
-from twagents.analysis.tables import Table
-from twagents.analysis.verdict import MEASURE_NAMES, Answer
 from twagents.analysis.wording import NOTHING, amount, counted
+from twagents.report.answers import best_first
+from twagents.report.escaping import one_line
+from twagents.report.results import Results
+from twagents.report.tables import Table
+from twagents.report.verdict import MEASURE_NAMES, Answer
 
 _HEADING_WIDTH = 15
 _LABEL_WIDTH = 16

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from twagents.analysis.escaping import shareable
 from twagents.reader import Reader, Verdict
 from twagents.reader.readings import reader_of
+from twagents.report.escaping import shareable
 from twagents.trace.events import Asked, Call, Contents, Item, Played, Recall, Remember
 from twagents.trace.evidence import Question, Statement
 from twagents.trace.files import Trace

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from twagents.analysis import terminal
 from twagents.analysis.recalled import share, share_text
-from twagents.analysis.results import Results
 from twagents.analysis.runs import Runs
 from twagents.analysis.wording import NOTHING, amount, percent
+from twagents.report import terminal
+from twagents.report.results import Results
 
 _CELLS = ["ability", "memory_tokens"]
 
