@@ -12,8 +12,8 @@ from twagents.errors import InputError
 from twagents.suites import plan_worlds
 from twagents.suites.house import TIERS, House, content_hash
 from twagents.suites.house.questions import ABILITIES
+from twagents.suites.house.verify_evidence import evidence_faults
 from twagents.suites.verify.guessers import ALL, Guessers
-from twagents.suites.verify.house_evidence import evidence_faults
 
 HASHES = {
     "small": "c6d22f2cf333b10efe261064e7e3d057dbbe0a22d0857351def6809833d90103",

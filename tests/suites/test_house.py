@@ -12,10 +12,10 @@ import pytest
 
 from twagents.agents.budget import labelled
 from twagents.errors import InputError
+from twagents.gametext.names import HOUSES
 from twagents.models.tokens import count_tokens
 from twagents.protocols import Recalled
 from twagents.reader import Reader, Verdict
-from twagents.reader.house.names import HOUSES
 from twagents.suites import plan_worlds
 from twagents.suites.house import House
 from twagents.suites.house.files import write_history

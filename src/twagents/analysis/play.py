@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from twagents.reader.quest import FloorPlan, Unread, is_cooking, is_refusal, parts_of, read_recipe
+from twagents.gametext import FloorPlan, Unread, is_cooking, is_refusal, parts_of, read_recipe
 from twagents.trace.events import Item, Played, Recall
 from twagents.trace.files import Trace
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from twagents.analysis.play import has_failed, of_this_game, shows_recipe, text_of
-from twagents.reader.quest import APPLIANCES, Knowledge, Unread, is_cooking, parts_of, wanted_by
+from twagents.gametext import APPLIANCES, Knowledge, Unread, is_cooking, parts_of, wanted_by
 from twagents.trace.events import Contents, Item, Played, Recall
 from twagents.trace.files import Trace
 

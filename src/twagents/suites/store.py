@@ -57,6 +57,7 @@ def _code_digest(suite: str) -> str:
         _SUITES / "store.py",
         _SUITES / "walkthroughs.py",
         _SUITES.parent / "game" / "compile.py",
+        _SUITES.parent / "gametext" / "names.py",
     ]
     digest = hashlib.sha256(version("textworld").encode())
     for source in sources:

@@ -10,7 +10,7 @@ import pytest
 
 from twagents.suites import plan_worlds
 from twagents.suites.probes import PROBES
-from twagents.suites.verify.shortcuts import SHORTCUTS, off_chance, shortcut_wins
+from twagents.suites.probes.verify.shortcuts import SHORTCUTS, off_chance, shortcut_wins
 
 WORLDS = 1000
 SETTINGS = [

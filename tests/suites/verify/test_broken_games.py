@@ -7,9 +7,9 @@ import pytest
 
 from twagents.suites import Secrets, plan_worlds
 from twagents.suites.probes import PROBES, compiler
+from twagents.suites.probes.verify.balance import imbalances
 from twagents.suites.store import STORY, finish_game, game_folder
 from twagents.suites.verify import verify_worlds
-from twagents.suites.verify.balance import imbalances
 from twagents.trace.evidence import Evidence
 
 [(SPEC,)] = plan_worlds("recall", {"choices": 2}, 1, 0, Path())

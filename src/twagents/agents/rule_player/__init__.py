@@ -3,6 +3,6 @@
 from twagents.agents.rule_player.asking import command_for
 
 VERSION = 1
-"""Raise it when the queries, the policy or `reader/quest` change a command."""
+"""Raise it when the queries, the policy or `gametext` change a command."""
 
 __all__ = ["VERSION", "command_for"]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from twagents.gametext import APPLIANCES, Knowledge, Recipe, wanted_by
 from twagents.protocols import Recalled, Situation
-from twagents.reader.quest import APPLIANCES, Knowledge, Recipe, wanted_by
 
 _READ, _CHECK, _PREPARE = "examine cookbook", "inventory", "prepare meal"
 _UNPREPARED = ("You still miss", "Something still needs")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.reader.house.coding import NAMES, named
 
 FLOOR = "floor"

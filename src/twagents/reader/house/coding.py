@@ -6,7 +6,7 @@ house, R for a room, H for furniture, T for a thing, K for a key and D for a dir
 
 import re
 
-from twagents.reader.house import names
+from twagents.gametext import names
 
 _BY_LETTER = {
     "X": names.HOUSES,

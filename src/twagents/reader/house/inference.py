@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.reader.house.claims import FLOOR, PAST, Claim
 from twagents.reader.house.scenes import Scene
 from twagents.trace.evidence import HouseFact

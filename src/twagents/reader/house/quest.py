@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from twagents.gametext import names
 from twagents.reader.claims import Verdict
-from twagents.reader.house import names
 from twagents.reader.house.claims import Claim, read_claims
 from twagents.reader.house.coding import named, plain_words
 from twagents.reader.house.inference import Moment

@@ -11,7 +11,7 @@ from typing import Any
 
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
-from twagents.reader.quest import QUESTS
+from twagents.gametext import QUESTS
 from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEntry, Mode
 from twagents.runner.planning.sweeps import agents_of, by_budget
 from twagents.suites import SUITES, GameSpec, plan_worlds

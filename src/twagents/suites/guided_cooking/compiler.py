@@ -6,7 +6,7 @@ import textworld
 from textworld.generator.game import Event
 from textworld.generator.maker import WorldEntity
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.suites.guided_cooking.quest import GOAL, Quest
 from twagents.suites.house.compiler import compile_made, make_house
 

@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.suites.guided_cooking.quest import Errand, Quest
 from twagents.suites.guided_cooking.script import command_for
 from twagents.suites.house.facts import Knowledge, Proof

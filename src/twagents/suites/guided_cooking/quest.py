@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.suites.challenges.cooking import CookingOptions
 from twagents.suites.house.floor_plan import MOVES, Exits, FloorPlan
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.suites.guided_cooking.quest import COOKER_FOR, KITCHEN, Quest, route
 from twagents.suites.house.script import Act
 

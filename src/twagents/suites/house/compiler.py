@@ -12,7 +12,7 @@ from textworld.generator.maker import WorldEntity
 from textworld.generator.text_grammar import Grammar
 
 from twagents.game.compile import compile_game
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.suites.house.floor_plan import FloorPlan
 
 _COOKER_TYPES = {"stove": "stove", "oven": "oven", "BBQ": "toaster"}

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations, islice, product
 
+from twagents.gametext import names
 from twagents.models.tokens import count_tokens
-from twagents.reader.house import names
 from twagents.suites.house.floor_plan import VARIETIES_IN_A_HOUSE, FloorPlan, exits_leave_open
 from twagents.suites.house.script import Act
 from twagents.trace.evidence import HouseFact, Statement

@@ -6,7 +6,7 @@ Everything is placed at random, so that knowing where carrots usually lie is of 
 import random
 from dataclasses import dataclass
 
-from twagents.reader.house import names
+from twagents.gametext import names
 
 Exits = dict[str, dict[str, str]]
 """For each room, the room that lies in each direction."""

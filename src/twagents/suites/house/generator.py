@@ -4,8 +4,8 @@ import random
 
 from twagents.game.interpreter import Interpreter
 from twagents.game.output import read_output
+from twagents.gametext import names
 from twagents.protocols import Step
-from twagents.reader.house import names
 from twagents.suites.building import built_game
 from twagents.suites.history import History
 from twagents.suites.house.floor_plan import draw_floor_plan

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.suites.house import wording
 from twagents.suites.house.facts import Askable, Knowledge
 from twagents.suites.house.floor_plan import FloorPlan

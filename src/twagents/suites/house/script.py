@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from twagents.gametext import names
 from twagents.models.tokens import count_tokens
-from twagents.reader.house import names
 from twagents.suites.house.floor_plan import FloorPlan
 
 _HANDS = 4

@@ -1,6 +1,6 @@
 """How a fact is asked, offered as a choice, and stated as a conclusion."""
 
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.trace.evidence import HouseFact, Statement
 
 NOT_SEEN = "not seen"

@@ -9,18 +9,18 @@ from rich.console import Console
 from rich.progress import track
 
 from twagents.suites.building import build_games
+from twagents.suites.finding import Finding
+from twagents.suites.playthrough import Twin, check_walkthroughs, play
 from twagents.suites.probes import Probe
+from twagents.suites.probes.verify.balance import imbalances
+from twagents.suites.probes.verify.budget import ends_holding_evidence
+from twagents.suites.probes.verify.cheats import cheats
+from twagents.suites.probes.verify.shortcuts import off_chance
+from twagents.suites.probes.verify.twins import evidence_faults, twin_leaks, window_leak
 from twagents.suites.registry import SUITES
 from twagents.suites.spec import GameSpec
 from twagents.suites.suite import HasHistories
-from twagents.suites.verify.balance import imbalances
-from twagents.suites.verify.budget import ends_holding_evidence
-from twagents.suites.verify.cheats import cheats
-from twagents.suites.verify.finding import Finding
 from twagents.suites.verify.histories import verify_histories
-from twagents.suites.verify.playthrough import Twin, check_walkthroughs, play
-from twagents.suites.verify.shortcuts import off_chance
-from twagents.suites.verify.twins import evidence_faults, twin_leaks, window_leak
 from twagents.trace.evidence import Evidence
 
 World = tuple[GameSpec, ...]

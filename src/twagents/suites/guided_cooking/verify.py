@@ -10,9 +10,9 @@ from twagents.reader.house.quest import QuestReader
 from twagents.suites.building import built_game
 from twagents.suites.guided_cooking.script import command_for
 from twagents.suites.history import History
+from twagents.suites.house.verify_answers import read_state, read_ways
+from twagents.suites.house.verify_evidence import faults_of_sets
 from twagents.suites.spec import GameSpec
-from twagents.suites.verify.house_answers import read_state, read_ways
-from twagents.suites.verify.house_evidence import faults_of_sets
 from twagents.trace.events import Item
 from twagents.trace.evidence import HouseFact, Question
 

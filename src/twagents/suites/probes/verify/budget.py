@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from twagents.protocols import Step
-from twagents.suites.verify.playthrough import Twin
-from twagents.suites.verify.twins import evidence_steps
+from twagents.suites.playthrough import Twin
+from twagents.suites.probes.verify.twins import evidence_steps
 
 
 def ends_holding_evidence(

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from twagents.game.interpreter import Interpreter
 from twagents.game.output import read_output
-from twagents.reader.house import names
+from twagents.gametext import names
 from twagents.suites.building import built_game
 from twagents.suites.history import History
 from twagents.suites.house.generator import start_house

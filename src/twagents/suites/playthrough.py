@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from twagents.game import Game, Turn
 from twagents.suites.building import built_game
+from twagents.suites.finding import Finding
 from twagents.suites.spec import BuiltGame, GameSpec
-from twagents.suites.verify.finding import Finding
 from twagents.trace.evidence import Evidence
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from twagents.reader.quest.wording import APPLIANCES, CUTS, DIRECTION
+from twagents.gametext.wording import APPLIANCES, CUTS, DIRECTION
 
 _LISTED = re.compile(r"ingredients:\n(.*?)(?:\n\n|\ndirections:|\Z)", re.DOTALL)
 

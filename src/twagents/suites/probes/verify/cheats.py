@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from twagents.game.output import Output
-from twagents.suites.verify.explorer import Explorer
-from twagents.suites.verify.playthrough import Twin
-from twagents.suites.verify.twins import differing_steps, evidence_steps
+from twagents.suites.playthrough import Twin
+from twagents.suites.probes.verify.explorer import Explorer
+from twagents.suites.probes.verify.twins import differing_steps, evidence_steps
 
 _READS = ("look", "inventory", "goal", "help", "score", "listen", "smell", "think", "wait", "undo")
 _INSPECTIONS = ("examine", "search", "look under", "touch", "listen to")

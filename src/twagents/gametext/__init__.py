@@ -1,10 +1,10 @@
 """Reads a quest from a prompt's texts, for the rule player and for the measures of free play."""
 
-from twagents.reader.quest.floor_plan import FloorPlan
-from twagents.reader.quest.knowledge import Knowledge
-from twagents.reader.quest.recipe import Recipe, read_recipe
-from twagents.reader.quest.unread import Unread
-from twagents.reader.quest.wording import APPLIANCES, is_cooking, is_refusal, parts_of, wanted_by
+from twagents.gametext.floor_plan import FloorPlan
+from twagents.gametext.knowledge import Knowledge
+from twagents.gametext.recipe import Recipe, read_recipe
+from twagents.gametext.unread import Unread
+from twagents.gametext.wording import APPLIANCES, is_cooking, is_refusal, parts_of, wanted_by
 
 QUESTS = ("cooking", "coin_collector", "treasure_hunter")
 """The suites whose wording it reads."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from twagents.suites.verify.playthrough import Twin
+from twagents.suites.playthrough import Twin
 
 
 def differing_steps(twins: Sequence[Twin]) -> list[int]:

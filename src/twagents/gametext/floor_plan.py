@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 
-from twagents.reader.quest.wording import OPPOSITE
+from twagents.gametext.wording import OPPOSITE
 
 
 class FloorPlan:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from twagents.reader.quest.wording import PLAIN_FORMS
+from twagents.gametext.wording import PLAIN_FORMS
 
 _BREAK = re.compile(r"\n|(?<=[.!?]) +|\[step \d[\d, .]*\]|(-= .+? =-)")
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
+from twagents.gametext.floor_plan import FloorPlan
+from twagents.gametext.recipe import Recipe, read_recipe
+from twagents.gametext.wording import OPPOSITE, Mention, Said, mention, parts_of
 from twagents.protocols import Recalled, named_steps
-from twagents.reader.quest.floor_plan import FloorPlan
-from twagents.reader.quest.recipe import Recipe, read_recipe
-from twagents.reader.quest.wording import OPPOSITE, Mention, Said, mention, parts_of
 from twagents.trace.events import Item
 
 Text = Recalled | Item
