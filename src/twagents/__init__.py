@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from twagents import telemetry
 from twagents.errors import InputError
-from twagents.lazy import lazy_names
+from twagents.libraries import lazy_names, switch_telemetry_off
 from twagents.protocols import Agent, Memory, Recalled, Situation, Step
 
 if TYPE_CHECKING:
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
     from twagents.cli.watching import watch
     from twagents.report import Results, load
 
-telemetry.switch_off()
+switch_telemetry_off()
 
 __all__ = [
     "Agent",

@@ -17,7 +17,7 @@ from twagents.models.provider import Provider
 from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings, ModelSettings
 from twagents.protocols import Recalled, Situation, Step
-from twagents.suites.spec import Secrets
+from twagents.suites.suite import Secrets
 from twagents.trace.recorder import Recorder
 
 __all__ = ["check_memory"]

@@ -1,4 +1,4 @@
-"""Writes files so that a kill or a full disk leaves the old one or the new one."""
+"""Where twagents keeps its files, and how it writes them safely."""
 
 import os
 from collections.abc import Iterator
@@ -21,3 +21,16 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(data)
+
+
+def encodable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def cache_folder(kind: str) -> Path:
+    """The cache's folder for one kind of thing, created if need be."""
+    root = os.environ.get("TWAGENTS_CACHE") or "~/.cache/twagents"
+    folder = Path(root).expanduser().resolve() / kind
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

@@ -8,7 +8,7 @@ from twagents.agents.spec import find_agent, memory_of
 from twagents.models.meter import Meter
 from twagents.models.providers.openai import OpenAIProvider
 from twagents.models.settings import EmbedderSettings, ModelSettings
-from twagents.suites.spec import Secrets
+from twagents.suites.suite import Secrets
 from twagents.trace.recorder import Recorder
 
 

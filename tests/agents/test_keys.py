@@ -3,7 +3,7 @@
 import pytest
 from pydantic import SecretStr
 
-from twagents.agents import keys
+from twagents import keys
 from twagents.agents.options import as_json
 from twagents.values import as_meant
 

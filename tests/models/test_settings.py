@@ -2,9 +2,8 @@ import pytest
 
 from twagents import InputError
 from twagents.models import hub
-from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection
-from twagents.models.settings import EmbedderSettings, ModelSettings
+from twagents.models.settings import EmbedderSettings, ModelSettings, with_known_facts
 from twagents.models.tokens import TOKENIZER
 
 

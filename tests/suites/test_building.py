@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from twagents.game import Game
-from twagents.suites import building, built_game, plan_worlds, store
+from twagents.suites import building, built_game, plan_worlds
 
 UNGUARDED_SCRIPT = """
 import signal
@@ -93,9 +93,9 @@ def test_a_game_with_any_damaged_file_counts_as_not_built(spec, damage, tmp_path
     folder = built_game(spec).path.parent
     for file in folder.iterdir():
         copy = shutil.copytree(folder, tmp_path / file.name)
-        assert store.read_game(copy)
+        assert building.read_game(copy)
         damage(copy / file.name)
-        assert store.read_game(copy) is None, file.name
+        assert building.read_game(copy) is None, file.name
 
 
 def test_a_damaged_game_is_built_again_and_so_is_its_damaged_program(tmp_path, monkeypatch):
@@ -113,9 +113,9 @@ def test_a_damaged_game_is_built_again_and_so_is_its_damaged_program(tmp_path, m
 def test_a_change_to_the_generator_serves_no_stale_game(spec, tmp_path, monkeypatch):
     code = tmp_path / "challenges" / "generator.py"
     code.parent.mkdir()
-    monkeypatch.setattr(store, "_SUITES", tmp_path)
-    monkeypatch.setattr(store, "_code_digest", store._code_digest.__wrapped__)
+    monkeypatch.setattr(building, "_SUITES", tmp_path)
+    monkeypatch.setattr(building, "_code_digest", building._code_digest.__wrapped__)
     code.write_text("rooms = 1")
-    before = store.game_folder(spec)
+    before = building.game_folder(spec)
     code.write_text("rooms = 2")
-    assert store.game_folder(spec) != before
+    assert building.game_folder(spec) != before

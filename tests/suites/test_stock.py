@@ -7,7 +7,7 @@ import pytest
 from stock import play_beside_stock
 
 from twagents.suites import SUITES, build_games, built_game, plan_worlds
-from twagents.suites.challenges.challenge import Challenge
+from twagents.suites.challenges.suite import Challenge
 from twagents.suites.probes import PROBES
 
 SKILLS = dict.fromkeys(["open", "cook", "cut", "drop"], True)

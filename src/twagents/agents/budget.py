@@ -9,7 +9,7 @@ from twagents.models.tokens import count_tokens, first_tokens
 from twagents.protocols import Recalled, Situation, named_steps
 from twagents.trace.events import Item, Recall
 from twagents.trace.recorder import Recorder
-from twagents.trace.text import encodable
+from twagents.writing import encodable
 
 _LONGEST_TOKEN = 100
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 
 from twagents.protocols import Recalled, Situation, Step
-from twagents.suites.spec import Secrets
+from twagents.suites.suite import Secrets
 from twagents.trace.evidence import Question
 
 

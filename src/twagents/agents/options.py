@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, create_m
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from twagents.agents.keys import Key
 from twagents.agents.plugins.fingerprint import code_digest
 from twagents.errors import InputError, explain, unknown
+from twagents.keys import Key
 from twagents.values import fields_as_meant
 
 OBJECT = "<Python object"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from twagents.extras import library_versions
+from twagents.libraries import library_versions
 from twagents.trace.conditions import Role
 
 SPACY_MODEL = "en_core_web_sm"

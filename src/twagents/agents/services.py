@@ -9,7 +9,7 @@ from typing import Any
 from twagents.agents.prompt import Prompter
 from twagents.models.meter import Meter
 from twagents.models.settings import EmbedderSettings
-from twagents.suites.spec import Secrets
+from twagents.suites.suite import Secrets
 from twagents.trace.events import FORMAT
 from twagents.trace.evidence import Question
 from twagents.trace.recorder import Recorder

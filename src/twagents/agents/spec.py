@@ -7,7 +7,8 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
-from twagents.agents import keys, services
+from twagents import keys
+from twagents.agents import services
 from twagents.agents.baseline import WithMemory
 from twagents.agents.options import (
     arguments,
@@ -22,10 +23,10 @@ from twagents.agents.plugins.interpreter.entry import interpreter_of
 from twagents.agents.plugins.interpreter.factory import in_interpreter
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
 from twagents.errors import InputError
-from twagents.extras import install_command, library_versions
+from twagents.keys import add_keys
+from twagents.libraries import install_command, library_versions
 from twagents.protocols import Agent
 from twagents.trace.conditions import Role
-from twagents.trace.text import add_keys
 
 
 @dataclass(frozen=True)

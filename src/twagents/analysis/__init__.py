@@ -1,6 +1,6 @@
 """From traces to numbers: one table of outcomes, the statistics, and one `compare()`."""
 
-from twagents.lazy import lazy_names
+from twagents.libraries import lazy_names
 
 __all__ = [
     "Results",

@@ -15,7 +15,7 @@ from twagents.agents.options import options_model
 from twagents.agents.plugins.factory import ENTRY_POINTS, find_factory
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
 from twagents.agents.spec import missing_libraries
-from twagents.extras import install_command
+from twagents.libraries import install_command
 from twagents.suites import SUITES
 
 

@@ -8,9 +8,8 @@ from twagents.runner.planning.experiment import Experiment
 from twagents.runner.planning.plan import Episode
 from twagents.suites import SUITES
 from twagents.suites.guided_cooking import GuidedCooking
-from twagents.suites.history import History
 from twagents.suites.probes.probe import Probe
-from twagents.suites.suite import HasHistories
+from twagents.suites.suite import HasHistories, History
 
 CHARACTERS_PER_TOKEN = 3
 STEP_TOKENS, GOAL_TOKENS, COMMANDS_TOKENS = 1000, 300, 2000

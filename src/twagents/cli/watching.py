@@ -9,9 +9,9 @@ from rich.console import Console
 from twagents.cli.display import SideBySide, plain
 from twagents.errors import InputError
 from twagents.game import Game
-from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection, check_model, connect
 from twagents.models.meter import Unsaved
+from twagents.models.settings import with_known_facts
 from twagents.runner.overrides import Chosen, Given, choose
 from twagents.runner.planning import checks
 from twagents.runner.planning.games import Games
@@ -19,7 +19,7 @@ from twagents.runner.planning.plan import Plan, make_plan
 from twagents.runner.playing.job import JobPlayer
 from twagents.runner.playing.messages import Ended, Play, Setup
 from twagents.suites import BuiltGame
-from twagents.suites.history import History
+from twagents.suites.suite import History
 from twagents.trace.files import Trace
 
 

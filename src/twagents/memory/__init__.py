@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from twagents.lazy import lazy_names
+from twagents.libraries import lazy_names
 
 if TYPE_CHECKING:
     from twagents.memory.episodic import EpisodicMemory

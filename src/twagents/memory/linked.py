@@ -1,9 +1,10 @@
 """A memory that needs no language model: it searches steps, and follows the links between them."""
 
+import math
 import re
 from array import array
-from collections import Counter
-from collections.abc import Iterator, Set
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +14,11 @@ from langchain_core.embeddings import Embeddings
 
 from twagents.memory.passages import Passage, terms_of
 from twagents.memory.saved import read_items, write_items
-from twagents.memory.word_index import WordIndex
 from twagents.models.embedder import Embedder
 from twagents.protocols import Recalled, Situation, Step, items_that_fit
 
 _FEWEST_HITS, _MOST_HOPS = 60, 20
+_LENGTH_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -209,3 +210,25 @@ def _best(scores: np.ndarray, count: int) -> dict[int, float]:
     keys = np.round(scores.astype("f8") * 1e5) * len(scores) + np.arange(len(scores))
     places = np.argpartition(-keys, min(count, len(scores) - 1))[:count]
     return {int(at): round(float(scores[at]), 5) for at in places}
+
+
+class WordIndex:
+    """BM25 in which a term counts once in a text."""
+
+    def __init__(self) -> None:
+        self._holders: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._lengths = array("f")
+
+    def add(self, terms: Collection[str]) -> None:
+        for term in terms:
+            self._holders[term].append(len(self._lengths))
+        self._lengths.append(len(terms))
+
+    def scores(self, terms: Iterable[str]) -> np.ndarray:
+        """One for each text, in the order in which they came."""
+        lengths = np.array(self._lengths)
+        scores = np.zeros_like(lengths)
+        for term in sorted(it for it in terms if it in self._holders):
+            holders = np.array(self._holders[term])
+            scores[holders] += math.log((len(lengths) + 1) / (len(holders) + 0.5))
+        return scores / (1 + _LENGTH_WEIGHT * (lengths / (lengths.mean() or 1) - 1))

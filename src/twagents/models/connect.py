@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 
 from twagents.errors import InputError
-from twagents.models.catalogue import EMBEDDED_CONTEXT
+from twagents.keys import without_keys
 from twagents.models.meter import Meter
 from twagents.models.provider import ProviderError, Reply, Request
 from twagents.models.providers.base import THINKING, BaseProvider
-from twagents.models.settings import NO_MODEL, ModelSettings
+from twagents.models.settings import EMBEDDED_CONTEXT, NO_MODEL, ModelSettings
 from twagents.models.thoughts import without_thoughts
 from twagents.trace.recorder import Recorder
-from twagents.trace.text import without_keys
 
 _PROVIDERS = {
     "local": ("twagents.models.embedded.provider", "EmbeddedProvider"),

@@ -14,9 +14,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from socketserver import TCPServer, ThreadingMixIn
 from typing import TYPE_CHECKING, Any
 
+from twagents.keys import without_keys
 from twagents.models.meter import Meter
 from twagents.models.provider import ProviderError, Reply, Request, chat_request
-from twagents.trace.text import without_keys
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings

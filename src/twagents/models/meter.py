@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
+from twagents.keys import without_keys
 from twagents.models.provider import Echo, Provider, ProviderError, Reply, Request
 from twagents.models.settings import ModelSettings
 from twagents.models.stable import StableRequest
@@ -18,7 +19,6 @@ from twagents.models.text_calls import CALL_MARK, calls_in_text, json_calls_in_t
 from twagents.models.thoughts import without_thoughts
 from twagents.trace.events import Call, ToolCall
 from twagents.trace.recorder import Recorder
-from twagents.trace.text import without_keys
 
 MOST_REPLY_CHARACTERS = 1_000_000
 _CHARACTERS_PER_TOKEN = 4

@@ -1,6 +1,7 @@
 """The `model:` and `embedder:` sections of an experiment."""
 
 import re
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 from urllib.parse import urlsplit
 
@@ -15,6 +16,10 @@ THINKING_LIMIT = 16_384
 """Thinking counts against the limit of a reply, so a low one would leave no answer."""
 
 _REASONING_NAME = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)))(?!.*-chat)", re.IGNORECASE)
+EMBEDDED_CONTEXT = 8192
+OLLAMA_CONTEXT = 8192
+_VENDORS = {"openai": "openai", "anthropic": "anthropic", "bedrock": "aws"}
+_SAMPLE = 1000
 
 
 class Prices(BaseModel):
@@ -145,3 +150,37 @@ class ModelSettings(_Named):
     def seconds_per_try(self) -> float:
         # On two cores the embedded model takes minutes to read a full context.
         return self.timeout or (3600 if self.provider == "local" else 300)
+
+
+def with_known_facts(settings: ModelSettings) -> ModelSettings:
+    """Fills in only what the experiment leaves out. What the library lacks stays None."""
+    known = _look_up(settings)
+    return settings.model_copy(
+        update={name: value for name, value in known.items() if getattr(settings, name) is None}
+    )
+
+
+def _look_up(settings: ModelSettings) -> dict[str, Any]:
+    if settings.provider == "local":
+        return {"prices": Prices(input=0, output=0), "context": EMBEDDED_CONTEXT}
+    if settings.provider == "ollama":
+        return {"context": OLLAMA_CONTEXT}
+    if settings.provider not in _VENDORS:
+        return {}
+
+    from genai_prices import Usage, calc_price
+
+    def price(**tokens: int) -> Any:
+        return calc_price(Usage(**tokens), settings.model, provider_id=_VENDORS[settings.provider])
+
+    def per_million(**tokens: int) -> float:
+        return float(price(**tokens).total_price * 1_000_000 / _SAMPLE)
+
+    with suppress(LookupError):
+        prices = Prices(
+            input=per_million(input_tokens=_SAMPLE),
+            output=per_million(output_tokens=_SAMPLE),
+            cached_input=per_million(input_tokens=_SAMPLE, cache_read_tokens=_SAMPLE),
+        )
+        return {"prices": prices, "context": price(input_tokens=1).model.context_window}
+    return {}

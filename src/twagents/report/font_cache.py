@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from twagents.cache import cache_folder
+from twagents.writing import cache_folder
 
 # The one variable moves matplotlib's settings too, so it is left alone for those who have some.
 _settings = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "matplotlib"

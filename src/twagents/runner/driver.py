@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import TextColumn
 
 from twagents.errors import InputError, at
-from twagents.models.catalogue import with_known_facts
 from twagents.models.connect import Connection, check_model, connect
+from twagents.models.settings import with_known_facts
 from twagents.progress import progress_bar
 from twagents.runner.dispatch import Dispatcher, OpenLink
 from twagents.runner.langsmith_export import langsmith_export

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+from twagents.keys import without_keys
+from twagents.libraries import TRACING_SWITCHES
 from twagents.models.provider import Reply
-from twagents.telemetry import TRACING_SWITCHES
 from twagents.trace.events import Call, Played, Recall, ToolUse
 from twagents.trace.files import Trace, read_trace
-from twagents.trace.text import without_keys
 
 LAST_WAIT_SECONDS = 15
 _SENDERS, _THREAD = 8, "twagents-langsmith"

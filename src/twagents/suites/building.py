@@ -1,10 +1,18 @@
-"""Builds the games that the cache lacks, side by side in worker processes."""
+"""The cache of built games, and the worker processes that build what it lacks.
 
+Each game has one folder, which is whole or else counts as absent.
+"""
+
+import hashlib
+import json
 import os
 import subprocess
 import sys
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import cache
+from importlib.metadata import version
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -13,10 +21,16 @@ from rich.console import Console
 
 from twagents.errors import InputError
 from twagents.progress import progress_bar
-from twagents.suites.spec import BuiltGame, GameSpec
-from twagents.suites.store import game_folder, read_game
+from twagents.suites.suite import BuiltGame, GameSpec, Secrets
+from twagents.writing import cache_folder
 
 _MOST_WORKERS = 16
+STORY = "game.z8"
+_SECRETS = "secrets.json"
+_CHECKSUMS = "checksums.json"
+
+_SUITES = Path(__file__).parent
+_SHARED_CODE = ("suites/building.py", "game/compile.py", "gametext/names.py")
 
 
 def built_game(spec: GameSpec) -> BuiltGame:
@@ -95,3 +109,43 @@ def _start_worker(stack: ExitStack) -> Connection:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def game_folder(spec: GameSpec) -> Path:
+    settings = [spec.suite, spec.name, spec.options, spec.seed, spec.twin, spec.part, spec.scored]
+    key = json.dumps([_code_digest(spec.built_by), settings], sort_keys=True)
+    return cache_folder("games") / f"{spec.name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def finish_game(folder: Path, secrets: Secrets) -> None:
+    """Adds to a built story and its description what `read_game` needs."""
+    (folder / _SECRETS).write_text(secrets.model_dump_json(), encoding="utf-8")
+    (folder / _CHECKSUMS).write_bytes(_checksums(folder))
+
+
+def read_game(folder: Path) -> BuiltGame | None:
+    """None if the game is not built, or any of its files has since been removed or changed."""
+    try:
+        if (folder / _CHECKSUMS).read_bytes() != _checksums(folder):
+            return None
+        secrets = Secrets.model_validate_json((folder / _SECRETS).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return BuiltGame(folder / STORY, secrets)
+
+
+def _checksums(folder: Path) -> bytes:
+    files = (folder / STORY, (folder / STORY).with_suffix(".json"), folder / _SECRETS)
+    return json.dumps({file.name: zlib.crc32(file.read_bytes()) for file in files}).encode()
+
+
+@cache
+def _code_digest(folders: tuple[str, ...]) -> str:
+    """A digest of the code that builds a game, so that the cache serves no stale game."""
+    sources = [file for name in folders or (".",) for file in sorted((_SUITES / name).rglob("*"))]
+    sources += [_SUITES.parent / name for name in _SHARED_CODE]
+    digest = hashlib.sha256(version("textworld").encode())
+    for source in sources:
+        if source.is_file() and source.suffix != ".pyc":
+            digest.update(source.read_bytes())
+    return digest.hexdigest()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from twagents.game import Game, Turn
 from twagents.suites.building import built_game
 from twagents.suites.finding import Finding
-from twagents.suites.spec import BuiltGame, GameSpec
+from twagents.suites.suite import BuiltGame, GameSpec
 from twagents.trace.evidence import Evidence
 
 

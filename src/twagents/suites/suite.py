@@ -1,12 +1,91 @@
-"""What a suite must offer."""
+"""What a suite must offer, and the games and histories that it makes."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
-from twagents.suites.history import History
-from twagents.suites.spec import GameSpec, Secrets
+from twagents.protocols import Step
+from twagents.trace.evidence import Evidence, Question, Statement
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    """All that it takes to build a game. A seed gives the same game but not the same bytes."""
+
+    suite: str
+    name: str
+    """Safe as a file name. Differs whenever the games differ, and never depends on `count`."""
+    options: dict[str, Any]
+    """Every option of the suite, defaults included, as JSON values."""
+    seed: int
+    """The world's own seed."""
+    world: str
+    """A name shared by the games of one world, which are played in order."""
+    twin: int = 0
+    """Which of a probe's twins this is."""
+    part: int = 0
+    """The game's place in its world."""
+    scored: bool = True
+    """False for a game that only shows what a later one asks. A script plays all of it."""
+    source: Path | None = None
+    """A user's file. It stays out of `options`, which traces record."""
+    content: str = ""
+    """A digest that identifies a history or a user's game. Empty for a generated game."""
+    built_by: tuple[str, ...] = ()
+    """The folders of `suites/` whose code builds the game. Unset, all of them count."""
+
+
+class Secrets(BaseModel):
+    """What a player does not see. Only the harness and the controls get it."""
+
+    walkthrough: tuple[str, ...] | None = None
+    """Wins the game. For a scored probe, all but its last command lead to the decision."""
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class BuiltGame:
+    path: Path
+    """A `.z8` file, with its `.json` beside it. The two are all that it takes to play."""
+    secrets: Secrets
+
+
+@dataclass(frozen=True)
+class History:
+    steps: tuple[Step, ...]
+    """Numbered from 0. In a series, the runner moves the steps and questions on together."""
+    questions: tuple[Question, ...]
+    """In the order in which they are asked."""
+    goal: str = ""
+    """A probe and a quest have one. Only a probe has `templates`, and `evidence` for its choice."""
+    templates: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+
+    def starting_at(self, first: int) -> "History":
+        """The same history, with its steps numbered from `first`."""
+        if not first:
+            return self
+
+        def moved(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+            return tuple(
+                it if it.step is None else it.model_copy(update={"step": it.step + first})
+                for it in statements
+            )
+
+        questions = tuple(
+            it.model_copy(
+                update={
+                    "after": it.after + first,
+                    "evidence": tuple(map(moved, it.evidence)),
+                    "outdated": moved(it.outdated),
+                }
+            )
+            for it in self.questions
+        )
+        steps = tuple(replace(step, number=step.number + first) for step in self.steps)
+        return replace(self, steps=steps, questions=questions)
 
 
 class Suite(Protocol):

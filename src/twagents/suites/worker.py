@@ -16,9 +16,9 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from twagents.errors import InputError
+from twagents.suites.building import STORY, finish_game, read_game
 from twagents.suites.registry import SUITES
-from twagents.suites.spec import GameSpec
-from twagents.suites.store import STORY, finish_game, read_game
+from twagents.suites.suite import GameSpec
 
 _MOST_SECONDS = 900
 

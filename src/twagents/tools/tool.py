@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from twagents.models.provider import ACT
-from twagents.trace.text import encodable
+from twagents.writing import encodable
 
 # Without a bound, a small model rambles on to the reply's limit, and the call is lost.
 _TEXT = {"type": "string", "maxLength": 300}

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from twagents.keys import without_keys
 from twagents.trace.recorder import Recorder
-from twagents.trace.text import without_keys
 
 _listening: ContextVar[tuple[Recorder, list[str]]] = ContextVar("listening")
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from twagents.keys import known_keys
 from twagents.trace.events import Event, Note, Played, Purpose, Remember
-from twagents.trace.text import known_keys
 
 
 class Recorder:

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from twagents.suites import Secrets, plan_worlds
+from twagents.suites.building import STORY, finish_game, game_folder
 from twagents.suites.probes import PROBES, compiler
 from twagents.suites.probes.verify.balance import imbalances
-from twagents.suites.store import STORY, finish_game, game_folder
 from twagents.suites.verify import verify_worlds
 from twagents.trace.evidence import Evidence
 

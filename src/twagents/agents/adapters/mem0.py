@@ -10,7 +10,7 @@ from pydantic import Field
 
 from twagents.agents.adapters.library import WHAT_TO_EXTRACT, importing, openai_client
 from twagents.agents.registry import SPACY_MODEL
-from twagents.extras import library_versions
+from twagents.libraries import library_versions
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
 from twagents.models.gateway import Gateway

@@ -12,8 +12,8 @@ import psutil
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from twagents.agents.memento.protocol import ME, NOTES, SYSTEM, USER
+from twagents.keys import without_keys
 from twagents.tools.tool import BadCallError
-from twagents.trace.text import without_keys
 
 _MOST_BYTES = 1_000_000
 

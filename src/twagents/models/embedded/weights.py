@@ -6,10 +6,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from twagents.cache import cache_folder
 from twagents.errors import InputError
-from twagents.models.catalogue import EMBEDDED_CONTEXT
 from twagents.models.hub import hub_file, hub_listing
+from twagents.models.settings import EMBEDDED_CONTEXT
+from twagents.writing import cache_folder
 
 _REPO = re.compile(r"([\w.-]+/[\w.-]+)(?::(.+))?")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")

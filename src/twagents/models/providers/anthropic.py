@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from twagents.errors import InputError
-from twagents.extras import from_extra
+from twagents.libraries import from_extra
 from twagents.models.provider import Reply, Request
 from twagents.models.providers.base import JSON_MODE, THINKING_OFF, BaseProvider
 from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer

@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage
 from pydantic import ValidationError
 
 from twagents.errors import InputError
-from twagents.extras import from_extra
+from twagents.libraries import from_extra
 from twagents.models.provider import Reply, Request
 from twagents.models.providers.base import FORCED_CALL, JSON_MODE, THINKING_OFF, BaseProvider
 from twagents.models.providers.failures import Server, ServerError

@@ -18,8 +18,8 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from twagents.keys import without_keys
 from twagents.models.provider import AccessError, PromptTooLongError, ProviderError
-from twagents.trace.text import without_keys
 
 _MOST_BYTES = 128_000_000
 _LONGEST_BACK_OFF, _LONGEST_DELAY = 8, 120

@@ -5,8 +5,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from twagents.extras import from_extra
-from twagents.models.catalogue import OLLAMA_CONTEXT
+from twagents.libraries import from_extra
 from twagents.models.provider import PromptTooLongError, Reply, Request
 from twagents.models.providers.base import FORCED_CALL, BaseProvider, text_of
 from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer
@@ -17,7 +16,7 @@ from twagents.models.providers.replies import (
     read_chat_message,
     token_counts,
 )
-from twagents.models.settings import ModelSettings
+from twagents.models.settings import OLLAMA_CONTEXT, ModelSettings
 
 with from_extra("ollama"):
     import ollama

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
-from twagents.agents import keys
+from twagents import keys
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
+from twagents.keys import known_keys, without_keys
 from twagents.models.connect import Connection
 from twagents.models.provider import ProviderError
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings
@@ -16,7 +17,6 @@ from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Episode, Plan
 from twagents.suites import SUITES
 from twagents.suites.suite import HasHistories
-from twagents.trace.text import known_keys, without_keys
 
 
 def check_settings(plan: Plan) -> None:

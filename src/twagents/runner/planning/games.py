@@ -4,8 +4,7 @@ from collections import OrderedDict, defaultdict
 
 from twagents.runner.planning.plan import Episode, Plan
 from twagents.suites import SUITES, BuiltGame, GameSpec, build_games, built_game
-from twagents.suites.history import History
-from twagents.suites.suite import HasHistories
+from twagents.suites.suite import HasHistories, History
 
 _HISTORIES_KEPT = 2
 """Agents take turns game by game, so a history is not needed for long."""

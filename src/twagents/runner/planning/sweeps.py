@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from twagents.agents import keys
+from twagents import keys
 from twagents.agents.options import OBJECT
 from twagents.agents.plugins.factory import find_factory
 from twagents.agents.plugins.interpreter.entry import interpreter_of

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import Literal, TypeVar
 
 from twagents.errors import InputError
+from twagents.keys import without_keys
 from twagents.models.meter import Meter
 from twagents.models.provider import AccessError, PromptTooLongError, ProviderError
-from twagents.trace.text import without_keys
 
 Trouble = Literal["outage", "fatal", None]
 """What an `error` means for the other episodes: they may fail too, or they surely will."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from twagents.protocols import Situation
 from twagents.runner.playing.messages import Rules
 from twagents.runner.playing.player import Player
-from twagents.suites.history import History
+from twagents.suites.suite import History
 from twagents.trace.events import Answer, Asked, Event, Recall
 from twagents.trace.evidence import Question
 

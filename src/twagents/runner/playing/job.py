@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from twagents.keys import add_keys
 from twagents.memory.history import WorkingMemory
 from twagents.models.meter import Meter, Replies
 from twagents.models.provider import Provider, ProviderError
@@ -17,11 +18,10 @@ from twagents.runner.playing.history import take_in, unanswered
 from twagents.runner.playing.messages import Ended, Play, Setup
 from twagents.runner.playing.player import Player
 from twagents.suites import BuiltGame, Secrets
-from twagents.suites.history import History
+from twagents.suites.suite import History
 from twagents.trace.events import End, Played, Start, Status
 from twagents.trace.files import Trace
 from twagents.trace.recorder import Recorder, events_without_keys
-from twagents.trace.text import add_keys
 
 
 class HaltedError(ProviderError):

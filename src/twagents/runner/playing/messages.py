@@ -9,8 +9,8 @@ from twagents.runner.planning.games import identity
 from twagents.runner.planning.plan import Episode, Job, Plan
 from twagents.runner.playing.failures import Trouble
 from twagents.suites import BuiltGame
-from twagents.suites.history import History
 from twagents.suites.registry import suite_of
+from twagents.suites.suite import History
 from twagents.trace.conditions import Conditions
 from twagents.trace.events import Start, Status
 

@@ -22,7 +22,7 @@ from twagents.suites import Secrets
 from twagents.trace.events import Contents, Item, Played, Remember
 from twagents.trace.evidence import Question
 from twagents.trace.recorder import Recorder
-from twagents.trace.text import encodable
+from twagents.writing import encodable
 
 
 class Player:

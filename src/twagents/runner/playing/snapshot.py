@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from twagents.errors import InputError
-from twagents.trace.text import known_keys
+from twagents.keys import known_keys
 
 FORMAT = 1
 

@@ -11,6 +11,7 @@ from importlib import import_module
 # openai reads httpx from sys.modules, and fails while a library in another thread imports it.
 import httpx  # noqa: F401
 
+from twagents.libraries import keep_libraries_from_tracing
 from twagents.models.provider import Provider, ProviderError
 from twagents.models.tokens import count_tokens
 from twagents.runner.planning.plan import Job
@@ -26,7 +27,6 @@ from twagents.runner.playing.messages import (
     ToDriver,
     ToWorker,
 )
-from twagents.telemetry import keep_libraries_from_tracing
 
 HEARTBEAT_SECONDS = 0.5
 

@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 
 from twagents.errors import InputError
-from twagents.extras import from_extra
+from twagents.libraries import from_extra
 from twagents.runner.planning.plan import Plan
 from twagents.runner.playing.messages import ToDriver
 

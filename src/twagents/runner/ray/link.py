@@ -21,7 +21,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from twagents.runner.playing.messages import Play, ToDriver, ToWorker
 from twagents.runner.playing.worker import Worker
 from twagents.suites import BuiltGame
-from twagents.suites.history import History
+from twagents.suites.suite import History
 
 _LONGEST_POLL_SECONDS = 1
 

@@ -12,7 +12,7 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from twagents.errors import InputError
-from twagents.extras import from_extra
+from twagents.libraries import from_extra
 
 with from_extra("ray"):
     import ray

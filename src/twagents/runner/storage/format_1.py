@@ -4,7 +4,7 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from twagents.agents import keys
+from twagents import keys
 from twagents.agents.options import is_recorded_as
 from twagents.agents.plugins.fingerprint import source_digest_in_format_1
 from twagents.agents.registry import BUILT_IN

@@ -5,13 +5,14 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from twagents.agents import keys, rule_player
+from twagents import keys
+from twagents.agents import rule_player
 from twagents.agents.options import as_json
 from twagents.agents.plugins.fingerprint import source_digests
 from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError
-from twagents.extras import library_versions
+from twagents.libraries import library_versions
 from twagents.models.hub import REVISIONS
 from twagents.models.tokens import TOKENIZER
 from twagents.runner.planning.experiment import FORMAT, AgentEntry, Experiment

@@ -16,10 +16,8 @@ from textworld.generator.data import KnowledgeBase
 from textworld.generator.text_grammar import Grammar
 from textworld.logic import GameLogic, State
 
-from twagents.game.compile import compile_game
+from twagents.game.compile import brief_goal, compile_game, winning_part
 from twagents.game.logic import FactIndex, Rule
-from twagents.suites.goals import brief_goal
-from twagents.suites.walkthroughs import winning_part
 
 _ATTEMPTS = 30
 # A search is cut off by its number of nodes. A time limit would give a slow machine

@@ -14,11 +14,9 @@ from textworld.generator.inform7 import CouldNotCompileGameError
 
 from twagents.errors import InputError
 from twagents.game import Game
-from twagents.game.compile import compile_game
+from twagents.game.compile import brief_goal, compile_game, winning_part
 from twagents.suites.files.game_files import GameFiles, files_of
-from twagents.suites.goals import brief_goal
-from twagents.suites.spec import GameSpec, Secrets
-from twagents.suites.walkthroughs import winning_part
+from twagents.suites.suite import GameSpec, Secrets
 
 _SECONDS_TO_OPEN = 10
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from twagents.errors import InputError
 from twagents.suites.files.game_files import files_of, find_games
-from twagents.suites.spec import GameSpec, Secrets
+from twagents.suites.suite import GameSpec, Secrets
 
 _DIRECTION = re.compile(r"\b(?:north|south|east|west)\b")
 
@@ -52,7 +52,9 @@ class Files:
             stem = re.sub(r"[^a-z0-9_.-]+", "_", file.stem.lower())[:48]
             name = f"files-{stem}{'-brief' if chosen.goal == 'brief' else ''}-{digest[:12]}"
             content = _content(digest, chosen.goal)
-            spec = GameSpec("files", name, values, 0, name, source=file, content=content)
+            spec = GameSpec(
+                "files", name, values, 0, name, source=file, content=content, built_by=("files",)
+            )
             # A copy of a game is not a second sample.
             specs.setdefault(digest, spec)
             if chosen.goal == "original" and _spells_out_route(data):

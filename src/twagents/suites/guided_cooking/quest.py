@@ -12,7 +12,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from twagents.gametext import names
-from twagents.suites.challenges.cooking import CookingOptions
+from twagents.suites.challenges.suite import CookingOptions
 from twagents.suites.house.floor_plan import MOVES, Exits, FloorPlan
 
 KITCHEN, TABLE = "kitchen", "table"

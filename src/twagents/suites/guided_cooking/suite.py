@@ -7,19 +7,18 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from twagents.errors import InputError
-from twagents.game.interpreter import Interpreter
-from twagents.game.output import read_output
+from twagents.game.interpreter import Interpreter, read_output
 from twagents.protocols import Step
 from twagents.suites.guided_cooking.decisions import Decision, find_decisions
 from twagents.suites.guided_cooking.quest import GOAL, QuestOptions, draw_quest
 from twagents.suites.guided_cooking.questions import as_question
 from twagents.suites.guided_cooking.script import play
-from twagents.suites.history import History
 from twagents.suites.house.script import Act
 from twagents.suites.naming import world_name, world_seed
-from twagents.suites.spec import GameSpec, Secrets
+from twagents.suites.suite import GameSpec, History, Secrets
 
 GUIDED_COOKING = "guided cooking"
+_BUILT_BY = ("guided_cooking", "house", "challenges")
 
 
 class GuidedCooking:
@@ -39,7 +38,7 @@ class GuidedCooking:
         for index in range(count):
             name = world_name("cooking-guided", options, seed, index)
             own_seed = world_seed(GUIDED_COOKING, options, seed, index)
-            spec = GameSpec(GUIDED_COOKING, name, values, own_seed, world=name)
+            spec = GameSpec(GUIDED_COOKING, name, values, own_seed, world=name, built_by=_BUILT_BY)
             if not self.outline(spec)[1]:
                 raise InputError(
                     f"{name}: the quest is too short for any decision to need memory. "

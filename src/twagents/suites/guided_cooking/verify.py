@@ -3,16 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from twagents.game.interpreter import Interpreter
-from twagents.game.output import Output, read_output
+from twagents.game.interpreter import Interpreter, Output, read_output
 from twagents.reader import Verdict
 from twagents.reader.house.quest import QuestReader
 from twagents.suites.building import built_game
 from twagents.suites.guided_cooking.script import command_for
-from twagents.suites.history import History
 from twagents.suites.house.verify_answers import read_state, read_ways
 from twagents.suites.house.verify_evidence import faults_of_sets
-from twagents.suites.spec import GameSpec
+from twagents.suites.suite import GameSpec, History
 from twagents.trace.events import Item
 from twagents.trace.evidence import HouseFact, Question
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from twagents.errors import InputError
 from twagents.protocols import Step
-from twagents.suites.history import History
+from twagents.suites.suite import History
 from twagents.trace.evidence import Question, Statement
-from twagents.trace.text import encodable
+from twagents.writing import encodable
 
 MOST_STEPS = 200_000
 MOST_QUESTIONS = 10_000

@@ -12,9 +12,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from twagents.errors import InputError, at
-from twagents.suites.history import History
 from twagents.suites.paths import matching_files
-from twagents.suites.spec import GameSpec, Secrets
+from twagents.suites.suite import GameSpec, History, Secrets
 
 MOST_BYTES = 50_000_000
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from twagents.protocols import Step
-from twagents.suites.history import History
+from twagents.suites.suite import History
 from twagents.trace.evidence import Question
 from twagents.writing import write_whole
 

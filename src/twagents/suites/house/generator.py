@@ -2,16 +2,14 @@
 
 import random
 
-from twagents.game.interpreter import Interpreter
-from twagents.game.output import read_output
+from twagents.game.interpreter import Interpreter, read_output
 from twagents.gametext import names
 from twagents.protocols import Step
 from twagents.suites.building import built_game
-from twagents.suites.history import History
 from twagents.suites.house.floor_plan import draw_floor_plan
 from twagents.suites.house.questions import draw_questions
 from twagents.suites.house.script import live
-from twagents.suites.spec import GameSpec
+from twagents.suites.suite import GameSpec, History
 
 
 def house_games(spec: GameSpec) -> dict[str, GameSpec]:
@@ -21,7 +19,9 @@ def house_games(spec: GameSpec) -> dict[str, GameSpec]:
     count = max(2, round(4 * _scale(spec) ** 0.6))
     seeds = {name: rng.getrandbits(31) for name in rng.sample(names.HOUSES, count)}
     return {
-        name: GameSpec(spec.suite, f"house-{seed}", {}, seed, world=f"house-{seed}")
+        name: GameSpec(
+            spec.suite, f"house-{seed}", {}, seed, world=f"house-{seed}", built_by=spec.built_by
+        )
         for name, seed in seeds.items()
     }
 

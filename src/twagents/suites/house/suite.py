@@ -9,15 +9,14 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rich.console import Console
 
-from twagents.cache import cache_folder
 from twagents.errors import InputError
 from twagents.progress import progress_bar
-from twagents.suites.history import History
 from twagents.suites.house.benchmark import FOLDER, TIERS, history_name, manifest
 from twagents.suites.house.files import read_history, write_history
 from twagents.suites.house.floor_plan import draw_floor_plan
 from twagents.suites.naming import world_name, world_seed
-from twagents.suites.spec import GameSpec, Secrets
+from twagents.suites.suite import GameSpec, History, Secrets
+from twagents.writing import cache_folder
 
 _USUAL_TOKENS = 32_000
 
@@ -107,7 +106,7 @@ class House:
 
     def _cached(self, spec: GameSpec) -> Path:
         """Named as a built game is, so that a change of the generator serves none stale."""
-        from twagents.suites.store import game_folder
+        from twagents.suites.building import game_folder
 
         return cache_folder("histories") / f"{game_folder(spec).name}.json.xz"
 
@@ -116,7 +115,9 @@ def _fresh(tokens: int, seed: int, index: int) -> GameSpec:
     options = HouseOptions(tokens=tokens)
     name = world_name("house", options, seed, index)
     own_seed = world_seed("house", options, seed, index)
-    return GameSpec("house", name, options.model_dump(mode="json"), own_seed, world=name)
+    return GameSpec(
+        "house", name, options.model_dump(mode="json"), own_seed, world=name, built_by=("house",)
+    )
 
 
 def _frozen(tier: str, count: int | None) -> list[GameSpec]:

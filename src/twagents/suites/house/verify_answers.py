@@ -7,13 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from twagents.game.interpreter import Interpreter
-from twagents.game.output import read_output
+from twagents.game.interpreter import Interpreter, read_output
 from twagents.gametext import names
 from twagents.suites.building import built_game
-from twagents.suites.history import History
 from twagents.suites.house.generator import start_house
-from twagents.suites.spec import GameSpec
+from twagents.suites.suite import GameSpec, History
 from twagents.trace.evidence import HouseFact, Question
 
 _STATE = "|".join(("raw", "burned", *names.PREPARATIONS.values()))

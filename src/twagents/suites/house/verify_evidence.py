@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from twagents.reader import Verdict
 from twagents.reader.house.reader import HouseReader
-from twagents.suites.history import History
+from twagents.suites.suite import History
 from twagents.trace.events import Item
 from twagents.trace.evidence import HouseFact, Question
 

@@ -15,10 +15,9 @@ from textworld.generator.inform7 import compile_inform7_game, generate_inform7_s
 from textworld.generator.world import World
 from textworld.logic import GameLogic, Proposition, Variable
 
-from twagents.cache import cache_folder
 from twagents.suites.probes.program import TWIN_MARK, story_source
 from twagents.suites.probes.story import Story
-from twagents.writing import write_whole
+from twagents.writing import cache_folder, write_whole
 
 _CHECKSUM = slice(0x1C, 0x1E)
 

@@ -9,12 +9,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from twagents.protocols import Step
-from twagents.suites.history import History
 from twagents.suites.naming import world_name, world_seed
 from twagents.suites.probes.layout import lay_out
 from twagents.suites.probes.plot import Dials, Plot
 from twagents.suites.probes.story import Story
-from twagents.suites.spec import GameSpec, Secrets
+from twagents.suites.suite import GameSpec, History, Secrets
 
 _WON = "\n\nYour score has just gone up by one point.\n\n*** The End ***"
 """What the engine adds to the last step of an earlier visit."""
@@ -52,6 +51,7 @@ class Probe:
                 world=world,
                 twin=order.sample(range(choices), choices)[place],
                 part=visits,
+                built_by=("probes",),
             )
             earlier = (
                 replace(last, name=f"{world}-visit{part + 1}", part=part, scored=False)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from twagents.suites.probes.filler import Filler
-from twagents.suites.spec import Secrets
+from twagents.suites.suite import Secrets
 from twagents.trace.evidence import Evidence
 
 

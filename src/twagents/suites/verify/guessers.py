@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from math import sqrt
 
-from twagents.suites.history import History
+from twagents.suites.suite import History
 from twagents.trace.evidence import Question
 
 ALL = "all questions"

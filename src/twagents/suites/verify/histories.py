@@ -9,14 +9,12 @@ from twagents.suites.building import build_games
 from twagents.suites.finding import Finding, Level
 from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
 from twagents.suites.guided_cooking.verify import quest_faults
-from twagents.suites.history import History
 from twagents.suites.house import House
 from twagents.suites.house.facts import SMALLEST_BUDGET
 from twagents.suites.house.generator import house_games
 from twagents.suites.house.verify_answers import answer_faults
 from twagents.suites.house.verify_evidence import evidence_faults
-from twagents.suites.spec import GameSpec
-from twagents.suites.suite import HasHistories
+from twagents.suites.suite import GameSpec, HasHistories, History
 from twagents.suites.verify.guessers import Guessers
 from twagents.trace.evidence import Question, Statement
 

@@ -2,7 +2,7 @@
 
 from twagents.suites.probes import Probe
 from twagents.suites.registry import SUITES
-from twagents.suites.spec import GameSpec
+from twagents.suites.suite import GameSpec
 
 
 def window_holds_evidence(spec: GameSpec, window: int) -> bool:

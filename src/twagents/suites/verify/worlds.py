@@ -18,8 +18,7 @@ from twagents.suites.probes.verify.cheats import cheats
 from twagents.suites.probes.verify.shortcuts import off_chance
 from twagents.suites.probes.verify.twins import evidence_faults, twin_leaks, window_leak
 from twagents.suites.registry import SUITES
-from twagents.suites.spec import GameSpec
-from twagents.suites.suite import HasHistories
+from twagents.suites.suite import GameSpec, HasHistories
 from twagents.suites.verify.histories import verify_histories
 from twagents.trace.evidence import Evidence
 

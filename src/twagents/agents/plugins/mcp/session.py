@@ -11,8 +11,8 @@ from typing import Any
 
 from twagents.agents.plugins.mcp.settings import Server, Store, filled_in, filled_text
 from twagents.errors import InputError, unknown
+from twagents.libraries import SWITCHES
 from twagents.protocols import Step, items_that_fit
-from twagents.telemetry import SWITCHES
 
 # A tool's error is only a text, so its words must tell a passing fault from a bug.
 _PASSING = re.compile(

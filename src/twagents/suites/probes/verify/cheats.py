@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from twagents.game.output import Output
+from twagents.game.interpreter import Output
 from twagents.suites.playthrough import Twin
 from twagents.suites.probes.verify.explorer import Explorer
 from twagents.suites.probes.verify.twins import differing_steps, evidence_steps

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from twagents.game.interpreter import Interpreter
-from twagents.game.loading import load_game
-from twagents.game.output import Output, read_output
+from twagents.game.interpreter import Interpreter, Output, read_output
+from twagents.game.play import load_game
 
 # The parser's dictionary keeps the first nine letters of a word.
 _WORD = re.compile(r"\b([a-z]{1,9})[a-z]*")
