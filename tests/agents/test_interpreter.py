@@ -189,7 +189,7 @@ def test_starting_and_ending_it_are_not_on_the_episodes_clock(notes, offer, monk
     )
     for name, real in (("__init__", Process.__init__), ("close", Process.close)):
         monkeypatch.setattr(Process, name, lambda *it, real=real: ticks.append(real(*it)))
-    setup = SimpleNamespace(began_with_format=2, instructions="", embedder=None)
+    setup = SimpleNamespace(instructions="", embedder=None)
     player = Player(notes, setup, services.meter, services.recorder)
     player.build(services.scratch, 0, "scope", services.secrets)
     assert (player.close(), len(ticks), services.meter.clock()) == ("", 2, 0)

@@ -234,7 +234,7 @@ def test_a_run_that_mixes_models_or_holds_a_copy_is_refused(tmp_path):
     [
         ("a: [", r"experiment\.yaml: .*not valid YAML"),
         ("agents: []", "no format number"),
-        ("format: 3", "newer"),
+        ("format: 99", "newer"),
     ],
 )
 def test_a_folder_that_is_no_run_is_refused_with_the_cause(tmp_path, text, cause):

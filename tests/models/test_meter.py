@@ -154,8 +154,8 @@ def test_a_written_call_that_was_cut_off_is_traced_and_not_run(server):
     assert parts["recorder"].events[0].faults == ["tool_call_in_text"]
 
 
-def test_a_reply_that_an_older_release_saved_is_found_and_given_as_it_was_then(server):
-    text = "<think>Hmm.</think><function=act><parameter=command>look</parameter></function>"
+def test_a_saved_reply_is_found_under_the_key_that_stored_runs_hold(server):
+    text = "<think>Hmm.</think>look"
     parts, kept = harness(server), Kept()
     kept.replies["5720d79c4b6119a0a55e6767a6d732ef-1"] = json.dumps({"content": text})
     parts["meter"].begin(kept)

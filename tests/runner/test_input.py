@@ -45,7 +45,7 @@ def plan(folder, text, **flags):
         (CLEAN + "model: {base_url: 'http://127.0.0.1:1/v1'}", "set name to openai:"),
         (CLEAN + "model: openai:x\nbudget: {dollars: 1}", "prices of openai:x are unknown"),
         (CLEAN + "budget: 5", "give its unit"),
-        (CLEAN + "format: 3", "needs a newer twagents"),
+        (CLEAN + "format: 99", "needs a newer twagents"),
         ("agents: [random]\ngames: [{suite: recal}]", 'games[0]: no suite "recal"'),
         ("agents: [random]\ngames: [{suite: recall, distance: []}]", "empty list"),
         ("agents: [random]\ngames: [{suite: simple, mode: guided}]", "only probes and cooking"),

@@ -35,7 +35,7 @@ def test_a_trace_reads_back_however_it_was_saved(save, tmp_path):
         (lambda data: b"", "not one whole episode"),
         (lambda data: data.partition(b"\xa9")[0], "line 2 is not a trace event"),
         (lambda data: data.decode().encode("utf-16"), "not UTF-8"),
-        (lambda data: data.replace(b'"format":2', b'"format":3'), "newer twagents"),
+        (lambda data: data.replace(b'"format":', b'"format":9'), "newer twagents"),
     ],
 )
 @pytest.mark.parametrize("read", [read_trace, read_ends])

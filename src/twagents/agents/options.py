@@ -90,20 +90,6 @@ def as_json(value: Any) -> Any:
         return _object(value)
 
 
-def is_recorded_as(value: Any, recorded: Any) -> bool:
-    """Whether a record of format 1 holds `value`: a set in any order, an object as its type."""
-    if isinstance(value, Mapping) and isinstance(recorded, Mapping):
-        return len(value) == len(recorded) and all(
-            is_recorded_as(it, recorded.get(str(name))) for name, it in value.items()
-        )
-    if isinstance(value, set | frozenset) and isinstance(recorded, list):
-        return sorted(recorded, key=json.dumps) == as_json(value)
-    try:
-        return recorded == to_jsonable_python(value, fallback=lambda it: f"<{type(it).__name__}>")
-    except ValueError:
-        return False
-
-
 def _object(value: Any) -> str:
     has_code = inspect.isfunction(value) or inspect.isclass(value)
     name = getattr(value, "__name__", type(value).__name__)

@@ -1,7 +1,7 @@
 """The agents that come with twagents. Adding one takes a file and a line here."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from twagents.libraries import library_versions
@@ -57,10 +57,6 @@ class BuiltIn:
     """Those that it uses only if they are installed."""
     budget: Literal["ignored", "on_recall", "on_storing"] = "on_recall"
     """Where `memory_tokens` comes in. A memory that stores by it plays each budget apart."""
-    defaults_in_format_1: Mapping[str, Any] = field(default_factory=dict)
-    """Those that have changed since. A run that began in format 1 keeps them."""
-    fault_in_format_1: str = ""
-    """What has since been corrected. A run that played it in format 1 cannot continue with it."""
     without_model: str = ""
     """The options with which it needs no model to remember."""
     folders: tuple[str, ...] = ()
@@ -122,8 +118,6 @@ def _graphiti(options: Mapping[str, Any]) -> Needs:
     return Needs(remark="no extraction, no graph")
 
 
-_LANGMEM_FAULT = "LangMem could update no fact on a watched step, nor fill its budget"
-_MEM0_FAULT = "mem0 ran without its keyword search and without instructions for the task"
 _NO_MODEL = Needs(model=False, decision_calls=0)
 
 BUILT_IN = {
@@ -131,7 +125,6 @@ BUILT_IN = {
     "retrieval": BuiltIn(
         "memory.episodic:EpisodicMemory",
         libraries=("chromadb", "fastembed", "bm25s"),
-        defaults_in_format_1={"top_k": 5, "cutoff": 0.5, "queries": "apart"},
         licence="Apache-2.0",
     ),
     "langmem": BuiltIn(
@@ -139,7 +132,6 @@ BUILT_IN = {
         _langmem,
         version=2,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
-        fault_in_format_1=_LANGMEM_FAULT,
         without_model="stores: [episodic]",
         licence="MIT",
     ),
@@ -158,7 +150,6 @@ BUILT_IN = {
         version=2,
         libraries=("mem0ai", "qdrant-client", "fastembed"),
         optional=(SPACY_MODEL,),
-        fault_in_format_1=_MEM0_FAULT,
         without_model="infer: false",
         extra="mem0",
         licence="Apache-2.0",
@@ -169,7 +160,6 @@ BUILT_IN = {
         version=2,
         libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
         optional=(SPACY_MODEL,),
-        fault_in_format_1=_MEM0_FAULT,
         without_model="mode: static_control, infer: false",
         extra="agentscope",
         licence="Apache-2.0",
@@ -179,7 +169,6 @@ BUILT_IN = {
         _memorizz,
         version=2,
         libraries=("memorizz", "fastembed"),
-        fault_in_format_1="Memorizz ran without its recency score",
         extra="memorizz",
         licence="PolyForm-Noncommercial-1.0.0",
     ),

@@ -10,7 +10,6 @@ from twagents.agents.prompt import Prompter
 from twagents.models.meter import Meter
 from twagents.models.settings import EmbedderSettings
 from twagents.suites.suite import Secrets
-from twagents.trace.events import FORMAT
 from twagents.trace.evidence import Question
 from twagents.trace.recorder import Recorder
 
@@ -37,7 +36,6 @@ class Services:
     """The question that is being asked, with its evidence."""
     exact: bool = False
     """Its memory is read by the exact reader, and no model gets the prompt."""
-    began_with_format: int = FORMAT
     cleanup: ExitStack = field(default_factory=ExitStack)
     """Unwound once the agent is closed."""
 

@@ -14,7 +14,6 @@ from twagents.agents.options import (
     arguments,
     as_json,
     checked_options,
-    is_recorded_as,
     options_model,
 )
 from twagents.agents.plugins.awaiting import Awaiting, EventLoop
@@ -114,8 +113,7 @@ class AgentSpec:
         offered.cleanup.callback(loop.close)
         made = loop.result_of(factory(**arguments(factory, self.options) | asked))
         is_agent = _is_agent(made)
-        top_k = 5 if offered.began_with_format == 1 else None
-        made = made if is_agent else _as_memory(made, top_k)
+        made = made if is_agent else _as_memory(made)
         if self.name not in BUILT_IN:
             made = Awaiting(made, loop)
         return made if is_agent else WithMemory(made, offered.meter, offered.prompter)
@@ -133,13 +131,8 @@ def memory_of(agent: Agent) -> Any:
     return agent.memory if type(agent) is WithMemory else agent
 
 
-def find_agent(
-    name: Any, label: str | None, options: Mapping[str, Any], *, from_format_1: bool = False
-) -> AgentSpec:
-    """Raises InputError for anything that would make every episode fail.
-
-    A record of format 1 lists a plug-in's defaults among its options, in a form that lost them.
-    """
+def find_agent(name: Any, label: str | None, options: Mapping[str, Any]) -> AgentSpec:
+    """Raises InputError for anything that would make every episode fail."""
     shown = display_name(name)
     built_in = BUILT_IN.get(name) if isinstance(name, str) else None
     if built_in and missing_libraries(built_in):
@@ -165,9 +158,6 @@ def find_agent(
     defaults = {key: it.default for key, it in parameters.items() if it.default is not it.empty}
     if not built_in:
         wants -= options.keys()  # A plug-in's own `seed` or `model` option comes first.
-        if from_format_1:
-            unset = {key for key in defaults if is_recorded_as(defaults[key], options.get(key))}
-            options = {key: value for key, value in options.items() if key not in unset}
     checked = checked_options(shown, options_model(factory, wants), options)
     if complaint:
         raise InputError(complaint)
@@ -223,15 +213,15 @@ def _is_memory(it: Any) -> bool:
     return hasattr(it, "remember") and hasattr(it, "recall")
 
 
-def _as_memory(made: Any, top_k: int | None) -> Any:
+def _as_memory(made: Any) -> Any:
     if _is_memory(made):
         return made
     if adapter := _adapter_for(type(made)):
-        return adapter(made, top_k)
+        return adapter(made)
     raise TypeError(f"{type(made).__name__} needs remember and recall, or observe and act.")
 
 
-def _adapter_for(kind: type) -> Callable[[Any, int | None], Any] | None:
+def _adapter_for(kind: type) -> Callable[[Any], Any] | None:
     from langchain_core.vectorstores import VectorStore
     from langgraph.store.base import BaseStore
 

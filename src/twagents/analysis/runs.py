@@ -197,7 +197,7 @@ class Runs:
     def _read(self, run: Run, watch: Watch) -> list[RecordedAgent]:
         agents = run.planned_agents()
         paths: dict[tuple[str, str, str, int], str] = {}
-        first: dict[tuple[str, int], Conditions] = {}
+        first: dict[tuple[str, bool], Conditions] = {}
         places = [f"{path.parent.name}/{path.name}" for path in trace_paths(run.folder)]
         games = groupby(sorted(places, key=file_name), file_name)
         read = (watch((run.folder, name), read_together(run.folder, own)) for name, own in games)
@@ -213,7 +213,7 @@ class Runs:
                 own = {"model": start.model, "window": start.window}
                 own = {} if start.conditions else own | {"memory_tokens": start.memory_tokens}
                 now = conditions.model_copy(update={"game": "", "run": conditions.run | own})
-                before = first.setdefault((start.agent, start.format), now)
+                before = first.setdefault((start.agent, start.conditions is None), now)
                 if change := before.change_to(now, start.agent):
                     raise InputError(
                         f"{run.folder / place}: played under other conditions than this agent's "

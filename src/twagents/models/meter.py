@@ -15,7 +15,7 @@ from twagents.keys import without_keys
 from twagents.models.provider import Echo, Provider, ProviderError, Reply, Request
 from twagents.models.settings import ModelSettings
 from twagents.models.stable import StableRequest
-from twagents.models.text_calls import CALL_MARK, calls_in_text, json_calls_in_text
+from twagents.models.text_calls import CALL_MARK, calls_in_text
 from twagents.models.thoughts import without_thoughts
 from twagents.trace.events import Call, ToolCall
 from twagents.trace.recorder import Recorder
@@ -56,8 +56,8 @@ class _SavedReply(Reply):
 
     seconds: float = 0.0
     dollars: float | None = None
-    text_calls: list[ToolCall] | None = None
-    """Calls that were written as text. None in older runs, which read only JSON as a call."""
+    text_calls: tuple[ToolCall, ...] = ()
+    """Calls that the model wrote as text."""
 
 
 class Meter:
@@ -156,8 +156,6 @@ class Meter:
 
     def _record(self, key: str, request: Request, saved: _SavedReply) -> Reply:
         written = saved.text_calls
-        if written is None:
-            written = [] if saved.tool_calls else json_calls_in_text(saved.content, request.tools)
         # A provider's own ids are random, and they come back in the next prompt.
         calls = [
             call.model_copy(update={"id": hashlib.sha256(f"{key}{at}".encode()).hexdigest()[:9]})
@@ -167,7 +165,7 @@ class Meter:
             echo = json.loads(saved.echo)
             for call, fields in zip(calls, echo["calls"] + [{}] * len(calls), strict=False):
                 self._echoes[call.id] = Echo(echo["message"], fields)
-        unread = saved.text_calls == [] and request.tools and CALL_MARK.search(saved.content)
+        unread = not written and request.tools and CALL_MARK.search(saved.content)
         read = saved.input_tokens
         faults = {
             "empty": not calls and not saved.content.strip(),
@@ -213,7 +211,7 @@ def _to_save(reply: Reply, request: Request, seconds: float) -> _SavedReply:
         "cut": reply.cut or max(map(len, texts)) > MOST_REPLY_CHARACTERS,
         "echo": _clean_echo(reply.echo) if reply.echo and (calls or written) else "",
     }
-    return _SavedReply(**(dict(reply) | changes), seconds=seconds, text_calls=written)
+    return _SavedReply(**(dict(reply) | changes), seconds=seconds, text_calls=tuple(written))
 
 
 def _is_json_object(text: str) -> bool:

@@ -23,10 +23,15 @@ from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan, make_plan
 from twagents.runner.playing.local import LocalLink
 from twagents.runner.playing.messages import Setup
-from twagents.runner.storage import format_1
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.ledger import Ledger, unfinished
-from twagents.runner.storage.record import Record, read_record
+from twagents.runner.storage.record import (
+    Record,
+    finishing_advice,
+    read_record,
+    refuse_format_1,
+    refuse_removed_agents,
+)
 from twagents.runner.storage.replies import ReplyFile
 
 if TYPE_CHECKING:
@@ -53,6 +58,7 @@ def plan_of(chosen: Chosen) -> Plan:
     """The plan, with the model's prices and context filled in."""
     experiment, model = chosen.experiment, chosen.experiment.model
     earlier = _earlier(chosen.folder)
+    refuse_removed_agents(experiment, earlier, chosen.folder)
     if earlier and earlier.model.name == model.name:
         # A run keeps the prices that it began with, whatever the price library says today.
         facts = {"prices": model.prices, "context": model.context}
@@ -60,12 +66,9 @@ def plan_of(chosen: Chosen) -> Plan:
         model = model.model_copy(update=kept)
     else:
         model = with_known_facts(model)
-    began = (earlier or experiment).began_with_format
-    if began == 1:
-        model = format_1.model_as_it_was(model)
     with at(chosen.origin):
         experiment = experiment.model_copy(update={"model": model})
-        plan = make_plan(experiment, chosen.left_out, began)
+        plan = make_plan(experiment, chosen.left_out)
         checks.check_settings(plan)
         checks.check_primary(plan, chosen.left_out)
     return plan
@@ -84,7 +87,10 @@ def record_of(plan: Plan, folder: RunFolder, *, replay: bool = False) -> Record:
 def _earlier(folder: RunFolder) -> Experiment | None:
     """The folder's record, unless nothing was played or paid for under it."""
     earlier = read_record(folder)
-    return earlier if folder.has_traces() or folder.has_replies() else None
+    if not earlier or not (folder.has_traces() or folder.has_replies()):
+        return None
+    refuse_format_1(earlier, folder.path)
+    return earlier
 
 
 class Driver:
@@ -126,7 +132,10 @@ class Driver:
             replies = stack.enter_context(closing(ReplyFile(self._folder.replies)))
             setup = Setup.of(self._plan, connection)
             setup = replace(setup, conditions=record.conditions(), replay=self._replay)
-            return self._dispatch(stack, setup, replies, left, workers, cluster)
+            outcome = self._dispatch(stack, setup, replies, left, workers, cluster)
+        if outcome.diverged and (advice := finishing_advice(record.stored_format)):
+            outcome.problems.append(advice)
+        return outcome
 
     def _work(self) -> Iterator[tuple[Job, int]]:
         if self._replay:

@@ -19,7 +19,7 @@ from twagents.runner.planning.reading import (
     read_experiment,
 )
 from twagents.runner.storage.folder import RunFolder
-from twagents.runner.storage.format_1 import upgraded
+from twagents.runner.storage.record import refuse_format_1
 
 Given = str | Path | Mapping[str, Any] | None
 
@@ -62,7 +62,8 @@ def choose(
         load_keys(file.parent)
         experiment = read_experiment(file)
         if experiment.recorded:
-            experiment = upgraded(experiment).with_paths(partial(_moved, file.parent))
+            refuse_format_1(experiment, file.parent)
+            experiment = experiment.with_paths(partial(_moved, file.parent))
         default = file.parent if experiment.recorded else Path("logs", file.stem)
     if model:
         experiment = _with_model(experiment, model)

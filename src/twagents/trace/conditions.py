@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 Role = Literal["memory", "baseline", "control", "ceiling"]
 
@@ -22,6 +22,7 @@ ROLES_IN_FORMAT_1: Mapping[str, Role] = {
 _FREE = {"format", "recorded", "agents", "games", "repeats", "concurrency", "budget", "primary"}
 _FREE |= {"stall_seconds", "model.base_url", "model.timeout", "model.retries", "embedder.base_url"}
 _OF_ONE_RUN = ("seed", "model.prices")
+_FORMAT_2_MARK = ("began_with_format", 2)
 
 
 class Conditions(BaseModel):
@@ -33,6 +34,12 @@ class Conditions(BaseModel):
     """Its name, version and options, its libraries' versions, and a plug-in's source."""
     game: str = ""
     """A digest of its content, or a generated game's settings and its generator's version."""
+
+    @field_validator("run")
+    @classmethod
+    def _without_format_2_mark(cls, run: dict[str, Any]) -> dict[str, Any]:
+        """Traces of format 2 have this mark. Only its other value, 1, meant other prompts."""
+        return {key: value for key, value in run.items() if (key, value) != _FORMAT_2_MARK}
 
     def compares_with(self, other: "Conditions") -> bool:
         return _first_change(self.shared, other.shared) is None
@@ -62,12 +69,9 @@ def recorded_conditions(record: Mapping[str, Any], label: str = "", game: str = 
     run = {key: settings.pop(key, None) for key in _OF_ONE_RUN}
     shared = {key: value for key, value in settings.items() if key not in _FREE}
     agent = dict((recorded.get("agents") or {}).get(label) or {})
-    if agent:
-        agent.pop("prompts", None)  # Format 1 had a digest where there is now a version.
-        agent.setdefault("version", 1)
     return Conditions(
         shared=shared | {"revisions": recorded.get("revisions") or {}},
-        run=run | {"began_with_format": recorded.get("began_with_format", record.get("format", 1))},
+        run=run,
         agent=agent,
         game=game,
     )

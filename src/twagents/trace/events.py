@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field
 from twagents.trace.conditions import Conditions, Role
 from twagents.trace.evidence import Evidence, Question
 
-FORMAT = 2
+FORMAT = 3
+"""Of a trace and of a run's `experiment.yaml`. Every earlier format must still open."""
 
 Status = Literal["won", "lost", "out_of_steps", "finished", "crashed", "error"]
 """`finished` ends a history whose questions were all asked. Nothing was won or lost in it."""

@@ -48,14 +48,6 @@ def code_digest(given: Any) -> str:
     return _digest(_outline(given).encode())
 
 
-def source_digest_in_format_1(name: Any, factory: Factory) -> str:
-    """It covered only the files beside the plug-in."""
-    if not factory.module:
-        return code_digest(name)
-    file = factory.file or Path(import_module(factory.module).__file__ or "")
-    return _digest(_with_neighbours(file, file.read_bytes(), set()))
-
-
 def own_files(waiting: list[_Module], path: list[str] | None = None) -> Iterator[tuple[Path, Path]]:
     """These modules and what they import. `path` is the import path, if it is not ours."""
     seen: set[Path] = set()
@@ -175,20 +167,6 @@ def _outline(given: Any, depth: int = 0) -> str:
     else:
         return type(given).__name__
     return "" if depth > 8 else ",".join(_outline(part, depth + 1) for part in parts)
-
-
-def _with_neighbours(file: Path, code: bytes, seen: set[Path]) -> bytes:
-    """A file's code, and that of the files beside it that it imports. Line ends don't count."""
-    seen.add(file)
-    tree = ast.parse(code)
-    parts = [ast.unparse(tree).encode()]
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for module in [getattr(node, "module", None) or "", *(it.name for it in node.names)]:
-                beside = file.parent / f"{module.rpartition('.')[2]}.py"
-                if beside not in seen and beside.is_file():
-                    parts.append(_with_neighbours(beside, beside.read_bytes(), seen))
-    return b"".join(parts)
 
 
 def _digest(data: bytes) -> str:

@@ -24,10 +24,10 @@ from twagents.agents.registry import BUILT_IN
 from twagents.errors import explain, unknown
 from twagents.models.settings import EmbedderSettings, ModelSettings
 from twagents.primary import Primary, spelt_out
+from twagents.trace.events import FORMAT
 from twagents.values import alternatives, as_meant
 from twagents.yamlfile import Unquoted
 
-FORMAT = 2
 MOST_WORLDS = 100_000
 MOST_AGENTS = 200
 _MOST_SWEPT = 32
@@ -251,13 +251,6 @@ class Experiment(_Section):
     @property
     def exact(self) -> bool:
         return self.reader == "exact" or self.model.provider == "none"
-
-    @property
-    def began_with_format(self) -> int:
-        """A run keeps the prompts and defaults of the format that it began with."""
-        if self.recorded is None:
-            return FORMAT
-        return self.recorded.get("began_with_format", self.format)
 
     def with_paths(self, move: Callable[[Path], str]) -> Self:
         """The same experiment, with `move` applied to each file that it names."""

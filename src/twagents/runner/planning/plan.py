@@ -63,7 +63,6 @@ class Plan:
     experiment: Experiment
     agents: dict[str, AgentSpec]
     series: list[Series]
-    began_with_format: int
 
     def in_engine(self, label: str, episode: Episode) -> bool:
         """Whether the agent plays the game itself. Otherwise it takes in the game's history."""
@@ -90,20 +89,17 @@ class Plan:
         return {label: count * self.experiment.repeats for label, count in counts.items()}
 
 
-def make_plan(
-    experiment: Experiment, left_out: Collection[str] = (), began_with_format: int | None = None
-) -> Plan:
+def make_plan(experiment: Experiment, left_out: Collection[str] = ()) -> Plan:
     """Builds no game and calls no model. An entry may name agents that `--agents` left out."""
     check_size(experiment)
-    began = began_with_format or experiment.began_with_format
-    agents = agents_of(experiment, began)
+    agents = agents_of(experiment)
     series: dict[str, Series] = {}
     for number, entry in enumerate(experiment.games):
         with at(f"games[{number}]"):
             labels = _labels(entry, agents, left_out)
             _add_series(series, entry, experiment, labels)
             _check_players(entry, [agents[label] for label in labels], experiment.commands)
-    plan = Plan(experiment, agents, list(series.values()), began)
+    plan = Plan(experiment, agents, list(series.values()))
     if len(experiment.budgets) > 1:
         _split_by_budget(plan)
     _check_episodes(sum(plan.episodes_by_label().values()))

@@ -18,13 +18,13 @@ from twagents.errors import InputError, at
 from twagents.runner.planning.experiment import MOST_AGENTS, AgentEntry, Experiment
 
 
-def agents_of(experiment: Experiment, began_with_format: int) -> dict[str, AgentSpec]:
+def agents_of(experiment: Experiment) -> dict[str, AgentSpec]:
     """By label. Each has all the budgets: `by_budget` splits those that cannot share an episode."""
     found: dict[str, AgentSpec] = {}
     for number, entry in enumerate(experiment.agents):
         with at(f"agents[{number}]"):
             taken = {name.casefold() for it in found.values() for name in (it.label, it.entry)}
-            for spec in _variants(entry, experiment, began_with_format):
+            for spec in _variants(entry, experiment):
                 if twice := [it for it in (spec.entry, spec.label) if it.casefold() in taken]:
                     raise InputError(f'two agents are called "{twice[0]}". Give one a label.')
                 found[spec.label] = spec
@@ -63,7 +63,7 @@ def swept_options(entry: AgentEntry) -> dict[str, list[Any]]:
     return {str(name): list(values) for name, values in sweep.items()}
 
 
-def _variants(entry: AgentEntry, experiment: Experiment, began: int) -> Iterator[AgentSpec]:
+def _variants(entry: AgentEntry, experiment: Experiment) -> Iterator[AgentSpec]:
     sweep, options = swept_options(entry), dict(entry.model_extra or {})
     if sweep:
         del options["sweep"]
@@ -74,12 +74,9 @@ def _variants(entry: AgentEntry, experiment: Experiment, began: int) -> Iterator
                 "Continue this run from Python, as it was begun."
             )
         options = keys.restored(options)
-    if began == 1 and isinstance(entry.name, str) and entry.name in BUILT_IN:
-        options = {**BUILT_IN[entry.name].defaults_in_format_1, **options}
-    from_format_1 = experiment.recorded is not None and began == 1
     for values in itertools.product(*sweep.values()):
         chosen = dict(zip(sweep, values, strict=True))
-        spec = find_agent(entry.name, entry.label, options | chosen, from_format_1=from_format_1)
+        spec = find_agent(entry.name, entry.label, options | chosen)
         spec = replace(_reading(spec, experiment), budgets=experiment.budgets)
         label = " ".join([spec.label, *(_shown(spec, name) for name in sweep)])
         if len(experiment.windows) == 1:

@@ -57,7 +57,7 @@ class GameLoop:
         restarts = self.rules.on_loss == "restart" and not self.secrets.evidence
         for count in range(1, steps + 1):
             turn = self.game.step(self._choose(self._situation(turn), count))
-            if turn.prose and not self.rules.quote_prose:
+            if turn.prose:  # Quoted in later prompts, a reply without a command would crowd them.
                 turn = replace(turn, command="", observation=NO_COMMAND)
             if guided and not turn.outcome:
                 turn = _asking_again(turn, question)

@@ -23,8 +23,6 @@ class Rules:
     max_steps: int
     choice_steps: int
     on_loss: str
-    quote_prose: bool
-    """A reply with no command is shown again in later prompts, as runs of format 1 did."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +35,25 @@ class Setup:
     rules: Rules
     instructions: str
     stall_seconds: float
-    began_with_format: int
     conditions: dict[str, Conditions] = field(default_factory=dict)
     """By label."""
     replay: bool = False
 
     @classmethod
     def of(cls, plan: Plan, connection: Connection) -> "Setup":
-        it, began = plan.experiment, plan.began_with_format
-        rules = Rules(it.commands, it.max_steps, it.choice_steps, it.on_loss, began == 1)
+        experiment = plan.experiment
         return cls(
-            plan.agents, connection, it.embedder, rules, it.instructions, it.stall_seconds, began
+            agents=plan.agents,
+            connection=connection,
+            embedder=experiment.embedder,
+            rules=Rules(
+                commands=experiment.commands,
+                max_steps=experiment.max_steps,
+                choice_steps=experiment.choice_steps,
+                on_loss=experiment.on_loss,
+            ),
+            instructions=experiment.instructions,
+            stall_seconds=experiment.stall_seconds,
         )
 
     def start(self, job: Job, episode: Episode, game: BuiltGame | History) -> Start:

@@ -31,7 +31,7 @@ class Player:
         self.question: Question | None = None
         """Being asked now. Only the controls can see it."""
         self.working = WorkingMemory(spec.window)
-        self._steps = ShownSteps() if setup.began_with_format > 1 else None
+        self._steps = ShownSteps()
         self._prompter = Prompter(
             setup.instructions, max(spec.budgets), meter, recorder, self._steps
         )
@@ -51,7 +51,6 @@ class Player:
             secrets=secrets,
             question=lambda: self.question,
             exact=self.spec.exact,
-            began_with_format=self._setup.began_with_format,
             cleanup=self._cleanup,
         )
         with self._starting_or_ending():
@@ -87,8 +86,7 @@ class Player:
             )
         )
         self.working.remember(step)
-        if self._steps:
-            self._steps.add(step)
+        self._steps.add(step)
         if remember:
             started = self._meter.clock()
             self.for_memory(lambda: self._built().observe(step))

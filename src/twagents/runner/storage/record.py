@@ -15,20 +15,22 @@ from twagents.errors import InputError
 from twagents.libraries import library_versions
 from twagents.models.hub import REVISIONS
 from twagents.models.tokens import TOKENIZER
-from twagents.runner.planning.experiment import FORMAT, AgentEntry, Experiment
+from twagents.runner.planning.experiment import AgentEntry, Experiment
 from twagents.runner.planning.games import identity
 from twagents.runner.planning.plan import Plan
 from twagents.runner.planning.reading import read_experiment
 from twagents.runner.planning.sweeps import swept_options
-from twagents.runner.storage import format_1
 from twagents.runner.storage.folder import RunFolder
 from twagents.trace.conditions import Conditions, recorded_conditions
+from twagents.trace.events import FORMAT
 from twagents.trace.files import read_ends, trace_paths
 from twagents.values import as_meant
 from twagents.writing import write_whole
 from twagents.yamlfile import dump_yaml
 
 _LIBRARIES = ("twagents", "textworld", "jericho", "openai", "xllamacpp")
+LAST_COMMITS = {1: "1ab10b7", 2: "1ab10b7"}
+"""For each earlier format, the last commit that continues its runs as they began."""
 
 
 def read_record(folder: RunFolder) -> Experiment | None:
@@ -41,11 +43,44 @@ def read_record(folder: RunFolder) -> Experiment | None:
     except InputError as error:
         raise InputError(
             f"{error} Mend it, or move it away and run your own experiment file again: "
-            "each trace holds its conditions, unless it is of format 1."
+            "each trace holds its conditions."
         ) from None
     if earlier.recorded is None:
         raise InputError(f"{folder.experiment}: a run would overwrite this file. Change --out.")
-    return format_1.upgraded(earlier)
+    return earlier
+
+
+def finishing_advice(stored_format: int) -> str:
+    """A sentence that names the commit to finish a run with. Empty for a run of today's format."""
+    commit = LAST_COMMITS.get(stored_format)
+    if not commit:
+        return ""
+    return f"An earlier twagents stored this run: finish or replay it with commit {commit}."
+
+
+def refuse_format_1(record: Experiment, run: Path) -> None:
+    # Commit 1ab10b7 rewrote such a record as format 2, and noted the format that it began with.
+    if (record.recorded or {}).get("began_with_format", record.format) == 1:
+        raise InputError(
+            f"{run}: began in format 1, whose prompts and defaults have changed since, so it "
+            f"cannot be continued or replayed. {finishing_advice(1)} "
+            "`twagents report` and `twagents.load` still open it."
+        )
+
+
+def refuse_removed_agents(
+    experiment: Experiment, earlier: Experiment | None, folder: RunFolder
+) -> None:
+    """Names a built-in agent that the stored run had and that twagents no longer has."""
+    record = earlier or experiment
+    described = (record.recorded or {}).get("agents", {}).values()
+    built_in = {agent.get("contestant") for agent in described if "source" not in agent}
+    for entry in experiment.agents:
+        if isinstance(entry.name, str) and entry.name in built_in - BUILT_IN.keys():
+            raise InputError(
+                f"{folder.path}: the agent {entry.name} has been removed from twagents. "
+                f"Leave it out with --agents. {finishing_advice(record.format)}".strip()
+            )
 
 
 class Record:
@@ -54,6 +89,7 @@ class Record:
     def __init__(self, plan: Plan, earlier: Experiment | None, folder: RunFolder) -> None:
         self._plan, self._earlier, self._folder = plan, earlier, folder
         self._past = (earlier and earlier.recorded) or {}
+        self.stored_format = earlier.format if earlier else FORMAT
         labels = dict.fromkeys(spec.entry for spec in plan.agents.values())
         self._entries = dict(zip(labels, plan.experiment.agents, strict=True))
         self._agents = {label: self._describe(spec) for label, spec in plan.agents.items()}
@@ -68,7 +104,8 @@ class Record:
         if change := self._changed_setting(code) or self._changed_episode(code):
             raise InputError(
                 f"{self._folder.path} holds results that this would mix with: {change}. "
-                "Change it back, or start a new run with --out."
+                "Change it back, or start a new run with --out. "
+                f"{finishing_advice(self.stored_format)}".strip()
             )
 
     def write(self, notices: list[str]) -> None:
@@ -136,11 +173,7 @@ class Record:
         revisions = {it: REVISIONS[it] for it in repositories if it in REVISIONS}
         if experiment.exact and any(it.mode == "free" for it in self._plan.episodes()):
             revisions["rule player"] = str(rule_player.VERSION)
-        return {
-            "began_with_format": self._plan.began_with_format,
-            "revisions": revisions,
-            "agents": agents,
-        }
+        return {"revisions": revisions, "agents": agents}
 
     def _settings(self, experiment: Experiment, recorded: dict[str, Any]) -> dict[str, Any]:
         settings = experiment.model_dump(mode="json", exclude={"agents", "games", "recorded"})
@@ -150,16 +183,11 @@ class Record:
     def _changed_setting(self, code: bool) -> str | None:
         if not self._earlier:
             return None
-        known = dict(self._past.get("agents", {}))
-        for label, spec in self._plan.agents.items():
-            if other := [it for it in known if it != label and it.casefold() == label.casefold()]:
-                return f'the agent "{other[0]}" is now labelled "{label}"'
-            if "prompts" in known.get(label, {}):
-                format_1.refuse_if_corrected(spec, self._earlier, self._folder, code)
-                name, now = self._entries[spec.entry].name, self._agents[label]
-                known[label] = format_1.description(known[label], now, name, spec)
-        began = {"began_with_format": self._earlier.began_with_format}
-        settings = self._settings(self._earlier, self._past | began | {"agents": known})
+        for label in self._plan.agents:
+            for known in self._past.get("agents", {}):
+                if known != label and known.casefold() == label.casefold():
+                    return f'the agent "{known}" is now labelled "{label}"'
+        settings = self._settings(self._earlier, self._past)
         changes = (
             _compared(recorded_conditions(settings, label), code).change_to(
                 _compared(now, code), label
