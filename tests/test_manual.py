@@ -8,8 +8,8 @@ from figures import PAGES, ROOT
 from playing import command
 
 from twagents.runner.driver import plan_of
-from twagents.runner.overrides import choose
 from twagents.runner.planning.experiment import Experiment, GameEntry
+from twagents.runner.request import make_request
 
 
 def with_its_extras(file):
@@ -21,13 +21,13 @@ def with_its_extras(file):
     "file", [with_its_extras(it) for it in sorted(ROOT.glob("configs/*.yaml"))]
 )
 def test_a_ready_experiment_gives_every_agent_games(file, tmp_path):
-    assert all(plan_of(choose(file, tmp_path)).episodes_by_label().values())
+    assert all(plan_of(make_request(file, tmp_path)).episodes_by_label().values())
 
 
 def test_the_examples_of_the_settings_page_can_be_planned(tmp_path):
     page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
     examples = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.S))
-    assert [len(plan_of(choose(it, tmp_path)).series) for it in examples] == [34, 1, 24]
+    assert [len(plan_of(make_request(it, tmp_path)).series) for it in examples] == [34, 1, 24]
 
 
 def test_the_settings_page_lists_each_ready_experiment_and_the_hosted_ones_bound(tmp_path):
@@ -40,7 +40,9 @@ def test_the_settings_page_lists_each_ready_experiment_and_the_hosted_ones_bound
 
 def test_the_readmes_experiment_can_be_planned(tmp_path):
     (example,) = re.findall(r"```yaml\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.S)
-    assert all(plan_of(choose(yaml.safe_load(example), tmp_path)).episodes_by_label().values())
+    assert all(
+        plan_of(make_request(yaml.safe_load(example), tmp_path)).episodes_by_label().values()
+    )
 
 
 def test_the_settings_page_names_every_setting():

@@ -10,8 +10,8 @@ from scripted import ScriptedServer, say
 
 import twagents
 from twagents.runner.driver import plan_of
-from twagents.runner.overrides import choose
 from twagents.runner.planning.reading import read_experiment
+from twagents.runner.request import make_request
 from twagents.trace.events import Call, Played
 
 CLEAN = "agents:\n  - baseline\ngames:\n  - {suite: recall, count: 2}\ncommands: hidden\n"
@@ -21,7 +21,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 
 def plan(folder, text, **flags):
     (folder / "study.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return plan_of(choose(folder / "study.yaml", folder / "run", **flags))
+    return plan_of(make_request(folder / "study.yaml", folder / "run", **flags))
 
 
 @pytest.mark.parametrize(

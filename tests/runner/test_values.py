@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from twagents import InputError
 from twagents.runner.driver import plan_of
-from twagents.runner.overrides import choose
 from twagents.runner.planning.reading import parse_experiment, read_experiment
+from twagents.runner.request import make_request
 from twagents.yamlfile import dump_yaml, parse_yaml
 
 PLUG_IN = """
@@ -34,7 +34,7 @@ def read(tmp_path):
     def read(text="", agent="baseline", game="recall"):
         (tmp_path / "m.py").write_text(PLUG_IN)
         (tmp_path / "a.yaml").write_text(f"agents: [{agent}]\ngames: [{game}]\n{text}", "utf-8")
-        return choose(tmp_path / "a.yaml", tmp_path / "run")
+        return make_request(tmp_path / "a.yaml", tmp_path / "run")
 
     return read
 

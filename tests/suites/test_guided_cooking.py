@@ -14,7 +14,7 @@ from twagents.errors import InputError
 from twagents.models.tokens import count_tokens
 from twagents.reader import Reader, Verdict
 from twagents.runner.driver import plan_of
-from twagents.runner.overrides import choose
+from twagents.runner.request import make_request
 from twagents.suites import plan_worlds
 from twagents.suites.guided_cooking import GUIDED_COOKING, GuidedCooking
 from twagents.suites.verify import verify_worlds
@@ -155,7 +155,7 @@ def test_verify_catches_evidence_that_is_not_listed_or_is_in_the_window(history,
 )
 def test_bad_settings_are_refused(entry, window, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        plan_of(choose(experiment(games=[QUEST | entry], window=window), tmp_path))
+        plan_of(make_request(experiment(games=[QUEST | entry], window=window), tmp_path))
 
 
 def test_with_no_model_the_controls_frame_it_and_a_memory_is_counted_along_it(history, tmp_path):

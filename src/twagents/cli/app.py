@@ -49,11 +49,11 @@ def run(
     """Play an experiment, or continue it, and write its report."""
     with _resumable():
         from twagents.cli.running import execute
-        from twagents.runner.overrides import choose
+        from twagents.runner.request import make_request
 
         names = None if agents is None else [it.strip() for it in agents.split(",") if it.strip()]
-        chosen = choose(experiment, out, model, names, replay=replay, reader=reader)
-        results, complaint = execute(chosen, workers, dry_run, replay, ray)
+        request = make_request(experiment, out, model, names, replay=replay, reader=reader)
+        results, complaint = execute(request, workers, dry_run, replay, ray)
     if fail_on_crash and results and (crashes := (results.episodes.status == "crashed").sum()):
         complaint = f"{crashes} episode(s) crashed. {complaint}".strip()
     if complaint:
@@ -107,10 +107,10 @@ def report(
 def verify(experiment: Annotated[Path, typer.Argument(help="An experiment file.")]) -> None:
     """Check, with no model, that each game can be won and each probe needs memory."""
     from twagents.cli.verifying import verify_games
-    from twagents.runner.overrides import choose
+    from twagents.runner.request import make_request
 
     failed = False
-    for entry, worlds, findings in verify_games(choose(experiment)):
+    for entry, worlds, findings in verify_games(make_request(experiment)):
         for finding in findings:
             typer.echo(f"{finding.level}: {finding.game}: {finding.message}")
         failures = sum(finding.level == "failure" for finding in findings)

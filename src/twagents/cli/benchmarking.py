@@ -11,7 +11,7 @@ from rich.console import Console
 
 from twagents.cli.running import execute
 from twagents.errors import InputError, at, unknown
-from twagents.runner.overrides import choose
+from twagents.runner.request import make_request
 from twagents.suites import SUITES, plan_worlds
 from twagents.suites.house import BENCHMARK, TIERS, House, content_hash
 from twagents.suites.house.files import digest_of
@@ -74,12 +74,12 @@ def score(
         "seed": seed or 0,
     }
     name = f"bench-{tier}" if seed is None else f"bench-{tier}-seed{seed}"
-    chosen = choose(experiment, out or Path("logs", name), reader=reader, origin="bench")
+    request = make_request(experiment, out or Path("logs", name), reader=reader, origin="bench")
     results, complaint = execute(
-        chosen, workers, False, False, None, quiet=quiet, show=print_scores
+        request, workers, False, False, None, quiet=quiet, show=print_scores
     )
     assert results is not None
-    exact = chosen.experiment.exact
+    exact = request.experiment.exact
     written: dict[str, Any] = {
         "format": 1,
         "benchmark": BENCHMARK,
@@ -87,14 +87,14 @@ def score(
         "seed": seed,
         "content_hash": content_hash(tier) if seed is None else _hash_of(options, count, seed),
         "reader": "exact" if exact else "model",
-        "model": chosen.experiment.model.shown_name,
+        "model": request.experiment.model.shown_name,
         "agents": scores(results),
     }
-    path = chosen.folder.path / "scores.json"
+    path = request.folder.path / "scores.json"
     write_whole(path, json.dumps(written, indent=2, ensure_ascii=False).encode() + b"\n")
     Console(quiet=quiet).print(f"Scores: {path}", markup=False, soft_wrap=True)
     if fail_under is not None:
-        named = {it: own for it, own in written["agents"].items() if chosen.names(it)}
+        named = {it: own for it, own in written["agents"].items() if request.names(it)}
         complaint = "\n".join(filter(None, [complaint, *_below(named, fail_under)]))
     return written, complaint
 

@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from twagents.cli import estimate, expected, shapes
-from twagents.cli.estimate import Bounds, Pending
 from twagents.models.settings import Prices
+from twagents.runner import estimate
 from twagents.runner.driver import record_of
+from twagents.runner.estimate import Bounds, Pending
 from twagents.runner.planning.plan import Plan
 from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
@@ -127,13 +127,13 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
     lines = [
         f"Every episode takes all its steps, and every reply all {model.reply_limit:,} tokens "
         "(model.max_tokens).",
-        f"A token is {shapes.CHARACTERS_PER_TOKEN} characters or more, and a memory shows the "
+        f"A token is {estimate.CHARACTERS_PER_TOKEN} characters or more, and a memory shows the "
         "model no more than memory_tokens at a time (full_history: all that it has seen).",
     ]
     if not all(isinstance(SUITES[it.episode.spec.suite], HasHistories) for it in left):
         lines.append(
-            f"In a game that is no probe, a step has at most {shapes.STEP_TOKENS:,} tokens, the "
-            f"goal {shapes.GOAL_TOKENS:,} and the command list {shapes.COMMANDS_TOKENS:,}."
+            f"In a game that is no probe, a step has at most {estimate.STEP_TOKENS:,} tokens, the "
+            f"goal {estimate.GOAL_TOKENS:,} and the command list {estimate.COMMANDS_TOKENS:,}."
         )
     if prices := model.prices:
         lines.append(
@@ -153,14 +153,14 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
 
 def _expectations(plan: Plan, left: list[Pending]) -> list[str]:
     lines = [
-        f"Texts and replies have their usual length, a decision with tools takes {expected.TURNS} "
+        f"Texts and replies have their usual length, a decision with tools takes {estimate.TURNS} "
         "calls, and a memory fills its budget once it has seen that much."
     ]
     if any(it.episode.mode == "free" for it in left):
         lines.append("Free play takes all its steps. A model that wins or loses sooner costs less.")
     if plan.experiment.model.thinks:
         lines.append(
-            f"The model thinks for {expected.THINKING_TOKENS} tokens a call. That is a guess: "
+            f"The model thinks for {estimate.THINKING_TOKENS} tokens a call. That is a guess: "
             "play a few games first."
         )
     return lines

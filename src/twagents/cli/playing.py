@@ -9,7 +9,7 @@ from twagents.cli.display import plain
 from twagents.cli.watching import first_world, watch
 from twagents.errors import InputError, at
 from twagents.game import Game
-from twagents.runner.overrides import choose
+from twagents.runner.request import make_request
 from twagents.suites import SUITES
 from twagents.suites.registry import source_of
 from twagents.suites.suite import HasHistories
@@ -43,7 +43,7 @@ def play_game(
         raise InputError(
             f"{game} holds histories, which nobody plays. Watch one with --agent recent."
         )
-    plan, games = first_world(choose(experiment))
+    plan, games = first_world(make_request(experiment))
     console = Console()
     console.print("Type a command, or quit.", style="dim")
     for episode in plan.episodes():

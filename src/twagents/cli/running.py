@@ -10,7 +10,7 @@ from rich.console import Console
 from twagents.cli.dry_run import print_dry_run
 from twagents.errors import InputError
 from twagents.runner.driver import Driver, Outcome, plan_of
-from twagents.runner.overrides import Chosen, Given, choose
+from twagents.runner.request import ExperimentSource, RunRequest, make_request
 
 if TYPE_CHECKING:
     from twagents.report import Results
@@ -19,7 +19,7 @@ MOST_WORKERS = 1024
 
 
 def run(
-    experiment: Given = None,
+    experiment: ExperimentSource = None,
     *,
     out: str | Path | None = None,
     model: str | None = None,
@@ -36,15 +36,15 @@ def run(
     `experiment` is a YAML file, the same settings as a mapping, or None for the quickstart.
     Bad input raises InputError. Episodes that did not finish, or diverged, give a warning.
     """
-    chosen = choose(experiment, out, model, agents, replay=replay, reader=reader)
-    results, complaint = execute(chosen, workers, dry_run, replay, ray, quiet=quiet)
+    request = make_request(experiment, out, model, agents, replay=replay, reader=reader)
+    results, complaint = execute(request, workers, dry_run, replay, ray, quiet=quiet)
     if complaint:
         warnings.warn(complaint, RuntimeWarning, stacklevel=2)
     return results
 
 
 def execute(
-    chosen: Chosen,
+    request: RunRequest,
     workers: int | None,
     dry_run: bool,
     replay: bool,
@@ -57,19 +57,19 @@ def execute(
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise InputError(f"--workers: must be from 1 to {MOST_WORKERS}, not {workers}.")
     screen, status = Console(quiet=quiet), Console(stderr=True, quiet=quiet, soft_wrap=True)
-    plan, folder = plan_of(chosen), chosen.folder
+    plan, folder = plan_of(request), request.folder
     if dry_run:
         if replay:
             raise InputError("--dry-run does not go with --replay, which makes no model call.")
         print_dry_run(plan, folder, screen)
         return None, ""
     with folder.locked():
-        outcome = Driver(chosen, plan, status, replay=replay).play(workers, ray)
+        outcome = Driver(request, plan, status, replay=replay).play(workers, ray)
 
         from twagents.report import print_summary, write_episodes, write_report
 
         results = write_episodes(folder.path)
-        if chosen.origin == "quickstart":
+        if request.origin == "quickstart":
             from twagents.cli.decisions import print_decisions
 
             print_decisions(results, screen)

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from twagents.errors import at
 from twagents.models.tokens import count_tokens
-from twagents.runner.overrides import Chosen
 from twagents.runner.planning.plan import check_size, sweep
+from twagents.runner.request import RunRequest
 from twagents.suites.verify import Finding, verify_worlds
 
 
-def verify_games(chosen: Chosen) -> Iterator[tuple[str, int, list[Finding]]]:
+def verify_games(request: RunRequest) -> Iterator[tuple[str, int, list[Finding]]]:
     """For each entry: its name, how many worlds it has, and what was found."""
-    experiment, planned = chosen.experiment, []
-    with at(chosen.origin):
+    experiment, planned = request.experiment, []
+    with at(request.origin):
         check_size(experiment)
         for number, entry in enumerate(experiment.games):
             with at(f"games[{number}]"):

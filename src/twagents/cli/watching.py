@@ -12,18 +12,20 @@ from twagents.game import Game
 from twagents.models.connect import Connection, check_model, connect
 from twagents.models.meter import Unsaved
 from twagents.models.settings import with_known_facts
-from twagents.runner.overrides import Chosen, Given, choose
 from twagents.runner.planning import checks
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Plan, make_plan
 from twagents.runner.playing.job import JobPlayer
 from twagents.runner.playing.messages import Ended, Play, Setup
+from twagents.runner.request import ExperimentSource, RunRequest, make_request
 from twagents.suites import BuiltGame
 from twagents.suites.suite import History
 from twagents.trace.files import Trace
 
 
-def watch(experiment: Given | Trace = None, *, agent: Any = None, model: str | None = None) -> str:
+def watch(
+    experiment: ExperimentSource | Trace = None, *, agent: Any = None, model: str | None = None
+) -> str:
     """Plays an experiment's first world with `agent`, or with its first agent, and saves nothing.
 
     Shows each step beside what memory stored and returned. Returns the last episode's status.
@@ -33,7 +35,9 @@ def watch(experiment: Given | Trace = None, *, agent: Any = None, model: str | N
         if agent is not None or model is not None:
             raise InputError("A trace was played already. Leave out agent and model.")
         return _show(experiment)
-    plan, games = first_world(choose(experiment, None, model, None if agent is None else [agent]))
+    plan, games = first_world(
+        make_request(experiment, None, model, None if agent is None else [agent])
+    )
     job = next(plan.jobs())
     spec, settings = plan.agents[job.label], plan.experiment.model
     played = {episode.spec.name: games.of(job.label, episode) for episode in job.episodes}
@@ -75,11 +79,11 @@ def _show(trace: Trace) -> str:
     return trace.end.status
 
 
-def first_world(chosen: Chosen) -> tuple[Plan, Games]:
+def first_world(request: RunRequest) -> tuple[Plan, Games]:
     """A plan of the first games that share a memory, and those games, built."""
-    experiment = chosen.experiment
+    experiment = request.experiment
     experiment = experiment.model_copy(update={"model": with_known_facts(experiment.model)})
-    plan = make_plan(experiment, chosen.left_out)
+    plan = make_plan(experiment, request.left_out)
     checks.check_settings(plan)
     plan.series = [series for series in plan.series if series.labels][:1]
     games = Games(plan, progress=False)

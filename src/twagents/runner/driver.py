@@ -16,13 +16,13 @@ from twagents.models.settings import with_known_facts
 from twagents.progress import progress_bar
 from twagents.runner.dispatch import Dispatcher, OpenLink
 from twagents.runner.langsmith_export import langsmith_export
-from twagents.runner.overrides import Chosen
 from twagents.runner.planning import checks
 from twagents.runner.planning.experiment import Experiment
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan, make_plan
 from twagents.runner.playing.local import LocalLink
 from twagents.runner.playing.messages import Setup
+from twagents.runner.request import RunRequest
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.ledger import Ledger, unfinished
 from twagents.runner.storage.record import (
@@ -54,11 +54,11 @@ class Outcome:
     """In a replay: the episodes that the run never finished."""
 
 
-def plan_of(chosen: Chosen) -> Plan:
+def plan_of(request: RunRequest) -> Plan:
     """The plan, with the model's prices and context filled in."""
-    experiment, model = chosen.experiment, chosen.experiment.model
-    earlier = _earlier(chosen.folder)
-    refuse_removed_agents(experiment, earlier, chosen.folder)
+    experiment, model = request.experiment, request.experiment.model
+    earlier = _earlier(request.folder)
+    refuse_removed_agents(experiment, earlier, request.folder)
     if earlier and earlier.model.name == model.name:
         # A run keeps the prices that it began with, whatever the price library says today.
         facts = {"prices": model.prices, "context": model.context}
@@ -66,11 +66,11 @@ def plan_of(chosen: Chosen) -> Plan:
         model = model.model_copy(update=kept)
     else:
         model = with_known_facts(model)
-    with at(chosen.origin):
+    with at(request.origin):
         experiment = experiment.model_copy(update={"model": model})
-        plan = make_plan(experiment, chosen.left_out)
+        plan = make_plan(experiment, request.left_out)
         checks.check_settings(plan)
-        checks.check_primary(plan, chosen.left_out)
+        checks.check_primary(plan, request.left_out)
     return plan
 
 
@@ -96,8 +96,13 @@ def _earlier(folder: RunFolder) -> Experiment | None:
 class Driver:
     """The folder must be locked."""
 
-    def __init__(self, chosen: Chosen, plan: Plan, console: Console, *, replay: bool) -> None:
-        self._folder, self._plan, self._console, self._replay = chosen.folder, plan, console, replay
+    def __init__(self, request: RunRequest, plan: Plan, console: Console, *, replay: bool) -> None:
+        self._folder, self._plan, self._console, self._replay = (
+            request.folder,
+            plan,
+            console,
+            replay,
+        )
         self._experiment = plan.experiment
 
     def play(self, workers: int | None, ray: str | None) -> Outcome:

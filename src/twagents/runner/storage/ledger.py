@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from twagents.runner.planning.experiment import Budget
 from twagents.runner.planning.games import Games
@@ -11,11 +12,13 @@ from twagents.runner.planning.plan import Job, Plan
 from twagents.runner.playing import snapshot
 from twagents.runner.playing.messages import Ended, NewReply, Play, Setup
 from twagents.runner.storage.folder import RunFolder
-from twagents.runner.storage.replay import divergence
 from twagents.runner.storage.replies import ReplyFile
-from twagents.trace.events import End
-from twagents.trace.files import Trace, write_trace
+from twagents.trace.events import End, Note
+from twagents.trace.files import Trace, parse_trace, read_trace, write_trace
 from twagents.writing import write_whole
+
+# Prompts are compared by the key of their saved reply, which leaves out dates.
+_MAY_DIFFER = {"seconds", "messages", "reason", "format", "conditions"}
 
 
 class Ledger:
@@ -81,7 +84,7 @@ class Ledger:
         if self._setup.replay:
             self.statuses[ended.status] += 1
             if self._folder.is_finished(play.job, ended.episode):
-                if found := divergence(path, ended):
+                if found := _divergence(path, ended):
                     self.problems.append(f"{name}, repeat {play.job.repeat}: {found}")
                 self.matched += not found
             elif ended.status != "error":
@@ -145,3 +148,39 @@ def unfinished(plan: Plan, folder: RunFolder) -> Iterator[tuple[Job, int]]:
 
 def _last_line(reason: str) -> str:
     return reason.strip().rpartition("\n")[2]
+
+
+def _divergence(path: Path, replayed: Ended) -> str | None:
+    """Where the two first differ, timings aside."""
+    if replayed.status == "error":
+        return _last_line(replayed.reason)
+    step = 0
+    stored = _events(read_trace(path), exclude_unset=True)
+    none: dict[str, Any] = {}
+    for old, new in itertools.zip_longest(
+        stored, _events(parse_trace(replayed.trace, path)), fillvalue=none
+    ):
+        same_kind = old.get("event") == new.get("event")
+        fields = [key for key in old if not _holds(new.get(key), old[key])]
+        if fields or not same_kind:
+            kind, what = (old or new)["event"], ", ".join(fields) if same_kind else "kind"
+            return f"after step {step}, the {kind} event differs in {what}."
+        step = old.get("number", step)
+    return None
+
+
+def _events(trace: Trace, *, exclude_unset: bool = False) -> list[dict[str, Any]]:
+    return [
+        {"event": it.event} | it.model_dump(exclude=_MAY_DIFFER, exclude_unset=exclude_unset)
+        for it in (trace.start, *trace.events, trace.end)
+        if not isinstance(it, Note)
+    ]
+
+
+def _holds(new: Any, old: Any) -> bool:
+    """A trace of an earlier format lacks the fields that came later."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(_holds(new.get(key), value) for key, value in old.items())
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
+        return len(old) == len(new) and all(map(_holds, new, old))
+    return bool(new == old)

@@ -21,11 +21,11 @@ from twagents.runner.planning.reading import (
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.record import refuse_format_1
 
-Given = str | Path | Mapping[str, Any] | None
+ExperimentSource = str | Path | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
-class Chosen:
+class RunRequest:
     experiment: Experiment
     folder: RunFolder
     origin: str
@@ -39,8 +39,8 @@ class Chosen:
         return any(re.fullmatch(rf"{re.escape(it)}( \w+=.*)?", label.casefold()) for it in own)
 
 
-def choose(
-    given: Given,
+def make_request(
+    given: ExperimentSource,
     out: str | Path | None = None,
     model: str | None = None,
     agents: Sequence[Any] | None = None,
@@ -48,7 +48,7 @@ def choose(
     replay: bool = False,
     reader: str | None = None,
     origin: str = "experiment",
-) -> Chosen:
+) -> RunRequest:
     if isinstance(given, Mapping):
         default = Path("logs/experiment")
         load_keys()
@@ -78,7 +78,7 @@ def choose(
         named = {name.strip().casefold() for it in experiment.games for name in it.agents or ()}
         named |= {name.casefold() for it in experiment.primary for name, _ in it.sides}
         left_out |= named - set(map(_label, experiment.agents))
-    return Chosen(experiment, RunFolder(_expanded(out or default)), origin, left_out)
+    return RunRequest(experiment, RunFolder(_expanded(out or default)), origin, left_out)
 
 
 def load_keys(beside: Path | None = None) -> None:
