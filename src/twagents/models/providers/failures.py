@@ -5,7 +5,6 @@ time-outs cover one read of the socket, not the call.
 """
 
 import json
-import random
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -17,12 +16,22 @@ from time import monotonic, sleep, time
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
-from twagents.keys import without_keys
+from twagents.keys import without_credentials, without_keys
 from twagents.models.provider import AccessError, PromptTooLongError, ProviderError
 
 _MOST_BYTES = 128_000_000
-_LONGEST_BACK_OFF, _LONGEST_DELAY = 8, 120
+_BACK_OFF = wait_exponential(multiplier=0.5, max=8) + wait_random(0, 0.25)
+_LONGEST_DELAY = 120
+"""A server that asks for a longer wait, in seconds, is not tried again."""
 _TRANSIENT_STATUSES = (408, 409, 424, 425, 429)
 
 _NO_CREDIT = re.compile(
@@ -46,7 +55,6 @@ _UNSUPPORTED = re.compile(
 _PARAMETER = re.compile(
     r"tool[_ ]?choice|response[_ ]format|json[_ ](object|schema|mode)|system role", re.I
 )
-_ADDRESS_SECRETS = re.compile(r"(?<=//)[^/]*@|\?.*")
 
 _Result = TypeVar("_Result")
 _this_try = threading.local()
@@ -67,7 +75,7 @@ class RefusedError(ProviderError):
         self.reason = reason
 
 
-class _TransientError(Exception):
+class _TransientError(ProviderError):
     def __init__(self, message: str, delay: float | None = None) -> None:
         super().__init__(message)
         self.delay = delay
@@ -84,20 +92,18 @@ class Server:
     retries: int
 
     def __str__(self) -> str:
-        return _ADDRESS_SECRETS.sub("", self.address)
+        return without_credentials(self.address)
 
     def call(self, send: Callable[[], _Result]) -> _Result:
         """Retries `send`, which raises a ServerError or anything else if it got no reply."""
-        tries = 0
-        while True:
-            try:
-                return self._try(send)
-            except _TransientError as error:
-                if tries == self.retries or (error.delay or 0) > _LONGEST_DELAY:
-                    raise ProviderError(str(error)) from None
-                back_off = min(2 ** (tries - 1), _LONGEST_BACK_OFF) * random.uniform(0.75, 1)
-                sleep(error.delay or back_off)
-            tries += 1
+        retrying = Retrying(
+            retry=retry_if_exception(_is_worth_retrying),
+            stop=stop_after_attempt(self.retries + 1),
+            wait=_seconds_to_wait,
+            sleep=sleep,
+            reraise=True,
+        )
+        return retrying(self._try, send)
 
     def _try(self, send: Callable[[], _Result]) -> _Result:
         outcome: Future[_Result] = Future()
@@ -156,6 +162,16 @@ class Server:
         if error.status == 200 or status in _TRANSIENT_STATUSES or status >= 500:
             return _TransientError(message, _delay(text, error.headers))
         return RefusedError(message, text)
+
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, _TransientError) and (error.delay or 0) <= _LONGEST_DELAY
+
+
+def _seconds_to_wait(state: RetryCallState) -> float:
+    """As long as the server asked for, or else twice as long each time."""
+    error = state.outcome and state.outcome.exception()
+    return getattr(error, "delay", None) or _BACK_OFF(state)
 
 
 def limit_reading(response: Any) -> None:
