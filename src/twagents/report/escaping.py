@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from twagents.keys import without_credentials
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -19,7 +21,6 @@ _LATEX = str.maketrans(
     }
 )
 _FOLDERS = re.compile(r"(?<![\w/.*~-])(?:(?<!:)|(?!//))(?:/[^\s/\"'<>:]+)+/(?=[^\s/])")
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
 
 
 def one_line(text: str) -> str:
@@ -44,4 +45,4 @@ def markdown(text: str) -> str:
 
 def shareable(text: str) -> str:
     """Without the folders of absolute paths, or a password in an address: reports travel."""
-    return _FOLDERS.sub(".../", _CREDENTIALS.sub("", text))
+    return _FOLDERS.sub(".../", without_credentials(text))

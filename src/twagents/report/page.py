@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from twagents import keys
 from twagents.analysis.diagnosis import CAUSES
 from twagents.report import viewer
 from twagents.report.answers import Link
@@ -81,18 +82,6 @@ class _GameSets(dict[frozenset[str], int]):
 
 
 def _settings(settings: dict[str, Any]) -> str:
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {
-                key: "(hidden)" if _is_secret(str(key)) and each else cleaned(each)
-                for key, each in value.items()
-            }
-        if isinstance(value, list):
-            return [cleaned(each) for each in value]
-        return shareable(value) if isinstance(value, str) else value
-
-    return dump_yaml(cleaned(settings))
-
-
-def _is_secret(key: str) -> bool:
-    return key.lower().endswith(("key", "token", "secret", "password", "authorization"))
+    """An old or edited record may still hold a key."""
+    hidden, _ = keys.hidden(keys.map_texts(settings, shareable), "")
+    return dump_yaml(hidden)

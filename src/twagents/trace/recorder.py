@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from twagents.keys import known_keys
+from twagents.keys import known_keys, without_keys
 from twagents.trace.events import Event, Note, Played, Purpose, Remember
 
 
@@ -39,23 +39,15 @@ class Recorder:
 def events_without_keys(events: list[Event]) -> list[Event]:
     """A plug-in may note, store or send its key, and a service may echo it."""
     # A key that the history itself says, such as "anything", is a word, and evidence may need it.
-    said = "\n".join(it.observation for it in events if isinstance(it, Played))
-    keys = {value: name for value, name in known_keys().items() if value not in said}
-    escaped = [json.dumps(value, ensure_ascii=False)[1:-1] for value in keys]
+    said = "\n".join(event.observation for event in events if isinstance(event, Played))
+    keys = {key: name for key, name in known_keys().items() if key not in said}
+    escaped = [json.dumps(key, ensure_ascii=False)[1:-1] for key in keys]
 
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {cleaned(name): cleaned(it) for name, it in value.items()}
-        if isinstance(value, list):
-            return [cleaned(it) for it in value]
-        for key, name in keys.items() if isinstance(value, str) else ():
-            value = value.replace(key, f"${name}")
-        return value
-
-    def clean(event: Event) -> Event:
+    def cleaned(event: Event) -> Event:
         text = "" if isinstance(event, Remember) else event.model_dump_json()
         if not any(key in text for key in escaped):
             return event
-        return type(event).model_validate(cleaned(event.model_dump(mode="json", exclude={"event"})))
+        fields = event.model_dump(mode="json", exclude={"event"})
+        return type(event).model_validate(without_keys(fields, keys))
 
-    return list(map(clean, events)) if keys else events
+    return list(map(cleaned, events)) if keys else events

@@ -2,13 +2,12 @@
 
 import io
 import json
-import os
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from twagents.errors import InputError
-from twagents.keys import known_keys
+from twagents.keys import hidden_in_file, restored_in_file
 
 FORMAT = 1
 
@@ -30,9 +29,7 @@ def pack(folder: Path, bookmark: Bookmark) -> bytes:
             entry = zipfile.ZipInfo.from_file(
                 path, path.relative_to(folder), strict_timestamps=False
             )
-            content = b"" if path.is_dir() else path.read_bytes()
-            for key, stand_in in _stand_ins():
-                content = content.replace(key, stand_in)
+            content = b"" if path.is_dir() else hidden_in_file(path.read_bytes())
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return data.getvalue()
 
@@ -61,13 +58,6 @@ def unpack(snapshot: bytes, folder: Path) -> None:
     with zipfile.ZipFile(io.BytesIO(snapshot)) as archive:
         archive.extractall(folder)
     for path in filter(Path.is_file, folder.rglob("*")):
-        content = saved = path.read_bytes()
-        for key, stand_in in _stand_ins():
-            content = content.replace(stand_in, key)
-        if content != saved:
+        saved = path.read_bytes()
+        if (content := restored_in_file(saved)) != saved:
             path.write_bytes(content)
-
-
-def _stand_ins() -> list[tuple[bytes, bytes]]:
-    """A memory may save its settings, and their keys with them."""
-    return [(os.fsencode(key), f"<key from ${it}>".encode()) for key, it in known_keys().items()]
