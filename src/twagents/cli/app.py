@@ -52,8 +52,12 @@ def run(
         from twagents.runner.request import make_request
 
         names = None if agents is None else [it.strip() for it in agents.split(",") if it.strip()]
-        request = make_request(experiment, out, model, names, replay=replay, reader=reader)
-        results, complaint = execute(request, workers, dry_run, replay, ray)
+        request = make_request(
+            experiment, out, model=model, agents=names, replay=replay, reader=reader
+        )
+        results, complaint = execute(
+            request, workers=workers, dry_run=dry_run, replay=replay, ray=ray
+        )
     if fail_on_crash and results and (crashes := (results.episodes.status == "crashed").sum()):
         complaint = f"{crashes} episode(s) crashed. {complaint}".strip()
     if complaint:
@@ -107,16 +111,9 @@ def report(
 def verify(experiment: Annotated[Path, typer.Argument(help="An experiment file.")]) -> None:
     """Check, with no model, that each game can be won and each probe needs memory."""
     from twagents.cli.verifying import verify_games
-    from twagents.runner.request import make_request
 
-    failed = False
-    for entry, worlds, findings in verify_games(make_request(experiment)):
-        for finding in findings:
-            typer.echo(f"{finding.level}: {finding.game}: {finding.message}")
-        failures = sum(finding.level == "failure" for finding in findings)
-        typer.echo(f"{entry}: {worlds} world(s), {f'{failures} failure(s)' if failures else 'ok'}")
-        failed |= bool(failures)
-    raise typer.Exit(UNFINISHED if failed else 0)
+    if not verify_games(experiment):
+        raise typer.Exit(UNFINISHED)
 
 
 @app.command()
@@ -137,7 +134,7 @@ def play(
     """Play a game yourself, or watch an agent play it with its memory beside it."""
     from twagents.cli.playing import play_game
 
-    if not play_game(game, options or [], agent, model, base_url, seed):
+    if not play_game(game, options or [], agent=agent, model=model, base_url=base_url, seed=seed):
         raise typer.Exit(UNFINISHED)
 
 

@@ -75,9 +75,7 @@ def score(
     }
     name = f"bench-{tier}" if seed is None else f"bench-{tier}-seed{seed}"
     request = make_request(experiment, out or Path("logs", name), reader=reader, origin="bench")
-    results, complaint = execute(
-        request, workers, False, False, None, quiet=quiet, show=print_scores
-    )
+    results, complaint = execute(request, workers=workers, quiet=quiet, show=print_scores)
     assert results is not None
     exact = request.experiment.exact
     written: dict[str, Any] = {

@@ -12,6 +12,7 @@ from twagents.models.settings import Prices
 from twagents.runner import estimate
 from twagents.runner.driver import record_of
 from twagents.runner.estimate import Bounds, Pending
+from twagents.runner.planning.checks import rewriting_notices
 from twagents.runner.planning.plan import Plan
 from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
@@ -52,6 +53,8 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
         say([f"Expected: about {_dollars(likely, prices)}. At most: {_dollars(total, prices)}.\n"])
     say(["The bounds assume:", *(f"- {line}" for line in _assumptions(plan, left, total))])
     say(["The expected figures assume:", *(f"- {line}" for line in _expectations(plan, left))])
+    for notice in rewriting_notices(plan):
+        say(["", notice])
 
 
 def _table(headings: Sequence[str], rows: list[tuple[str, list[str]]]) -> Table:
@@ -88,8 +91,9 @@ def _grouped(left: list[Pending]) -> list[str]:
         f"  {name}: {', '.join(f'{label} {count:,}' for label, count in counts.items())}"
         for name, counts in groups.items()
     ]
-    more = len(lines) - _MOST_LINES
-    return lines[:_MOST_LINES] + [f"  and {more:,} more setting(s)"] * (more > 0)
+    if len(lines) > _MOST_LINES:
+        return [*lines[:_MOST_LINES], f"  and {len(lines) - _MOST_LINES:,} more setting(s)"]
+    return lines
 
 
 def _cells(bounds: Bounds, prices: Prices | None) -> list[str]:

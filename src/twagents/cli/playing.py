@@ -21,6 +21,7 @@ _FILES = (".z8", ".json", ".ulx")
 def play_game(
     game: str,
     options: list[str],
+    *,
     agent: str | None,
     model: str | None,
     base_url: str | None,

@@ -31,13 +31,40 @@ def run(
     reader: str | None = None,
     quiet: bool = False,
 ) -> "Results | None":
-    """Does what `twagents run` does, and returns the results; None for a dry run.
+    """Plays an experiment, or continues it, and writes its report, as `twagents run` does.
 
-    `experiment` is a YAML file, the same settings as a mapping, or None for the quickstart.
-    Bad input raises InputError. Episodes that did not finish, or diverged, give a warning.
+    Args:
+        experiment: A YAML file, a run's folder, or the same settings as a mapping.
+            None plays the quickstart.
+        out: The run's folder. By default it is `logs/<file name>`.
+        model: Replaces the experiment's model, as in "openai:gpt-4o-mini" or "none".
+        agents: Plays only these. Each is a label of the experiment, an agent's name or entry,
+            or a memory's class.
+        workers: How many processes play episodes.
+        dry_run: Prints the episodes and their cost, and plays nothing.
+        replay: Plays the run again from its saved replies, and compares it with its traces.
+        ray: A Ray cluster's address, or "local".
+        reader: With "exact", memories may use the model, and no answer is asked of it.
+        quiet: Prints nothing.
+
+    Returns:
+        The results, or None for a dry run. Episodes that did not finish, or that diverged in a
+        replay, give a RuntimeWarning.
+
+    Raises:
+        InputError: The settings are wrong, or do not fit the run that the folder holds.
+
+    Example:
+        >>> settings = {"model": "none", "agents": ["recent"], "games": ["recall"]}
+        >>> results = twagents.run(settings, out="logs/first")
+        >>> print(results.verdict())
     """
-    request = make_request(experiment, out, model, agents, replay=replay, reader=reader)
-    results, complaint = execute(request, workers, dry_run, replay, ray, quiet=quiet)
+    request = make_request(
+        experiment, out, model=model, agents=agents, replay=replay, reader=reader
+    )
+    results, complaint = execute(
+        request, workers=workers, dry_run=dry_run, replay=replay, ray=ray, quiet=quiet
+    )
     if complaint:
         warnings.warn(complaint, RuntimeWarning, stacklevel=2)
     return results
@@ -45,11 +72,11 @@ def run(
 
 def execute(
     request: RunRequest,
-    workers: int | None,
-    dry_run: bool,
-    replay: bool,
-    ray: str | None,
     *,
+    workers: int | None = None,
+    dry_run: bool = False,
+    replay: bool = False,
+    ray: str | None = None,
     quiet: bool = False,
     show: "Callable[[Results, Console], None] | None" = None,
 ) -> "tuple[Results | None, str]":

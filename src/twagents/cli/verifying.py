@@ -1,16 +1,19 @@
 """`twagents verify`: the checks of each entry of an experiment's games."""
 
-from collections.abc import Iterator
+from pathlib import Path
+
+import typer
 
 from twagents.errors import at
 from twagents.models.tokens import count_tokens
 from twagents.runner.planning.plan import check_size, sweep
-from twagents.runner.request import RunRequest
-from twagents.suites.verify import Finding, verify_worlds
+from twagents.runner.request import make_request
+from twagents.suites.verify import verify_worlds
 
 
-def verify_games(request: RunRequest) -> Iterator[tuple[str, int, list[Finding]]]:
-    """For each entry: its name, how many worlds it has, and what was found."""
+def verify_games(file: Path) -> bool:
+    """Prints what the checks find in each entry of games. False if any check failed."""
+    request, passed = make_request(file), True
     experiment, planned = request.experiment, []
     with at(request.origin):
         check_size(experiment)
@@ -25,4 +28,10 @@ def verify_games(request: RunRequest) -> Iterator[tuple[str, int, list[Finding]]
             count_tokens=count_tokens,
             control=entry.control,
         )
-        yield f"games[{number}] ({entry.suite})", len(worlds), findings
+        for finding in findings:
+            typer.echo(f"{finding.level}: {finding.game}: {finding.message}")
+        failures = sum(finding.level == "failure" for finding in findings)
+        outcome = f"{failures} failure(s)" if failures else "ok"
+        typer.echo(f"games[{number}] ({entry.suite}): {len(worlds)} world(s), {outcome}")
+        passed = passed and not failures
+    return passed

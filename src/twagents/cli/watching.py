@@ -26,18 +26,32 @@ from twagents.trace.files import Trace
 def watch(
     experiment: ExperimentSource | Trace = None, *, agent: Any = None, model: str | None = None
 ) -> str:
-    """Plays an experiment's first world with `agent`, or with its first agent, and saves nothing.
+    """Shows one agent on one world, each step beside what its memory stored and returned.
 
-    Shows each step beside what memory stored and returned. Returns the last episode's status.
-    Given an episode's trace in place of an experiment, it shows that and plays nothing.
+    It plays in this process, and saves nothing.
+
+    Args:
+        experiment: As for `twagents.run`; its first world is played. Or an episode's trace,
+            which is shown and not played again.
+        agent: Who plays, named as in an experiment. By default it is the experiment's first agent.
+        model: Replaces the experiment's model, as in "openai:gpt-4o-mini" or "none".
+
+    Returns:
+        The last episode's status, such as "won" or "finished".
+
+    Raises:
+        InputError: The settings are wrong.
+
+    Example:
+        >>> twagents.watch({"model": "none", "agents": ["recent"], "games": ["recall"]})
+        >>> twagents.watch(results.trace("recent", results.episodes.game[0]))
     """
     if isinstance(experiment, Trace):
         if agent is not None or model is not None:
             raise InputError("A trace was played already. Leave out agent and model.")
         return _show(experiment)
-    plan, games = first_world(
-        make_request(experiment, None, model, None if agent is None else [agent])
-    )
+    agents = None if agent is None else [agent]
+    plan, games = first_world(make_request(experiment, model=model, agents=agents))
     job = next(plan.jobs())
     spec, settings = plan.agents[job.label], plan.experiment.model
     played = {episode.spec.name: games.of(job.label, episode) for episode in job.episodes}
@@ -61,7 +75,9 @@ def watch(
         if needs.model:
             connection = check_model(connection, tools=needs.tools, json_mode=needs.json_mode)
         setup = Setup.of(plan, connection)
-        player = JobPlayer(setup, Play(0, job, played, {}), cache(connection.open))
+        player = JobPlayer(
+            setup, Play(number=0, job=job, games=played, replies={}), cache(connection.open)
+        )
         player.recorder.onlooker = display
         player.play(replies, ended)
     return statuses[-1]

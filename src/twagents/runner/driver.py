@@ -113,6 +113,10 @@ class Driver:
             check_address(ray)
         if not (self._replay or self._folder.has_traces()):
             checks.check_key(self._plan)
+        if not self._replay:
+            # Before the games are built, so that there is time to stop the run.
+            for notice in checks.rewriting_notices(self._plan):
+                self._console.print(notice, markup=False, highlight=False)
         self._games = Games(self._plan, progress=not self._console.quiet)
         notices = checks.skip_unplayable(self._plan, self._games) + self._games.notices
         for notice in notices:
