@@ -51,7 +51,9 @@ def run(
         from twagents.cli.running import execute
         from twagents.runner.request import make_request
 
-        names = None if agents is None else [it.strip() for it in agents.split(",") if it.strip()]
+        names = (
+            None if agents is None else [name.strip() for name in agents.split(",") if name.strip()]
+        )
         request = make_request(
             experiment, out, model=model, agents=names, replay=replay, reader=reader
         )

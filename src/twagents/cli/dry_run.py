@@ -29,9 +29,9 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
     left = list(estimate.pending(plan, folder))
     by_label: dict[str, Bounds] = defaultdict(Bounds)
     usual: dict[str, Bounds] = defaultdict(Bounds)
-    for each in left:
-        by_label[each.label] += each.bounds
-        usual[each.label] += each.expected
+    for pending in left:
+        by_label[pending.label] += pending.bounds
+        usual[pending.label] += pending.expected
     total, likely = sum(by_label.values(), Bounds()), sum(usual.values(), Bounds())
 
     def say(lines: list[str]) -> None:
@@ -42,13 +42,17 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
         return
     say(_one_by_one(left) if total.episodes <= _MOST_LINES else _grouped(left))
     prices = plan.experiment.model.prices
-    headings = ("episodes", "calls", *(f"{it} at most" for it in _AMOUNTS))
-    rows = [(label, _cells(it, prices)) for label, it in [*by_label.items(), ("total", total)]]
+    headings = ("episodes", "calls", *(f"{amount} at most" for amount in _AMOUNTS))
+    rows = [
+        (label, _cells(bounds, prices)) for label, bounds in [*by_label.items(), ("total", total)]
+    ]
     console.print("", _table(headings, rows), "")
     if not total.calls:
         return
-    rows = [(label, _rounded(it, prices)) for label, it in [*usual.items(), ("total", likely)]]
-    console.print(_table([f"{it} expected" for it in ("calls", *_AMOUNTS)], rows), "")
+    rows = [
+        (label, _rounded(bounds, prices)) for label, bounds in [*usual.items(), ("total", likely)]
+    ]
+    console.print(_table([f"{amount} expected" for amount in ("calls", *_AMOUNTS)], rows), "")
     if prices and total.calls < math.inf:
         say([f"Expected: about {_dollars(likely, prices)}. At most: {_dollars(total, prices)}.\n"])
     say(["The bounds assume:", *(f"- {line}" for line in _assumptions(plan, left, total))])
@@ -58,9 +62,9 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
 
 
 def _table(headings: Sequence[str], rows: list[tuple[str, list[str]]]) -> Table:
-    numbers = (Column(it, justify="right", overflow="fold") for it in headings)
+    numbers = (Column(heading, justify="right", overflow="fold") for heading in headings)
     # With a width of its own, the headings wrap before a label does.
-    labels = Column("agent", overflow="fold", width=min(18, max(len(it) for it, _ in rows)))
+    labels = Column("agent", overflow="fold", width=min(18, max(len(label) for label, _ in rows)))
     table = Table(labels, *numbers, box=None, pad_edge=False)
     for label, cells in rows:
         table.add_row(Text(label), *cells)
@@ -69,24 +73,28 @@ def _table(headings: Sequence[str], rows: list[tuple[str, list[str]]]) -> Table:
 
 def _one_by_one(left: list[Pending]) -> list[str]:
     return [
-        f"  {it.label} on {it.episode.spec.name}, {it.episode.mode}, repeat {repeat}"
-        for it in left
-        for repeat in it.repeats
+        f"  {pending.label} on {pending.episode.spec.name}, {pending.episode.mode}, repeat {repeat}"
+        for pending in left
+        for repeat in pending.repeats
     ]
 
 
 def _grouped(left: list[Pending]) -> list[str]:
     """A line for each setting of the options that differ within a suite."""
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for spec in (it.episode.spec for it in left):
+    for spec in (pending.episode.spec for pending in left):
         for name, value in spec.options.items():
             values[spec.suite, name].add(str(value))
     groups: dict[str, Counter[str]] = defaultdict(Counter)
-    for it in left:
-        spec = it.episode.spec
-        dials = [f"{k}={v}" for k, v in spec.options.items() if len(values[spec.suite, k]) > 1]
+    for pending in left:
+        spec = pending.episode.spec
+        dials = [
+            f"{option}={value}"
+            for option, value in spec.options.items()
+            if len(values[spec.suite, option]) > 1
+        ]
         name = " ".join([suite_of(spec.suite), *dials])
-        groups[f"{name}, {it.episode.mode}"][it.label] += len(it.repeats)
+        groups[f"{name}, {pending.episode.mode}"][pending.label] += len(pending.repeats)
     lines = [
         f"  {name}: {', '.join(f'{label} {count:,}' for label, count in counts.items())}"
         for name, counts in groups.items()
@@ -112,7 +120,7 @@ def _rounded(usage: Bounds, prices: Prices | None) -> list[str]:
     if math.isinf(usage.calls):
         return ["unknown"] * 4
     counts = (usage.calls, usage.input_tokens, usage.output_tokens)
-    return [*(f"{float(f'{it:.2g}'):,.0f}" for it in counts), _dollars(usage, prices)]
+    return [*(f"{float(f'{count:.2g}'):,.0f}" for count in counts), _dollars(usage, prices)]
 
 
 def _dollars(bounds: Bounds, prices: Prices | None) -> str:
@@ -134,7 +142,7 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
         f"A token is {estimate.CHARACTERS_PER_TOKEN} characters or more, and a memory shows the "
         "model no more than memory_tokens at a time (full_history: all that it has seen).",
     ]
-    if not all(isinstance(SUITES[it.episode.spec.suite], HasHistories) for it in left):
+    if not all(isinstance(SUITES[pending.episode.spec.suite], HasHistories) for pending in left):
         lines.append(
             f"In a game that is no probe, a step has at most {estimate.STEP_TOKENS:,} tokens, the "
             f"goal {estimate.GOAL_TOKENS:,} and the command list {estimate.COMMANDS_TOKENS:,}."
@@ -160,7 +168,7 @@ def _expectations(plan: Plan, left: list[Pending]) -> list[str]:
         f"Texts and replies have their usual length, a decision with tools takes {estimate.TURNS} "
         "calls, and a memory fills its budget once it has seen that much."
     ]
-    if any(it.episode.mode == "free" for it in left):
+    if any(pending.episode.mode == "free" for pending in left):
         lines.append("Free play takes all its steps. A model that wins or loses sooner costs less.")
     if plan.experiment.model.thinks:
         lines.append(

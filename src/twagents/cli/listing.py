@@ -54,7 +54,11 @@ def _print_entry(console: Console, name: str, about: str, options: type[BaseMode
     table = Table.grid(padding=(0, 2))
     for option, field in (options.model_fields if options else {}).items():
         default = "(required)" if field.is_required() else json.dumps(field.default, default=str)
-        choices = [it for it in getattr(field.annotation, "__args__", ()) if isinstance(it, str)]
+        choices = [
+            choice
+            for choice in getattr(field.annotation, "__args__", ())
+            if isinstance(choice, str)
+        ]
         words = (field.description or "") + (f" ({', '.join(choices)})" if choices else "")
         table.add_row(Text(f"{option}: {default}", "cyan"), Text(words))
     if table.rows:

@@ -19,7 +19,9 @@ def verify_games(file: Path) -> bool:
         check_size(experiment)
         for number, entry in enumerate(experiment.games):
             with at(f"games[{number}]"):
-                planned.append([world for it in sweep(entry, experiment.seed) for world in it])
+                planned.append(
+                    [world for worlds in sweep(entry, experiment.seed) for world in worlds]
+                )
     for number, (entry, worlds) in enumerate(zip(experiment.games, planned, strict=True)):
         findings = verify_worlds(
             worlds,

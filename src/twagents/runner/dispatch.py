@@ -52,7 +52,7 @@ class _Slot:
 
     @property
     def has_room(self) -> bool:
-        return len(self.jobs) < self.capacity and all(n == 1 for _, n in self.jobs.values())
+        return len(self.jobs) < self.capacity and all(tries == 1 for _, tries in self.jobs.values())
 
 
 class Dispatcher:
@@ -60,7 +60,7 @@ class Dispatcher:
         self, setup: Setup, ledger: Ledger, open_link: OpenLink, workers: int, concurrency: int
     ) -> None:
         self._setup, self._ledger, self._open_link = setup, ledger, open_link
-        self._slots = [_Slot(len(range(at, concurrency, workers))) for at in range(workers)]
+        self._slots = [_Slot(len(range(index, concurrency, workers))) for index in range(workers)]
         self._inbox: queue.SimpleQueue[tuple[_Slot, ToDriver | None]] = queue.SimpleQueue()
         self._retries: deque[tuple[Job, int]] = deque()
         self._halted = False
@@ -128,8 +128,8 @@ class Dispatcher:
                 self._retries.append((play.job, tries + (number in suspects)))
 
     def _fill(self, work: Iterator[Job]) -> None:
-        while not self._ledger.stop and (slots := [it for it in self._slots if it.has_room]):
-            slot = min(slots, key=lambda it: len(it.jobs))
+        while not self._ledger.stop and (slots := [slot for slot in self._slots if slot.has_room]):
+            slot = min(slots, key=lambda slot: len(slot.jobs))
             if self._retries:
                 # A suspect runs alone, so that no other episode's calls are lost with it again.
                 if self._retries[0][1] > 1 and slot.jobs:

@@ -156,11 +156,11 @@ class Driver:
         embedder = self._experiment.embedder
         reachable = embedder.provider == "local" or not self._replay
         checks.check_shared_models(embedder, playing, embedder=reachable)
-        if self._replay or not any(it.needs.model for it in playing):
+        if self._replay or not any(agent.needs.model for agent in playing):
             return Connection(self._experiment.model)
         connection = stack.enter_context(connect(self._experiment.model))
-        tools = any(it.needs.tools for it in playing)
-        json_mode = any(it.needs.json_mode for it in playing)
+        tools = any(agent.needs.tools for agent in playing)
+        json_mode = any(agent.needs.json_mode for agent in playing)
         return check_model(connection, tools=tools, json_mode=json_mode)
 
     def _dispatch(
@@ -188,7 +188,9 @@ class Driver:
             task = bar.add_task("Replaying" if self._replay else "Playing", total=left, tally="")
 
             def show() -> None:
-                tally = ", ".join(f"{count} {it}" for it, count in sorted(ledger.statuses.items()))
+                tally = ", ".join(
+                    f"{count} {status}" for status, count in sorted(ledger.statuses.items())
+                )
                 bar.update(task, completed=ledger.statuses.total(), tally=tally)
 
             work = (job for job, _ in self._work())
@@ -202,7 +204,7 @@ class Driver:
 
     def _sizes(self, workers: int | None, episodes: int) -> tuple[int, int]:
         cores = os.cpu_count() or 1
-        calls = not self._replay and any(it.needs.model for it in self._plan.agents.values())
+        calls = not self._replay and any(agent.needs.model for agent in self._plan.agents.values())
         if self._experiment.exact and not calls and not self._experiment.concurrency:
             # Nothing waits for a server, and episodes that share a core would misreport their time.
             workers = workers or min(cores, episodes, _HOSTED_CONCURRENCY)

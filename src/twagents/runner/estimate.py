@@ -83,7 +83,9 @@ def pending(plan: Plan, folder: RunFolder) -> Iterator[Pending]:
     every = list(range(experiment.repeats))
     for series in plan.series:
         episodes, history, earlier = tuple(series.episodes), 0.0, 0.0
-        has_evidence = all(isinstance(SUITES[it.spec.suite], HasHistories) for it in episodes)
+        has_evidence = all(
+            isinstance(SUITES[episode.spec.suite], HasHistories) for episode in episodes
+        )
         for episode in episodes:
             calls = any(plan.agents[label].needs.model for label in series.labels)
             most, usual = _shapes(episode, experiment) if calls else (Shape(0, 0), Shape(0, 0))
@@ -95,7 +97,9 @@ def pending(plan: Plan, folder: RunFolder) -> Iterator[Pending]:
                 left = every
                 if begun:
                     left = [
-                        n for n in every if not folder.is_finished(Job(label, n, episodes), episode)
+                        repeat
+                        for repeat in every
+                        if not folder.is_finished(Job(label, repeat, episodes), episode)
                     ]
                 if left:
                     bounds = _bounds(
@@ -132,7 +136,7 @@ def _bounds(agent: AgentSpec, shape: Shape, history: float, experiment: Experime
 
     def read(calls: int, first: float) -> float:
         """Each call of a loop also reads the turns before it."""
-        return sum(min(first + at * turn, model.context or math.inf) for at in range(calls))
+        return sum(min(first + index * turn, model.context or math.inf) for index in range(calls))
 
     window = min(agent.window * shape.step, history)
     deciding = fixed + shape.goal + window + shape.commands + _MOST_TOOLS * needs.tools
@@ -141,12 +145,14 @@ def _bounds(agent: AgentSpec, shape: Shape, history: float, experiment: Experime
         (shape.decisions, needs.decision_calls, deciding),
         (shape.steps, needs.step_calls, saving),
     ]
-    calls = sum(count * each for count, each, _ in loops)
+    calls = sum(count * calls_each for count, calls_each, _ in loops)
     return Bounds(
         episodes=1,
         least_calls=min(1, shape.decisions * needs.decision_calls),
         calls=calls,
-        input_tokens=sum(count * read(each, first) for count, each, first in loops if count),
+        input_tokens=sum(
+            count * read(calls_each, first) for count, calls_each, first in loops if count
+        ),
         output_tokens=calls * model.reply_limit,
     )
 
@@ -174,10 +180,10 @@ def _expected_usage(
     reply = _TOOL_CALL if turns > 1 else _COMMAND
     # In a loop the first call asks for the memories, and each later one reads the turns before it.
     reads = (
-        prompt + window + (recalled if at or turns == 1 else 0) + 2 * at * reply
-        for at in range(turns)
+        prompt + window + (recalled if index or turns == 1 else 0) + 2 * index * reply
+        for index in range(turns)
     )
-    deciding = sum(min(it, model.context or math.inf) for it in reads)
+    deciding = sum(min(tokens, model.context or math.inf) for tokens in reads)
     # An agent that saves with a tool does so within its turns, once it plays.
     in_turns = needs.tools and needs.step_calls == 1
     saves = (shape.watched if in_turns else shape.steps) if needs.step_calls else 0
@@ -205,7 +211,11 @@ def _shapes(episode: Episode, experiment: Experiment) -> tuple[Shape, Shape]:
         return _of_probe(suite, episode, experiment)
     if isinstance(suite, GuidedCooking):
         acts, decisions = suite.outline(episode.spec)
-        steps, asked, before = len(acts), len(decisions), fmean(it.after for it in decisions)
+        steps, asked, before = (
+            len(acts),
+            len(decisions),
+            fmean(decision.after for decision in decisions),
+        )
         usual = Shape(steps, 0, _USUAL_STEP, _USUAL_QUESTION, 0, asked, steps, before)
         return Shape(steps, 0, commands=0, questions=asked), usual
     if isinstance(suite, HasHistories):
@@ -227,14 +237,17 @@ def _usual_tokens(text: str) -> float:
 
 
 def _of_history(history: History) -> tuple[Shape, Shape]:
-    texts = [it.as_text() for it in history.steps] or [""]
-    asked = [" ".join((it.text, it.text, *it.choices)) for it in history.questions] or [""]
+    texts = [step.as_text() for step in history.steps] or [""]
+    asked = [
+        " ".join((question.text, question.text, *question.choices))
+        for question in history.questions
+    ] or [""]
     steps, questions = len(history.steps), len(history.questions)
     most = Shape(
         steps, 0, max(map(_most_tokens, texts)), max(map(_most_tokens, asked)), 0, questions
     )
-    step, goal = (fmean(map(_usual_tokens, it)) for it in (texts, asked))
-    before = fmean([it.after + 1 for it in history.questions] or [0])
+    step, goal = (fmean(map(_usual_tokens, group)) for group in (texts, asked))
+    before = fmean([question.after + 1 for question in history.questions] or [0])
     return most, Shape(steps, 0, step + _LABEL, goal, 0, questions, steps, before)
 
 

@@ -168,7 +168,7 @@ def _runs(trace: Trace, ended: datetime, run: str, project: UUID) -> list[dict[s
     start, end = trace.start, trace.end
     clock = ended - timedelta(seconds=end.seconds)
     metadata = start.model_dump(mode="json", exclude={"event", "format", "goal", "evidence"})
-    steps = [it.model_dump(exclude={"event"}) for it in trace.of(Played)]
+    steps = [step.model_dump(exclude={"event"}) for step in trace.of(Played)]
     root = timed(clock, end.seconds) | {
         "name": f"{start.agent} on {start.game}",
         "run_type": "chain",
@@ -184,7 +184,7 @@ def _runs(trace: Trace, ended: datetime, run: str, project: UUID) -> list[dict[s
             child = timed(clock + timedelta(microseconds=1), seconds, f"{root['dotted_order']}.")
             runs.append(child | _child(event, start.model) | {"parent_run_id": root["id"]})
             clock = child["end_time"]
-    return [each | {"trace_id": root["id"]} for each in runs]
+    return [part | {"trace_id": root["id"]} for part in runs]
 
 
 def _child(event: Call | Recall | ToolUse, model: str | None) -> dict[str, Any]:
@@ -198,8 +198,8 @@ def _child(event: Call | Recall | ToolUse, model: str | None) -> dict[str, Any]:
         }
     if isinstance(event, Recall):
         documents = [
-            {"type": "Document", "page_content": it.text, "metadata": {"steps": it.steps}}
-            for it in event.items
+            {"type": "Document", "page_content": item.text, "metadata": {"steps": item.steps}}
+            for item in event.items
         ]
         return {
             "name": event.source,

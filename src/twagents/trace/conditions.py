@@ -59,7 +59,7 @@ def recorded_conditions(record: Mapping[str, Any], label: str = "", game: str = 
     settings: dict[str, Any] = {"reader": "model"}
     for key, value in record.items():
         if key in ("model", "embedder") and isinstance(value, Mapping):
-            settings |= {f"{key}.{inner}": each for inner, each in value.items()}
+            settings |= {f"{key}.{inner}": setting for inner, setting in value.items()}
         else:
             settings[key] = value
     provider, _, model = str(settings.get("model.name", "")).partition(":")
@@ -82,7 +82,9 @@ def _first_change(before: Mapping[str, Any], now: Mapping[str, Any], place: str 
         old, new = before.get(key), now.get(key)
         if isinstance(old, Mapping) and isinstance(new, Mapping):
             if key == "revisions":  # One that was not recorded is unknown, and no change.
-                old, new = ({at: it[at] for at in old.keys() & new.keys()} for it in (old, new))
+                old, new = (
+                    {name: side[name] for name in old.keys() & new.keys()} for side in (old, new)
+                )
             if change := _first_change(old, new, f"{place}{key}."):
                 return change
         elif old != new:

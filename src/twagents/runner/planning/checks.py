@@ -28,7 +28,7 @@ def check_settings(plan: Plan) -> None:
                 f"{name}.base_url: holds a key, and is written to the run's folder. "
                 "Give the address as OPENAI_BASE_URL, or its like, in the environment or in .env."
             )
-    playing = [it for it in plan.agents.values() if it.needs.model]
+    playing = [agent for agent in plan.agents.values() if agent.needs.model]
     if playing and experiment.budget and experiment.budget.dollars and not model.prices:
         raise InputError(
             f"budget: the prices of {model.name} are unknown. Give them as model.prices, "
@@ -51,15 +51,19 @@ def check_primary(plan: Plan, left_out: Collection[str]) -> None:
             if named in plan.experiment.primary[:number]:
                 raise InputError("is named twice.")
             entries = {name.casefold() for name, _ in named.sides}
-            if not any(f"{name} ".startswith(f"{it} ") for name in entries for it in left_out):
+            if not any(
+                f"{name} ".startswith(f"{omitted} ") for name in entries for omitted in left_out
+            ):
                 _check_comparison(plan, named)
 
 
 def _check_comparison(plan: Plan, named: Primary) -> None:
     sides = []
     for name, budget in named.sides:
-        names = {label: (label, it.family or label) for label, it in plan.agents.items()}
-        labels = {it for it, own in names.items() if name.casefold() in map(str.casefold, own)}
+        names = {label: (label, agent.family or label) for label, agent in plan.agents.items()}
+        labels = {
+            label for label, own in names.items() if name.casefold() in map(str.casefold, own)
+        }
         if not labels:
             raise InputError(unknown("agent", name, {family for _, family in names.values()}))
         if budget is not None and budget not in plan.experiment.budgets:
@@ -67,7 +71,9 @@ def _check_comparison(plan: Plan, named: Primary) -> None:
         sides.append(labels)
     shared = (one for one in plan.series if all(side & set(one.labels) for side in sides))
     if not any(
-        named.covers(it.spec.suite, it.spec.options) for one in shared for it in one.episodes
+        named.covers(episode.spec.suite, episode.spec.options)
+        for one in shared
+        for episode in one.episodes
     ):
         which = f" that fits {named.games}" if named.games else ""
         raise InputError(f"{named.agent} and {named.other} share no game{which}.")
@@ -112,8 +118,8 @@ def _rewriting_notice(agent: AgentSpec, modes: set[str]) -> str:
 def check_key(plan: Plan) -> None:
     """Finds a missing key before the games are built, which takes minutes. It makes no call."""
     model = plan.experiment.model
-    playing = [plan.agents[label] for label, n in plan.episodes_by_label().items() if n]
-    if model.provider != "local" and any(it.needs.model for it in playing):
+    playing = [plan.agents[label] for label, count in plan.episodes_by_label().items() if count]
+    if model.provider != "local" and any(agent.needs.model for agent in playing):
         Connection(model).open()
 
 
@@ -142,7 +148,9 @@ def skip_unplayable(plan: Plan, games: Games) -> list[str]:
     examples = {}
     for series in plan.series:
         for label in list(series.labels):
-            if episode := next((it for it in series.episodes if lacks(label, it)), None):
+            if episode := next(
+                (episode for episode in series.episodes if lacks(label, episode)), None
+            ):
                 series.labels = [other for other in series.labels if other != label]
                 skipped[label] += len(series.episodes)
                 examples[label] = episode.spec.name
@@ -160,10 +168,10 @@ def check_shared_models(
     settings: EmbedderSettings, agents: Sequence[AgentSpec], *, embedder: bool
 ) -> None:
     """Fetches the tokenizer and, if asked, tries the embedder, where these agents will use them."""
-    if any(not it.plays_alone and it.role != "baseline" for it in agents):
+    if any(not agent.plays_alone and agent.role != "baseline" for agent in agents):
         count_tokens("")
-    sized = [it for it in agents if it.needs.embedding_size]
-    if not embedder or not (sized or any("embedder" in it.wants for it in agents)):
+    sized = [agent for agent in agents if agent.needs.embedding_size]
+    if not embedder or not (sized or any("embedder" in agent.wants for agent in agents)):
         return
     from twagents.models.embedder import Embedder, download
 
@@ -175,9 +183,9 @@ def check_shared_models(
             size = len(Embedder(settings).embed_query("ready"))
         except ProviderError as error:
             raise InputError(without_keys(str(error))) from error
-    for it in sized:
-        if it.needs.embedding_size != size:
+    for agent in sized:
+        if agent.needs.embedding_size != size:
             raise InputError(
-                f"{it.label} stores vectors of size {it.needs.embedding_size:,}, and "
+                f"{agent.label} stores vectors of size {agent.needs.embedding_size:,}, and "
                 f"{settings.name} makes them of size {size:,}. Change one of the two."
             )

@@ -130,7 +130,7 @@ def _split_pattern(path: Path) -> tuple[Path, str]:
 
 def _dials(entry: GameEntry) -> dict[str, list[Any]]:
     extra = entry.model_extra or {}
-    dials = {name: it if isinstance(it, list) else [it] for name, it in extra.items()}
+    dials = {name: value if isinstance(value, list) else [value] for name, value in extra.items()}
     if empty := [name for name, values in dials.items() if not values]:
         raise InputError(f"{empty[0]}: an empty list leaves no game to play.")
     return dials
@@ -168,7 +168,7 @@ def _labels(entry: GameEntry, agents: dict[str, AgentSpec], left_out: Collection
 def _check_players(entry: GameEntry, agents: list[AgentSpec], commands: str) -> None:
     suite = SUITES[source_of(entry.suite, entry.mode)]
     is_free = entry.mode == "free" or not isinstance(suite, HasHistories)
-    if not is_free or not (read := [it.entry for it in agents if it.exact]):
+    if not is_free or not (read := [agent.entry for agent in agents if agent.exact]):
         return
     if entry.suite not in QUESTS:
         raise InputError(
@@ -188,15 +188,18 @@ def _split_by_budget(plan: Plan) -> None:
     variants = {label: by_budget(agent) for label, agent in plan.agents.items()}
     for series in plan.series:
         series.labels = [
-            each.label
+            variant.label
             for agent in (plan.agents[label] for label in series.labels)
-            for each in (variants[agent.label] if _needs_own_budget(agent, series) else [agent])
+            for variant in (variants[agent.label] if _needs_own_budget(agent, series) else [agent])
         ]
     playing = {label for series in plan.series for label in series.labels}
     plan.agents = {
-        each.label: each
+        variant.label: variant
         for label, agent in plan.agents.items()
-        for each in [it for it in (agent, *variants[label]) if it.label in playing] or [agent]
+        for variant in [
+            candidate for candidate in (agent, *variants[label]) if candidate.label in playing
+        ]
+        or [agent]
     }
 
 
@@ -206,8 +209,8 @@ def _needs_own_budget(agent: AgentSpec, series: Series) -> bool:
     # Unlike a history's question, a probe's choice is a move, which a whole agent may store.
     stores_moves = not agent.is_memory and not agent.exact
     return agent.stores_by_budget or any(
-        it.mode == "free" or (stores_moves and SUITES[it.spec.suite].is_probe)
-        for it in series.episodes
+        episode.mode == "free" or (stores_moves and SUITES[episode.spec.suite].is_probe)
+        for episode in series.episodes
     )
 
 

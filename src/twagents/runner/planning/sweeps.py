@@ -23,9 +23,11 @@ def agents_of(experiment: Experiment) -> dict[str, AgentSpec]:
     found: dict[str, AgentSpec] = {}
     for number, entry in enumerate(experiment.agents):
         with at(f"agents[{number}]"):
-            taken = {name.casefold() for it in found.values() for name in (it.label, it.entry)}
+            taken = {
+                name.casefold() for agent in found.values() for name in (agent.label, agent.entry)
+            }
             for spec in _variants(entry, experiment):
-                if twice := [it for it in (spec.entry, spec.label) if it.casefold() in taken]:
+                if twice := [name for name in (spec.entry, spec.label) if name.casefold() in taken]:
                     raise InputError(f'two agents are called "{twice[0]}". Give one a label.')
                 found[spec.label] = spec
                 if len(found) > MOST_AGENTS:
@@ -83,7 +85,8 @@ def _variants(entry: AgentEntry, experiment: Experiment) -> Iterator[AgentSpec]:
             yield replace(spec, label=label, window=experiment.windows[0])
         else:
             yield from (
-                replace(spec, label=f"{label} window={n}", window=n) for n in experiment.windows
+                replace(spec, label=f"{label} window={window}", window=window)
+                for window in experiment.windows
             )
 
 
@@ -117,6 +120,6 @@ def _takes_sweep(entry: AgentEntry) -> bool:
         parameters = inspect.signature(find_factory(entry.name).load()).parameters
     except (Exception, SystemExit):  # `find_agent` says what is wrong.
         return False
-    open_ended = any(it.kind is it.VAR_KEYWORD for it in parameters.values())
+    open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     is_sweep = isinstance((entry.model_extra or {})["sweep"], Mapping)
     return "sweep" in parameters or (open_ended and not is_sweep)

@@ -86,8 +86,10 @@ def _is_passing(error: BaseException) -> bool:
     if any(_PASSING.search(kind.__name__) for kind in type(error).__mro__):
         return True
     holders = (error, getattr(error, "response", None))
-    statuses = (getattr(it, name, None) for it in holders for name in ("status_code", "status"))
-    return any(isinstance(it, int) and it in _NOT_THE_CALLERS_BUG for it in statuses)
+    statuses = (
+        getattr(holder, name, None) for holder in holders for name in ("status_code", "status")
+    )
+    return any(isinstance(status, int) and status in _NOT_THE_CALLERS_BUG for status in statuses)
 
 
 def _traceback(error: BaseException) -> str:

@@ -37,7 +37,7 @@ def unanswered(history: History, budgets: Sequence[int], events: list[Event]) ->
     """The events of the questions that a crash kept from being put, so that they still count."""
     whole: list[Event] = []
     for question in history.questions:
-        whole += [Asked(question=question), *(Answer(memory_tokens=it) for it in budgets)]
+        whole += [Asked(question=question), *(Answer(memory_tokens=tokens) for tokens in budgets)]
     return whole[sum(isinstance(event, Asked | Answer) for event in events) :]
 
 
@@ -48,17 +48,20 @@ def named_choice(reply: str, choices: Sequence[str]) -> str | None:
     # A model that explains itself gives its choice on the first line or on the last.
     for text in (reply, *lines[-1:], *lines[:1]):
         if exact := [choice for choice, words in named.items() if words == _words(text)]:
-            return next((it for it in exact if it == text.strip()), exact[0])
+            return next((choice for choice in exact if choice == text.strip()), exact[0])
     for text in (reply, *lines[-1:]):
         said, found = _words(text), []
-        for choice in sorted(choices, key=lambda it: -len(named[it])):
+        for choice in sorted(choices, key=lambda choice: -len(named[choice])):
             if named[choice].strip() and named[choice] in said:
                 found.append(choice)
                 said = said.replace(named[choice], " | ")
         if found:
             if len(found) == 1 and not re.search(r" (?:not|isn t|never) (?:\w+ )?\|", said):
                 return found[0]
-        elif said.strip() and len(part := [it for it in choices if said in named[it]]) == 1:
+        elif (
+            said.strip()
+            and len(part := [choice for choice in choices if said in named[choice]]) == 1
+        ):
             return part[0]
     return None
 
@@ -96,6 +99,6 @@ def _ask(question: Question, situation: Situation, player: Player) -> None:
                 reply = player.act(replace(situation, memory_tokens=tokens))
             else:
                 player.read(replace(situation, memory_tokens=tokens))
-            once = [it for it in recorder.events[start:] if isinstance(it, Recall)]
+            once = [event for event in recorder.events[start:] if isinstance(event, Recall)]
         choice = None if reply is None else named_choice(reply, question.choices)
         recorder.add(Answer(memory_tokens=tokens, reply=reply, choice=choice))

@@ -82,7 +82,9 @@ class JobPlayer:
         events = list(self.recorder.events)
         if end.status == "crashed" and isinstance(game, History):
             events += unanswered(game, self._spec.budgets, events)
-        end.score = next((it.score for it in reversed(events) if isinstance(it, Played)), 0)
+        end.score = next(
+            (event.score for event in reversed(events) if isinstance(event, Played)), 0
+        )
         end.embedding_calls = self.meter.embedding_calls
         end.seconds = round(self.meter.clock() - started, 4)
         return Ended(

@@ -129,8 +129,8 @@ class Player:
     def list_contents(self, *, items: bool) -> None:
         if hasattr(self.memory, "contents"):
             held = self.for_memory(lambda: as_items(self.memory.contents()))
-            listed = [Item(text=it.text, steps=it.steps) for it in held] if items else None
-            size = sum(len(it.text) for it in held)
+            listed = [Item(text=item.text, steps=item.steps) for item in held] if items else None
+            size = sum(len(item.text) for item in held)
             self.recorder.add(Contents(count=len(held), characters=size, items=listed))
 
     def close(self) -> str:

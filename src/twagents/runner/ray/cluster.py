@@ -44,7 +44,7 @@ _VARIABLES = {
 def join_cluster(address: str, plan: Plan, *, replay: bool) -> Iterator["Cluster"]:
     """Raises InputError for a cluster that could not play the plan as this machine would."""
     experiment, agents = plan.experiment, plan.agents.values()
-    calls = not replay and any(it.needs.model for it in agents)
+    calls = not replay and any(agent.needs.model for agent in agents)
     embedded = calls and experiment.model.provider == "local"
     with ray_session(address):
         nodes = _nodes()
@@ -53,7 +53,7 @@ def join_cluster(address: str, plan: Plan, *, replay: bool) -> Iterator["Cluster
         if embedded:
             check_all_here([node["NodeManagerAddress"] for node in nodes], experiment.model.name)
         if address != "local":
-            libraries = {name for it in agents for name in it.libraries}
+            libraries = {name for agent in agents for name in agent.libraries}
             _check_installed(nodes, sorted({"textworld", "jericho", *libraries}))
         providers = () if replay else (experiment.model.provider, experiment.embedder.provider)
         names = {name for provider in providers for name in _VARIABLES.get(provider, ())}
@@ -88,8 +88,10 @@ class Cluster:
 
 
 def check_all_here(addresses: Iterable[str], model: str) -> None:
-    own = {each.address for card in psutil.net_if_addrs().values() for each in card}
-    if others := [it for it in addresses if it not in own and not it.startswith("127.")]:
+    own = {interface.address for card in psutil.net_if_addrs().values() for interface in card}
+    if others := [
+        address for address in addresses if address not in own and not address.startswith("127.")
+    ]:
         raise InputError(
             f"--ray: {model} is served on this machine's loopback address, which the node at "
             f"{others[0]} cannot reach. Serve the model where all nodes can, and name it "
@@ -116,7 +118,9 @@ def _check_installed(nodes: list[dict[str, Any]], libraries: list[str]) -> None:
             digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
             found["twagents"] = f"source {digest.hexdigest()[:8]}"
         for name in libraries:
-            found[name] = next((it.version for it in metadata.distributions(name=name)), None)
+            found[name] = next(
+                (distribution.version for distribution in metadata.distributions(name=name)), None
+            )
         return found
 
     task = ray.remote(installed)

@@ -158,7 +158,7 @@ class RayLink:
                 messages.append(self._outbox.get())
             if self.closed:
                 return
-            batch = [each for it in messages for each in (*self._new_games(it), it)]
+            batch = [part for message in messages for part in (*self._new_games(message), message)]
             # Waiting keeps the order, which a threaded actor does not.
             ray.get(self._actor.receive.remote(cloudpickle.dumps(batch)))
 

@@ -55,7 +55,7 @@ class Ledger:
     def rest_of(self, job: Job) -> Play | None:
         """What is left of a job, as the folder has it now."""
         replay = self._setup.replay
-        done = [not replay and self._folder.is_finished(job, it) for it in job.episodes]
+        done = [not replay and self._folder.is_finished(job, episode) for episode in job.episodes]
         if all(done):
             return None
         memory, first = None, 0
@@ -66,7 +66,10 @@ class Ledger:
             elif (part := snapshot.bookmark_of(saved).part) <= done.index(False):
                 memory, first = saved, part
         names = [episode.spec.name for episode in job.episodes]
-        games = {it.spec.name: self._games.of(job.label, it) for it in job.episodes[first:]}
+        games = {
+            episode.spec.name: self._games.of(job.label, episode)
+            for episode in job.episodes[first:]
+        }
         replies = {name: self._replies.of(job, name) for name in games}
         finished = frozenset(itertools.compress(names, done))
         return Play(next(self._numbers), job, games, replies, first, memory, finished)
@@ -109,7 +112,9 @@ class Ledger:
     def give_up(self, job: Job, reason: str) -> None:
         """Records that the next episode of a series could not be played."""
         if play := self.rest_of(job):
-            episode = next(it for it in job.episodes if it.spec.name not in play.finished)
+            episode = next(
+                episode for episode in job.episodes if episode.spec.name not in play.finished
+            )
             start = self._setup.start(job, episode, play.games[episode.spec.name])
             trace = Trace(start, [], End(status="error", reason=reason)).as_bytes()
             ended = Ended(play.number, episode, "error", trace, reason=reason, trouble="outage")
@@ -171,9 +176,9 @@ def _divergence(path: Path, replayed: Ended) -> str | None:
 
 def _events(trace: Trace, *, exclude_unset: bool = False) -> list[dict[str, Any]]:
     return [
-        {"event": it.event} | it.model_dump(exclude=_MAY_DIFFER, exclude_unset=exclude_unset)
-        for it in (trace.start, *trace.events, trace.end)
-        if not isinstance(it, Note)
+        {"event": event.event} | event.model_dump(exclude=_MAY_DIFFER, exclude_unset=exclude_unset)
+        for event in (trace.start, *trace.events, trace.end)
+        if not isinstance(event, Note)
     ]
 
 
