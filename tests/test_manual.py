@@ -1,15 +1,86 @@
-"""The experiments that ship, and those that the manual shows, can be planned."""
+"""The manual's programs run, its experiments and the ready ones can be planned."""
 
+import json
 import re
+import shutil
+import sys
+import venv
+from pathlib import Path
 
 import pytest
 import yaml
+from fakes import harness
 from figures import PAGES, ROOT
-from playing import command
+from playing import RECALL, command, write
+from scripted import say
+from typer.testing import CliRunner
 
+from twagents.cli.app import app
+from twagents.conformance import check_memory
+from twagents.models.gateway import open_gateway
 from twagents.runner.driver import plan_of
 from twagents.runner.planning.experiment import Experiment, GameEntry
 from twagents.runner.request import make_request
+from twagents.suites import built_game, plan_worlds
+
+STORED = ROOT / "tests/stored/1ab10b7"
+# What a Python program must print, by a part of its source.
+PRINTED = {
+    "EpisodicMemory(": "under the mat",
+    "LinkedMemory(": "blue pot",
+    "Game(": "look (",
+    "readings(": "In which room did you see the lettuce? 64",
+    ".verdict()": "Notes",
+}
+TURN = {"speaker": "Ana", "dia_id": "D1:1", "text": "I keep bees."}
+LOCOMO = {
+    "sample_id": "conv-1",
+    "conversation": {"session_1": [TURN], "session_1_date_time": "1:56 pm on 8 May, 2023"},
+    "qa": [
+        {"question": "What does Ana keep?", "answer": "bees", "evidence": ["D1:1"], "category": 4}
+    ],
+}
+
+
+def programs(language):
+    """Each code block of today's manual and of the manual at 1ab10b7, with a name, once."""
+    found = {}
+    for page in (*PAGES, STORED / "programs.md"):
+        blocks = re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+        for number, block in enumerate(blocks):
+            found.setdefault(block, f"{page.stem}-{number}")
+    return found
+
+
+def as_parameters(language):
+    return [
+        pytest.param(code, id=name, marks=[pytest.mark.extra("mcp")] if "name: mcp" in code else [])
+        for code, name in programs(language).items()
+    ]
+
+
+@pytest.fixture(scope="module")
+def user_files(tmp_path_factory):
+    """The files that the manual's programs name."""
+    folder = tmp_path_factory.mktemp("manual")
+    memory = next(code for code in programs("python") if "def __init__(self, top_k" in code)
+    (folder / "my_memory.py").write_text(memory)
+    (folder / "locomo10.json").write_text(json.dumps([LOCOMO]))
+    shutil.copytree(STORED / "mixed", folder / "logs/first")
+    shutil.copytree(STORED / "mixed", folder / "logs/reference")
+    (folder / "logs/chat.jsonl").write_text(next(iter(programs("json"))))
+    [(game,)] = plan_worlds("coin_collector", {}, 1, 0, Path())
+    shutil.copytree(built_game(game).path.parent, folder / "games")
+    venv.create(folder / "other-venv", symlinks=True)
+    return folder
+
+
+@pytest.fixture
+def user_folder(user_files, monkeypatch):
+    monkeypatch.chdir(user_files)
+    monkeypatch.syspath_prepend(user_files)
+    yield user_files
+    sys.modules.pop("my_memory", None)
 
 
 def with_its_extras(file):
@@ -38,20 +109,13 @@ def test_the_settings_page_lists_each_ready_experiment_and_the_hosted_ones_bound
     assert f"counts {episodes} episodes, and bounds them at {dollars}." in page
 
 
-def test_the_readmes_experiment_can_be_planned(tmp_path):
-    (example,) = re.findall(r"```yaml\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.S)
-    assert all(
-        plan_of(make_request(yaml.safe_load(example), tmp_path)).episodes_by_label().values()
-    )
-
-
 def test_the_settings_page_names_every_setting():
     page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
     names = {*Experiment.model_fields, *GameEntry.model_fields} - {"format", "recorded"}
     assert [name for name in names if f"`{name}`" not in page] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda it: it.name)
 def test_links_lead_to_a_file_and_a_heading(page):
     for target, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text("utf-8")):
         file = page.parent / target if target else page
@@ -63,10 +127,49 @@ def test_links_lead_to_a_file_and_a_heading(page):
             ]
 
 
-@pytest.mark.parametrize(
-    ("name", "shown"), [("agents", "under the mat"), ("games", "look ("), ("linked", "blue pot")]
-)
-def test_the_first_python_example_of_a_page_runs(name, shown, capsys):
-    page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
-    exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], {})
-    assert shown in capsys.readouterr().out
+@pytest.mark.parametrize("code", as_parameters("yaml"))
+def test_an_experiment_of_the_manual_gives_every_agent_games(code, user_folder, tmp_path):
+    settings = yaml.safe_load(code)
+    if isinstance(settings, list):
+        settings = {"agents": settings}
+    whole = {"agents": ["baseline"], "games": [RECALL]} | settings
+    assert all(plan_of(make_request(whole, tmp_path)).episodes_by_label().values())
+
+
+@pytest.mark.parametrize("code", as_parameters("python"))
+def test_a_python_program_of_the_manual_runs(code, user_folder, capsys):
+    names = {"__name__": "manual"}
+    exec(code, names)
+    printed = capsys.readouterr().out
+    if "print(" in code:
+        (expected,) = (text for part, text in PRINTED.items() if part in code)
+        assert expected in printed
+    elif "class MyMemory" in code:
+        check_memory(names["MyMemory"])
+    elif "def test_my_memory" in code:
+        names["test_my_memory"]()
+    else:
+        # tests/agents/test_plugins.py plays the last two.
+        assert names.keys() & {"Extracting", "vectors", "MyAgent"}
+
+
+def test_the_manuals_gateway_client_reaches_the_model(server):
+    (code,) = (code for code in programs("python") if "class Extracting" in code)
+    names = {"__name__": "manual"}
+    exec(code, names)
+    server.model = lambda body: say("ready")
+    parts = harness(server)
+    with open_gateway(parts["meter"], None) as gateway:
+        client = names["Extracting"](gateway).client
+        messages = [{"role": "user", "content": "Hello."}]
+        answer = client.chat.completions.create(model=gateway.model, messages=messages)
+    assert answer.choices[0].message.content == "ready"
+
+
+def test_verify_prints_a_line_for_each_entry(tmp_path):
+    file = write(tmp_path, {"agents": ["baseline"], "games": [RECALL | {"count": 1}]})
+    done = CliRunner().invoke(app, ["verify", str(file)], catch_exceptions=False)
+    assert (done.exit_code, done.stdout.splitlines()[-1]) == (
+        0,
+        "games[0] (recall): 1 world(s), ok",
+    )

@@ -20,10 +20,8 @@ from twagents.models.settings import EmbedderSettings, ModelSettings
 from twagents.runner.planning.experiment import Experiment
 from twagents.suites import SUITES
 from twagents.trace.events import Event, Note
-from twagents.yamlfile import read_yaml
 
 ROOT = Path(__file__).parents[2]
-TABLES = ["summary", "comparisons", "headlines", "costs", "causes", "dials"]
 
 
 def find(name):
@@ -31,8 +29,6 @@ def find(name):
     module, _, path = name.partition(":")
     found = import_module(module)
     first, *rest = path.split(".")
-    if first not in found.__all__:
-        raise AttributeError(f"{first} is not in __all__")
     found = getattr(found, first)
     for part in rest:
         found = getattr(found, part, None) if part in members(found) else getattr(found, part)
@@ -97,9 +93,7 @@ def names(schema, definitions=None):
 
 def commands():
     for name, command in typer.main.get_command(app).commands.items():
-        arguments = [it.name for it in command.params if it.param_type_name == "argument"]
-        flags = [it for each in command.params for it in each.opts if it.startswith("-")]
-        yield name, [*(f"{at}:{it}" for at, it in enumerate(arguments, 1)), *flags]
+        yield name, [flag for option in command.params for flag in option.opts]
 
 
 def settings():
@@ -141,8 +135,7 @@ def checkout():
     yield "extras", project["optional-dependencies"]
     yield "scripts", project["scripts"]
     yield "config.py", re.findall(r"^([A-Z_]+) =", (ROOT / "config.py").read_text("utf-8"), re.M)
-    for folder in ("configs", "notebooks"):
-        yield folder, sorted(it.name for it in (ROOT / folder).iterdir())
+    yield "configs", [path.name for path in (ROOT / "configs").iterdir()]
     files = [ROOT / "config.py", *ROOT.glob("src/**/*.py")]
     source = "".join(it.read_text("utf-8") for it in files)
     yield "words that the source looks for or writes", re.findall(r'(?<=")[\w.]+(?=")', source)
@@ -154,9 +147,7 @@ def play(server, folder):
     games = [{**RECALL, "memory_scope": "series"}]
     embedder = {"name": "openai:scripted", "base_url": server.url}
     given = experiment(server, agents=agents, games=games, embedder=embedder)
-    results = twagents.run(given, out=folder, workers=1, quiet=True)
-    results.export(folder)
-    return results
+    return twagents.run(given, out=folder, workers=1, quiet=True)
 
 
 def services(folder):
@@ -170,12 +161,9 @@ def run_folder(folder):
 
     yield "files", listed("[!.]*")
     yield "an agent's files", listed("witness/*")
-    yield "tables/", listed("tables/*")
-    yield "plots/", listed("plots/*")
-    record = read_yaml(folder / "experiment.yaml")
-    yield "experiment.yaml", [*record, *(f"recorded.{it}" for it in record["recorded"])]
-    with (folder / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
-        yield "episodes.csv", next(csv.reader(file))
+    for table in ("episodes.csv", "questions.csv"):
+        with (folder / table).open(encoding="utf-8-sig", newline="") as file:
+            yield table, next(csv.reader(file))
     with closing(sqlite3.connect(folder / "responses.sqlite")) as replies:
         yield (
             "responses.sqlite",
@@ -184,13 +172,3 @@ def run_folder(folder):
                 for (it,) in replies.execute("select name from sqlite_master where type = 'table'")
             ],
         )
-
-
-def tables(results):
-    yield "episodes", results.episodes.columns
-    for name in TABLES:
-        yield f"{name}()", getattr(results, name)().columns
-    for name in TABLES[:2]:
-        yield f"{name}(by_suite=True)", getattr(results, name)(by_suite=True).columns
-    first = results.episodes.iloc[0]
-    yield "trace()", dir(results.trace(first.agent, first.game))

@@ -1,4 +1,4 @@
-"""All that the last release made public is still there. Additions pass."""
+"""All that the manual shows is still there. Additions pass."""
 
 import re
 from pathlib import Path
@@ -66,9 +66,17 @@ def test_a_run_writes_the_same_files(run):
     assert gone("run folder", surface.run_folder(run[0])) == []
 
 
-def test_tables_keep_their_columns(run):
-    assert gone("tables", surface.tables(run[1])) == []
-    assert set(RELEASED["run folder"]["episodes.csv"].split()) - set(run[1].episodes) == set()
+def test_the_results_have_the_columns_of_their_files(run):
+    for table in ("episodes", "questions"):
+        columns = set(RELEASED["run folder"][f"{table}.csv"].split())
+        assert columns - set(getattr(run[1], table)) == set()
+
+
+def test_only_python_names_that_the_manual_shows_are_pinned():
+    pages = [surface.ROOT / "README.md", *surface.ROOT.glob("docs/*.md")]
+    shown = set(re.findall(r"\w+", "".join(page.read_text(encoding="utf-8") for page in pages)))
+    without_parameters = re.sub(r"\(.*?\)", "", " ".join(RELEASED["python"].values()))
+    assert set(re.findall(r"\w+", without_parameters)) - shown == set()
 
 
 def test_plots_keep_their_names(run):
