@@ -82,7 +82,7 @@ def test_other_keys_and_empty_steps_are_named_and_block_nothing(read):
         ({"content": "Hello"}, "has neither"),
         ({"txet": "Hello"}, 'Did you mean "text"'),
         ({"text": "Hello", "tmie": "2026-03-01"}, 'Did you mean "time"'),
-        ({"text": {"parts": []}}, '"text" must be text in quotes, not an object'),
+        ({"text": {"parts": []}}, '"text" must be text in quotes, not {.parts'),
         ({"text": "Hello", "time": "03/01/2026"}, "ISO 8601"),
         ({"text": "Hello", "time": 2026030109}, "ISO 8601"),
         ({"text": "x" * 100_001}, "limit of 100,000 characters"),
@@ -97,7 +97,7 @@ def test_other_keys_and_empty_steps_are_named_and_block_nothing(read):
         (ASK | {"answer": "A"}, "one of the choices"),
         (ASK | {"answer": None}, '"answer" is missing'),
         (ASK | {"choices": ["yes", "Yes"]}, "all different"),
-        (ASK | {"choices": "yes, no"}, "must be a list"),
+        (ASK | {"choices": "yes, no"}, "choices: should be a valid list"),
     ],
     ids=lambda it: str(it)[:30],
 )

@@ -1,7 +1,9 @@
 """Puts a history together from a file's steps and questions, within the limits of size."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from twagents.errors import InputError
 from twagents.protocols import Step
@@ -64,6 +66,10 @@ def as_text(value: Any, key: str) -> str:
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     _check(f'characters in "{key}"', len(text), MOST_CHARACTERS)
     return encodable(text.strip())
+
+
+Text = Annotated[str, BeforeValidator(lambda value, info: as_text(value, info.field_name))]
+"""A text in a pydantic model of a file's content."""
 
 
 def _check(what: str, count: int, most: int) -> None:

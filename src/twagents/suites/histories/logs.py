@@ -3,187 +3,196 @@
 import io
 import json
 import re
-from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any, Self
 
-from twagents.errors import InputError, at
-from twagents.suites.histories.drafting import Draft, as_text
+from pydantic import AfterValidator, BaseModel, ValidationError, field_validator, model_validator
+
+from twagents.errors import InputError, at, explain
+from twagents.suites.histories.drafting import Draft, Text
 from twagents.suites.histories.suite import FoundHistory
 
-_STEP_KEYS = ("id", "text", "time")
-_QUESTION_KEYS = ("id", "question", "evidence", "ability", "choices", "answer")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_KEYS_NAMED = 10
-
-_Line = dict[str, Any]
+_MOST_KEYS_NAMED = 10
 
 
-class _Pairs(list[tuple[str, Any]]):
-    """A JSON object as it was written. A dict would hide a key that is there twice."""
+def _iso_time(time: str) -> str:
+    if not time:
+        return time
+    if _ISO_DATE.match(time):  # Python alone would take some counts of seconds for dates.
+        with suppress(ValueError):
+            datetime.fromisoformat(time)
+            return time.replace(" ", "T", 1)
+    raise ValueError(f'must be ISO 8601, such as "2026-03-01T09:30", not {time!r:.60}.')
 
-    def __repr__(self) -> str:
-        return "an object"
+
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs)
+class StepLine(BaseModel):
+    text: Text
+    id: Text = ""
+    time: Annotated[Text, AfterValidator(_iso_time)] = ""
+
+
+class QuestionLine(BaseModel):
+    question: Text
+    id: Text = ""
+    ability: Text = ""
+    evidence: list[list[Text]] = []
+    """Sets of the ids of earlier steps. Any one set settles the question."""
+    choices: list[Annotated[Text, AfterValidator(_single_spaced)]] = []
+    answer: Text = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unscored_answer(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Without choices nothing is scored on the answer, so any form of it is allowed."""
+        is_text = type(fields.get("answer")) in (str, int, float)
+        return fields if is_text or fields.get("choices") else fields | {"answer": ""}
+
+    @field_validator("evidence", mode="before")
+    @classmethod
+    def _as_sets(cls, evidence: Any) -> list[Any]:
+        listed = evidence if isinstance(evidence, list) else [evidence]
+        sets = [item for item in listed if isinstance(item, list)]
+        if sets and (len(sets) < len(listed) or not all(sets)):
+            raise ValueError("must be a list of ids, or a list of such lists, none empty.")
+        return sets or [listed]
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        if not self.question:
+            raise ValueError('"question" is empty.')
+        if not self.evidence and not self.choices:
+            raise ValueError(
+                'nothing can score this question. Give it "evidence", the ids of the steps that'
+                ' settle it, or "choices" and an "answer".'
+            )
+        if self.choices:
+            spellings = {choice.casefold(): choice for choice in self.choices if choice}
+            if len(spellings) < max(2, len(self.choices)):
+                raise ValueError('"choices" needs at least two, all different and none empty.')
+            if not (answer := spellings.get(_single_spaced(self.answer).casefold())):
+                fault = f"is {self.answer!r:.60}" if self.answer else "is missing"
+                raise ValueError(f'"answer" {fault}. It must be the text of one of the choices.')
+            self.answer = answer
+        return self
+
+
+_KINDS: dict[str, type[StepLine | QuestionLine]] = {"text": StepLine, "question": QuestionLine}
+"""Each kind of line, by the key that only it has."""
+_KNOWN_KEYS = {key for kind in _KINDS.values() for key in kind.model_fields}
+
+
+class _JsonObject(dict[str, Any]):
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+        """As they were written. The dict hides a key that is there twice."""
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_JsonObject)
 
 
 def read(text: str) -> list[FoundHistory]:
     draft = Draft()
-    ignored: set[str] = set()
-    empty: list[int] = []
-    empty_ids: dict[str | None, int] = {}
+    unused_keys: set[str] = set()
+    empty_steps: dict[int, str] = {}
     for number, written in enumerate(io.StringIO(text), 1):
         # Files that were joined keep their byte order marks.
         if not (written := written.lstrip("\ufeff").strip()):
             continue
         with at(f"line {number}"):
-            line = _parse(written)
-            if "question" in line:
-                ignored |= _other_keys(line, _QUESTION_KEYS)
-                _add_question(line, draft, empty_ids)
-                continue
-            ignored |= _other_keys(line, _STEP_KEYS)
-            if said := as_text(line["text"], "text"):
-                draft.add_step(_optional(line, "id"), said, _time(line))
+            line, unused = _validated(_fields(written))
+            unused_keys |= unused
+            if isinstance(line, QuestionLine):
+                _add_question(line, draft, empty_steps)
+            elif line.text:
+                draft.add_step(line.id or None, line.text, line.time or None)
             else:
-                empty.append(number)
-                empty_ids[_optional(line, "id")] = number
+                empty_steps[number] = line.id
     if not draft.questions:
         raise InputError('it has no question. Add lines like {"question": …, "evidence": [ids]}.')
     notices = []
-    if ignored:
-        names = ", ".join(f"{key!r:.40}" for key in sorted(ignored)[:_KEYS_NAMED])
-        notices.append(f"{len(ignored)} key(s) are not used, and no memory sees them: {names}.")
-    if empty:
-        notices.append(f"{len(empty)} step(s) with no text are left out, from line {empty[0]}.")
+    if unused_keys:
+        names = ", ".join(f"{key!r:.40}" for key in sorted(unused_keys)[:_MOST_KEYS_NAMED])
+        notices.append(f"{len(unused_keys)} key(s) are not used, and no memory sees them: {names}.")
+    if empty_steps:
+        count, first = len(empty_steps), min(empty_steps)
+        notices.append(f"{count} step(s) with no text are left out, from line {first}.")
     return [FoundHistory(draft.history(), notices=tuple(notices))]
 
 
-def _parse(written: str) -> _Line:
+def _fields(written: str) -> dict[str, Any]:
+    """A line's keys, in lower case, and their values."""
     advice = "A history has one whole JSON object on each line."
     try:
-        pairs = _DECODER.decode(written)
+        parsed = _DECODER.decode(written)
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         raise InputError(f"not valid JSON ({cause}). {advice}") from None
     except (ValueError, RecursionError):
         raise InputError("it has a number too long, or nesting too deep, to read.") from None
-    if not isinstance(pairs, _Pairs):
+    if not isinstance(parsed, _JsonObject):
         raise InputError(f"not a JSON object. {advice}")
-    line: _Line = {}
-    for written_key, value in pairs:
-        key = written_key.strip().lower()
+    pairs = [(key.strip().lower(), value) for key, value in parsed.pairs]
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
         # A table that is saved as JSON Lines has every column in every line.
-        if value is None and key != "text":
+        if value in (None, "", [], {}):
             continue
-        if key in line and key in (*_STEP_KEYS, *_QUESTION_KEYS):
+        if key in fields and key in _KNOWN_KEYS:
             raise InputError(f'"{key}" is there twice. Keep one.')
-        line[key] = "" if value is None else value
-    if "text" in line and "question" in line:
-        if line["text"] != "" and line["question"] != "":
-            raise InputError('it has both "text" and "question". Give each a line of its own.')
-        del line["question" if line["question"] == "" else "text"]
-    if "text" not in line and "question" not in line:
-        _other_keys(line, ("text", "question"))
-        raise InputError('a step needs "text", and a question needs "question". It has neither.')
-    return line
+        fields[key] = value
+    if not fields.keys() & _KINDS.keys():
+        # An empty step is left out with a notice, and an empty question is refused.
+        fields |= dict.fromkeys([key for key in _KINDS if key in dict(pairs)][:1], "")
+    return fields
 
 
-def _other_keys(line: _Line, known: tuple[str, ...]) -> set[str]:
-    """Refuses one that looks like a slip for a known key, which the line then lacks."""
-    others = {key for key, value in line.items() if key not in known and value not in ("", [])}
-    for key in sorted(others):
-        meant = _resembles(key, known)
+def _validated(fields: dict[str, Any]) -> tuple[StepLine | QuestionLine, set[str]]:
+    """The line, and the keys that its kind has no use for."""
+    kinds = [key for key in _KINDS if key in fields]
+    if len(kinds) > 1:
+        raise InputError(f'it has both "{kinds[0]}" and "{kinds[1]}". Give each a line of its own.')
+    known = tuple(_KINDS[kinds[0]].model_fields if kinds else _KINDS)
+    unused = fields.keys() - known
+    for key in sorted(unused):
+        meant = _closest(key, known)
         # Where a slip for "id" matters, evidence names an id that no step has.
-        if meant in (None, "id", *line) or (meant == "time" and not _is_date(line[key])):
-            continue
-        raise InputError(f'no key "{key:.60}". Did you mean "{meant}"? If not, rename it.')
-    return others
+        is_slip = meant not in (None, "id", *fields)
+        if is_slip and (meant != "time" or _ISO_DATE.match(str(fields[key]))):
+            raise InputError(f'no key "{key:.60}". Did you mean "{meant}"? If not, rename it.')
+    if not kinds:
+        raise InputError('a step needs "text", and a question needs "question". It has neither.')
+    try:
+        return _KINDS[kinds[0]].model_validate(fields), unused
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
 
 
 @lru_cache(maxsize=1024)
-def _resembles(key: str, known: tuple[str, ...]) -> str | None:
+def _closest(key: str, known: tuple[str, ...]) -> str | None:
     return next(iter(get_close_matches(key, known, n=1, cutoff=0.75)), None)
 
 
-def _is_date(value: Any) -> bool:
-    return isinstance(value, str) and _ISO_DATE.match(value) is not None
-
-
-def _optional(line: _Line, key: str) -> str | None:
-    return (as_text(line[key], key) or None) if key in line else None
-
-
-def _time(line: _Line) -> str | None:
-    if (time := _optional(line, "time")) is None:
-        return None
-    try:
-        if _is_date(time):  # Python alone would take some counts of seconds for dates.
-            datetime.fromisoformat(time)
-            return time.replace(" ", "T", 1)
-    except ValueError:
-        pass
-    raise InputError(f'"time" must be ISO 8601, such as "2026-03-01T09:30", not {time!r:.60}.')
-
-
-def _add_question(line: _Line, draft: Draft, empty_ids: dict[str | None, int]) -> None:
-    if not (text := as_text(line["question"], "question")):
-        raise InputError('"question" is empty.')
-    evidence, choices = _evidence(line.get("evidence", []), draft, empty_ids), _choices(line)
-    if not evidence and not choices:
-        raise InputError(
-            'nothing can score this question. Give it "evidence", the ids of the steps that'
-            ' settle it, or "choices" and an "answer".'
-        )
+def _add_question(line: QuestionLine, draft: Draft, empty_steps: dict[int, str]) -> None:
+    for name in (name for names in line.evidence for name in names if name not in draft.numbers):
+        if numbers := [number for number, empty in empty_steps.items() if empty == name]:
+            raise InputError(f'"evidence": the step on line {numbers[-1]} has no text.')
+        close = next((known for known in draft.numbers if known.lower() == name.lower()), None)
+        advice = f'Did you mean "{close}"?' if close else "A question follows its evidence."
+        raise InputError(f'"evidence": no earlier step has the id "{name:.60}". {advice}')
     draft.add_question(
-        _optional(line, "id") or f"q{len(draft.questions) + 1}",
-        evidence,
-        text=text,
-        ability=(_optional(line, "ability") or "general").lower(),
-        choices=choices,
-        answer=_answer(line, choices),
+        line.id or f"q{len(draft.questions) + 1}",
+        line.evidence,
+        text=line.question,
+        ability=line.ability.lower() or "general",
+        choices=tuple(line.choices),
+        answer=line.answer or None,
     )
-
-
-def _evidence(value: Any, draft: Draft, empty_ids: dict[str | None, int]) -> list[list[str]]:
-    listed = value if type(value) is list else [] if value == "" else [value]
-    sets = [each for each in listed if type(each) is list]
-    if sets and (len(sets) < len(listed) or not all(sets)):
-        raise InputError('"evidence" must be a list of ids, or a list of such lists, none empty.')
-    names = [[as_text(it, "evidence") for it in each] for each in sets or [listed] if each]
-    for name in (name for each in names for name in each):
-        if name not in draft.numbers:
-            if name in empty_ids:
-                raise InputError(f'"evidence": the step on line {empty_ids[name]} has no text.')
-            close = next((it for it in draft.numbers if it.lower() == name.lower()), None)
-            advice = f'Did you mean "{close}"?' if close else "A question follows its evidence."
-            raise InputError(f'"evidence": no earlier step has the id "{name:.60}". {advice}')
-    return names
-
-
-def _choices(line: _Line) -> tuple[str, ...]:
-    listed = line.get("choices") or []
-    if type(listed) is not list:
-        raise InputError(f'"choices" must be a list, such as ["yes", "no"], not {listed!r:.60}.')
-    choices = tuple(" ".join(as_text(it, "choices").split()) for it in listed)
-    if choices and (len(_by_spelling(choices)) < max(2, len(choices)) or not all(choices)):
-        raise InputError('"choices" needs at least two, all different and none empty.')
-    return choices
-
-
-def _answer(line: _Line, choices: tuple[str, ...]) -> str | None:
-    if not choices:
-        # Nothing is scored on it, so it may have any form.
-        return _optional(line, "answer") if type(line.get("answer")) in (str, int, float) else None
-    answer = " ".join(as_text(line.get("answer"), "answer").split())
-    if answer.casefold() not in _by_spelling(choices):
-        raise InputError(f'"answer" must be the text of one of the choices, not {answer!r:.60}.')
-    return _by_spelling(choices)[answer.casefold()]
-
-
-def _by_spelling(choices: Iterable[str]) -> dict[str, str]:
-    return {choice.casefold(): choice for choice in choices}
