@@ -101,13 +101,12 @@ def _expanded(path: str | Path) -> Path:
 
 
 def _moved(run: Path, file: Path) -> str:
-    """A file that a run recorded and that is gone may have moved with it: into it, or beside it."""
+    """A file that is gone may have moved with its run: into its folder, or the two above that."""
     run = run.resolve()
     if (run / file).exists():
         return str(run / file)
-    tails = [Path(*file.parts[-count:]) for count in (3, 2, 1)]
-    moved = (folder / tail for folder in (run, *run.parents[:2]) for tail in tails)
-    return str(next((it for it in moved if it.is_file()), run / file))
+    places = (folder / file.name for folder in (run, *run.parents[:2]))
+    return str(next(filter(Path.is_file, places), run / file))
 
 
 def _parsed(**settings: Any) -> Experiment:
