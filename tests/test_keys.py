@@ -7,7 +7,7 @@ from twagents import keys
 from twagents.agents.options import as_json
 from twagents.trace.events import Note
 from twagents.trace.recorder import events_without_keys
-from twagents.values import as_meant
+from twagents.values import typed
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from twagents.values import as_meant
     ids=str,
 )
 def test_a_key_is_hidden_and_comes_back_from_the_environment(options, monkeypatch):
-    recorded, found = keys.hidden(as_json(as_meant(as_json(options))), "my agent")
+    recorded, found = keys.hidden(as_json(typed(as_json(options))), "my agent")
     assert "MARK" not in repr(recorded)
     assert sorted(keys.missing(keys.restored(recorded))) == sorted(found)
     for name, value in found.items():

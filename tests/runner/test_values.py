@@ -171,6 +171,11 @@ def test_settings_from_python_are_held_to_the_same(changed, tmp_path):
         parse_experiment({"agents": ["baseline"], "games": ["recall"], **changed}, tmp_path)
 
 
+def test_a_number_that_another_yaml_reader_left_as_text_is_read(tmp_path):
+    settings = yaml.safe_load("{agents: [baseline], games: [recall], seed: 1e6}")
+    assert parse_experiment(settings, tmp_path).seed == 10**6
+
+
 def test_a_budget_may_be_null(read):
     assert read("budget: null").experiment.budget is None
 
@@ -179,6 +184,7 @@ def test_a_budget_may_be_null(read):
 def test_a_record_that_yaml_1_1_wrote_reads_as_before(tmp_path, dollars):
     options = {"texts": ["1e6", "0o7", "089", "12e4567", "1_0e1", "no"], "A": 1e-7, "a": {"1e3": 1}}
     stored = {
+        "format": 1,
         "agents": [{"name": "baseline", "label": "1e6", "options": options}],
         "games": [{"suite": "recall"}],
         "budget": {"tokens": None, "dollars": dollars},

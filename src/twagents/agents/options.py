@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from twagents.agents.plugins.fingerprint import code_digest
 from twagents.errors import InputError, explain, unknown
 from twagents.keys import Key
-from twagents.values import fields_as_meant
+from twagents.values import typed_fields
 
 OBJECT = "<Python object"
 """Opens the text that a record holds in place of a value that YAML has no form for."""
@@ -51,7 +51,7 @@ def checked_options(
         if option not in model.model_fields and model.model_config["extra"] == "forbid":
             raise InputError(unknown(f"{name} option", option, model.model_fields))
     try:
-        return dict(model.model_validate(fields_as_meant(model, options)))
+        return dict(model.model_validate(typed_fields(model, options)))
     except ValidationError as error:
         raise InputError(explain(error)) from None
     except ValueError as error:

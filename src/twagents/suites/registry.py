@@ -14,7 +14,7 @@ from twagents.suites.histories import HISTORIES, LOCOMO, HistoryFiles
 from twagents.suites.house import House
 from twagents.suites.probes import PROBES
 from twagents.suites.suite import GameSpec, Suite
-from twagents.values import fields_as_meant
+from twagents.values import typed_fields
 
 SUITES: Mapping[str, Suite] = {
     **PROBES,
@@ -60,7 +60,7 @@ def _check(suite: str, model: type[BaseModel], options: Mapping[str, Any]) -> Ba
         if name not in model.model_fields:
             raise InputError(unknown(f"{suite} option", str(name), model.model_fields))
     try:
-        return model.model_validate(fields_as_meant(model, options))
+        return model.model_validate(typed_fields(model, options))
     except ValidationError as error:
         first = error.errors()[0]
     except ValueError as error:

@@ -25,8 +25,7 @@ from twagents.errors import explain, unknown
 from twagents.models.settings import EmbedderSettings, ModelSettings
 from twagents.primary import Primary, spelt_out
 from twagents.trace.events import FORMAT
-from twagents.values import alternatives, as_meant
-from twagents.yamlfile import Unquoted
+from twagents.values import Unquoted, alternatives, typed
 
 MOST_WORLDS = 100_000
 MOST_AGENTS = 200
@@ -101,7 +100,7 @@ def _setting(name: str, value: Any, annotation: Any) -> Any:
     section = next((it for it in types if isclass(it) and issubclass(it, BaseModel)), None)
     try:
         if section is None or not isinstance(value, Mapping | list | tuple):
-            return as_meant(value, annotation)
+            return typed(value, annotation)
         return value if issubclass(section, _Section) else _with_known_keys(section, value)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
@@ -153,7 +152,7 @@ class GameEntry(_Section):
                 raise ValueError(f'"{name}" is given twice.')
             # A run records a suite's options as they stand here. Only `path` is free text.
             is_option = name not in cls.model_fields
-            entry[name] = as_meant(item, _PATHS if name == "path" else Any) if is_option else item
+            entry[name] = typed(item, _PATHS if name == "path" else Any) if is_option else item
         return entry
 
 

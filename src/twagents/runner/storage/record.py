@@ -24,7 +24,7 @@ from twagents.runner.storage.folder import RunFolder
 from twagents.trace.conditions import Conditions, recorded_conditions
 from twagents.trace.events import FORMAT
 from twagents.trace.files import read_ends, trace_paths
-from twagents.values import as_meant
+from twagents.values import typed
 from twagents.writing import write_whole
 from twagents.yamlfile import dump_yaml
 
@@ -221,7 +221,7 @@ class Record:
 
 
 def _without_keys(entry: AgentEntry, home: Path) -> dict[str, Any]:
-    options = as_json(as_meant(entry.model_extra))
+    options = as_json(typed(entry.model_extra))
     # A path such as `sk-learn/bin/python` only looks like a key.
     paths = {it: options[it] for it in ("python", "cwd") if isinstance(options.get(it), str)}
     found = {name: it for name, it in paths.items() if os.path.lexists(os.path.normpath(home / it))}

@@ -15,12 +15,12 @@ from twagents.agents.plugins.factory import Factory, find_factory
 from twagents.agents.plugins.fingerprint import own_files
 from twagents.agents.registry import BUILT_IN
 from twagents.errors import InputError
-from twagents.values import as_meant
+from twagents.values import typed
 
 
 def interpreter_of(name: Any, options: Mapping[str, Any]) -> str:
     """Empty for an agent that runs in ours."""
-    python = as_meant(options.get("python"))
+    python = typed(options.get("python"))
     if not isinstance(python, str | Path) or not isinstance(name, str) or name in BUILT_IN:
         return ""
     try:

@@ -17,7 +17,7 @@ from twagents.agents.plugins.interpreter.guest import PLAIN_TYPES
 from twagents.agents.plugins.interpreter.process import Process
 from twagents.errors import InputError
 from twagents.protocols import Recalled, Situation, Step
-from twagents.values import as_meant
+from twagents.values import typed
 
 _THROUGH_THE_GATEWAY = "Ask for `gateway`, which serves it to any OpenAI client"
 _STAYING_HERE = {
@@ -54,7 +54,7 @@ def in_interpreter(
     source: Factory, python: str, options: Mapping[str, Any], services: frozenset[str]
 ) -> tuple[InterpreterFactory, str]:
     """Also gives what only that interpreter can find wrong with the options."""
-    options = as_meant(dict(options))
+    options = typed(dict(options))
     if objects := [name for name, it in options.items() if OBJECT in repr(as_json(it))]:
         raise InputError(f"{objects[0]}: only values that YAML can hold reach another interpreter.")
     # Not resolved: an environment's interpreter is a link to one that lacks its packages.
