@@ -21,7 +21,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 def explain(error: Any) -> str:
     """The first complaint of a pydantic `ValidationError`: the place, then the cause."""
     first = error.errors()[0]
-    place = "".join(f"[{it}]" if isinstance(it, int) else f".{it}" for it in first["loc"])
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
     cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
     if first["type"] == "missing":
         cause = "is required"

@@ -27,14 +27,18 @@ def options_model(factory: Callable[..., Any], wants: frozenset[str]) -> type[Ba
     except NameError:  # An annotation that is only imported for type checkers.
         parameters = inspect.signature(factory).parameters.values()
     fields: dict[str, Any] = {
-        it.name: (
-            Any if it.annotation is it.empty or isinstance(it.annotation, str) else it.annotation,
-            ... if it.default is it.empty else it.default,
+        parameter.name: (
+            Any
+            if parameter.annotation is parameter.empty or isinstance(parameter.annotation, str)
+            else parameter.annotation,
+            ... if parameter.default is parameter.empty else parameter.default,
         )
-        for it in parameters
-        if it.kind in _NAMED and it.name not in wants and not it.name.startswith("_")
+        for parameter in parameters
+        if parameter.kind in _NAMED
+        and parameter.name not in wants
+        and not parameter.name.startswith("_")
     }
-    open_ended = any(it.kind is it.VAR_KEYWORD for it in parameters)
+    open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
     config = ConfigDict(
         extra="allow" if open_ended else "forbid",
         arbitrary_types_allowed=True,
@@ -73,11 +77,11 @@ def arguments(factory: Callable[..., Any], given: Mapping[str, Any]) -> dict[str
 def as_json(value: Any) -> Any:
     """The same in every process: a set is sorted, and an object has no address."""
     if isinstance(value, Mapping):
-        return {str(name): as_json(it) for name, it in value.items()}
+        return {str(name): as_json(item) for name, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(map(as_json, value), key=json.dumps)
     if isinstance(value, list | tuple):
-        return [as_json(it) for it in value]
+        return [as_json(item) for item in value]
     if isinstance(value, BaseModel):
         return as_json(dict(value))
     if isinstance(value, Key):

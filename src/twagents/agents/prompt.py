@@ -37,7 +37,7 @@ class Prompter:
     def budget(self, situation: Situation, tokens: int | None = None) -> RecallBudget:
         """Take one for each decision."""
         given = (tokens, situation.memory_tokens, self.memory_tokens)
-        limit = next(it for it in given if it is not None)
+        limit = next(limit for limit in given if limit is not None)
         return RecallBudget(limit, situation, self._meter, self._recorder, self._steps)
 
     def messages(

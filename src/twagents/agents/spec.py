@@ -155,7 +155,11 @@ def find_agent(name: Any, label: str | None, options: Mapping[str, Any]) -> Agen
         raise InputError(f"{shown} needs `remember` and `recall`, or `observe` and `act`.")
 
     wants = (services.ALL if built_in else services.PUBLIC).intersection(parameters)
-    defaults = {key: it.default for key, it in parameters.items() if it.default is not it.empty}
+    defaults = {
+        key: parameter.default
+        for key, parameter in parameters.items()
+        if parameter.default is not parameter.empty
+    }
     if not built_in:
         wants -= options.keys()  # A plug-in's own `seed` or `model` option comes first.
     checked = checked_options(shown, options_model(factory, wants), options)
@@ -205,12 +209,12 @@ def _plugin_needs(factory: Any, wants: frozenset[str], options: Mapping[str, Any
     )
 
 
-def _is_agent(it: Any) -> bool:
-    return hasattr(it, "observe") and hasattr(it, "act")
+def _is_agent(made: Any) -> bool:
+    return hasattr(made, "observe") and hasattr(made, "act")
 
 
-def _is_memory(it: Any) -> bool:
-    return hasattr(it, "remember") and hasattr(it, "recall")
+def _is_memory(made: Any) -> bool:
+    return hasattr(made, "remember") and hasattr(made, "recall")
 
 
 def _as_memory(made: Any) -> Any:

@@ -49,7 +49,9 @@ class Summary:
         return [*([Recalled(self._summary)] if self._summary else []), *reversed(self._new)]
 
     def save(self, folder: Path) -> None:
-        write_items(folder, "summary", [self._summary, *((it.text, it.steps) for it in self._new)])
+        write_items(
+            folder, "summary", [self._summary, *((item.text, item.steps) for item in self._new)]
+        )
 
     def load(self, folder: Path) -> None:
         self._summary, *new = read_items(folder, "summary")

@@ -77,26 +77,34 @@ class EpisodicMemory:
         in_view = {step.as_text() for step in situation.window}
         top_k = most_items(self._top_k, situation.memory_tokens)
         queries = [situation.goal, situation.observation] if self._apart else [situation.query]
-        found = [self._relevance(it, in_view, top_k) if it.strip() else {} for it in queries]
+        found = [
+            self._relevance(query, in_view, top_k) if query.strip() else {} for query in queries
+        ]
         first = found[0]
-        relevance = first | {at: max(it, first.get(at, it)) for at, it in found[-1].items()}
-        latest = {at: self._seen_at[self._texts[at]][-1] for at in relevance}
+        relevance = first | {
+            row: max(value, first.get(row, value)) for row, value in found[-1].items()
+        }
+        latest = {row: self._seen_at[self._texts[row]][-1] for row in relevance}
         score = {
-            at: round((1 - self._recency) * relevance[at] + self._recency * late, 5)
-            for at, late in spread(latest).items()
+            row: round((1 - self._recency) * relevance[row] + self._recency * late, 5)
+            for row, late in spread(latest).items()
         }
         # Each search's best scores 1, and Chroma returns ties in varying order.
-        rank = {at: (it, round(first.get(at, 0), 5), latest[at]) for at, it in score.items()}
+        rank = {
+            row: (value, round(first.get(row, 0), 5), latest[row]) for row, value in score.items()
+        }
         best = sorted(rank, key=rank.__getitem__, reverse=True)[:top_k]
-        kept = near_best([(at, score[at]) for at in best], self._cutoff)
-        return [self._recalled(self._texts[at]) for at in kept]
+        kept = near_best([(row, score[row]) for row in best], self._cutoff)
+        return [self._recalled(self._texts[row]) for row in kept]
 
     def contents(self) -> list[Recalled]:
         return [self._recalled(text) for text in self._texts]
 
     def save(self, folder: Path) -> None:
         vectors = self._index.vectors() if self._index else {}
-        rows = [[text, self._seen_at[text], vectors.get(at)] for at, text in enumerate(self._texts)]
+        rows = [
+            [text, self._seen_at[text], vectors.get(row)] for row, text in enumerate(self._texts)
+        ]
         write_items(folder, "episodic", rows)
 
     def load(self, folder: Path) -> None:
@@ -136,7 +144,7 @@ class EpisodicMemory:
         return self._last_query[1]
 
     def _without(self, in_view: set[str], found: dict[int, _Value]) -> dict[int, _Value]:
-        return {at: it for at, it in found.items() if self._texts[at] not in in_view}
+        return {row: value for row, value in found.items() if self._texts[row] not in in_view}
 
 
 class VectorIndex:

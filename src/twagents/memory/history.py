@@ -61,8 +61,8 @@ class Shuffled(Recent):
             order = random.Random(f"{self._seed} {len(self._steps)} {situation.query}")
             drawn: dict[int, Recalled] = {}
             while len(drawn) < self._enough(situation):
-                at = order.randrange(len(self._steps))
-                drawn[at] = self._steps[at]
+                index = order.randrange(len(self._steps))
+                drawn[index] = self._steps[index]
             return list(drawn.values())
         if len(self._drawn) < len(self._steps):
             self._drawn = self._random.sample(self._steps, len(self._steps))

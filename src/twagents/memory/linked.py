@@ -85,7 +85,7 @@ class LinkedMemory:
         return list(self._last[1])
 
     def contents(self) -> list[Recalled]:
-        return [Recalled(it.passage.text, (it.step.number,)) for it in self._entries]
+        return [Recalled(entry.passage.text, (entry.step.number,)) for entry in self._entries]
 
     def save(self, folder: Path) -> None:
         vectors, saved = self._matrix().tolist(), set()
@@ -127,15 +127,15 @@ class LinkedMemory:
         hits = self._newest_first(_best(self._scores(query, terms, named), count), terms)
         first = next(iter(hits))
         if not self._is_chat[first]:
-            for at, hop in self._hops(first, hits[first]):
-                if at not in hits or hits[at].score < hop.score:
-                    hits[at] = hop
-        rest = sorted(hits, key=lambda at: (-hits[at].score, -at))
+            for index, hop in self._hops(first, hits[first]):
+                if index not in hits or hits[index].score < hop.score:
+                    hits[index] = hop
+        rest = sorted(hits, key=lambda index: (-hits[index].score, -index))
         found = self._excerpt(first, terms)[1]
         leading = dict.fromkeys(self._context(first), terms | found)
-        for at in dict.fromkeys([first, *leading, *rest]):
-            text, _ = self._excerpt(at, leading.get(at) or hits[at].terms)
-            yield Recalled(text, (self._entries[at].step.number,))
+        for index in dict.fromkeys([first, *leading, *rest]):
+            text, _ = self._excerpt(index, leading.get(index) or hits[index].terms)
+            yield Recalled(text, (self._entries[index].step.number,))
 
     def _without_sources(self, query: str) -> tuple[str, list[int]]:
         """A source's name stands in all its steps, so it narrows the search and ranks nothing."""
@@ -164,13 +164,13 @@ class LinkedMemory:
         """Best first. Of steps that match the query alike, a later one may outdate an earlier."""
         later: Counter[tuple[str, frozenset[str]]] = Counter()
         hits = {}
-        for at in sorted(scores, reverse=True):
-            entry = self._entries[at]
+        for index in sorted(scores, reverse=True):
+            entry = self._entries[index]
             alike = entry.passage.source, frozenset(terms & entry.terms)
-            loss = 0 if self._is_chat[at] else self._weights.older * (1 - 1 / (1 + later[alike]))
-            hits[at] = _Hit(scores[at] * (1 - loss), terms)
+            loss = 0 if self._is_chat[index] else self._weights.older * (1 - 1 / (1 + later[alike]))
+            hits[index] = _Hit(scores[index] * (1 - loss), terms)
             later[alike] += 1
-        return dict(sorted(hits.items(), key=lambda it: -it[1].score))
+        return dict(sorted(hits.items(), key=lambda pair: -pair[1].score))
 
     def _hops(self, start: int, hit: _Hit) -> Iterator[tuple[int, _Hit]]:
         """Steps of its source that have its new terms, or the query's terms that it lacks."""
@@ -180,19 +180,19 @@ class LinkedMemory:
         scores *= np.array(self._sources) == self._sources[start]
         scores *= 1 + 3 / (1 + abs(np.arange(len(scores), dtype="f4") - start) / 20)
         scores[start] = 0
-        for at, score in _best(_of_best(scores), _MOST_HOPS).items():
+        for index, score in _best(_of_best(scores), _MOST_HOPS).items():
             if weighted := hit.score * self._weights.hop * score:
-                yield at, _Hit(weighted, hit.terms | new)
+                yield index, _Hit(weighted, hit.terms | new)
 
-    def _context(self, at: int) -> range:
+    def _context(self, index: int) -> range:
         """Back to its heading, if that is near."""
-        section = self._entries[at].section
-        if section is None or at - section > self._weights.context:
+        section = self._entries[index].section
+        if section is None or index - section > self._weights.context:
             return range(0)
-        return range(at - 1, section - 1, -1)
+        return range(index - 1, section - 1, -1)
 
-    def _excerpt(self, at: int, terms: Set[str]) -> tuple[str, Set[str]]:
-        passage = self._entries[at].passage
+    def _excerpt(self, index: int, terms: Set[str]) -> tuple[str, Set[str]]:
+        passage = self._entries[index].passage
         return passage.excerpt(terms) if self._weights.excerpts else (passage.text, passage.terms)
 
     def _matrix(self) -> np.ndarray:
@@ -209,7 +209,7 @@ def _best(scores: np.ndarray, count: int) -> dict[int, float]:
     """Of equals, the later. Rounding keeps a processor's last digits from choosing."""
     keys = np.round(scores.astype("f8") * 1e5) * len(scores) + np.arange(len(scores))
     places = np.argpartition(-keys, min(count, len(scores) - 1))[:count]
-    return {int(at): round(float(scores[at]), 5) for at in places}
+    return {int(index): round(float(scores[index]), 5) for index in places}
 
 
 class WordIndex:
@@ -228,7 +228,7 @@ class WordIndex:
         """One for each text, in the order in which they came."""
         lengths = np.array(self._lengths)
         scores = np.zeros_like(lengths)
-        for term in sorted(it for it in terms if it in self._holders):
+        for term in sorted(term for term in terms if term in self._holders):
             holders = np.array(self._holders[term])
             scores[holders] += math.log((len(lengths) + 1) / (len(holders) + 0.5))
         return scores / (1 + _LENGTH_WEIGHT * (lengths / (lengths.mean() or 1) - 1))

@@ -25,7 +25,7 @@ def terms_of(text: str) -> set[str]:
     for clause in _CLAUSE_END.split(text.casefold()):
         words = re.findall(r"\w+", clause)
         stems = ["" if word in _STOP_WORDS else _stem(word) for word in words]
-        terms.update(filter(None, stems), (" ".join(it) for it in pairwise(stems) if all(it)))
+        terms.update(filter(None, stems), (" ".join(pair) for pair in pairwise(stems) if all(pair)))
     return terms
 
 
@@ -51,18 +51,22 @@ class Passage:
 
     def excerpt(self, wanted: Set[str]) -> tuple[str, Set[str]]:
         """Its frame and the sentences with a wanted term, and their terms. Whole if short."""
-        kept = [it for it in self._sentences if it.frames or not wanted.isdisjoint(it.terms)]
+        kept = [
+            sentence
+            for sentence in self._sentences
+            if sentence.frames or not wanted.isdisjoint(sentence.terms)
+        ]
         if not kept:
             return self.text, self.terms
         text = kept[0].text
-        for before, it in pairwise(kept):
-            text += f" {it.text}" if it.line == before.line else f"\n{it.text}"
-        return text, self.terms & frozenset().union(*(it.terms for it in kept))
+        for before, sentence in pairwise(kept):
+            text += f" {sentence.text}" if sentence.line == before.line else f"\n{sentence.text}"
+        return text, self.terms & frozenset().union(*(sentence.terms for sentence in kept))
 
 
 def _sentences(text: str) -> Iterator[_Sentence]:
     for number, line in enumerate(text.splitlines()):
         frames = len(line) <= _SHORT_LINE and not line.endswith((".", "!", "?"))
-        for it in _SENTENCE_END.split(line):
-            if re.search(r"\w", it):
-                yield _Sentence(it, number, frozenset(terms_of(it)), frames)
+        for sentence in _SENTENCE_END.split(line):
+            if re.search(r"\w", sentence):
+                yield _Sentence(sentence, number, frozenset(terms_of(sentence)), frames)

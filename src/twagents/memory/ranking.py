@@ -30,7 +30,7 @@ def centred_similarity(query: Sequence[float], vectors: Mapping[int, np.ndarray]
     if not vectors:
         return {}
     numbers = sorted(vectors)
-    unit = _unit(np.array([query, *(vectors[at] for at in numbers)]))
+    unit = _unit(np.array([query, *(vectors[number] for number in numbers)]))
     centred = _unit(unit - unit[1:].mean(axis=0))
     return dict(zip(numbers, (centred[1:] @ centred[0]).tolist(), strict=True))
 
@@ -44,7 +44,9 @@ def bm25(query: str, texts: list[str]) -> Scores:
         return {}
     index = bm25s.BM25()
     index.index(corpus, show_progress=False)
-    return {at: float(score) for at, score in enumerate(index.get_scores(words)) if score > 0}
+    return {
+        number: float(score) for number, score in enumerate(index.get_scores(words)) if score > 0
+    }
 
 
 def fused(rankings: Sequence[Scores]) -> Scores:
@@ -52,15 +54,15 @@ def fused(rankings: Sequence[Scores]) -> Scores:
     mean: Scores = {}
     for scores in rankings:
         best = max(scores.values(), default=0)
-        for at, score in scores.items():
-            mean[at] = mean.get(at, 0) + (score / best if best > 0 else 1) / len(rankings)
+        for number, score in scores.items():
+            mean[number] = mean.get(number, 0) + (score / best if best > 0 else 1) / len(rankings)
     return mean
 
 
 def spread(values: Mapping[int, float]) -> Scores:
     """The values, stretched to run from 0 to 1."""
     low, high = min(values.values(), default=0), max(values.values(), default=0)
-    return {at: (value - low) / ((high - low) or 1) for at, value in values.items()}
+    return {number: (value - low) / ((high - low) or 1) for number, value in values.items()}
 
 
 def near_best(ranked: Sequence[tuple[_Item, float | None]], cutoff: float) -> list[_Item]:

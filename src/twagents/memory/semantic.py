@@ -140,7 +140,7 @@ class SemanticMemory:
     def _nearest(self, query: str, limit: int) -> list[tuple[str, float]]:
         arguments = {"query": query, "limit": limit}
         call = {"type": "tool_call", "id": "search", "name": self._search.name, "args": arguments}
-        return [(it.value["content"], it.score) for it in self._search.invoke(call).artifact]
+        return [(item.value["content"], item.score) for item in self._search.invoke(call).artifact]
 
     def _put(self, text: str, steps: list[int]) -> None:
         if text not in self._ids:

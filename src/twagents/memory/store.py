@@ -81,7 +81,7 @@ class StoreMemory(DistinctSteps):
         in_view = {step.as_text() for step in situation.window}
         most = most_items(self._top_k, situation.memory_tokens)
         found = self._store.search(self._namespace, query=query, limit=most + len(in_view))
-        ranked = [(it.value["content"], it.score) for it in found]
+        ranked = [(item.value["content"], item.score) for item in found]
         texts = near_best([pair for pair in ranked if pair[0] not in in_view], cutoff)
         return self._recalled(texts[:most])
 
@@ -118,7 +118,9 @@ class VectorStoreMemory(DistinctSteps):
         # The store may serve other episodes too, and stores agree on no way to filter.
         while len(texts) < min(most, len(wanted)):
             found = self._store.similarity_search(situation.query, k=limit)
-            texts = [it for it in dict.fromkeys(doc.page_content for doc in found) if it in wanted]
+            texts = [
+                text for text in dict.fromkeys(doc.page_content for doc in found) if text in wanted
+            ]
             if len(found) < limit:
                 break
             limit *= 4

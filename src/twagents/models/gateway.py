@@ -190,7 +190,12 @@ def _embeddings(route: _Route, body: dict[str, Any]) -> dict[str, Any]:
         if (asked := body.get("dimensions")) not in (None, size):
             raise ProviderError(f"vectors of size {asked} were asked for; the run's have {size}.")
     if body.get("encoding_format") == "base64":
-        vectors = [base64.b64encode(struct.pack(f"<{size}f", *it)).decode() for it in vectors]
-    data = [{"object": "embedding", "index": at, "embedding": it} for at, it in enumerate(vectors)]
+        vectors = [
+            base64.b64encode(struct.pack(f"<{size}f", *vector)).decode() for vector in vectors
+        ]
+    data = [
+        {"object": "embedding", "index": index, "embedding": vector}
+        for index, vector in enumerate(vectors)
+    ]
     usage = {"prompt_tokens": 0, "total_tokens": 0}
     return {"object": "list", "model": body.get("model", ""), "data": data, "usage": usage}

@@ -135,9 +135,14 @@ class Meter:
 
     def _call_provider(self, key: str, request: Request) -> _SavedReply:
         started = time.perf_counter()
-        ids = [call.get("id") for it in request.messages for call in it.get("tool_calls") or []]
+        ids = [
+            call.get("id")
+            for message in request.messages
+            for call in message.get("tool_calls") or []
+        ]
         request = replace(
-            request, echoes={it: self._echoes[it] for it in ids if it in self._echoes}
+            request,
+            echoes={call_id: self._echoes[call_id] for call_id in ids if call_id in self._echoes},
         )
         reply = self._guarded(lambda: self._provider().complete(request))
         saved = _to_save(reply, request, time.perf_counter() - started)
@@ -158,8 +163,8 @@ class Meter:
         written = saved.text_calls
         # A provider's own ids are random, and they come back in the next prompt.
         calls = [
-            call.model_copy(update={"id": hashlib.sha256(f"{key}{at}".encode()).hexdigest()[:9]})
-            for at, call in enumerate(saved.tool_calls or written)
+            call.model_copy(update={"id": hashlib.sha256(f"{key}{index}".encode()).hexdigest()[:9]})
+            for index, call in enumerate(saved.tool_calls or written)
         ]
         if saved.echo:
             echo = json.loads(saved.echo)

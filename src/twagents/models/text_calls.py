@@ -100,7 +100,9 @@ def _typed(value: str, schema: Any) -> Any:
     """Tags hold bare text, so only the tool's schema tells the number 3 from the text "3"."""
     if isinstance(schema, dict):
         kinds = [
-            it.get("type") for it in [schema, *schema.get("anyOf", [])] if isinstance(it, dict)
+            option.get("type")
+            for option in [schema, *schema.get("anyOf", [])]
+            if isinstance(option, dict)
         ]
         if not any("string" in str(kind) for kind in kinds):
             with suppress(ValueError):

@@ -20,4 +20,6 @@ def matching_files(pattern: str, base: Path) -> list[Path]:
         search = partial(glob.glob, root_dir=base, recursive=True)
         matches = [base / match for spelling in patterns for match in search(spelling)]
     # macOS leaves a `._name` beside each file in an archive.
-    return sorted({it.absolute() for it in matches if not it.is_dir() and it.name[:2] != "._"})
+    return sorted(
+        {path.absolute() for path in matches if not path.is_dir() and path.name[:2] != "._"}
+    )

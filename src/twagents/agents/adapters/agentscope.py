@@ -138,7 +138,7 @@ class AgentScope:
 
     def _review(self, call: ToolCall, result: str) -> tuple[str, bool]:
         blocks = self._agent.state.context[-1].get_content_blocks("tool_result")
-        return result, any(it.id == call.id and it.state != "success" for it in blocks)
+        return result, any(block.id == call.id and block.state != "success" for block in blocks)
 
 
 class _Client:
@@ -177,7 +177,7 @@ class _Client:
     async def add(self, messages: list[Any], *, user_id: str, infer: bool = True) -> dict[str, Any]:
         if self._step is None:
             return {"results": []}
-        said = [it for it in messages if it["content"].strip() not in ("", SILENCE)]
+        said = [message for message in messages if message["content"].strip() not in ("", SILENCE)]
         if not said:
             raise ValueError("there is nothing to save.")
         try:

@@ -71,10 +71,13 @@ class Mem0:
         return [Recalled(row["memory"], tuple(self._steps_of[row["id"]])) for row in rows[:top_k]]
 
     def contents(self) -> list[Recalled]:
-        return [Recalled(it.payload["data"], tuple(self._steps_of[it.id])) for it in self._points()]
+        return [
+            Recalled(point.payload["data"], tuple(self._steps_of[point.id]))
+            for point in self._points()
+        ]
 
     def save(self, folder: Path) -> None:
-        points = [(*_saved(it), self._steps_of[it.id]) for it in self._points()]
+        points = [(*_saved(point), self._steps_of[point.id]) for point in self._points()]
         write_items(folder, "mem0", points)
         store = self._memory.entity_store
         entities, _ = store.client.scroll(store.collection_name, limit=10**9, with_vectors=True)

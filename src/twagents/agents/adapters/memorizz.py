@@ -262,7 +262,7 @@ class Memorizz:
         entities = agent.entity_memory_manager.build_context_with_diagnostics(
             situation.query, **scope
         )
-        profiles = {self._item(self._profile(it)): "" for it in entities["profiles"]}
+        profiles = {self._item(self._profile(profile)): "" for profile in entities["profiles"]}
         nearest = agent.memory_manager.retrieve_relevant_memories(
             situation.query, MemoryType.CONVERSATION_MEMORY, limit=sys.maxsize, **scope
         )
@@ -299,8 +299,8 @@ class Memorizz:
         self._store.reinforce([ids[item] for item in found if ids.get(item)])
         kept = sorted(found, key=_last_step)
         rows = [
-            {"source": f"step {it.steps[-1]}" if it.steps else "memory", "text": it.text}
-            for it in kept
+            {"source": f"step {item.steps[-1]}" if item.steps else "memory", "text": item.text}
+            for item in kept
         ]
         return {"query": query, "conversation_history": [], "retrieved_memories": rows}
 

@@ -48,7 +48,9 @@ class Turns:
         return self._final is not None
 
     def __call__(self, request: Request) -> Reply:
-        if self._open and not any(it.get("tool_call_id") in self._open for it in request.messages):
+        if self._open and not any(
+            message.get("tool_call_id") in self._open for message in request.messages
+        ):
             with self._recorder.remembering():  # A tool that is running asks the model itself.
                 return self._meter.complete(request)
         request = replace(request, messages=self._as_shown(request.messages))

@@ -37,7 +37,8 @@ class Notes:
         """All notes: those that match the words best come first, then the latest."""
         scores = bm25(words, [text for text, _ in self._notes])
         ranked = sorted(
-            enumerate(self.contents()), key=lambda it: (-scores.get(it[0], 0), -it[1].steps[0])
+            enumerate(self.contents()),
+            key=lambda pair: (-scores.get(pair[0], 0), -pair[1].steps[0]),
         )
         return [note for _, note in ranked]
 

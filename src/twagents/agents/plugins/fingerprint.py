@@ -16,7 +16,7 @@ from typing import Any
 
 from twagents.agents.plugins.factory import Factory
 
-_INSTALLED = {Path(sysconfig.get_path(it)) for it in ("stdlib", "purelib", "platlib")}
+_INSTALLED = {Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")}
 _Module = tuple[Path, tuple[str, ...]]
 """A folder on the import path, and the parts of a dotted name below it."""
 
@@ -33,9 +33,15 @@ def source_digests(name: Any, factory: Factory) -> dict[str, str]:
         starts = list(_places(import_module(factory.module)))
     else:  # A pickle differs from one process to the next, and a notebook's class has no file.
         used = list(_used_by(name, set()))
-        typed = [it for it in used if not inspect.ismodule(it)]
+        typed = [value for value in used if not inspect.ismodule(value)]
         digests["(the object)"] = code_digest([name, *typed])
-        starts = [at for it in used if inspect.ismodule(it) for at in _places(it) if _is_own(at)]
+        starts = [
+            place
+            for module in used
+            if inspect.ismodule(module)
+            for place in _places(module)
+            if _is_own(place)
+        ]
     for root, file in factory.files or own_files(starts):
         code = file.read_bytes()
         with suppress(SyntaxError, ValueError):
@@ -53,7 +59,7 @@ def own_files(waiting: list[_Module], path: list[str] | None = None) -> Iterator
     seen: set[Path] = set()
     while waiting:
         root, parts = waiting.pop()
-        packages = [root.joinpath(*parts[:at], "__init__.py") for at in range(1, len(parts) + 1)]
+        packages = [root.joinpath(*parts[:end], "__init__.py") for end in range(1, len(parts) + 1)]
         for file in (*packages, root.joinpath(*parts[:-1], f"{parts[-1]}.py")):
             if file not in seen and file.is_file():
                 seen.add(file)
@@ -70,19 +76,19 @@ def _imported(root: Path, file: Path, path: list[str] | None) -> Iterator[_Modul
     for node in ast.walk(tree):
         names: list[str] = []
         if isinstance(node, ast.Import):
-            names = [it.name for it in node.names]
+            names = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             above = package[: len(package) - node.level + 1] if node.level else ()
             base = ".".join(filter(None, (*above, node.module)))
-            names = [base, *(f"{base}.{it.name}".lstrip(".") for it in node.names)]
+            names = [base, *(f"{base}.{alias.name}".lstrip(".") for alias in node.names)]
         elif isinstance(node, ast.Call) and _imports_by_name(node):
             first = node.args[0] if node.args else None
             if isinstance(first, ast.Constant) and str(first.value)[:1].isidentifier():
                 names = [str(first.value)]
             else:  # It may import any file of its folder, or of a package there.
-                inner = (it.parent.rglob("*.py") for it in file.parent.glob("*/__init__.py"))
+                inner = (init.parent.rglob("*.py") for init in file.parent.glob("*/__init__.py"))
                 beside = itertools.chain(file.parent.glob("*.py"), *inner)
-                yield from ((root, it.relative_to(root).with_suffix("").parts) for it in beside)
+                yield from ((root, path.relative_to(root).with_suffix("").parts) for path in beside)
         for parts in (tuple(name.split(".")) for name in names if name):
             if parts[0] != "twagents" and parts[0] not in sys.stdlib_module_names:
                 yield from _found(root, package, parts, path)
@@ -145,7 +151,7 @@ def _used_by(given: Any, seen: set[int]) -> Iterator[Any]:
 
 
 def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(it) for it in code.co_consts if inspect.iscode(it))
+    inner = (_names_in(constant) for constant in code.co_consts if inspect.iscode(constant))
     return set(code.co_names).union(*inner)
 
 
@@ -159,7 +165,11 @@ def _outline(given: Any, depth: int = 0) -> str:
         parts = [given.__code__, given.__defaults__]
     elif inspect.isclass(given):
         members = [item for base in given.__mro__[:-1] for item in sorted(vars(base).items())]
-        parts = [it for key, it in members if inspect.isfunction(it) or not key.startswith("_")]
+        parts = [
+            member
+            for key, member in members
+            if inspect.isfunction(member) or not key.startswith("_")
+        ]
     elif isinstance(given, list | tuple | dict):
         parts = list(given.items() if isinstance(given, dict) else given)
     elif depth == 0:

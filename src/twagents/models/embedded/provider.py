@@ -27,7 +27,9 @@ class EmbeddedProvider(OpenAIProvider):
         body["chat_template_kwargs"] = {"enable_thinking": thinks}
         if not request.tools:
             if request.commands:
-                choice = " | ".join(json.dumps(it, ensure_ascii=False) for it in request.commands)
+                choice = " | ".join(
+                    json.dumps(command, ensure_ascii=False) for command in request.commands
+                )
                 body["grammar"] = _after_thought(choice) if thinks else f"root ::= {choice}"
             return body
         body["tools"] = [_with_commands(request.commands, tool) for tool in request.tools]

@@ -76,7 +76,9 @@ class AnthropicProvider(BaseProvider):
         body = self._chat._get_request_payload(messages_of(request), **options)
         if not self._settings.thinks and THINKING_OFF not in without:
             body["thinking"] = {"type": "disabled"}
-        calls = {it["id"]: it for each in request.messages for it in each.get("tool_calls") or []}
+        calls = {
+            call["id"]: call for each in request.messages for call in each.get("tool_calls") or []
+        }
         for message in body["messages"]:
             for block in message["content"] if isinstance(message["content"], list) else []:
                 if block["type"] == "tool_use":

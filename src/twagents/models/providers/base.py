@@ -89,10 +89,14 @@ class BaseProvider(ABC):
                 reply = self._server.call(partial(self._send, _plainer(request, without), without))
             except RefusedError as refusal:
                 refusals[without] = refusal
-                left = [it for it in features if it not in without]
-                causes = [it for it in left if re.search(_MENTIONS[it], refusal.reason, re.I)]
+                left = [feature for feature in features if feature not in without]
+                causes = [
+                    feature
+                    for feature in left
+                    if re.search(_MENTIONS[feature], refusal.reason, re.I)
+                ]
                 named.update(causes)
-                causes += [it for it in left if it in _SUSPECTS]
+                causes += [feature for feature in left if feature in _SUSPECTS]
                 forms.extend(without | {cause} for cause in causes)
             else:
                 unenforced = _format_feature(request) in without
@@ -106,7 +110,11 @@ class BaseProvider(ABC):
             SYSTEM_ROLE: any(message["role"] == "system" for message in request.messages),
             THINKING_OFF: self._can_switch_thinking_off and not self._settings.thinks,
         }
-        return [it for it in _MENTIONS if used.get(it) or it == _format_feature(request)]
+        return [
+            feature
+            for feature in _MENTIONS
+            if used.get(feature) or feature == _format_feature(request)
+        ]
 
 
 def _format_feature(request: Request) -> str | None:
@@ -181,7 +189,9 @@ def _without_system_role(messages: list[dict[str, Any]]) -> list[dict[str, Any]]
 
 def text_of(message: dict[str, Any]) -> str:
     content = message.get("content") or ""
-    return content if isinstance(content, str) else "\n".join(it.get("text", "") for it in content)
+    return (
+        content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+    )
 
 
 def _unfenced(reply: Reply) -> Reply:

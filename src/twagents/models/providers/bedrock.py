@@ -90,7 +90,8 @@ class BedrockProvider(BaseProvider):
 
 def _read(message: AIMessage) -> Reply:
     calls = [
-        ToolCall(name=it["name"], arguments=json.dumps(it["args"])) for it in message.tool_calls
+        ToolCall(name=call["name"], arguments=json.dumps(call["args"]))
+        for call in message.tool_calls
     ]
     ending = message.response_metadata.get("stopReason")
     if ending == "malformed_tool_use":

@@ -50,7 +50,7 @@ class GameFiles:
 
 def find_games(pattern: str, base: Path) -> list[Path]:
     """One file for each game, in the order of their paths. A folder stands for its games."""
-    files = [it for it in matching_files(pattern, base) if it.suffix.lower() in _PREFERENCE]
+    files = [file for file in matching_files(pattern, base) if file.suffix.lower() in _PREFERENCE]
     games: dict[Path, Path] = {}
     for file in sorted(files, key=lambda file: (_PREFERENCE.index(file.suffix.lower()), file)):
         games.setdefault(file.with_suffix(""), file)

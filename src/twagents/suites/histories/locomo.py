@@ -87,14 +87,14 @@ def _add_session(conversation: dict[str, Any], session: str, draft: Draft) -> No
 def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
     """Says which were left out, and why. A question's id is its place in the file, from 1."""
     left_out, false_premise = [], []
-    for number, it in enumerate(questions, 1):
+    for number, question in enumerate(questions, 1):
         # Some ids are joined in one text, as in "D8:6; D9:17".
-        turns = [_turn_id(name) for name in re.findall(r"[^\s;,]+", " ".join(it.evidence))]
+        turns = [_turn_id(name) for name in re.findall(r"[^\s;,]+", " ".join(question.evidence))]
         lacking = next((turn for turn in turns if turn not in draft.numbers), None)
-        if it.category == _FALSE_PREMISE:
+        if question.category == _FALSE_PREMISE:
             false_premise.append(number)
-        elif it.category not in ABILITIES:
-            left_out.append(f"q{number}, of the unknown category {it.category}")
+        elif question.category not in ABILITIES:
+            left_out.append(f"q{number}, of the unknown category {question.category}")
         elif not turns:
             left_out.append(f"q{number}, which names no evidence")
         elif lacking:
@@ -105,9 +105,9 @@ def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
                 draft.add_question(
                     f"q{number}",
                     [turns],
-                    text=as_text(it.question, "question"),
-                    ability=ABILITIES[it.category],
-                    answer=None if it.answer is None else as_text(it.answer, "answer"),
+                    text=as_text(question.question, "question"),
+                    ability=ABILITIES[question.category],
+                    answer=None if question.answer is None else as_text(question.answer, "answer"),
                 )
     if false_premise:
         count = len(false_premise)
@@ -123,8 +123,8 @@ def _turn_id(name: str) -> str:
 
 def _ranges(numbers: list[int]) -> str:
     known = set(numbers)
-    firsts = (it for it in numbers if it - 1 not in known)
-    lasts = (it for it in numbers if it + 1 not in known)
+    firsts = (number for number in numbers if number - 1 not in known)
+    lasts = (number for number in numbers if number + 1 not in known)
     runs = zip(firsts, lasts, strict=True)
     return ", ".join(
         f"q{first}" if first == last else f"q{first} to q{last}" for first, last in runs

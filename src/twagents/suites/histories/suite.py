@@ -32,10 +32,18 @@ class FoundHistory:
         digest = hashlib.sha256()
         for step in self.history.steps:
             digest.update(json.dumps([step.observation, step.time]).encode())
-        for it in self.history.questions:
+        for question in self.history.questions:
             # Field by field, so that a new field of `Question` changes no stored run's games.
-            sets = [[statement.step for statement in each] for each in it.evidence]
-            fields = [it.id, it.text, it.ability, it.after, sets, it.choices, it.answer]
+            sets = [[statement.step for statement in each] for each in question.evidence]
+            fields = [
+                question.id,
+                question.text,
+                question.ability,
+                question.after,
+                sets,
+                question.choices,
+                question.answer,
+            ]
             digest.update(json.dumps(fields).encode())
         return digest.hexdigest()
 
@@ -72,7 +80,11 @@ class HistoryFiles:
         end = None if count is None else chosen.skip + count
         found = list(islice(self._specs(chosen, base), end))
         if len(found) < (end or chosen.skip + 1):
-            asked = (f"{key}: {it}" for key, it in (("skip", chosen.skip), ("count", count)) if it)
+            asked = (
+                f"{key}: {value}"
+                for key, value in (("skip", chosen.skip), ("count", count))
+                if value
+            )
             raise InputError(
                 f'{" and ".join(asked)}, but the different histories in "{chosen.path}" number only'
                 f" {len(found)}. Ask for fewer."

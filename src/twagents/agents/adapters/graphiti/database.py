@@ -47,7 +47,7 @@ def _indexing_once(query: str) -> str:
     """
     for table, columns in _SEARCHED.items():
         if row := re.search(rf"MERGE .*\((\w+):{table} {{uuid: \$uuid", query):
-            keys = "".join(f", {it}: ${it}" for it in columns)
+            keys = "".join(f", {column}: ${column}" for column in columns)
             setting = rf"{row[1]}\.({'|'.join(columns)}) = \$\1,"
             return query[: row.end()] + keys + re.sub(setting, "", query[row.end() :])
     return query

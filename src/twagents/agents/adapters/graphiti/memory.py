@@ -110,7 +110,7 @@ class Graphiti:
             held = self._run(kind.get_by_group_ids(self._graph.driver, [""]))
         except GroupsEdgesNotFoundError:
             return []
-        return sorted(map(item, held), key=lambda it: (it.steps, it.text))
+        return sorted(map(item, held), key=lambda item: (item.steps, item.text))
 
     def save(self, folder: Path) -> None:
         write_items(folder, "steps", list(self._steps_of.items()))
@@ -148,7 +148,9 @@ class Graphiti:
         return Recalled(episode.content, tuple(self._steps_of[episode.content]))
 
     def _fact(self, fact: Any) -> Recalled:
-        steps = sorted({step for it in fact.episodes for step in self._steps_of.get(it, ())})
+        steps = sorted(
+            {step for episode in fact.episodes for step in self._steps_of.get(episode, ())}
+        )
         text = f"No longer true: {fact.fact}" if self._is_over(fact) else fact.fact
         return Recalled(text, tuple(steps))
 

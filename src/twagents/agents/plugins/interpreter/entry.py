@@ -56,14 +56,14 @@ def _takes_python(name: str, unread: dict[str, list[ast.AST]]) -> bool:
 def _has_parameter(node: ast.AST, unread: dict[str, list[ast.AST]]) -> bool:
     match node:
         case ast.FunctionDef(args=given) | ast.AsyncFunctionDef(args=given):
-            return any(it.arg == "python" for it in (*given.args, *given.kwonlyargs))
+            return any(argument.arg == "python" for argument in (*given.args, *given.kwonlyargs))
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return _takes_python(name, unread)
         case ast.AnnAssign(target=ast.Name(id=name)):
             return name == "python"
         case ast.ClassDef(body=body, bases=bases):
-            init = [it for it in body if getattr(it, "name", "") == "__init__"]
-            fields = [it for it in body if isinstance(it, ast.AnnAssign)]
+            init = [member for member in body if getattr(member, "name", "") == "__init__"]
+            fields = [member for member in body if isinstance(member, ast.AnnAssign)]
             deciding: list[ast.AST] = [*init] or [*fields, *bases]
-            return any(_has_parameter(it, unread) for it in deciding)
+            return any(_has_parameter(member, unread) for member in deciding)
     return False

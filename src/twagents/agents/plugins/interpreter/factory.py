@@ -41,7 +41,9 @@ class InterpreterFactory(Factory):
             **dict.fromkeys(described["methods"]),
             "needs_tools": described["needs_tools"],
             "embedding_size": described["embedding_size"],
-            "__signature__": inspect.Signature([_parameter(*it) for it in described["parameters"]]),
+            "__signature__": inspect.Signature(
+                [_parameter(*parameter) for parameter in described["parameters"]]
+            ),
             "__new__": lambda _, /, **given: _Instance(self, given),
         }
         return type(self.attribute, (), members)
@@ -55,14 +57,14 @@ def in_interpreter(
 ) -> tuple[InterpreterFactory, str]:
     """Also gives what only that interpreter can find wrong with the options."""
     options = typed(dict(options))
-    if objects := [name for name, it in options.items() if OBJECT in repr(as_json(it))]:
+    if objects := [name for name, value in options.items() if OBJECT in repr(as_json(value))]:
         raise InputError(f"{objects[0]}: only values that YAML can hold reach another interpreter.")
     # Not resolved: an environment's interpreter is a link to one that lacks its packages.
     factory = replace(InterpreterFactory(**asdict(source)), python=str(Path(python).absolute()))
     with closing(Process(factory.python)) as process:
         factory.find_in(process)
         described, complaint = process.ask("describe"), process.ask("check", options)
-    names = {it[0] for it in described["parameters"]}
+    names = {parameter[0] for parameter in described["parameters"]}
     if "python" in names:
         raise InputError(
             "python names an interpreter, and the constructor has a parameter of that name too. "
@@ -77,7 +79,7 @@ def in_interpreter(
     file = Path(described["file"])
     start = (file.parent, (file.stem,)) if source.file else module_at(source.module, file)
     files = tuple(own_files([start], described["path"]))
-    imported = {it: it.read_bytes() for _, it in files if it != source.file}
+    imported = {path: path.read_bytes() for _, path in files if path != source.file}
     known = {"description": described, "services": asked, "files": files, "imported": imported}
     return replace(factory, **known), complaint
 
@@ -107,7 +109,9 @@ class _Instance:
             self._process.close()
             raise
         self._closes = "close" in methods
-        vars(self).update({it: partial(self._call, it) for it in methods if it != "close"})
+        vars(self).update(
+            {method: partial(self._call, method) for method in methods if method != "close"}
+        )
 
     def close(self) -> None:
         with closing(self._process):
@@ -118,7 +122,10 @@ class _Instance:
         returned = self._process.ask("call", method, *map(_sent, given))
         if not isinstance(returned, list):
             return returned
-        return [Recalled(it[0], tuple(it[1])) if isinstance(it, list) else it for it in returned]
+        return [
+            Recalled(item[0], tuple(item[1])) if isinstance(item, list) else item
+            for item in returned
+        ]
 
 
 def _sent(given: Step | Situation | Path) -> Any:

@@ -30,8 +30,8 @@ from typing import Any, get_args, get_origin
 
 METHODS = ("remember", "recall", "observe", "act", "contents", "save", "load", "close")
 PLAIN_TYPES = {
-    it.__name__: it
-    for it in (int, float, bool, str, type(None), Path, list, tuple, set, frozenset, dict)
+    kind.__name__: kind
+    for kind in (int, float, bool, str, type(None), Path, list, tuple, set, frozenset, dict)
 }
 _UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
 _ABSTRACT: dict[Any, Any] = {Sequence: list, Mapping: dict}
@@ -53,7 +53,7 @@ class Guest:
                     self._send("result", getattr(self, request)(*arguments))
                 except BaseException as error:
                     text = "".join(traceback.format_exception(None, error, error.__traceback__))
-                    self._send("raised", [[_traits(it) for it in _chain(error, set())], text])
+                    self._send("raised", [[_traits(cause) for cause in _chain(error, set())], text])
 
     def find(self, module: str, attribute: str, file: str | None, code: str) -> None:
         if file:
@@ -71,14 +71,23 @@ class Guest:
         size = getattr(factory, "embedding_size", None)
         return {
             "parameters": [
-                [it.name, it.kind, _outline(self._hint(it.name)), _default(it)]
-                for it in self._parameters.values()
+                [
+                    parameter.name,
+                    parameter.kind,
+                    _outline(self._hint(parameter.name)),
+                    _default(parameter),
+                ]
+                for parameter in self._parameters.values()
             ],
             "methods": _methods(factory) if inspect.isclass(factory) else ["remember", "recall"],
             "needs_tools": bool(getattr(factory, "needs_tools", False)),
             "embedding_size": size if isinstance(size, int) else None,
             "file": self._module.__file__,
-            "path": [it for it in sys.path if not any(map(Path(it).is_relative_to, libraries))],
+            "path": [
+                folder
+                for folder in sys.path
+                if not any(map(Path(folder).is_relative_to, libraries))
+            ],
         }
 
     def check(self, options: dict[str, Any]) -> str:
@@ -96,12 +105,14 @@ class Guest:
             "gateway": lambda fields: types.SimpleNamespace(**fields),
             "recorder": lambda _: types.SimpleNamespace(note=self._note),
         }
-        given.update({it: makers[it](v) if it in makers else v for it, v in services.items()})
+        given.update(
+            {name: makers[name](v) if name in makers else v for name, v in services.items()}
+        )
         self._plugin = self._awaited(self._factory(**given))
         return _methods(self._plugin)
 
     def call(self, method: str, *given: Any) -> Any:
-        arguments = [self._argument(method, it) for it in given]
+        arguments = [self._argument(method, argument) for argument in given]
         returned = self._awaited(getattr(self._plugin, method)(*arguments))
         if method == "act":
             if not isinstance(returned, str):
@@ -114,8 +125,11 @@ class Guest:
             return Path(given)
         if method in ("remember", "observe"):
             return self._ours.Step(**given)
-        given["window"] = [self._ours.Step(**it) for it in given["window"]]
-        fields = {name: tuple(it) if isinstance(it, list) else it for name, it in given.items()}
+        given["window"] = [self._ours.Step(**step) for step in given["window"]]
+        fields = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in given.items()
+        }
         return self._ours.Situation(**fields)
 
     def _items(self, returned: Any) -> Any:
@@ -124,7 +138,7 @@ class Guest:
             return returned
         if isinstance(returned, (dict, self._ours.Recalled)):
             return {}
-        return [self._item(it) for it in returned]
+        return [self._item(item) for item in returned]
 
     def _item(self, item: Any) -> Any:
         if isinstance(item, self._ours.Recalled) and isinstance(item.text, str):
@@ -217,7 +231,9 @@ def _typed(value: Any, hint: Any) -> Any:
     """Makes of a JSON value what its annotation asks for."""
     kind, arguments = _parts(hint)
     if kind in _UNIONS:
-        if any(_parts(it)[0] is type(value) and not _parts(it)[1] for it in arguments):
+        if any(
+            _parts(argument)[0] is type(value) and not _parts(argument)[1] for argument in arguments
+        ):
             return value
         for each in arguments[:-1]:
             with suppress(TypeError, ValueError):
@@ -227,16 +243,18 @@ def _typed(value: Any, hint: Any) -> Any:
     if not inspect.isclass(kind):
         return value
     if kind in (list, tuple, set, frozenset) and isinstance(value, list):
-        hints = [it for it in arguments if it is not ...] or [Any]
-        return kind(_typed(it, hints[min(at, len(hints) - 1)]) for at, it in enumerate(value))
+        hints = [argument for argument in arguments if argument is not ...] or [Any]
+        return kind(
+            _typed(item, hints[min(index, len(hints) - 1)]) for index, item in enumerate(value)
+        )
     if kind is dict and arguments and isinstance(value, dict):
         key = arguments[0] if arguments[0] in (int, float) else str
-        return {key(name): _typed(it, arguments[1]) for name, it in value.items()}
+        return {key(name): _typed(item, arguments[1]) for name, item in value.items()}
     if hasattr(kind, "model_validate"):
         return kind.model_validate(value)
     if dataclasses.is_dataclass(kind):
         fields = typing.get_type_hints(kind)
-        return kind(**{name: _typed(it, fields.get(name)) for name, it in dict(value).items()})
+        return kind(**{name: _typed(item, fields.get(name)) for name, item in dict(value).items()})
     return kind(value) if issubclass(kind, (Enum, Path)) else value
 
 
@@ -257,11 +275,13 @@ def _chain(error: BaseException | None, seen: set[int]) -> Iterator[BaseExceptio
 def _traits(error: BaseException) -> list[Any]:
     """All by which the harness tells a bug from a passing fault."""
     holders = (error, getattr(error, "response", None))
-    statuses = (getattr(it, name, None) for it in holders for name in ("status_code", "status"))
-    kinds = [it.__name__ for it in type(error).__mro__]
+    statuses = (
+        getattr(holder, name, None) for holder in holders for name in ("status_code", "status")
+    )
+    kinds = [kind.__name__ for kind in type(error).__mro__]
     if "InputError" in kinds and not isinstance(error, sys.modules["twagents"].InputError):
-        kinds = [f"{it}_" if it == "InputError" else it for it in kinds]  # A library's own.
-    return [kinds, str(error), [it for it in statuses if isinstance(it, int)]]
+        kinds = [f"{kind}_" if kind == "InputError" else kind for kind in kinds]  # A library's own.
+    return [kinds, str(error), [status for status in statuses if isinstance(status, int)]]
 
 
 if __name__ == "__main__":

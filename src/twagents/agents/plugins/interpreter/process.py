@@ -40,7 +40,7 @@ class Process:
         self._note = note
         self._pipe, theirs = Pipe()
         ours_only = ("PYTHONPATH", "PYTHONHOME")
-        environment = {name: it for name, it in os.environ.items() if name not in ours_only}
+        environment = {name: value for name, value in os.environ.items() if name not in ours_only}
         try:
             with theirs:
                 self._process = subprocess.Popen(
@@ -105,7 +105,7 @@ def _rebuilt(chain: list[list[Any]], traceback: str) -> Exception:
     """With the same class names, texts and HTTP statuses, as the classes can't be imported."""
     cause: Exception = PluginTraceback(f"\n{traceback}")
     for names, text, statuses in reversed(chain):
-        kind: Any = next((it for it in _KNOWN_BY_CLASS if it.__name__ in names), Exception)
+        kind: Any = next((known for known in _KNOWN_BY_CLASS if known.__name__ in names), Exception)
         for name in reversed(names):
             kind = type(name, (kind,), {"__module__": "builtins"})
         error = kind(text)

@@ -45,7 +45,7 @@ class McpMemory:
 
     @staticmethod
     def check_options(options: Mapping[str, Any]) -> Server:
-        return Server(**{**options, **{it: options[it] or {} for it in ("env", "headers")}})
+        return Server(**{**options, **{name: options[name] or {} for name in ("env", "headers")}})
 
     def remember(self, step: Step) -> None:
         self._session.store(step)

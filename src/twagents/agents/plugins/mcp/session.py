@@ -83,11 +83,13 @@ class Session:
     def _over_pipes(self) -> Any:
         from mcp import StdioServerParameters, stdio_client
 
-        program, *arguments = (filled_text(it, self._own) for it in self._server.words)
+        program, *arguments = (filled_text(word, self._own) for word in self._server.words)
         # A worker finds the processes that it must end by their TMPDIR.
-        env = {it: os.environ[it] for it in ("TMPDIR", "PYTHONHASHSEED") if it in os.environ}
+        env = {
+            name: os.environ[name] for name in ("TMPDIR", "PYTHONHASHSEED") if name in os.environ
+        }
         env |= SWITCHES | {
-            name: filled_text(it, self._own) for name, it in self._server.env.items()
+            name: filled_text(value, self._own) for name, value in self._server.env.items()
         }
         started = StdioServerParameters(
             command=program, args=arguments, env=env, cwd=self._server.cwd
@@ -103,7 +105,9 @@ class Session:
                 self._refused_with = response.status_code if response.is_error else None
 
         http = httpx2.AsyncClient(
-            headers={name: filled_text(it, self._own) for name, it in self._server.headers.items()},
+            headers={
+                name: filled_text(value, self._own) for name, value in self._server.headers.items()
+            },
             timeout=httpx2.Timeout(30, read=None),  # The run's `stall_seconds` bounds a call.
             event_hooks={"response": [note_status]},
         )
@@ -117,9 +121,9 @@ class Session:
         cursor = None
         while True:
             page = self._guarded(
-                self._portal.call, lambda at=cursor: self.client.list_tools(cursor=at)
+                self._portal.call, lambda start=cursor: self.client.list_tools(cursor=start)
             )
-            tools |= {it.name: it.input_schema for it in page.tools}
+            tools |= {tool.name: tool.input_schema for tool in page.tools}
             if not (cursor := page.next_cursor):
                 break
         for place, use in (("store", self._server.store), ("search", self._server.search)):
@@ -130,7 +134,9 @@ class Session:
             # Most servers ignore an argument that they don't know, such as a misspelt limit.
             if not schema.get("additionalProperties") and (odd := use.arguments.keys() - known):
                 raise InputError(f"mcp: {place}: {unknown('argument', min(odd), known)}")
-            if lacking := [it for it in schema.get("required", ()) if it not in use.arguments]:
+            if lacking := [
+                name for name in schema.get("required", ()) if name not in use.arguments
+            ]:
                 raise InputError(f"mcp: {place}: {use.tool} needs the argument {lacking[0]}.")
 
     def call(self, use: Store, values: dict[str, Any]) -> Any:
@@ -160,8 +166,8 @@ class Session:
 
 
 def _texts(result: Any) -> list[str]:
-    blocks = (getattr(it, "resource", it) for it in result.content)
-    return [it.text for it in blocks if hasattr(it, "text")]
+    blocks = (getattr(block, "resource", block) for block in result.content)
+    return [block.text for block in blocks if hasattr(block, "text")]
 
 
 def _texts_at(found: Any, keys: list[str]) -> Iterator[str]:

@@ -69,7 +69,7 @@ class Server(BaseModel):
 
 
 def _fields(place: str, template: Any, allowed: tuple[str, ...]) -> set[str]:
-    names = {it[1] for it in _FIELD.finditer(json.dumps(template)) if it[0][0] != "$"}
+    names = {field[1] for field in _FIELD.finditer(json.dumps(template)) if field[0][0] != "$"}
     if odd := names - {*allowed, *_OF_INSTANCE}:
         raise InputError(f"{place}: {unknown('field', min(odd), (*allowed, *_OF_INSTANCE))}")
     if bare := re.search(
@@ -82,10 +82,14 @@ def _fields(place: str, template: Any, allowed: tuple[str, ...]) -> set[str]:
 def filled_in(template: Any, values: Mapping[str, Any]) -> Any:
     """A field that stands alone keeps its type, and is left out where it has no value."""
     if isinstance(template, dict):
-        filled = {name: filled_in(it, values) for name, it in template.items()}
-        return {name: it for name, it in filled.items() if it is not None or template[name] is None}
+        filled = {name: filled_in(value, values) for name, value in template.items()}
+        return {
+            name: value
+            for name, value in filled.items()
+            if value is not None or template[name] is None
+        }
     if isinstance(template, list):
-        return [filled_in(it, values) for it in template]
+        return [filled_in(item, values) for item in template]
     if not isinstance(template, str):
         return template
     alone = _FIELD.fullmatch(template) and template[0] != "$"
