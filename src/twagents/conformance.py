@@ -34,10 +34,20 @@ def check_memory(
     model: str | Mapping[str, Any] | None = None,
     embedder: str | Mapping[str, Any] = DEFAULT_EMBEDDER,
 ) -> None:
-    """Raises AssertionError, with the reason, if `memory` breaks the protocol or recalls nothing.
+    """Checks that a memory follows the protocol, recalls a fact, and shares nothing.
 
-    `memory` is anything that an experiment's `agents` takes. `model` and `embedder` are as in an
-    experiment; only a memory that asks for a model needs one, and it must be an `openai:` one.
+    Args:
+        memory: Anything that an experiment's `agents` takes, such as a class or `file.py:Class`.
+        options: The arguments of its constructor.
+        model: A name or a section, as in an experiment. Only a memory that asks for a model
+            needs one, and it must be an `openai:` model.
+        embedder: A name or a section, as in an experiment.
+
+    Raises:
+        AssertionError: With the reason why the memory fails.
+
+    Example:
+        >>> check_memory("retrieval", {"ranking": "lexical"})
     """
     spec = find_agent(memory, None, options or {})
     settings = ModelSettings.model_validate(model or {})
@@ -85,8 +95,8 @@ def check_memory(
 def _check(opened: Callable[[str], Any], folder: Path) -> None:
     with opened("sfirst") as first, opened("ssecond") as second:
         _recall(first, Step(0, None, _QUESTION))
-        question = _tell(first, "crimson")
-        _tell(second, "turquoise")
+        question = _show_history(first, "crimson")
+        _show_history(second, "turquoise")
         for memory, own, other in (first, "crimson", "turquoise"), (second, "turquoise", "crimson"):
             found = _recall(memory, question)
             _require(_holds(found, own), "recall misses a fact that was shown three steps before.")
@@ -114,7 +124,7 @@ def _check(opened: Callable[[str], Any], folder: Path) -> None:
             _require(_holds(_recall(again, question), "crimson"), "save and load lose a fact.")
 
 
-def _tell(memory: Any, colour: str) -> Step:
+def _show_history(memory: Any, colour: str) -> Step:
     steps = [
         Step(0, None, "You are on the deck of a ship.", watched=True),
         Step(1, "wait", f"The sextant is in the {colour} locker.", watched=True),

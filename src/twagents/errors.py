@@ -7,7 +7,14 @@ from typing import Any
 
 
 class InputError(Exception):
-    """Something that the user can correct: a setting, a file, a key, an address."""
+    """Something that the user can correct: a setting, a file, a key, an address.
+
+    Its message names the place, the cause and the way out.
+
+    Example:
+        >>> print(InputError(unknown("agent", "retreival", ["retrieval", "recent"])))
+        no agent "retreival". Did you mean "retrieval"?
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

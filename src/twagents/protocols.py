@@ -7,16 +7,25 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class Step:
-    """One command and the game's answer. A game's opening text has no command."""
+    """One command and the game's answer, or one entry of a history.
+
+    Args:
+        number: Counts from 0, and keeps counting through the episodes of a series.
+        command: None for a game's opening text, and for a step of a conversation.
+        observation: The game's answer, or the entry's text.
+        watched: Whether a script played this step and will play on, so the agent can't act on it.
+        time: When it happened, in ISO 8601, if its history says so.
+
+    Example:
+        >>> Step(1, "go north", "Rain falls on the lane.").as_text()
+        '> go north\\nRain falls on the lane.'
+    """
 
     number: int
-    """Counts from 0, and keeps counting through the episodes of a series."""
     command: str | None
     observation: str
     watched: bool = False
-    """A script played this step, and will play on: the agent gets no turn to act on it."""
     time: str | None = None
-    """When it happened, in ISO 8601, if its history says so."""
 
     def as_text(self) -> str:
         return f"> {self.command}\n{self.observation}" if self.command else self.observation
@@ -28,22 +37,33 @@ class _UsualQuery(str):
 
 @dataclass(frozen=True)
 class Situation:
-    """All that is in front of the player at a decision."""
+    """All that is in front of the player at a decision or a question.
+
+    Args:
+        goal: What the player is to achieve.
+        observation: What the player sees now, or the text of a question.
+        commands: The commands or choices on offer. Empty when the experiment hides them.
+        window: Working memory: the latest steps, oldest first, ending with the current one.
+        templates: The forms that commands take, if the experiment shows those instead.
+        memory_tokens: The budget that recalled text may fill. A run always sets it.
+        query: The one text that every memory is asked. By default it is `as_text()`.
+        is_question: Whether this is a question about the history, and not a move in a game.
+            Being asked must teach the memory nothing.
+
+    Example:
+        >>> print(Situation(goal="Find the key.", observation="You are in the hall.").query)
+        Find the key.
+        You are in the hall.
+    """
 
     goal: str
     observation: str
     commands: tuple[str, ...] = ()
-    """The commands on offer; empty when the experiment hides them."""
     window: tuple[Step, ...] = ()
-    """Working memory: the latest steps, oldest first, ending with the current observation."""
     templates: tuple[str, ...] = ()
-    """The forms that commands take, when the experiment shows those instead of the commands."""
     memory_tokens: int | None = None
-    """The budget that recalled text may fill. A run always sets it."""
     query: str = ""
-    """The one text that every memory is asked. Unset, it is `as_text()`."""
     is_question: bool = False
-    """A question about the history, and no move in a game. It must teach the memory nothing."""
 
     def __post_init__(self) -> None:
         if not self.query or isinstance(self.query, _UsualQuery):
@@ -58,35 +78,71 @@ class Situation:
 
 @dataclass(frozen=True)
 class Recalled:
-    """A recalled text and the numbers of the steps that it came from, where they are known."""
+    """One item that a memory returns.
+
+    Args:
+        text: What the prompt will show.
+        steps: The numbers of the steps that the text came from, if the memory knows them.
+
+    Example:
+        >>> step = Step(7, None, "The key is under the mat.")
+        >>> Recalled(step.as_text(), (step.number,))
+        Recalled(text='The key is under the mat.', steps=(7,))
+    """
 
     text: str
     steps: tuple[int, ...] = ()
 
 
 def named_steps(steps: tuple[int, ...]) -> tuple[int, ...]:
-    """Those that a text's label names in a prompt: the first and the last two."""
+    """The steps that a text's label names in a prompt: the first and the last two."""
     return steps if len(steps) <= 3 else (steps[0], *steps[-2:])
 
 
 def items_that_fit(memory_tokens: int) -> int:
-    """More recalled steps than a budget can hold, as each one's label alone takes six tokens."""
+    """An upper bound on the items that fit a budget, as each label alone takes six tokens."""
     return memory_tokens // 6 + 1
 
 
 class Memory(Protocol):
-    """May also offer `contents()`, `save(folder)`, `load(folder)` and `close()`."""
+    """What a memory must offer. A class needs these methods, and need not inherit from this one.
 
-    def remember(self, step: Step) -> None: ...
+    It may also offer `contents()`, `save(folder)`, `load(folder)` and `close()`.
+
+    Example:
+        >>> class Latest:
+        ...     def remember(self, step):
+        ...         self.text = step.as_text()
+        ...
+        ...     def recall(self, situation):
+        ...         return [self.text]
+    """
+
+    def remember(self, step: Step) -> None:
+        """Is called once for each step, in order."""
+        ...
 
     def recall(self, situation: Situation) -> Sequence[str | Recalled]:
-        """Best first. The harness keeps what fits the budget."""
+        """Returns what may help in `situation`, best first. The harness keeps what fits."""
         ...
 
 
 class Agent(Protocol):
-    """May offer the same optional methods as a `Memory`."""
+    """What a whole agent must offer. It may offer the same optional methods as a `Memory`.
 
-    def observe(self, step: Step) -> None: ...
+    Example:
+        >>> class FirstCommand:
+        ...     def observe(self, step):
+        ...         pass
+        ...
+        ...     def act(self, situation):
+        ...         return situation.commands[0]
+    """
 
-    def act(self, situation: Situation) -> str: ...
+    def observe(self, step: Step) -> None:
+        """Is called once for each step, in order."""
+        ...
+
+    def act(self, situation: Situation) -> str:
+        """Returns a command, or a reply that holds one."""
+        ...

@@ -1,4 +1,4 @@
-"""Playing a game, one reply a step."""
+"""Loads a game, and plays it one reply a step."""
 
 import json
 import re
@@ -25,6 +25,8 @@ from twagents.game.replies import read_command
 
 @dataclass(frozen=True)
 class Turn:
+    """What `Game.start` and `Game.step` return."""
+
     command: str
     """What was read out of the reply; empty for the opening."""
     observation: str
@@ -39,7 +41,20 @@ class Turn:
 
 
 class Game:
-    """A `.z8` with its `.json` beside it. One thread at a time may use an instance."""
+    """A TextWorld game in play. One thread at a time may use an instance.
+
+    Args:
+        path: A `.z8` file with its `.json` beside it.
+        list_commands: Whether each turn lists the admissible commands. Play is faster without.
+
+    Example:
+        >>> from twagents.suites import built_game, plan_worlds
+        >>> [(spec,)] = plan_worlds("coin_collector", {}, count=1, seed=0, base=Path())
+        >>> with Game(built_game(spec).path) as game:
+        ...     turn = game.step("I am lost. Action: look")
+        >>> turn.command, turn.score, turn.invalid
+        ('look', 0, False)
+    """
 
     def __init__(self, path: Path, *, list_commands: bool = True) -> None:
         self._story = load_game(Path(path))
@@ -51,7 +66,7 @@ class Game:
         self.start()
 
     def start(self) -> Turn:
-        """The opening. Calling it again restarts the game."""
+        """Returns the opening turn. Calling it again restarts the game."""
         self._running().restore(self._story.snapshot)
         self._state = self._story.state
         self._score = self._story.score
@@ -59,7 +74,7 @@ class Game:
         return self._turn("", self._story.opening)
 
     def step(self, reply: str) -> Turn:
-        """Plays the command in a model's raw reply. Any text is safe."""
+        """Plays the command in `reply`, a bare command or a model's raw reply. Any text is safe."""
         interpreter = self._running()
         command = read_command(reply, self._story.guard.verbs)
         if self._outcome:
@@ -117,6 +132,8 @@ def _complaint(output: Output) -> str | None:
 
 @dataclass(frozen=True)
 class LoadedGame:
+    """What all episodes of one game share. It is read from the game's two files once."""
+
     goal: str
     max_score: int
     templates: tuple[str, ...]

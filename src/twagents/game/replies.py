@@ -43,9 +43,17 @@ _TYPOGRAPHY = str.maketrans(
 
 
 def read_command(reply: str, verbs: Collection[str] = _USUAL_VERBS) -> str:
-    """The command that a reply gives, or else its beginning. Always short and printable.
+    """The command that a reply gives, or else the reply's beginning.
 
-    `verbs` tell a command from the prose around it. What is returned is not yet known to be safe.
+    The result is short and printable, but not yet known to be safe to send.
+
+    Args:
+        reply: A model's raw reply. Its thinking is dropped.
+        verbs: The game's verbs, which tell a command from the prose around it.
+
+    Example:
+        >>> read_command("The hall is empty, so I will try another room. **Action:** n")
+        'go north'
     """
     text = _without_thoughts(reply).strip()
     if len(text) > 2 * _EDGE:

@@ -37,7 +37,24 @@ _INDEX: Any = {
 
 
 class EpisodicMemory:
-    """Each step in Chroma, recalled by its similarity to the query."""
+    """Each step in Chroma, recalled by its similarity to the query.
+
+    Args:
+        embedder: Any LangChain `Embeddings`. By default, the embedded all-MiniLM-L6-v2.
+        top_k: The most steps to recall. None fills the situation's budget, or gives 5 without one.
+        ranking: `dense` searches by embeddings, `lexical` by BM25, and `hybrid` by their mean.
+        recency: How much newer steps are preferred, from 0 to 1.
+        cutoff: The share of the best score that a step needs, from 0 to 1.
+        queries: `one` searches with the situation's query, and `apart` with its goal and its
+            observation separately.
+
+    Example:
+        >>> memory = EpisodicMemory(top_k=1, ranking="lexical")
+        >>> memory.remember(Step(0, None, "The brass key lies under the mat."))
+        >>> memory.remember(Step(1, "go north", "Rain falls on the lane."))
+        >>> memory.recall(Situation(goal="Find the key.", observation=""))[0].text
+        'The brass key lies under the mat.'
+    """
 
     def __init__(
         self,
@@ -51,7 +68,7 @@ class EpisodicMemory:
             Field(description="embeddings, BM25, or the mean of both"),
         ] = "dense",
         recency: Annotated[
-            float, Field(ge=0, le=1, description="weight of being late against being relevant")
+            float, Field(ge=0, le=1, description="how much newer steps are preferred, from 0 to 1")
         ] = 0.0,
         cutoff: Cutoff = 0.0,
         queries: Annotated[

@@ -7,7 +7,18 @@ from twagents.protocols import Recalled, Situation, Step, items_that_fit
 
 
 class WorkingMemory:
-    """The last `window` steps."""
+    """The latest steps, recalled newest first.
+
+    Args:
+        window: How many steps it keeps.
+
+    Example:
+        >>> memory = WorkingMemory(window=1)
+        >>> memory.remember(Step(0, None, "You are in the hall."))
+        >>> memory.remember(Step(1, None, "A door slams."))
+        >>> memory.recall(Situation(goal="", observation=""))
+        [Recalled(text='A door slams.', steps=(1,))]
+    """
 
     def __init__(self, window: int = 1) -> None:
         self._steps: deque[Step] = deque(maxlen=window)

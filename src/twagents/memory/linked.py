@@ -56,7 +56,18 @@ class _Hit(NamedTuple):
 
 
 class LinkedMemory:
-    """Steps found by words and meaning, with their neighbours, context and a second hop."""
+    """Steps found by words and meaning, with their neighbours, context and a second hop.
+
+    Args:
+        embedder: Any LangChain `Embeddings`. By default, the embedded all-MiniLM-L6-v2.
+
+    Example:
+        >>> memory = LinkedMemory()
+        >>> memory.remember(Step(0, None, "The brass key lies under the mat."))
+        >>> memory.remember(Step(1, "go north", "Rain falls on the lane."))
+        >>> memory.recall(Situation(goal="Find the key.", observation=""))[0].text
+        'The brass key lies under the mat.'
+    """
 
     _weights = Weights()
 

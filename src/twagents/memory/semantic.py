@@ -32,8 +32,19 @@ class Fact(BaseModel):
 class SemanticMemory:
     """Facts, object properties and affordances in a LangGraph store.
 
-    `remember` has LangMem's manager extract them, and needs a model. `write` takes them as given.
-    With `top_k=None` it fills the budget.
+    `remember` has LangMem's manager extract them from a step. `write` takes them as given.
+
+    Args:
+        model: A LangChain chat model that can call tools. Only `remember` needs one.
+        embedder: Any LangChain `Embeddings`. By default, the embedded all-MiniLM-L6-v2.
+        top_k: The most facts to recall. None fills the situation's budget.
+        recorder: Gets an event for each fact that is written, changed or deleted.
+
+    Example:
+        >>> memory = SemanticMemory()
+        >>> memory.write("The key is under the mat.", step=3)
+        >>> memory.recall(Situation(goal="Find the key.", observation=""))
+        [Recalled(text='The key is under the mat.', steps=(3,))]
     """
 
     def __init__(

@@ -61,9 +61,19 @@ def all_items(store: BaseStore, namespace: tuple[str, ...]) -> list[Item]:
 
 
 class StoreMemory(DistinctSteps):
-    """Each step in a LangGraph `BaseStore` with an embedding index, recalled by its search.
+    """Each step in a LangGraph `BaseStore`, recalled by the store's search.
 
-    With `top_k=None` it fills the budget.
+    Args:
+        store: A store with an embedding index. `close` deletes this memory's steps from it.
+        top_k: The most steps to recall. None fills the situation's budget.
+
+    Example:
+        >>> from twagents.models.embedder import Embedder
+        >>> memory = StoreMemory(InMemoryStore(index={"dims": 384, "embed": Embedder()}))
+        >>> memory.remember(Step(0, None, "The brass key lies under the mat."))
+        >>> memory.remember(Step(1, "go north", "Rain falls on the lane."))
+        >>> memory.recall(Situation(goal="Find the key.", observation=""))[0].text
+        'The brass key lies under the mat.'
     """
 
     def __init__(self, store: BaseStore, top_k: int | None = 5) -> None:
@@ -102,7 +112,21 @@ def _key(text: str) -> str:
 
 
 class VectorStoreMemory(DistinctSteps):
-    """Each step in a LangChain `VectorStore`, recalled by its similarity search."""
+    """Each step in a LangChain `VectorStore`, recalled by its similarity search.
+
+    Args:
+        store: Any vector store. `close` deletes this memory's steps from it.
+        top_k: The most steps to recall. None fills the situation's budget.
+
+    Example:
+        >>> from langchain_core.vectorstores import InMemoryVectorStore
+        >>> from twagents.models.embedder import Embedder
+        >>> memory = VectorStoreMemory(InMemoryVectorStore(Embedder()))
+        >>> memory.remember(Step(0, None, "The brass key lies under the mat."))
+        >>> memory.remember(Step(1, "go north", "Rain falls on the lane."))
+        >>> memory.recall(Situation(goal="Find the key.", observation=""))[0].text
+        'The brass key lies under the mat.'
+    """
 
     def __init__(self, store: VectorStore, top_k: int | None = 5) -> None:
         super().__init__()

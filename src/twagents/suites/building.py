@@ -30,11 +30,21 @@ _SECRETS = "secrets.json"
 _CHECKSUMS = "checksums.json"
 
 _SUITES = Path(__file__).parent
-_SHARED_CODE = ("suites/building.py", "game/compile.py", "gametext/names.py")
+_SHARED_CODE = ("game/compile.py", "gametext/names.py")
 
 
 def built_game(spec: GameSpec) -> BuiltGame:
-    """The game from the cache, built first if need be."""
+    """Returns a game from the cache, and builds it first if it is not there.
+
+    Args:
+        spec: A game that `plan_worlds` gave.
+
+    Example:
+        >>> from twagents.suites import plan_worlds
+        >>> [(spec,)] = plan_worlds("coin_collector", {}, count=1, seed=0, base=Path())
+        >>> built_game(spec).path.name
+        'game.z8'
+    """
     folder = game_folder(spec)
     if not (game := read_game(folder)):
         build_games([spec], progress=False)
@@ -44,7 +54,20 @@ def built_game(spec: GameSpec) -> BuiltGame:
 
 
 def build_games(specs: Sequence[GameSpec], *, progress: bool = True) -> None:
-    """Stops at the first game that cannot be built. Those built by then are kept."""
+    """Builds in parallel the games that the cache lacks.
+
+    Args:
+        specs: Games that `plan_worlds` gave.
+        progress: Whether to show a progress bar.
+
+    Raises:
+        InputError: For the first game that cannot be built. Those built by then are kept.
+
+    Example:
+        >>> from twagents.suites import plan_worlds
+        >>> [(spec,)] = plan_worlds("coin_collector", {}, count=1, seed=0, base=Path())
+        >>> build_games([spec], progress=False)
+    """
     folders = {game_folder(spec): spec for spec in specs}
     jobs = [(spec, folder) for folder, spec in folders.items() if not read_game(folder)]
     if not jobs:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from twagents.errors import InputError, unknown
+from twagents.errors import InputError, explain, unknown
 from twagents.suites.challenges import COIN_COLLECTOR, COOKING, SIMPLE, TREASURE_HUNTER
 from twagents.suites.files import Files
 from twagents.suites.guided_cooking import GUIDED_COOKING, GuidedCooking
@@ -43,19 +43,35 @@ def suite_of(source: str) -> str:
 def plan_worlds(
     suite: str, options: Mapping[str, Any], count: int | None, seed: int, base: Path
 ) -> list[tuple[GameSpec, ...]]:
-    """The games of each world, none yet built. With no `count`: one world, or all the files."""
+    """Plans a suite's games, and builds none.
+
+    Args:
+        suite: A name in `SUITES`.
+        options: The suite's options, as in an experiment's entry of games.
+        count: How many worlds. None gives one, or all that the files or the tier hold.
+        seed: Another seed gives other worlds.
+        base: The folder from which a `path` option starts.
+
+    Returns:
+        For each world, its games in the order of play. Most worlds have one game.
+
+    Example:
+        >>> worlds = plan_worlds("coin_collector", {"level": 2}, count=2, seed=0, base=Path())
+        >>> [spec.name for (spec,) in worlds]
+        ['coin_collector-level2-s0-000', 'coin_collector-level2-s0-001']
+    """
     if suite not in SUITES:
         raise InputError(unknown("suite", suite, SUITES))
     if count is not None and count < 1:
         raise InputError(f"count: must be at least 1, not {count}.")
     source = SUITES[suite]
-    checked = _check(suite, source.options, options)
+    checked = _checked_options(suite, source.options, options)
     if isinstance(source, Files | HistoryFiles | House):
         return source.plan(checked, count, seed, base)
     return source.plan(checked, count or 1, seed, base)
 
 
-def _check(suite: str, model: type[BaseModel], options: Mapping[str, Any]) -> BaseModel:
+def _checked_options(suite: str, model: type[BaseModel], options: Mapping[str, Any]) -> BaseModel:
     for name in options:
         if name not in model.model_fields:
             raise InputError(unknown(f"{suite} option", str(name), model.model_fields))
@@ -63,14 +79,11 @@ def _check(suite: str, model: type[BaseModel], options: Mapping[str, Any]) -> Ba
         return model.model_validate(typed_fields(model, options))
     except ValidationError as error:
         first = error.errors()[0]
+        if first["type"] == "missing":
+            name = str(first["loc"][0])
+            about = model.model_fields[name].description
+            raise InputError(f"{suite} needs the option {name}. {about}") from None
+        place = f"{suite} option" if first["loc"] else f"{suite}:"
+        raise InputError(f"{place} {explain(error)}") from None
     except ValueError as error:
         raise InputError(f"{suite} option {error}") from None
-    cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
-    if not first["loc"]:
-        raise InputError(f"{suite}: {cause}.")
-    name = str(first["loc"][0])
-    if first["type"] == "missing":
-        raise InputError(f"{suite} needs the option {name}. {model.model_fields[name].description}")
-    if first["type"] == "value_error":
-        raise InputError(f"{suite} option {name}: {cause}.")
-    raise InputError(f"{suite} option {name}: {cause}, not {first['input']!r:.60}.")

@@ -24,7 +24,7 @@ class Challenge:
     summary: str
     options: type[ChallengeOptions]
     spells_out_route: bool = False
-    """TextWorld's objective does, and must be replaced."""
+    """Whether TextWorld's objective spells out the route, and so must be replaced."""
     is_probe: bool = False
     version: int = 1
     """Raise it when the same settings give other games, so that old and new results don't mix."""
@@ -37,9 +37,8 @@ class Challenge:
         for index in range(count):
             name = world_name(self.name, options, seed, index)
             own_seed = world_seed(self.name, options, seed, index)
-            worlds.append(
-                (GameSpec(self.name, name, values, own_seed, world=name, built_by=("challenges",)),)
-            )
+            spec = GameSpec(self.name, name, values, own_seed, name, built_by=("challenges",))
+            worlds.append((spec,))
         return worlds
 
     def warm_up(self) -> None:
