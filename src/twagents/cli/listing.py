@@ -38,14 +38,15 @@ def _needs(built_in: BuiltIn, options: type[BaseModel]) -> str:
     needs = built_in.needs
     if not isinstance(needs, Needs):
         needs = needs(dict(options()))
-    facts = {
-        f"Not installed. {install_command(built_in.extra)}": missing_libraries(built_in),
-        "Installed.": not missing_libraries(built_in),
-        "Needs tool calling." if needs.tools else "Needs no tool calling.": needs.model,
-        f"Smallest context: {needs.smallest_context:,} tokens.": needs.model,
-        f"Licence of its library: {built_in.licence}.": built_in.licence,
-    }
-    return " ".join(text for text, holds in facts.items() if holds)
+    facts = ["Installed."]
+    if missing_libraries(built_in):
+        facts = [f"Not installed. {install_command(built_in.extra)}"]
+    if needs.model:
+        facts.append("Needs tool calling." if needs.tools else "Needs no tool calling.")
+        facts.append(f"Smallest context: {needs.smallest_context:,} tokens.")
+    if built_in.licence:
+        facts.append(f"Licence of its library: {built_in.licence}.")
+    return " ".join(facts)
 
 
 def _print_entry(console: Console, name: str, about: str, options: type[BaseModel] | None) -> None:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from twagents.cli.dry_run import print_dry_run
 from twagents.errors import InputError
 from twagents.runner.driver import Driver, Outcome, plan_of
 from twagents.runner.request import ExperimentSource, RunRequest, make_request
@@ -88,6 +87,8 @@ def execute(
     if dry_run:
         if replay:
             raise InputError("--dry-run does not go with --replay, which makes no model call.")
+        from twagents.cli.dry_run import print_dry_run
+
         print_dry_run(plan, folder, screen)
         return None, ""
     with folder.locked():

@@ -68,7 +68,7 @@ class Dispatcher:
     def play(self, work: Iterator[Job], on_episode: Callable[[], None]) -> None:
         try:
             self._fill(work)
-            while any(slot.jobs for slot in self._slots) and not self._ledger.at_once:
+            while any(slot.jobs for slot in self._slots) and not self._ledger.abandon_calls:
                 try:
                     slot, message = self._inbox.get(timeout=1)
                 except queue.Empty:

@@ -57,7 +57,7 @@ class Outcome:
 def plan_of(request: RunRequest) -> Plan:
     """The plan, with the model's prices and context filled in."""
     experiment, model = request.experiment, request.experiment.model
-    earlier = _earlier(request.folder)
+    earlier = _begun_run(request.folder)
     refuse_removed_agents(experiment, earlier, request.folder)
     if earlier and earlier.model.name == model.name:
         # A run keeps the prices that it began with, whatever the price library says today.
@@ -76,7 +76,7 @@ def plan_of(request: RunRequest) -> Plan:
 
 def record_of(plan: Plan, folder: RunFolder, *, replay: bool = False) -> Record:
     """Refuses a plan whose results would mix with those in the folder."""
-    earlier = read_record(folder) if replay else _earlier(folder)
+    earlier = read_record(folder) if replay else _begun_run(folder)
     if replay and not (earlier and folder.replies.exists()):
         raise InputError(f"{folder.path}: no run with a responses.sqlite to replay.")
     record = Record(plan, earlier, folder)
@@ -84,7 +84,7 @@ def record_of(plan: Plan, folder: RunFolder, *, replay: bool = False) -> Record:
     return record
 
 
-def _earlier(folder: RunFolder) -> Experiment | None:
+def _begun_run(folder: RunFolder) -> Experiment | None:
     """The folder's record, unless nothing was played or paid for under it."""
     earlier = read_record(folder)
     if not earlier or not (folder.has_traces() or folder.has_replies()):
@@ -94,15 +94,11 @@ def _earlier(folder: RunFolder) -> Experiment | None:
 
 
 class Driver:
-    """The folder must be locked."""
+    """Plays what is left of a plan into its folder, which the caller must have locked."""
 
     def __init__(self, request: RunRequest, plan: Plan, console: Console, *, replay: bool) -> None:
-        self._folder, self._plan, self._console, self._replay = (
-            request.folder,
-            plan,
-            console,
-            replay,
-        )
+        self._folder, self._plan = request.folder, plan
+        self._console, self._replay = console, replay
         self._experiment = plan.experiment
 
     def play(self, workers: int | None, ray: str | None) -> Outcome:
@@ -188,21 +184,22 @@ class Driver:
             task = bar.add_task("Replaying" if self._replay else "Playing", total=left, tally="")
 
             def show() -> None:
-                tally = ", ".join(
-                    f"{count} {status}" for status, count in sorted(ledger.statuses.items())
-                )
+                counts = sorted(ledger.statuses.items())
+                tally = ", ".join(f"{count} {status}" for status, count in counts)
                 bar.update(task, completed=ledger.statuses.total(), tally=tally)
 
             work = (job for job, _ in self._work())
             Dispatcher(setup, ledger, open_link, workers, concurrency).play(work, show)
         if self._replay:
             diverged = len(ledger.problems)
-            return Outcome(0, "", ledger.problems, diverged, left - diverged - ledger.matched)
+            unplayed = left - diverged - ledger.matched
+            return Outcome(problems=ledger.problems, diverged=diverged, unplayed=unplayed)
         left -= ledger.statuses.total() - ledger.statuses["error"]
         warnings = [f"{place}: {warning}" for place, warning in ledger.warnings.items()]
-        return Outcome(left, ledger.stop if left else "", ledger.problems + warnings)
+        return Outcome(left, stop=ledger.stop if left else "", problems=ledger.problems + warnings)
 
     def _sizes(self, workers: int | None, episodes: int) -> tuple[int, int]:
+        """How many workers to start, and how many episodes to keep in flight."""
         cores = os.cpu_count() or 1
         calls = not self._replay and any(agent.needs.model for agent in self._plan.agents.values())
         if self._experiment.exact and not calls and not self._experiment.concurrency:

@@ -127,9 +127,9 @@ def _with_decisions(shape: Shape, plan: Plan, label: str, episode: Episode) -> S
 def _bounds(agent: AgentSpec, shape: Shape, history: float, experiment: Experiment) -> Bounds:
     needs, model = agent.needs, experiment.model
     if not needs.model:
-        return Bounds(1)
+        return Bounds(episodes=1)
     if needs.decision_calls is None or needs.step_calls is None:
-        return Bounds(1, 0, math.inf, math.inf, math.inf)
+        return Bounds(episodes=1, calls=math.inf, input_tokens=math.inf, output_tokens=math.inf)
     recalled = _most_recalled(agent, history)
     fixed = _most_tokens(experiment.instructions) + needs.context + _MOST_HEADINGS + recalled
     turn = model.reply_limit + _TOOL_ANSWERS
@@ -205,19 +205,17 @@ def _usual_recalled(agent: AgentSpec, seen: float) -> float:
 
 
 def _shapes(episode: Episode, experiment: Experiment) -> tuple[Shape, Shape]:
-    """The largest and the usual one."""
+    """The episode's largest shape, and its usual shape."""
     suite, own_steps = SUITES[episode.spec.suite], experiment.max_steps
     if isinstance(suite, Probe):
         return _of_probe(suite, episode, experiment)
     if isinstance(suite, GuidedCooking):
         acts, decisions = suite.outline(episode.spec)
-        steps, asked, before = (
-            len(acts),
-            len(decisions),
-            fmean(decision.after for decision in decisions),
+        most = Shape(steps=len(acts), decisions=0, commands=0, questions=len(decisions))
+        before = fmean(decision.after for decision in decisions)
+        return most, replace(
+            most, step=_USUAL_STEP, goal=_USUAL_QUESTION, watched=len(acts), before=before
         )
-        usual = Shape(steps, 0, _USUAL_STEP, _USUAL_QUESTION, 0, asked, steps, before)
-        return Shape(steps, 0, commands=0, questions=asked), usual
     if isinstance(suite, HasHistories):
         return _of_history(suite.history(episode.spec))
     openings = own_steps if experiment.on_loss == "restart" else 1
@@ -242,13 +240,21 @@ def _of_history(history: History) -> tuple[Shape, Shape]:
         " ".join((question.text, question.text, *question.choices))
         for question in history.questions
     ] or [""]
-    steps, questions = len(history.steps), len(history.questions)
     most = Shape(
-        steps, 0, max(map(_most_tokens, texts)), max(map(_most_tokens, asked)), 0, questions
+        steps=len(history.steps),
+        decisions=0,
+        step=max(map(_most_tokens, texts)),
+        goal=max(map(_most_tokens, asked)),
+        commands=0,
+        questions=len(history.questions),
     )
-    step, goal = (fmean(map(_usual_tokens, group)) for group in (texts, asked))
-    before = fmean([question.after + 1 for question in history.questions] or [0])
-    return most, Shape(steps, 0, step + _LABEL, goal, 0, questions, steps, before)
+    return most, replace(
+        most,
+        step=fmean(map(_usual_tokens, texts)) + _LABEL,
+        goal=fmean(map(_usual_tokens, asked)),
+        watched=len(history.steps),
+        before=fmean([question.after + 1 for question in history.questions] or [0]),
+    )
 
 
 def _of_probe(suite: Probe, episode: Episode, experiment: Experiment) -> tuple[Shape, Shape]:

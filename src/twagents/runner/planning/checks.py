@@ -69,11 +69,11 @@ def _check_comparison(plan: Plan, named: Primary) -> None:
         if budget is not None and budget not in plan.experiment.budgets:
             raise InputError(f"{budget} is not among the experiment's memory_tokens.")
         sides.append(labels)
-    shared = (one for one in plan.series if all(side & set(one.labels) for side in sides))
+    shared = [series for series in plan.series if all(side & set(series.labels) for side in sides)]
     if not any(
         named.covers(episode.spec.suite, episode.spec.options)
-        for one in shared
-        for episode in one.episodes
+        for series in shared
+        for episode in series.episodes
     ):
         which = f" that fits {named.games}" if named.games else ""
         raise InputError(f"{named.agent} and {named.other} share no game{which}.")

@@ -75,17 +75,17 @@ class Plan:
     def jobs(self) -> Iterator[Job]:
         """Game by game, so that a run that stops early is still paired."""
         for repeat in range(self.experiment.repeats):
-            for one in self.series:
-                for label in one.labels:
-                    yield Job(label, repeat, tuple(one.episodes))
+            for series in self.series:
+                for label in series.labels:
+                    yield Job(label, repeat, tuple(series.episodes))
 
     def episodes(self) -> Iterator[Episode]:
-        return (episode for one in self.series for episode in one.episodes)
+        return (episode for series in self.series for episode in series.episodes)
 
     def episodes_by_label(self) -> dict[str, int]:
         counts = Counter(dict.fromkeys(self.agents, 0))
-        for one in self.series:
-            counts.update(dict.fromkeys(one.labels, len(one.episodes)))
+        for series in self.series:
+            counts.update(dict.fromkeys(series.labels, len(series.episodes)))
         return {label: count * self.experiment.repeats for label, count in counts.items()}
 
 
@@ -184,7 +184,7 @@ def _check_players(entry: GameEntry, agents: list[AgentSpec], commands: str) -> 
 
 
 def _split_by_budget(plan: Plan) -> None:
-    """A history is taken in once for all budgets. Where that cannot be, each is an agent."""
+    """A history is taken in once for all budgets. Otherwise each budget gets its own agent."""
     variants = {label: by_budget(agent) for label, agent in plan.agents.items()}
     for series in plan.series:
         series.labels = [
@@ -193,14 +193,11 @@ def _split_by_budget(plan: Plan) -> None:
             for variant in (variants[agent.label] if _needs_own_budget(agent, series) else [agent])
         ]
     playing = {label for series in plan.series for label in series.labels}
-    plan.agents = {
-        variant.label: variant
-        for label, agent in plan.agents.items()
-        for variant in [
-            candidate for candidate in (agent, *variants[label]) if candidate.label in playing
-        ]
-        or [agent]
-    }
+    agents: dict[str, AgentSpec] = {}
+    for label, agent in plan.agents.items():
+        used = [variant for variant in (agent, *variants[label]) if variant.label in playing]
+        agents |= {variant.label: variant for variant in used or [agent]}
+    plan.agents = agents
 
 
 def _needs_own_budget(agent: AgentSpec, series: Series) -> bool:
@@ -233,23 +230,23 @@ def _add_series(
                 for spec in world:
                     _merge(series, Series(labels, [Episode(spec, mode, spec.world, 0)]))
             elif number % length == 0:
-                one = Series(labels)
-                _extend(one, sum(worlds[number : number + length], ()), mode, labels)
-                _merge(series, one)
+                new = Series(labels)
+                _extend(new, sum(worlds[number : number + length], ()), mode, labels)
+                _merge(series, new)
 
 
-def _extend(one: Series, specs: World, mode: Mode, labels: list[str]) -> None:
-    if one.labels != labels:
+def _extend(series: Series, specs: World, mode: Mode, labels: list[str]) -> None:
+    if series.labels != labels:
         raise InputError("agents: the entries of one series must have the same agents.")
     for spec in specs:
-        one.add(spec, mode)
+        series.add(spec, mode)
 
 
-def _merge(series: dict[str, Series], one: Series) -> None:
+def _merge(series: dict[str, Series], new: Series) -> None:
     """Two entries may name one game, for different agents or by an overlap. It counts once."""
-    key = " ".join(f"{episode.spec.name} {episode.mode}" for episode in one.episodes)
-    first = series.setdefault(key, one)
-    first.labels = list(dict.fromkeys([*first.labels, *one.labels]))
+    key = " ".join(f"{episode.spec.name} {episode.mode}" for episode in new.episodes)
+    first = series.setdefault(key, new)
+    first.labels = list(dict.fromkeys([*first.labels, *new.labels]))
 
 
 def _mode(entry: GameEntry, worlds: list[World], window: int) -> Mode:

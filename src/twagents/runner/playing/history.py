@@ -35,10 +35,13 @@ def take_in(history: History, player: Player, rules: Rules) -> None:
 
 def unanswered(history: History, budgets: Sequence[int], events: list[Event]) -> list[Event]:
     """The events of the questions that a crash kept from being put, so that they still count."""
-    whole: list[Event] = []
+    all_events: list[Event] = []
     for question in history.questions:
-        whole += [Asked(question=question), *(Answer(memory_tokens=tokens) for tokens in budgets)]
-    return whole[sum(isinstance(event, Asked | Answer) for event in events) :]
+        all_events += [
+            Asked(question=question),
+            *(Answer(memory_tokens=tokens) for tokens in budgets),
+        ]
+    return all_events[sum(isinstance(event, Asked | Answer) for event in events) :]
 
 
 def named_choice(reply: str, choices: Sequence[str]) -> str | None:

@@ -48,8 +48,8 @@ class Ledger:
         self._played_again: set[int] = set()
         self.stop = ""
         """Why no further call may be made."""
-        self.at_once = False
-        """Whether calls under way are pointless too."""
+        self.abandon_calls = False
+        """Whether the run stops without waiting for the calls that are under way."""
         self._check_budget()
 
     def rest_of(self, job: Job) -> Play | None:
@@ -72,7 +72,9 @@ class Ledger:
         }
         replies = {name: self._replies.of(job, name) for name in games}
         finished = frozenset(itertools.compress(names, done))
-        return Play(next(self._numbers), job, games, replies, first, memory, finished)
+        return Play(
+            next(self._numbers), job, games, replies, first=first, memory=memory, finished=finished
+        )
 
     def save_reply(self, play: Play, reply: NewReply) -> None:
         self._replies.add(play.job, reply)
@@ -126,7 +128,7 @@ class Ledger:
         elif self._setup.agents[play.job.label].needs.model:
             self._failing = 0
         if ended.trouble == "fatal":
-            self.stop, self.at_once = ended.reason, True
+            self.stop, self.abandon_calls = ended.reason, True
         elif self._failing >= self._patience and not self.stop:
             last = _last_line(ended.reason)
             self.stop = f"{self._failing} episodes in a row ended in an error. The last: {last}"
