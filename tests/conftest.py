@@ -1,12 +1,17 @@
+import gc
 import os
 import shutil
+import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import warm
 from scripted import ScriptedServer
 
-pytest_plugins = ["quick", "warm"]
+from twagents.runner.playing.worker import skip_slow_imports
+
+pytest_plugins = ["quick"]
 
 # Games and converted models outlive a test run, since building them is most of its time.
 os.environ["TWAGENTS_CACHE"] = str(Path(__file__).parents[1] / ".test_cache")
@@ -20,6 +25,20 @@ os.environ.update(
 )
 os.environ.pop("OPENAI_BASE_URL", None)
 os.environ.pop("TWAGENTS_LLAMA_SERVER", None)
+
+
+def pytest_configure(config):
+    skip_slow_imports()
+    # The libraries hold millions of objects, which Python's default would search again and again.
+    gc.set_threshold(50_000)
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup(warm.Servers().close)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    is_fresh = item.get_closest_marker("fresh_workers")
+    warm.start_workers_with(subprocess.Popen if is_fresh else warm.Forked)
 
 
 @pytest.fixture

@@ -3,8 +3,10 @@
 import csv
 import subprocess
 import sys
+from tempfile import TemporaryFile
 
 import yaml
+from warm import Forked
 
 from twagents.trace.files import read_trace, trace_paths
 
@@ -33,8 +35,25 @@ def write(folder, settings, name="study.yaml"):
 
 
 def command(*arguments, cwd, **options):
+    """Runs `twagents` in a new interpreter, which starts its workers as a user's does."""
     line = [*COMMAND, *map(str, arguments)]
     return subprocess.run(line, cwd=cwd, capture_output=True, text=True, timeout=600, **options)
+
+
+def forked_command(*arguments, cwd, input=""):
+    """Like `command`, but seconds faster, as the process has its libraries already imported."""
+    line = [*COMMAND, *map(str, arguments)]
+    with TemporaryFile("w+") as typed, TemporaryFile("w+") as out, TemporaryFile("w+") as errors:
+        typed.write(input)
+        typed.seek(0)
+        process = Forked(line, cwd=cwd, stdin=typed, stdout=out, stderr=errors)
+        try:
+            status = process.wait(timeout=600)
+        finally:
+            process.kill()
+        out.seek(0)
+        errors.seek(0)
+        return subprocess.CompletedProcess(line, status, out.read(), errors.read())
 
 
 def rows(run):

@@ -1,62 +1,233 @@
-"""Forks the workers of a test's run from a process that has already imported the libraries.
+"""Starts the tests' processes by forking a server that has already imported the libraries.
 
-Importing them again for each run would be half of the tests' time. A run of the command line has
-real workers, and so has a file marked `fresh_workers`.
+A new interpreter needs seconds for its imports, and a fork needs none. So the workers that play,
+the workers that build games, and `playing.forked_command` are all forked. Each is still a process
+of its own, which runs the same module with the same arguments, environment, folder and files.
+
+A test of how a process starts, or of what it imports, is marked `fresh_workers` or calls
+`playing.command`.
 """
 
-import multiprocessing
+import fcntl
+import gc
 import os
+import runpy
+import select
+import shutil
+import signal
+import socket
+import socketserver
 import subprocess
 import sys
 import tempfile
-from multiprocessing import connection, forkserver
+import threading
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
 from types import SimpleNamespace
-from unittest.mock import patch
 
-import pytest
+from twagents import InputError
 
-from twagents.runner.playing import local
+SOCKETS = "TWAGENTS_TEST_SERVERS"
+"""The variable that names the folder of the servers' sockets."""
+STARTERS = ("twagents.runner.playing.local", "twagents.suites.building")
+"""The modules that start workers."""
+BUILDER = "twagents.suites.worker"
+# The settings of workers that Python and its libraries read only when they start.
+START_UP = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
 
-PRELOADED = [
-    __name__,
-    "twagents.models.providers.openai",
-    "twagents.models.embedder",
-    "twagents.agents.adapters.langmem",
-    "textworld",
-    "chromadb",
-]
+
+def load_for_building():
+    from twagents.suites import SUITES
+
+    import_module(BUILDER)
+    for suite in SUITES.values():
+        if hasattr(suite, "warm_up"):
+            suite.warm_up()
+
+
+def load_for_playing():
+    from twagents.models.embedder import Embedder
+    from twagents.models.tokens import count_tokens
+    from twagents.runner.playing.worker import skip_slow_imports
+
+    skip_slow_imports()
+    for module in ("cli.app", "cli.running", "report", "agents.adapters.langmem"):
+        import_module(f"twagents.{module}")
+    for module in ("twagents.models.providers.openai", "openai.resources", "textworld", "chromadb"):
+        import_module(module)
+    # Without the network, only the tests that need these models should fail.
+    with suppress(InputError):
+        count_tokens("")
+        Embedder().embed_query("ready")
+
+
+LOADERS = {"building": load_for_building, "playing": load_for_playing}
+
+
+class Servers:
+    """Listens for all of pytest's processes, and starts each server when it is first called."""
+
+    def __init__(self):
+        self._folder = os.environ[SOCKETS] = tempfile.mkdtemp(prefix="twagents-tests-")
+        path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        self._environment = os.environ | START_UP | {"PYTHONPATH": path}
+        self._processes = []
+        for kind in LOADERS:
+            listener = socket.create_server(f"{self._folder}/{kind}", family=socket.AF_UNIX)
+            threading.Thread(target=self._start, args=[kind, listener], daemon=True).start()
+
+    def _start(self, kind, listener):
+        with listener:
+            select.select([listener], [], [])
+            server = subprocess.Popen(
+                [sys.executable, "-P", __file__, kind, str(listener.fileno())],
+                env=self._environment,
+                cwd=self._folder,
+                stdin=subprocess.PIPE,
+                pass_fds=[listener.fileno()],
+                start_new_session=True,
+            )
+            self._processes.append(server)
+
+    def close(self):
+        for server in self._processes:
+            server.communicate()
+        shutil.rmtree(self._folder)
 
 
 class Forked:
-    """What `LocalLink` needs of `Popen`."""
+    """What twagents and its tests need of `Popen`, for a line of `python [-P] -m module ...`."""
 
-    def __init__(self, line, env, pass_fds, **_):
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(PRELOADED)
-        # The server outlives this run, and its folder.
-        with patch.dict(os.environ, env, TMPDIR=tempfile.gettempdir()):
-            forkserver.ensure_running()
-        with connection.Connection(os.dup(pass_fds[0])) as pipe:
-            self._process = context.Process(target=serve, args=[pipe, line[-1], env])
-            self._process.start()
-        self.pid = self._process.pid
+    def __init__(self, line, *, env=None, cwd=".", pass_fds=(), start_new_session=True, **streams):
+        assert start_new_session, "a fork always gets a session of its own"
+        kind = "building" if BUILDER in line else "playing"
+        with socket.socket(socket.AF_UNIX) as server, Path(os.devnull).open("r+") as null:
+            files = {number: number for number in (0, 1, 2, *pass_fds)}
+            for name, stream in streams.items():
+                number = ["stdin", "stdout", "stderr"].index(name)
+                files[number] = (null if stream == subprocess.DEVNULL else stream).fileno()
+            server.connect(f"{os.environ[SOCKETS]}/{kind}")
+            socket.send_fds(server, [b"."], list(files.values()))
+            self._server = Connection(server.detach())
+        self._server.send((line, dict(env or os.environ), Path(cwd).absolute(), list(files)))
+        self.pid, self.returncode = self._server.recv(), None
+        self._waiting = threading.Lock()
 
-    def wait(self):
-        connection.wait([self._process.sentinel])
+    def wait(self, timeout=None):
+        with self._waiting:
+            if self.returncode is None:
+                if not self._server.poll(timeout):
+                    raise subprocess.TimeoutExpired(f"process {self.pid}", timeout)
+                with self._server:
+                    self.returncode = self._server.recv()
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
 
 
-def serve(pipe, scratch, environment):
-    os.setsid()
-    os.environ.clear()
-    os.environ.update(environment)
-    sys.path[:] = environment["PYTHONPATH"].split(os.pathsep)
-    tempfile.tempdir = None
-    local._serve(pipe, scratch)
+def start_workers_with(popen):
+    """Sets how this process starts its workers: with `Forked`, or with `subprocess.Popen`."""
+    for module in STARTERS:
+        import_module(module).subprocess = SimpleNamespace(Popen=popen, DEVNULL=subprocess.DEVNULL)
 
 
-@pytest.fixture(autouse=True, scope="module")
-def warm_workers(request):
-    is_fresh = request.node.get_closest_marker("fresh_workers")
-    forking = SimpleNamespace(Popen=Forked, DEVNULL=subprocess.DEVNULL)
-    with patch.object(local, "subprocess", subprocess if is_fresh else forking):
-        yield
+class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
+    max_children = 1000
+
+    def service_actions(self):
+        super().service_actions()
+        # However pytest ends, it closes our input.
+        if select.select([sys.stdin], [], [], 0)[0]:
+            os._exit(0)
+
+    def finish_request(self, request, address):
+        """Runs in a fork, which forks the process and reports its id and its exit status."""
+        self.socket.close()
+        received = socket.recv_fds(request, 1, 16)[1]
+        client = Connection(request.detach())
+        line, environment, folder, numbers = client.recv()
+        started, starting = os.pipe()
+        if not (pid := os.fork()):
+            os.setsid()
+            client.close()
+            os.close(started)
+            os.close(starting)
+            take_files(dict(zip(numbers, received, strict=True)))
+            os._exit(run_module(line, environment, folder))
+        for number in (*received, starting):
+            os.close(number)
+        # The caller may signal the process's group, so the group must exist by then.
+        os.read(started, 1)
+        with suppress(ConnectionError):
+            client.send(pid)
+            client.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+
+def take_files(files):
+    """Gives each open file the number under which it is listed."""
+    copies = {
+        number: fcntl.fcntl(file, fcntl.F_DUPFD, max(files) + 1) for number, file in files.items()
+    }
+    for file in files.values():
+        os.close(file)
+    for number, copy in copies.items():
+        os.dup2(copy, number)
+        os.close(copy)
+
+
+def run_module(line, environment, folder):
+    """Does what the interpreter would do with the line, and returns the exit status."""
+    try:
+        os.chdir(folder)
+        os.environ.clear()
+        os.environ.update(environment)
+        tempfile.tempdir = None
+        first = [] if "-P" in line else [str(folder)]
+        given = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+        sys.path[:] = dict.fromkeys([*first, *given, *sys.path])
+        sys.argv = line[line.index("-m") + 1 :]
+        if not hasattr(sys.modules.get(sys.argv[0]), "__path__"):
+            sys.modules.pop(sys.argv[0], None)
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    except SystemExit as stop:
+        return stop.code or 0
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    return 0
+
+
+def serve(kind, listener):
+    gc.disable()
+    LOADERS[kind]()
+    start_workers_with(Forked)
+    # A collection in a fork would otherwise touch, and so copy, every page of the server.
+    gc.freeze()
+    gc.enable()
+    server = Server(None, None, bind_and_activate=False)
+    server.socket = socket.socket(fileno=listener)
+    server.serve_forever(0.1)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], int(sys.argv[2]))

@@ -5,7 +5,7 @@ import shutil
 import threading
 
 import pytest
-from playing import RECALL, command, experiment, rows, traces, write
+from playing import RECALL, experiment, forked_command, rows, traces, write
 from scripted import DROP, ScriptedServer, completion, is_check, reader
 
 import twagents
@@ -52,7 +52,7 @@ def test_a_replay_needs_no_server_and_gives_the_same_table(clean, tmp_path):
     out = shutil.copytree(clean[0], tmp_path / "run")
     for path in out.glob("*/*000*.jsonl"):
         path.unlink()
-    done = command("run", "--out", out, "--replay", "--workers", 1, cwd=tmp_path)
+    done = forked_command("run", "--out", out, "--replay", "--workers", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "matches the run" in done.stdout
     assert rows(out) == rows(clean[0])
@@ -63,7 +63,7 @@ def test_a_replay_names_an_episode_that_diverges(server, tmp_path):
     path = next(tmp_path.glob("baseline/*002*.jsonl"))
     edited = path.read_text().replace('"command":"wait"', '"command":"look"', 1)
     path.write_text(edited)
-    done = command("run", tmp_path, "--replay", cwd=tmp_path)
+    done = forked_command("run", tmp_path, "--replay", cwd=tmp_path)
     assert done.returncode == 1
     assert "002, repeat 0: after step 0, the step event differs in command" in done.stderr
     assert "1 episode(s) diverged" in done.stderr
@@ -73,13 +73,13 @@ def test_a_replay_names_an_episode_that_diverges(server, tmp_path):
 def test_an_outage_gives_errors_which_the_next_run_retries(server, tmp_path):
     server.fault = after(0, DROP)
     file = write(tmp_path, experiment(model=server.settings(retries=1)))
-    done = command("run", file, cwd=tmp_path)
+    done = forked_command("run", file, cwd=tmp_path)
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert [row["status"] for row in rows(tmp_path / "logs/study")] == ["error"] * RECALL["count"]
 
     server.fault = lambda body: None
-    assert command("run", file, cwd=tmp_path).returncode == 0
+    assert forked_command("run", file, cwd=tmp_path).returncode == 0
     assert {row["status"] for row in rows(tmp_path / "logs/study")} <= {"won", "lost"}
 
 
@@ -105,7 +105,7 @@ def test_no_key_reaches_a_file_even_when_the_server_quotes_it(server, tmp_path, 
     monkeypatch.delenv("OPENAI_API_KEY")
     (tmp_path / ".env").write_bytes(f"\ufeffOPENAI_API_KEY={key}\r\n".encode())
     server.fault = after(2, (401, {"error": {"message": f"Incorrect API key: {key}"}}, {}))
-    done = command("run", write(tmp_path, experiment(server, concurrency=1)), cwd=tmp_path)
+    done = forked_command("run", write(tmp_path, experiment(server, concurrency=1)), cwd=tmp_path)
     assert done.returncode == 1
     assert "refused the key" in done.stderr
     assert server.keys == {f"Bearer {key}"}
