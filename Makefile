@@ -2,19 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The pins are complete, so pip has nothing to resolve. Python compiles only what gets imported.
 INSTALL := $(BIN)/python -m pip install --quiet --no-deps --no-compile
+# One process more than two cores, since some tests wait for a timeout.
+PYTEST := $(BIN)/pytest -q -n 3 --dist loadfile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test quick notebooks figures lint extras pins
+.PHONY: run test test-slow quick notebooks figures lint extras pins
 
 run: .venv/installed
 	$(BIN)/twagents run $(ARGS)
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
-# The fastest tests, in under a minute. tests/quick.py chooses them.
+# The notebooks, the real model, the simulations and the whole stored study.
+test-slow: .venv/installed
+	$(PYTEST) -m slow $(ARGS)
+
+# The tests of the parts that need no game.
+QUICK := analysis memory reader tools trace
 quick: .venv/installed
-	$(BIN)/pytest -q --quick -m "not extra" $(ARGS)
+	$(BIN)/pytest -q -m "not slow and not extra" $(addprefix tests/,$(QUICK)) $(ARGS)
 
 notebooks: .venv/installed
 	$(BIN)/jupyter lab notebooks $(ARGS)

@@ -1,7 +1,6 @@
 import gc
 import os
 import shutil
-import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,8 +9,6 @@ import warm
 from scripted import ScriptedServer
 
 from twagents.runner.playing.worker import skip_slow_imports
-
-pytest_plugins = ["quick"]
 
 # Games and converted models outlive a test run, since building them is most of its time.
 os.environ["TWAGENTS_CACHE"] = str(Path(__file__).parents[1] / ".test_cache")
@@ -37,8 +34,8 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    is_fresh = item.get_closest_marker("fresh_workers")
-    warm.start_workers_with(subprocess.Popen if is_fresh else warm.Forked)
+    os.environ[warm.MARKS] = " ".join(mark.name for mark in item.iter_markers())
+    warm.apply_marks()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from fakes import harness
 from figures import PAGES, ROOT
-from playing import RECALL, command, write
+from playing import RECALL, forked_command, write
 from scripted import say
 from typer.testing import CliRunner
 
@@ -104,7 +104,7 @@ def test_the_examples_of_the_settings_page_can_be_planned(tmp_path):
 def test_the_settings_page_lists_each_ready_experiment_and_the_hosted_ones_bound(tmp_path):
     page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
     assert set(re.findall(r"configs/(\w+)", page)) == {it.stem for it in ROOT.glob("configs/*")}
-    said = command("run", ROOT / "configs/hosted.yaml", "--dry-run", cwd=tmp_path).stdout
+    said = forked_command("run", ROOT / "configs/hosted.yaml", "--dry-run", cwd=tmp_path).stdout
     episodes, dollars = re.findall(r"^total +(\S+).* (\$\S+)", said, re.M)[0]
     assert f"counts {episodes} episodes, and bounds them at {dollars}." in page
 

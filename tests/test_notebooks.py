@@ -5,8 +5,11 @@ import shutil
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 from playing import rows
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = ["baseline_runner", "retrieval_runner", "langmem_runner", "analysis"]

@@ -6,6 +6,9 @@ of its own, which runs the same module with the same arguments, environment, fol
 
 A test of how a process starts, or of what it imports, is marked `fresh_workers` or calls
 `playing.command`.
+
+A run's report takes longer than the rest of a small run, so only tests marked `report` get one.
+Mark each test that reads the report, its plots or its tables, or that searches all of a run's files.
 """
 
 import fcntl
@@ -32,6 +35,8 @@ from twagents import InputError
 
 SOCKETS = "TWAGENTS_TEST_SERVERS"
 """The variable that names the folder of the servers' sockets."""
+MARKS = "TWAGENTS_TEST_MARKS"
+"""The variable that lists the current test's marks, so that a forked command knows them too."""
 STARTERS = ("twagents.runner.playing.local", "twagents.suites.building")
 """The modules that start workers."""
 BUILDER = "twagents.suites.worker"
@@ -142,10 +147,22 @@ class Forked:
         self.send_signal(signal.SIGKILL)
 
 
-def start_workers_with(popen):
-    """Sets how this process starts its workers: with `Forked`, or with `subprocess.Popen`."""
+def apply_marks():
+    """Sets how this process starts workers, and whether its runs write a report."""
+    marks = os.environ[MARKS].split()
+    popen = subprocess.Popen if "fresh_workers" in marks else Forked
     for module in STARTERS:
         import_module(module).subprocess = SimpleNamespace(Popen=popen, DEVNULL=subprocess.DEVNULL)
+    import_module("twagents.report").write_report = write_report_if_marked
+
+
+def write_report_if_marked(results, **options):
+    from twagents.report.page import write_report
+
+    # `twagents report` passes options, and always gets its report. A run passes none.
+    if options or "report" in os.environ[MARKS].split():
+        return write_report(results, **options)
+    return None
 
 
 class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
@@ -199,6 +216,8 @@ def run_module(line, environment, folder):
         os.environ.clear()
         os.environ.update(environment)
         tempfile.tempdir = None
+        if "twagents" in line:
+            apply_marks()
         first = [] if "-P" in line else [str(folder)]
         given = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
         sys.path[:] = dict.fromkeys([*first, *given, *sys.path])
@@ -220,7 +239,6 @@ def run_module(line, environment, folder):
 def serve(kind, listener):
     gc.disable()
     LOADERS[kind]()
-    start_workers_with(Forked)
     # A collection in a fork would otherwise touch, and so copy, every page of the server.
     gc.freeze()
     gc.enable()

@@ -10,6 +10,8 @@ from twagents.analysis.play import positions
 from twagents.errors import InputError
 from twagents.trace.events import Played, Recall
 
+pytestmark = pytest.mark.report
+
 COOKING = {
     "suite": "cooking",
     "recipe": 2,

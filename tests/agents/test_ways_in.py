@@ -17,7 +17,7 @@ from playing import rows, write
 import twagents
 from twagents.conformance import check_memory
 
-pytestmark = pytest.mark.extra("mcp")
+pytestmark = [pytest.mark.extra("mcp"), pytest.mark.report]
 WAYS = Path(__file__).with_name("ways")
 KEY = "sk-MARK-0123456789"
 BARE = f"""

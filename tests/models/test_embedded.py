@@ -36,6 +36,7 @@ def ask(text, **more):
     return Request([{"role": "user", "content": text}], **more)
 
 
+@pytest.mark.slow
 def test_the_converted_model_answers_obeys_a_grammar_calls_a_tool_and_is_stopped():
     before = set(psutil.Process().children())
     with connect(ModelSettings(name=f"local:{SMALL}", context=512)) as connection:
@@ -58,6 +59,7 @@ def test_the_converted_model_answers_obeys_a_grammar_calls_a_tool_and_is_stopped
     assert not process.is_running()
 
 
+@pytest.mark.slow
 def test_a_gguf_file_is_served_by_its_path(tmp_path):
     (tmp_path / "my model.gguf").symlink_to(find_weights(SMALL))
     with connect(ModelSettings(name=f"local:{tmp_path}/my model.gguf", context=512)) as connection:
@@ -81,6 +83,7 @@ http.server.HTTPServer(("127.0.0.1", port), Handler).serve_forever()
 """
 
 
+@pytest.mark.slow
 def test_a_llama_server_of_the_users_serves_the_model_and_is_stopped(tmp_path, monkeypatch):
     program = tmp_path / "my llama-server"
     monkeypatch.setenv("TWAGENTS_LLAMA_SERVER", str(program))
@@ -106,6 +109,7 @@ def test_a_users_llama_server_gets_a_schema_where_the_wheel_gets_a_grammar(serve
     assert "xyzzy" in json.dumps(body["json_schema"])
 
 
+@pytest.mark.slow
 def test_a_converted_model_is_stretched_to_a_longer_context():
     with connect(ModelSettings(name=f"local:{SMALL}", context=12288)) as connection:
         model = connection.open()
@@ -114,6 +118,7 @@ def test_a_converted_model_is_stretched_to_a_longer_context():
             model.complete(ask("word " * 13000))
 
 
+@pytest.mark.slow
 def test_a_context_that_a_gguf_file_cannot_hold_is_refused():
     with (
         pytest.raises(InputError, match="at most 8,192 tokens"),
@@ -154,6 +159,7 @@ def test_a_repository_of_gguf_files_is_fetched_once(tmp_path, monkeypatch):
     assert find_weights("a/m") == find_weights("a/m") == tmp_path / "m-Q4_0.gguf"
 
 
+@pytest.mark.slow
 def test_a_model_that_may_think_is_still_held_to_the_commands():
     with connect(ModelSettings(name=f"local:{SMALL}", context=512, reasoning=True)) as connection:
         free_to_think = replace(connection, unsupported=frozenset()).open()

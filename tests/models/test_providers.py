@@ -110,6 +110,7 @@ def test_a_react_loop_searches_and_then_acts_on_what_it_found(mock):
     assert [it.name for it in recorder.events if isinstance(it, ToolUse)] == [search.name, "act"]
 
 
+@pytest.mark.report
 @only(Bedrock)
 def test_a_run_counts_the_providers_tokens_and_writes_no_key(mock, tmp_path):
     twagents.run(experiment(mock, agents=["recent"]), out=tmp_path, quiet=True)

@@ -100,6 +100,7 @@ def test_an_exhausted_quota_is_not_retried_and_stops_the_run(server, tmp_path):
     assert [row["status"] for row in rows(tmp_path)] == ["error"]
 
 
+@pytest.mark.report
 def test_no_key_reaches_a_file_even_when_the_server_quotes_it(server, tmp_path, monkeypatch):
     key = "sk-test-0123456789abcdef"
     monkeypatch.delenv("OPENAI_API_KEY")

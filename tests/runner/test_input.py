@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from playing import RECALL, command, experiment, rows, traces, write
+from playing import RECALL, command, experiment, forked_command, rows, traces, write
 from scripted import ScriptedServer, say
 
 import twagents
@@ -113,7 +113,9 @@ def test_a_known_model_gets_its_prices_and_an_unknown_one_none(tmp_path):
 
 
 def test_a_missing_key_is_one_line_and_exit_status_2(tmp_path):
-    done = command("run", write(tmp_path, experiment(model="openai:gpt-4o-mini")), cwd=tmp_path)
+    done = forked_command(
+        "run", write(tmp_path, experiment(model="openai:gpt-4o-mini")), cwd=tmp_path
+    )
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith("twagents: openai:gpt-4o-mini needs a key")
     assert "Traceback" not in done.stderr
@@ -166,6 +168,7 @@ def test_a_users_own_experiment_file_is_never_overwritten(tmp_path):
         twagents.run(file, out=tmp_path, quiet=True)
 
 
+@pytest.mark.report
 def test_controls_load_no_model_and_say_what_a_game_lacks(tmp_path):
     games = [RECALL, {"suite": "coin_collector"}]
     agents = [{"name": "walkthrough", "label": "../=up"}, "random"]
@@ -200,5 +203,5 @@ def test_help_imports_no_model_game_or_plotting_library():
 
 
 def test_list_shows_agents_suites_and_options(tmp_path):
-    shown = command("list", cwd=tmp_path).stdout
+    shown = forked_command("list", cwd=tmp_path).stdout
     assert all(word in shown for word in ("langmem", "max_turns: 4", "treasure_hunter", "distance"))

@@ -8,13 +8,11 @@ from pathlib import Path
 
 import psutil
 import pytest
-from playing import RECALL, command, experiment, rows, traces, write
+from playing import RECALL, command, experiment, forked_command, rows, traces, write
 from scripted import ScriptedServer, is_check, reader, say, text_of
 
 import twagents
 from twagents.trace.events import Call, Note, Played
-
-pytestmark = pytest.mark.fresh_workers
 
 ONE = RECALL | {"count": 1}
 PLUGINS = """
@@ -120,9 +118,10 @@ def played(tmp_path_factory):
     for label, error in PASSING.items():
         agents.append(plugin(folder, "Raising", label=label, error=error, once=f"{folder}/{label}"))
     file = write(folder, experiment(server, agents=agents, games=[ONE]))
-    first = command("run", file, "--workers", 1, cwd=folder)
+    first = forked_command("run", file, "--workers", 1, cwd=folder)
     before = statuses(folder / "logs/study")
     next(folder.glob("logs/study/Defaults/*.jsonl")).unlink()
+    # A new interpreter has other addresses and another order of sets.
     again = command("run", "logs/study", "--workers", 1, cwd=folder)
     yield folder, first, before, again
     server.close()
@@ -159,7 +158,7 @@ def test_whatever_else_it_raises_is_a_crash(played, label):
 
 
 def test_a_flag_makes_a_crash_fail_the_command(played):
-    done = command("run", "logs/study", "--fail-on-crash", cwd=played[0])
+    done = forked_command("run", "logs/study", "--fail-on-crash", cwd=played[0])
     assert done.returncode == 1
     assert "2 episode(s) crashed" in done.stderr
 
@@ -203,6 +202,7 @@ def all_bytes(folder):
             yield path, (gzip.decompress if path.suffix == ".gz" else bytes)(path.read_bytes())
 
 
+@pytest.mark.report
 def test_no_file_holds_a_key_from_any_place_and_the_run_resumes(server, tmp_path, monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", "MARK-environment")
     monkeypatch.delenv("OPENAI_API_KEY")
@@ -219,7 +219,7 @@ def test_no_file_holds_a_key_from_any_place_and_the_run_resumes(server, tmp_path
     server.model = lambda body: say(f"{text_of(body)[-600:]} {server.keys}")
     agents = [plugin(tmp_path, "Leaky", **options)]
     settings = experiment(server, agents=agents, games=[ONE], memory_scope="series", choice_steps=1)
-    assert command("run", write(tmp_path, settings), cwd=tmp_path).returncode == 0
+    assert forked_command("run", write(tmp_path, settings), cwd=tmp_path).returncode == 0
     run = tmp_path / "logs/study"
     record = (run / "experiment.yaml").read_text()
     assert all(kept in record for kept in ("small", "db.invalid", "sort_key: time"))
@@ -228,7 +228,7 @@ def test_no_file_holds_a_key_from_any_place_and_the_run_resumes(server, tmp_path
     with pytest.raises(twagents.InputError, match="Set TWAGENTS_LEAKY_API_KEY, "):
         twagents.run(run, quiet=True)
     settings["games"] = [RECALL | {"count": 2}]
-    assert command("run", write(tmp_path, settings), cwd=tmp_path).returncode == 0
+    assert forked_command("run", write(tmp_path, settings), cwd=tmp_path).returncode == 0
     assert [row["status"] in ("error", "crashed") for row in rows(run)] == [False] * 2
     assert "MARK-nested" in json.dumps(server.requests)
     assert [path.name for path, data in all_bytes(run) if b"MARK-" in data] == []
@@ -259,6 +259,7 @@ def test_a_series_that_cannot_be_rebuilt_is_played_again(server, tmp_path):
     assert len({prompt.partition("process ")[2].partition(".")[0] for prompt in prompts}) == 1
 
 
+@pytest.mark.fresh_workers
 def test_a_worker_that_forks_and_dies_is_noticed_and_costs_the_others_one_call(server, tmp_path):
     (tmp_path / "forks").mkdir()
     asked = []

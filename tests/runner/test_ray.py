@@ -80,6 +80,7 @@ def play(settings, out, **options):
 
 
 @pytest.mark.extra("ray")
+@pytest.mark.report
 def test_a_cluster_gives_the_episodes_of_a_local_run(cluster, server, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     (tmp_path / "plain.py").write_text(PLAIN)

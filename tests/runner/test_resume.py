@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from playing import COMMAND, RECALL, command, experiment, rows, traces, write
+from playing import COMMAND, RECALL, experiment, forked_command, rows, traces, write
 from scripted import ScriptedServer, reader
 
 import twagents
@@ -73,7 +73,7 @@ def test_kills_at_random_moments_change_no_result_and_repeat_only_calls_in_fligh
         assert workers and all_gone(workers)
     assert len(traces(tmp_path / "logs/study")) < len(rows(tmp_path / "unbroken"))
     server.model = reader
-    assert command("run", file, "--workers", 1, cwd=tmp_path).returncode == 0
+    assert forked_command("run", file, "--workers", 1, cwd=tmp_path).returncode == 0
 
     assert rows(tmp_path / "logs/study") == rows(tmp_path / "unbroken")
     assert 0 <= len(server.requests) - len(unbroken.requests) <= kills * concurrency
@@ -200,7 +200,7 @@ def test_a_run_with_gzipped_traces_continues_and_replays(server, tmp_path):
         path.unlink()
     twagents.run(experiment(server), out=tmp_path, quiet=True)
     assert len(rows(tmp_path)) == len(server.requests) == RECALL["count"]
-    assert command("run", tmp_path, "--replay", cwd=tmp_path).returncode == 0
+    assert forked_command("run", tmp_path, "--replay", cwd=tmp_path).returncode == 0
     assert len(list(tmp_path.glob("*/*.jsonl"))) == 2
 
 

@@ -101,7 +101,8 @@ def execute(
             from twagents.cli.decisions import print_decisions
 
             print_decisions(results, screen)
-        (show or print_summary)(results, screen)
+        if not quiet:
+            (show or print_summary)(results, screen)
         write_report(results)
     for problem in outcome.problems:
         status.print(problem, markup=False, highlight=False)

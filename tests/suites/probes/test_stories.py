@@ -67,6 +67,7 @@ def words(text):
 
 
 @pytest.mark.parametrize(("name", "options"), SETTINGS, ids=label)
+@pytest.mark.slow
 class TestOverAThousandWorlds:
     def test_each_block_has_each_position_once_in_no_fixed_order(self, name, options):
         played = [evidence for (_, evidence), _ in worlds(name, options, WORLDS)]
