@@ -19,6 +19,7 @@ def test_the_stored_runs_fit_in_25_megabytes():
     assert 1_000_000 < sum(file.stat().st_size for file in files) < 25_000_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", RUNS, ids=lambda it: it.name)
 def test_the_first_game_replays_as_its_plan_has_it(run, tmp_path, capsys):
     """A change of a prompt, a game or a memory's ranking would void the study, and fails here."""

@@ -8,7 +8,7 @@ A test of how a process starts, or of what it imports, is marked `fresh_workers`
 `playing.command`.
 
 A run's report takes longer than the rest of a small run, so only tests marked `report` get one.
-Mark each test that reads the report, its plots or its tables, or that searches all of a run's files.
+Mark each test that reads the report, its plots or its tables, or searches all of a run's files.
 """
 
 import fcntl
