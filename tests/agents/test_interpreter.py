@@ -14,7 +14,7 @@ from twagents.agents.plugins.fingerprint import source_digests
 from twagents.agents.plugins.interpreter.process import Process
 from twagents.agents.spec import find_agent, memory_of
 from twagents.conformance import check_memory
-from twagents.runner.planning.reading import parse_experiment
+from twagents.runner.planning.experiment import parse_experiment
 from twagents.runner.playing.failures import CrashError, ServiceError, ask, reason_for
 from twagents.runner.playing.player import Player
 

@@ -10,7 +10,7 @@ from scripted import ScriptedServer, say
 
 import twagents
 from twagents.runner.driver import plan_of
-from twagents.runner.planning.reading import read_experiment
+from twagents.runner.planning.experiment import read_experiment
 from twagents.runner.request import make_request
 from twagents.trace.events import Call, Played
 

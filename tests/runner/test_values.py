@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from twagents import InputError
 from twagents.runner.driver import plan_of
-from twagents.runner.planning.reading import parse_experiment, read_experiment
+from twagents.runner.planning.experiment import parse_experiment, read_experiment
 from twagents.runner.request import make_request
 from twagents.yamlfile import dump_yaml, parse_yaml
 

@@ -1,4 +1,4 @@
-"""From what `run` was given to one experiment and its folder."""
+"""What the user asked to run: an experiment with the flags applied, and its folder."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,9 +11,10 @@ from dotenv import find_dotenv, load_dotenv
 
 from twagents.agents.spec import display_name
 from twagents.errors import InputError, at
-from twagents.runner.planning.experiment import AgentEntry, Experiment
-from twagents.runner.planning.reading import (
+from twagents.runner.planning.experiment import (
     QUICKSTART,
+    AgentEntry,
+    Experiment,
     absolute_path,
     parse_experiment,
     read_experiment,
@@ -35,12 +36,12 @@ class RunRequest:
 
     def names(self, label: str) -> bool:
         """Whether the label is that of one of its agents, or of a swept value of one."""
-        own = map(_label, self.experiment.agents)
-        return any(re.fullmatch(rf"{re.escape(it)}( \w+=.*)?", label.casefold()) for it in own)
+        labels = map(_label, self.experiment.agents)
+        return any(re.fullmatch(rf"{re.escape(own)}( \w+=.*)?", label.casefold()) for own in labels)
 
 
 def make_request(
-    given: ExperimentSource,
+    source: ExperimentSource,
     out: str | Path | None = None,
     model: str | None = None,
     agents: Sequence[Any] | None = None,
@@ -49,13 +50,14 @@ def make_request(
     reader: str | None = None,
     origin: str = "experiment",
 ) -> RunRequest:
-    if isinstance(given, Mapping):
+    """Takes the arguments of `twagents.run`. `origin` is what messages call a mapping."""
+    if isinstance(source, Mapping):
         default = Path("logs/experiment")
         load_keys()
         with at(origin):
-            experiment = parse_experiment(given, Path())
+            experiment = parse_experiment(source, Path())
     else:
-        file = _expanded(given or (out if replay and out else QUICKSTART))
+        file = _expanded(source or (out if replay and out else QUICKSTART))
         if file.is_dir():
             file = file / "experiment.yaml"
         origin = "quickstart" if file == QUICKSTART else str(file)
@@ -75,8 +77,12 @@ def make_request(
         experiment, left_out = _with_agents(experiment, agents)
     if experiment.recorded:
         # A run begun with --agents records only those, and its games may name the others.
-        named = {name.strip().casefold() for it in experiment.games for name in it.agents or ()}
-        named |= {name.casefold() for it in experiment.primary for name, _ in it.sides}
+        named = {
+            name.strip().casefold() for entry in experiment.games for name in entry.agents or ()
+        }
+        named |= {
+            name.casefold() for comparison in experiment.primary for name, _ in comparison.sides
+        }
         left_out |= named - set(map(_label, experiment.agents))
     return RunRequest(experiment, RunFolder(_expanded(out or default)), origin, left_out)
 

@@ -1,5 +1,6 @@
-"""An experiment's settings, and their defaults and bounds."""
+"""An experiment's settings, their defaults and bounds, and how they are read."""
 
+import os
 from collections.abc import Callable, Mapping
 from inspect import isclass
 from pathlib import Path
@@ -21,12 +22,14 @@ from pydantic import (
 from twagents.agents.plugins.interpreter.entry import interpreter_of
 from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
-from twagents.errors import explain, unknown
+from twagents.errors import InputError, at, explain, unknown
 from twagents.models.settings import EmbedderSettings, ModelSettings
 from twagents.primary import Primary, spelt_out
 from twagents.trace.events import FORMAT
 from twagents.values import Unquoted, alternatives, typed
+from twagents.yamlfile import read_yaml
 
+QUICKSTART = Path(__file__).with_name("quickstart.yaml")
 MOST_WORLDS = 100_000
 MOST_AGENTS = 200
 _MOST_SWEPT = 32
@@ -46,9 +49,9 @@ def _is_empty(value: Any) -> bool:
 
 def _visible(label: str) -> str:
     # Emoji and Persian need the two joiners.
-    for it in label:
-        if category(it) in ("Cc", "Cf", "Co", "Cs") and it not in "\u200c\u200d":
-            raise ValueError(f"holds the invisible character U+{ord(it):04X}. Remove it.")
+    for character in label:
+        if category(character) in ("Cc", "Cf", "Co", "Cs") and character not in "\u200c\u200d":
+            raise ValueError(f"holds the invisible character U+{ord(character):04X}. Remove it.")
     return label
 
 
@@ -96,8 +99,12 @@ def _with_known_keys(section: type[BaseModel], value: Any) -> Any:
 
 
 def _setting(name: str, value: Any, annotation: Any) -> Any:
-    types = [each for it in alternatives(annotation) for each in (it, *get_args(it))]
-    section = next((it for it in types if isclass(it) and issubclass(it, BaseModel)), None)
+    types = [
+        kind
+        for alternative in alternatives(annotation)
+        for kind in (alternative, *get_args(alternative))
+    ]
+    section = next((kind for kind in types if isclass(kind) and issubclass(kind, BaseModel)), None)
     try:
         if section is None or not isinstance(value, Mapping | list | tuple):
             return typed(value, annotation)
@@ -180,7 +187,7 @@ def _check_limits(budget: Any) -> None:
     if empty := [key for key, item in budget.items() if _is_empty(item)]:
         raise ValueError(f"budget: {empty[0]} has no value. Give one, or remove the key.")
     # Stored runs spell out both units, even where neither has a limit.
-    if len(budget) < len(Budget.model_fields) and all(it is None for it in budget.values()):
+    if len(budget) < len(Budget.model_fields) and all(limit is None for limit in budget.values()):
         raise ValueError("budget: sets no limit. Give one, as in {dollars: 5}, or remove it.")
 
 
@@ -256,13 +263,46 @@ class Experiment(_Section):
         model, agents, games = self.model, list(self.agents), list(self.games)
         if model.provider == "local" and model.model.lower().endswith(".gguf"):
             model = model.model_copy(update={"name": _moved_model(model.model, move)})
-        agents = [_moved_agent(it, move) for it in agents]
-        for at, game in enumerate(games):
+        agents = [_moved_agent(agent, move) for agent in agents]
+        for index, game in enumerate(games):
             if path := (game.model_extra or {}).get("path"):
                 many = isinstance(path, list)
-                paths = [move(Path(str(each))) for each in (path if many else [path])]
-                games[at] = game.model_copy(update={"path": paths if many else paths[0]})
+                paths = [move(Path(str(pattern))) for pattern in (path if many else [path])]
+                games[index] = game.model_copy(update={"path": paths if many else paths[0]})
         return self.model_copy(update={"model": model, "agents": agents, "games": games})
+
+
+def read_experiment(path: Path) -> Experiment:
+    with at(path):
+        return parse_experiment(read_yaml(path, keep_spelling=True), path.parent)
+
+
+def parse_experiment(settings: Any, base: Path) -> Experiment:
+    """The files that it names are made absolute, starting from `base`."""
+    if not isinstance(settings, Mapping):
+        raise InputError("must hold settings, with at least `agents:` and `games:`.")
+    try:
+        experiment = Experiment.model_validate(settings)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+    return experiment.with_paths(lambda path: absolute_path(path, base))
+
+
+def absolute_path(path: Path, base: Path) -> str:
+    """Refuses a path that no file can have. The file itself may be missing."""
+    try:
+        # Unlike Path's, this leaves `~name` alone if it is no user: it may be a file's name.
+        expanded = os.path.expanduser(path)  # noqa: PTH111
+        if expanded.startswith("~") and not (base / path.parts[0]).exists():
+            raise InputError(f'{path}: no user "{path.parts[0][1:]}". Your own folder is ~/.')
+        whole = os.path.normpath(base.resolve() / expanded)
+        Path(whole).stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"the path {str(path)!r:.200} cannot be used ({cause}).") from None
+    return whole
 
 
 def _moved_agent(agent: AgentEntry, move: Callable[[Path], str]) -> AgentEntry:
@@ -274,7 +314,7 @@ def _moved_agent(agent: AgentEntry, move: Callable[[Path], str]) -> AgentEntry:
         name = f"{move(Path(file))}:{attribute}"
     # A bare name stays bare, as it may pick an entry by its label.
     folders = BUILT_IN[name].folders if name in BUILT_IN and options else ()
-    paths = {it: options.get(it) or "." for it in folders}
+    paths = {option: options.get(option) or "." for option in folders}
     if python := interpreter_of(agent.name if Path(agent.name).is_absolute() else name, options):
         paths["python"] = python
     moved = {option: move(Path(str(path))) for option, path in paths.items()}

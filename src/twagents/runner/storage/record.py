@@ -15,10 +15,9 @@ from twagents.errors import InputError
 from twagents.libraries import library_versions
 from twagents.models.hub import REVISIONS
 from twagents.models.tokens import TOKENIZER
-from twagents.runner.planning.experiment import AgentEntry, Experiment
+from twagents.runner.planning.experiment import AgentEntry, Experiment, read_experiment
 from twagents.runner.planning.games import identity
 from twagents.runner.planning.plan import Plan
-from twagents.runner.planning.reading import read_experiment
 from twagents.runner.planning.sweeps import swept_options
 from twagents.runner.storage.folder import RunFolder
 from twagents.trace.conditions import Conditions, recorded_conditions
@@ -110,14 +109,14 @@ class Record:
 
     def write(self, notices: list[str]) -> None:
         """Agents that played in earlier runs of this folder stay on record."""
-        entries = {it.label: it for it in (self._earlier.agents if self._earlier else ())}
+        entries = {entry.label: entry for entry in (self._earlier.agents if self._earlier else ())}
         entries |= {label: self._entry(label) for label in self._entries}
         home = self._folder.path.resolve()
         whole = self._plan.experiment.model_copy(update={"agents": list(entries.values())})
         moved = whole.with_paths(lambda path: os.path.relpath(path, home))
         past = {
-            label: it | {"options": keys.hidden(it.get("options", {}), label)[0]}
-            for label, it in self._past.get("agents", {}).items()
+            label: description | {"options": keys.hidden(description.get("options", {}), label)[0]}
+            for label, description in self._past.get("agents", {}).items()
         }
         recorded: dict[str, Any] = {
             "versions": {"python": platform.python_version(), **library_versions(_LIBRARIES)},
@@ -131,20 +130,22 @@ class Record:
         settings = self._settings(moved, recorded | self._recorded(past | self._agents))
         listed = {
             "agents": [
-                {"name": it.name, "label": it.label} | _without_keys(it, home)
-                for it in moved.agents
+                {"name": entry.name, "label": entry.label} | _without_keys(entry, home)
+                for entry in moved.agents
             ],
-            "games": [it.model_dump(mode="json", exclude_defaults=True) for it in moved.games],
+            "games": [
+                entry.model_dump(mode="json", exclude_defaults=True) for entry in moved.games
+            ],
             "recorded": settings.pop("recorded"),
         }
         write_whole(self._folder.experiment, dump_yaml(as_json(settings | listed)).encode())
 
     def _entry(self, label: str) -> AgentEntry:
         entry = self._entries[label]
-        variants = [it for it in self._plan.agents.values() if it.entry == label]
-        options = [as_json(it.options) for it in variants]
+        variants = [agent for agent in self._plan.agents.values() if agent.entry == label]
+        options = [as_json(variant.options) for variant in variants]
         sweep = {
-            name: list({repr(it[name]): it[name] for it in options}.values())
+            name: list({repr(values[name]): values[name] for values in options}.values())
             for name in swept_options(entry)
         }
         fixed = {name: value for name, value in options[0].items() if name not in sweep}
@@ -160,7 +161,9 @@ class Record:
             "contestant": spec.name,
             "role": spec.role,
             "version": spec.built_in.version,
-            "options": {name: it for name, it in options.items() if name not in spec.defaults},
+            "options": {
+                name: value for name, value in options.items() if name not in spec.defaults
+            },
             "versions": library_versions(spec.libraries),
         }
         if spec.name not in BUILT_IN:
@@ -170,8 +173,12 @@ class Record:
     def _recorded(self, agents: dict[str, Any]) -> dict[str, Any]:
         experiment = self._plan.experiment
         repositories = (experiment.model.model, experiment.embedder.model, TOKENIZER)
-        revisions = {it: REVISIONS[it] for it in repositories if it in REVISIONS}
-        if experiment.exact and any(it.mode == "free" for it in self._plan.episodes()):
+        revisions = {
+            repository: REVISIONS[repository]
+            for repository in repositories
+            if repository in REVISIONS
+        }
+        if experiment.exact and any(episode.mode == "free" for episode in self._plan.episodes()):
             revisions["rule player"] = str(rule_player.VERSION)
         return {"revisions": revisions, "agents": agents}
 
@@ -223,14 +230,24 @@ class Record:
 def _without_keys(entry: AgentEntry, home: Path) -> dict[str, Any]:
     options = as_json(typed(entry.model_extra))
     # A path such as `sk-learn/bin/python` only looks like a key.
-    paths = {it: options[it] for it in ("python", "cwd") if isinstance(options.get(it), str)}
-    found = {name: it for name, it in paths.items() if os.path.lexists(os.path.normpath(home / it))}
+    paths = {
+        name: options[name] for name in ("python", "cwd") if isinstance(options.get(name), str)
+    }
+    found = {
+        name: value
+        for name, value in paths.items()
+        if os.path.lexists(os.path.normpath(home / value))
+    }
     return keys.hidden(options, str(entry.label))[0] | found
 
 
 def _compared(conditions: Conditions, code: bool) -> Conditions:
     """A replay may try other code: it shows by itself whether that makes a difference."""
-    agent = {k: it for k, it in conditions.agent.items() if code or k not in ("source", "versions")}
+    agent = {
+        key: value
+        for key, value in conditions.agent.items()
+        if code or key not in ("source", "versions")
+    }
     return conditions.model_copy(update={"agent": agent})
 
 
