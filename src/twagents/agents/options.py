@@ -50,7 +50,7 @@ def options_model(factory: Callable[..., Any], wants: frozenset[str]) -> type[Ba
 def checked_options(
     name: str, model: type[BaseModel], options: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """With defaults filled in."""
+    """Returns the options with their defaults, or raises InputError for the first bad one."""
     for option in options:
         if option not in model.model_fields and model.model_config["extra"] == "forbid":
             raise InputError(unknown(f"{name} option", option, model.model_fields))
@@ -75,7 +75,7 @@ def arguments(factory: Callable[..., Any], given: Mapping[str, Any]) -> dict[str
 
 
 def as_json(value: Any) -> Any:
-    """The same in every process: a set is sorted, and an object has no address."""
+    """A JSON form that is the same in every process: sets are sorted, and addresses left out."""
     if isinstance(value, Mapping):
         return {str(name): as_json(item) for name, item in value.items()}
     if isinstance(value, set | frozenset):

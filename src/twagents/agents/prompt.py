@@ -18,7 +18,7 @@ _ANSWERING = (
     "Answer a question about what happened earlier, using what you remember. "
     "Reply with one of the choices and nothing else."
 )
-"""In place of `INSTRUCTIONS`, at a question of a history."""
+"""The system prompt at a question of a history, in place of `INSTRUCTIONS`."""
 ACTING = "Send the command with act."
 _QUESTION = "Which command do you choose?"
 _SEARCHING = "First search your memory for what you need."

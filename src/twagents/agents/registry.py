@@ -32,9 +32,9 @@ class Needs:
     decision_calls: int | None = 1
     """Model calls for one decision at most; None where nothing bounds them."""
     step_calls: int | None = 0
-    """The same for remembering one step."""
+    """Model calls for remembering one step at most; None where nothing bounds them."""
     embedding_size: int | None = None
-    """Of the vectors that its store takes, where that is fixed."""
+    """The size of the vectors that its store takes, if that is fixed."""
 
     @property
     def smallest_context(self) -> int:
@@ -54,7 +54,7 @@ class BuiltIn:
     libraries: tuple[str, ...] = ()
     """Distributions whose versions can change its results."""
     optional: tuple[str, ...] = ()
-    """Those that it uses only if they are installed."""
+    """Distributions that the agent uses only if they are installed."""
     budget: Literal["ignored", "on_recall", "on_storing"] = "on_recall"
     """Where `memory_tokens` comes in. A memory that stores by it plays each budget apart."""
     without_model: str = ""
@@ -63,7 +63,7 @@ class BuiltIn:
     """Options that name a folder, relative to the experiment file's, which is their default."""
     extra: str = ""
     licence: str = ""
-    """Of the library that does the remembering."""
+    """The licence of the library that does the remembering."""
     secret: Literal["walkthrough", "evidence", "commands", None] = None
     """What a control must be told of a game."""
 

@@ -17,7 +17,7 @@ PUBLIC = frozenset(
     {"model", "embedder", "gateway", "scratch", "seed", "scope", "prompter", "recorder"}
 )
 ALL = PUBLIC | {"meter", "secrets", "question", "exact", "cleanup"}
-"""For built-in agents only."""
+"""The services that a built-in agent may ask for."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Services:
     question: Callable[[], Question | None] = lambda: None
     """The question that is being asked, with its evidence."""
     exact: bool = False
-    """Its memory is read by the exact reader, and no model gets the prompt."""
+    """Whether the exact reader reads the memory, so that no model gets the prompt."""
     cleanup: ExitStack = field(default_factory=ExitStack)
     """Unwound once the agent is closed."""
 

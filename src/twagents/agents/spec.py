@@ -31,28 +31,28 @@ from twagents.trace.conditions import Role
 @dataclass(frozen=True)
 class AgentSpec:
     name: str
-    """As tables show it: a file's folder is left out."""
+    """The name that tables show, without a file's folder."""
     label: str
     factory: Factory
     options: dict[str, Any]
-    """A built-in agent's with their defaults; of a plug-in's, those that were given."""
+    """All options of a built-in agent, with defaults. For a plug-in, only those that were given."""
     wants: frozenset[str]
     """The services that its constructor names."""
     needs: Needs
     is_memory: bool
-    """As far as can be told before it is built. Otherwise it is a whole agent."""
+    """Whether it is a memory and not a whole agent, as far as can be told before it is built."""
     can_be_read: bool
-    """It has a `recall` that the exact reader can call."""
+    """Whether the agent has a `recall` that the exact reader can call."""
     defaults: frozenset[str] = frozenset()
-    """Options that are no condition: a folder, or a plug-in's that was given its default."""
+    """Options that may change when a run is resumed: a folder, or one given its default."""
     entry: str = ""
     """The label of its entry in the experiment. A sweep makes several agents of one entry."""
     family: str = ""
-    """Its label without the budget, if it plays one budget of a sweep."""
+    """The label without the budget, if the agent plays one budget of a sweep."""
     window: int = 1
     budgets: tuple[int, ...] = (512,)
     exact: bool = False
-    """Its memory is read by the exact reader, and it is asked for no answer."""
+    """Whether the exact reader reads its memory, so that no model is asked for an answer."""
 
     @property
     def role(self) -> Role:
@@ -61,12 +61,12 @@ class AgentSpec:
 
     @property
     def plays_alone(self) -> bool:
-        """It chooses its commands with no model, whatever the reader."""
+        """Whether the agent chooses its commands with no model, whatever the reader."""
         return not self.exact and not self.needs.model
 
     @property
     def runs_apart(self) -> bool:
-        """Each instance starts a process or a session, which is not the memory's time."""
+        """Whether each instance starts a process or a session. That start is not timed."""
         return bool(self.factory.python) or self.built_in.extra in ("mcp", "mempalace")
 
     @property
@@ -119,7 +119,7 @@ class AgentSpec:
         return made if is_agent else WithMemory(made, offered.meter, offered.prompter)
 
     def remark_on(self, agent: Agent) -> str:
-        """What every table must say beside the label. A function's result is known only now."""
+        """The remark beside the label in tables. It depends on the agent that was built."""
         unbounded = memory_of(agent) is agent and "prompter" not in self.wants
         if unbounded and self.name not in BUILT_IN:
             return "own prompt, recall not bounded"
@@ -127,7 +127,7 @@ class AgentSpec:
 
 
 def memory_of(agent: Agent) -> Any:
-    """What may offer `contents`, `save`, `load` and `close`: its memory, or a whole agent."""
+    """The object that may offer `contents`, `save`, `load` and `close`: a memory, or the agent."""
     return agent.memory if type(agent) is WithMemory else agent
 
 

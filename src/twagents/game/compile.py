@@ -21,7 +21,7 @@ def compile_game(game: textworld.Game, path: Path, *, extra_source: str = "") ->
 
 
 def brief_goal(game: Any) -> str | None:
-    """For a `textworld.Game` that is won by picking up one thing; None for any other."""
+    """An objective without the route, for a game that is won by taking one thing. Else None."""
     wins = [event for quest in game.quests for event in quest.win_events]
     wanted = _taken(game, wins)
     if len(wins) != 1 or len(wanted) != 1:

@@ -42,7 +42,7 @@ def check_story_file(path: Path, shown_as: str) -> None:
 
 
 class Interpreter:
-    """Each has its own copy of the Frotz library, so any number can run in threads."""
+    """One Z-machine, with its own copy of the Frotz library, so any number can run in threads."""
 
     def __init__(self, path: Path) -> None:
         with _LOADING:

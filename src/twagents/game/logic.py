@@ -55,7 +55,7 @@ class Logic:
     templates: tuple[str, ...]
     """The forms of the commands. One that has no rule is understood, but never admissible."""
     types: Mapping[str, str]
-    """Of each entity but the constants, for which no other placeholder may stand."""
+    """The types of each entity but the constants, for which no other placeholder may stand."""
     names: Mapping[str, str]
 
 

@@ -26,7 +26,7 @@ class Weights:
     """What each part counts for. docs/linked.md says what each adds; 0 or False turns it off."""
 
     meaning: float = 0.45
-    """Of the embedding's cosine. Words have the rest."""
+    """The weight of the embedding's cosine. The word search has the rest."""
     neighbours: float = 1.0
     other_speaker: float = 0.4
     other_place: float = 0.8
@@ -44,7 +44,7 @@ class _Entry(NamedTuple):
     step: Step
     passage: Passage
     terms: Set[str]
-    """Its own, and those of the heading that it follows."""
+    """The step's own terms, and those of the heading that it follows."""
     section: int | None
     """The place of the last heading before it, with no other source since."""
 
@@ -52,7 +52,7 @@ class _Entry(NamedTuple):
 class _Hit(NamedTuple):
     score: float
     terms: Set[str]
-    """What it was found by, and so which of its sentences to keep."""
+    """The terms by which the step was found. They decide which of its sentences are kept."""
 
 
 class LinkedMemory:
@@ -196,7 +196,7 @@ class LinkedMemory:
                 yield index, _Hit(weighted, hit.terms | new)
 
     def _context(self, index: int) -> range:
-        """Back to its heading, if that is near."""
+        """The entries between this one and its heading, if the heading is near."""
         section = self._entries[index].section
         if section is None or index - section > self._weights.context:
             return range(0)
@@ -217,14 +217,14 @@ def _of_best(scores: np.ndarray) -> np.ndarray:
 
 
 def _best(scores: np.ndarray, count: int) -> dict[int, float]:
-    """Of equals, the later. Rounding keeps a processor's last digits from choosing."""
+    """The best scores by index; the later wins a tie. Rounding makes all processors agree."""
     keys = np.round(scores.astype("f8") * 1e5) * len(scores) + np.arange(len(scores))
     places = np.argpartition(-keys, min(count, len(scores) - 1))[:count]
     return {int(index): round(float(scores[index]), 5) for index in places}
 
 
 class WordIndex:
-    """BM25 in which a term counts once in a text."""
+    """BM25 in which a term counts once in a text. Adding a text takes constant time."""
 
     def __init__(self) -> None:
         self._holders: dict[str, array[int]] = defaultdict(lambda: array("i"))
@@ -236,7 +236,7 @@ class WordIndex:
         self._lengths.append(len(terms))
 
     def scores(self, terms: Iterable[str]) -> np.ndarray:
-        """One for each text, in the order in which they came."""
+        """A score for each text, in the order in which the texts were added."""
         lengths = np.array(self._lengths)
         scores = np.zeros_like(lengths)
         for term in sorted(term for term in terms if term in self._holders):

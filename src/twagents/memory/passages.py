@@ -50,7 +50,7 @@ class Passage:
         self._sentences = () if is_short else tuple(_sentences(text))
 
     def excerpt(self, wanted: Set[str]) -> tuple[str, Set[str]]:
-        """Its frame and the sentences with a wanted term, and their terms. Whole if short."""
+        """The titles and the sentences with a wanted term, and their terms. A short text stays."""
         kept = [
             sentence
             for sentence in self._sentences

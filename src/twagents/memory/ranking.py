@@ -9,7 +9,7 @@ from pydantic import Field
 from twagents.protocols import items_that_fit
 
 Scores = dict[int, float]
-"""By the number of the text."""
+"""Each text's score, by the text's number."""
 Cutoff = Annotated[
     float, Field(ge=0, le=1, description="share of the best score that an item needs; 0 keeps all")
 ]

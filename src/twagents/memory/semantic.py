@@ -19,7 +19,7 @@ from twagents.trace.recorder import Recorder
 
 WHAT_TO_KEEP = "what the game told you: where things are, their properties, and what works on them"
 _RELATED = 5
-"""As in LangMem's own store manager."""
+"""How many related facts the extraction sees, as in LangMem's own store manager."""
 _NAMESPACE = ("facts",)
 
 

@@ -25,7 +25,7 @@ _BASE_MODEL = re.compile(r"""^base_model:[\s\-"']*([\w.-]+/[\w.-]+)""", re.MULTI
 @dataclass(frozen=True)
 class Recipe:
     pooling: str = "MEAN"
-    """As fastembed names it."""
+    """The kind of pooling, by fastembed's name for it."""
     query_prefix: str = ""
     document_prefix: str = ""
 

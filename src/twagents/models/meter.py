@@ -39,7 +39,7 @@ class Replies(Protocol):
 
 
 class Unsaved:
-    """For calls outside a run."""
+    """Saves no reply. It serves the calls that are made outside a run."""
 
     def saved(self, key: str) -> str | None:
         return None
@@ -70,7 +70,7 @@ class Meter:
         self._recorder = recorder
         self._lock = threading.Lock()
         self._echoes: dict[str, Echo] = {}
-        """Kept here, as libraries drop fields that they do not know, and may store the others."""
+        """The meter keeps these, as libraries drop unknown fields and may store the others."""
         self.waiting = 0
         """Calls that are with the provider now. Time spent there is not a hang of ours."""
         self.begin(Unsaved())
@@ -83,7 +83,7 @@ class Meter:
         self.replayed_seconds = 0.0
         """What the saved replies took when they were new, to be added to a clock's reading."""
         self.failure: ProviderError | None = None
-        """Kept, because a library may swallow the exception and play on without its memory."""
+        """The last failure, kept because a library may swallow it and play on without memory."""
 
     def clock(self) -> float:
         return time.perf_counter() + self.replayed_seconds - self._uncounted_seconds
@@ -220,7 +220,7 @@ def _to_save(reply: Reply, request: Request, seconds: float) -> _SavedReply:
 
 
 def _is_json_object(text: str) -> bool:
-    """In one, a thought's tag is a part of a value, and to cut there would break the whole."""
+    """In a JSON object a thought's tag is part of a value, and cutting there would break it."""
     with suppress(ValueError, RecursionError):
         return isinstance(json.loads(text), dict)
     return False
@@ -235,5 +235,5 @@ def _clean_call(call: ToolCall) -> ToolCall:
 
 
 def _clean_echo(echo: str) -> str:
-    """One JSON string at a time, or a secret of digits would break the JSON around it."""
+    """Hides keys inside JSON strings only, as a key of digits could also match a number."""
     return _JSON_STRING.sub(lambda text: json.dumps(without_keys(json.loads(text[0]))), echo)

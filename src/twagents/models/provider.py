@@ -34,7 +34,7 @@ class Request:
     earlier_tools: list[dict[str, Any]] = field(default_factory=list)
     """The last turn's tools, if fewer may be called now. Only for the embedded server's cache."""
     echoes: dict[str, Echo] = field(default_factory=dict)
-    """By the id of a tool call in `messages`. The meter fills them in; no agent sees them."""
+    """The echo of each tool call in `messages`, by its id. The meter fills them in."""
 
 
 def chat_request(body: dict[str, Any]) -> Request:
@@ -60,7 +60,7 @@ class Reply(BaseModel):
     cached_tokens: int = 0
     """The part of `input_tokens` that the provider read from its prefix cache."""
     cut: bool = False
-    """It stopped at the length limit."""
+    """Whether the reply stopped at the length limit."""
     thought: bool = False
     """The provider says that the model thought first."""
     echo: str = ""

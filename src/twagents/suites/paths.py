@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def matching_files(pattern: str, base: Path) -> list[Path]:
-    """For a file, a folder or a pattern. A folder stands for the files in it."""
+    """The files that a path or a pattern matches. A folder stands for the files in it."""
     wanted = Path(pattern).expanduser()
     named = base / wanted
     if named.is_dir():

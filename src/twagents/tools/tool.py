@@ -23,7 +23,7 @@ class Tool:
     name: str
     description: str
     argument: str
-    """Its one required argument, a text."""
+    """The name of the one required argument, which is a text."""
     run: Callable[..., str]
     optional: dict[str, Any] = field(default_factory=dict)
     """JSON schemas of further arguments, by name."""

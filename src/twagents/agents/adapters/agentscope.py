@@ -150,7 +150,7 @@ class _Client:
         self._top_k = top_k
         self._memory, self._recorder, self._automatic = memory, recorder, automatic
         self.failure: Exception | None = None
-        """Kept, because the middleware would only log it."""
+        """The failure is kept here, because the middleware would only log it."""
 
     def begin(self, step: Step | None, decision: tuple[Situation, RecallBudget] | None) -> None:
         """Without a step it is a question, and nothing is stored."""

@@ -19,7 +19,7 @@ WHAT_TO_EXTRACT = (
     "its properties, what was done and what worked. Keep every name that tells a thing or a "
     "place from another. Record no question as a fact."
 )
-"""For a library whose own extraction prompt is about a user's personal facts."""
+"""Instructions for a library whose own extraction prompt is about a user's personal facts."""
 START = datetime(2026, 1, 1, tzinfo=UTC)
 _IMPORTING = threading.RLock()
 
@@ -31,7 +31,7 @@ def _home() -> tempfile.TemporaryDirectory[str]:
 
 @contextmanager
 def importing(logger: str, home_variable: str = "") -> Iterator[None]:
-    """Around a library's imports, which are circular and so not safe in two threads at once."""
+    """Locks a library's imports, which are circular and so not safe in two threads at once."""
     with _IMPORTING:
         if home_variable:
             os.environ[home_variable] = _home().name
@@ -40,7 +40,7 @@ def importing(logger: str, home_variable: str = "") -> Iterator[None]:
 
 
 def time_of(step: Step) -> datetime:
-    """Its own time, or else a minute a step. The real clock would measure the model's speed."""
+    """The step's time, or else a minute a step. The real clock would measure the model's speed."""
     if not step.time:
         return START + timedelta(minutes=step.number)
     time = datetime.fromisoformat(step.time)

@@ -112,13 +112,13 @@ class Mem0:
             return []
 
     def _stored(self, message: dict[str, str]) -> list[dict[str, Any]]:
-        """Only its extraction drops repeats, and copies of one text would fill the budget."""
+        """mem0 drops repeats only when it extracts, and copies would fill the budget."""
         if key := self._id_of.get(message["content"]):
             return [{"id": key, "memory": message["content"], "event": "ADD"}]
         return self._memory.add([message], user_id=self._scope, infer=False)["results"]
 
     def _points(self) -> list[Any]:
-        """In the order in which they were added, since their ids are random."""
+        """The stored points in the order in which they were added, as their ids are random."""
         store = self._memory.vector_store
         return store.client.retrieve(store.collection_name, list(self._steps_of), with_vectors=True)
 

@@ -34,7 +34,7 @@ _embedder: ContextVar[Embeddings] = ContextVar("embedder")
 _CACHE_COUNTS = ("hits", "misses", "bypasses")
 _FEWEST = 5
 _CANDIDATES_AN_ITEM = 5 / 4
-"""As in its default policy."""
+"""The value in Memorizz's default policy."""
 _NO_RECALL = ("entity_memory_upsert", "context_window_stats_tool", "request_capability")
 
 

@@ -17,7 +17,7 @@ from twagents.protocols import Recalled, Situation
 
 _MOST_RESULTS = 100
 _LONGEST_QUERY = 200
-"""Of a longer query its server keeps one sentence, seldom the goal's."""
+"""MemPalace cuts a longer query to one sentence, which is seldom the goal."""
 _DRAWER = {"wing": "history", "room": "steps", "content": "{text}"}
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 
 class EventLoop:
-    """One for an instance's life, since a client that it opens belongs to that loop."""
+    """One loop for a plug-in's whole life, since a client that it opens belongs to that loop."""
 
     def __init__(self) -> None:
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)

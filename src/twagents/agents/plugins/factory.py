@@ -32,7 +32,7 @@ class Factory:
     python: str = ""
     """The interpreter that runs it, if that is not ours."""
     files: tuple[tuple[Path, Path], ...] = ()
-    """There, its source files, each after the folder that it is imported from."""
+    """The plug-in's files in that interpreter, each as (import folder, file)."""
 
     def load(self) -> Callable[..., Any]:
         if not self.module:

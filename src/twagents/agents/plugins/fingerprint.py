@@ -22,7 +22,7 @@ _Module = tuple[Path, tuple[str, ...]]
 
 
 def source_digests(name: Any, factory: Factory) -> dict[str, str]:
-    """By file: the plug-in, and all that it imports but libraries. Comments don't count."""
+    """A digest of each file of the plug-in and its imports, without libraries and comments."""
     digests: dict[str, str] = {}
     starts: list[_Module]
     if factory.python:
@@ -102,7 +102,7 @@ def _imports_by_name(call: ast.Call) -> bool:
 def _found(
     root: Path, package: tuple[str, ...], parts: tuple[str, ...], path: list[str] | None
 ) -> Iterator[_Module]:
-    """In the importing file's own package, or anywhere but among the installed libraries."""
+    """Finds a module in the importing file's package, or outside the installed libraries."""
     if parts[:1] == package[:1] or _is_own((root, parts)):
         yield root, parts
     if spec := PathFinder.find_spec(parts[0], path):

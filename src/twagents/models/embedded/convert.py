@@ -15,7 +15,7 @@ from safetensors import safe_open
 
 _Q4, _Q8 = gguf.GGMLQuantizationType.Q4_0, gguf.GGMLQuantizationType.Q8_0
 _PRE_TOKENIZERS = {("llama", 49152): "smollm", ("smollm3", 128256): "smaug-bpe"}
-"""By architecture and size of vocabulary. Another family would convert too, and then misread."""
+"""Known families, by architecture and vocabulary size. Another would convert, but wrongly."""
 
 
 def can_convert(config: dict[str, Any]) -> bool:

@@ -83,7 +83,7 @@ def _end_with_stdin() -> None:
 
 
 def _end() -> None:
-    """With what it started. A normal exit would wait for the reply being written."""
+    """Ends this process and its children. A normal exit would wait for the current reply."""
     os.killpg(os.getpid(), signal.SIGKILL)
 
 

@@ -16,7 +16,7 @@ from twagents.models.thoughts import without_thoughts
 FORCED_CALL, JSON_MODE, JSON_SCHEMA = "forced_call", "json_mode", "json_schema"
 ECHO, SYSTEM_ROLE, THINKING_OFF = "echo", "system_role", "thinking_off"
 THINKING = "thinking"
-"""Lacking in an embedded model that was not trained to think: it would never end a thought."""
+"""An embedded model that was not trained to think lacks this, as it would never end a thought."""
 
 _RANDOM_ID = re.compile(r"[A-Za-z0-9_-]{1,48}")
 _MENTIONS = {
@@ -30,7 +30,7 @@ _MENTIONS = {
 }
 """The features that a request can do without, and how a server's refusal names each."""
 _SUSPECTS = (FORCED_CALL, JSON_MODE, JSON_SCHEMA, ECHO)
-"""Also tried without when a refusal names no cause. The others are part of every request."""
+"""The features to try leaving out when a refusal names no cause."""
 _NOT_LEARNT_IN_PLAY = {JSON_SCHEMA, ECHO}
 """A server may refuse one schema or one message, and take the next."""
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)

@@ -7,7 +7,7 @@ from twagents.models.provider import Reply
 from twagents.trace.events import ToolCall
 
 MALFORMED = Reply(tool_calls=[ToolCall(name="malformed_call", arguments="{}")])
-"""For a call that the provider could not read: the model's slip, so no cause for an `error`."""
+"""The reply for a tool call that the provider could not read. That is the model's mistake."""
 
 _COMPLETE = {"stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "tool_use"}
 _COMPLETE |= {"eos", "eos_token", "complete", "tool_call"}
@@ -44,7 +44,7 @@ def token_counts(
 def token_counts_with_cache(
     fresh: Any, cached: Any, stored: Any, written: Any, total: Any = None
 ) -> dict[str, Any]:
-    """For servers that count the prompt in three parts: uncached, read from and put in a cache."""
+    """Like `token_counts`, for a prompt counted as uncached, read from a cache and put in one."""
     try:
         read = None if fresh is None else sum(map(_count, (fresh, cached, stored)))
     except ValueError:

@@ -37,7 +37,7 @@ class GameFiles:
         return data
 
     def digest(self, data: dict[str, Any]) -> str:
-        """Of the content, so that neither a file's place nor its layout changes it."""
+        """A digest of the content, which neither a file's place nor its layout changes."""
         digest = hashlib.sha256(json.dumps(data, sort_keys=True).encode())
         if self.story:
             try:

@@ -80,7 +80,7 @@ class Files:
 
 
 def _content(digest: str, goal: str) -> str:
-    """With its objective replaced, it is another game."""
+    """The digest that identifies a game. A replaced objective makes it another game."""
     return digest if goal == "original" else hashlib.sha256(f"{digest} {goal}".encode()).hexdigest()
 
 

@@ -15,7 +15,7 @@ MOST_STEPS = 200_000
 MOST_QUESTIONS = 10_000
 MOST_CHARACTERS = 100_000
 MOST_LISTED = 100
-"""Of a question's evidence, and of its choices."""
+"""The most steps of evidence, and the most choices, that one question may have."""
 MOST_EVIDENCE = 50_000_000
 """Characters. Each question in a trace holds the text of its evidence."""
 
@@ -37,7 +37,7 @@ class Draft:
         self.steps.append(Step(len(self.steps), None, text, watched=True, time=time))
 
     def add_question(self, name: str, evidence: Sequence[Sequence[str]], **fields: Any) -> None:
-        """It stands after the steps so far, which must have all the ids of its evidence."""
+        """Adds a question after the steps so far, which must have all the ids of its evidence."""
         _check("questions in a history", len(self.questions) + 1, MOST_QUESTIONS)
         _check("steps of evidence for a question", sum(map(len, evidence)), MOST_LISTED)
         _check("choices for a question", len(fields.get("choices", ())), MOST_LISTED)

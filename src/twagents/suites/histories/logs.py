@@ -93,7 +93,7 @@ class _JsonObject(dict[str, Any]):
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__(pairs)
         self.pairs = pairs
-        """As they were written. The dict hides a key that is there twice."""
+        """The keys and values as they were written. A dict hides a key that is there twice."""
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_JsonObject)

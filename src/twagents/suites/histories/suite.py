@@ -24,11 +24,11 @@ class FoundHistory:
     name: str = ""
     """Tells it from the others in its file."""
     notices: tuple[str, ...] = ()
-    """What was left out of it."""
+    """Sentences that say what was left out of the history."""
 
     @cached_property
     def digest(self) -> str:
-        """Of the content, so that neither a file's place nor its layout changes it."""
+        """A digest of the content, which neither a file's place nor its layout changes."""
         digest = hashlib.sha256()
         for step in self.history.steps:
             digest.update(json.dumps([step.observation, step.time]).encode())
@@ -67,7 +67,7 @@ class HistoryFiles:
     name: str
     summary: str
     suffixes: tuple[str, ...]
-    """Of the files that a folder stands for."""
+    """The suffixes of the files that a folder stands for."""
     read: Read
     options = HistoryOptions
     is_probe = False

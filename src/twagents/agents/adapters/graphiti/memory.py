@@ -23,7 +23,7 @@ from twagents.trace.recorder import Recorder
 
 _FILE = "graph.kuzu"
 _MOST_WORDS = 128
-"""For a longer query its keyword search finds nothing."""
+"""Graphiti's keyword search finds nothing for a query of more words than this."""
 
 
 class _UnreadableError(Exception):
@@ -49,7 +49,7 @@ class Graphiti:
         self._gateway, self._embedder, self._file = gateway, embedder, scratch / _FILE
         self._loop = cleanup.enter_context(asyncio.Runner())
         self._steps_of: dict[str, list[int]] = {}
-        """By an episode's id, or without extraction by its text, which is stored once."""
+        """Step numbers by an episode's id. Without extraction, by its text, stored once."""
         self._open()
 
     def remember(self, step: Step) -> None:

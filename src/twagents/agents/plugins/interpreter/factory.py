@@ -33,7 +33,7 @@ class InterpreterFactory(Factory):
     """What the other interpreter said of the constructor."""
     services: frozenset[str] = frozenset()
     imported: dict[Path, bytes] = field(default_factory=dict)
-    """Its other files, which each instance reads anew."""
+    """The content of the plug-in's other files, which each instance reads anew."""
 
     def load(self) -> Callable[..., Any]:
         described = self.description
@@ -55,7 +55,7 @@ class InterpreterFactory(Factory):
 def in_interpreter(
     source: Factory, python: str, options: Mapping[str, Any], services: frozenset[str]
 ) -> tuple[InterpreterFactory, str]:
-    """Also gives what only that interpreter can find wrong with the options."""
+    """Returns the factory, and that interpreter's complaint about the options, if it has one."""
     options = typed(dict(options))
     if objects := [name for name, value in options.items() if OBJECT in repr(as_json(value))]:
         raise InputError(f"{objects[0]}: only values that YAML can hold reach another interpreter.")

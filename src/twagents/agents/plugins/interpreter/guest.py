@@ -133,7 +133,7 @@ class Guest:
         return self._ours.Situation(**fields)
 
     def _items(self, returned: Any) -> Any:
-        """What is no list of items stays none, for the harness to refuse."""
+        """A result that is not a list of items is passed on, for the harness to refuse."""
         if returned is None or isinstance(returned, str):
             return returned
         if isinstance(returned, (dict, self._ours.Recalled)):

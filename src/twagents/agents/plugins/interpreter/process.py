@@ -26,7 +26,7 @@ _KNOWN_BY_CLASS = (InputError, MemoryError, socket.gaierror)
 
 
 class ExitedError(ConnectionError):
-    """It ended before it answered. As with a worker, that is no loss: it may have been killed."""
+    """The interpreter ended before it answered. That is an `error`, as it may have been killed."""
 
 
 class PluginTraceback(Exception):
@@ -34,7 +34,7 @@ class PluginTraceback(Exception):
 
 
 class Process:
-    """It stays in the worker's process group, so whatever ends a hung worker ends it too."""
+    """The other interpreter. It stays in the worker's process group, and so ends with a worker."""
 
     def __init__(self, python: str, note: Callable[..., None] = lambda name, **data: None) -> None:
         self._note = note
@@ -102,7 +102,7 @@ class Process:
 
 
 def _rebuilt(chain: list[list[Any]], traceback: str) -> Exception:
-    """With the same class names, texts and HTTP statuses, as the classes can't be imported."""
+    """Copies an exception's class names, texts and HTTP statuses, as its class isn't importable."""
     cause: Exception = PluginTraceback(f"\n{traceback}")
     for names, text, statuses in reversed(chain):
         kind: Any = next((known for known in _KNOWN_BY_CLASS if known.__name__ in names), Exception)

@@ -58,7 +58,7 @@ class McpMemory:
 
 
 def _check_stores_are_apart(server: Server) -> None:
-    """What one episode stores, it must find, and no other may: neither beside it nor after it."""
+    """A session must find what it stored. No other session may, at the same time or later."""
     query, answer = (
         f"key of locker {secrets.randbelow(10**6)}",
         str(10**6 + secrets.randbelow(10**6)),

@@ -97,7 +97,7 @@ def filled_in(template: Any, values: Mapping[str, Any]) -> Any:
 
 
 def filled_text(template: str, values: Mapping[str, Any]) -> str:
-    """In one pass, so that braces in a step stay text."""
+    """Fills in the fields in one pass, so that braces in a step stay text."""
 
     def value(field: re.Match[str]) -> str:
         if field[0][0] != "$":
