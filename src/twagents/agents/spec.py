@@ -18,8 +18,7 @@ from twagents.agents.options import (
 )
 from twagents.agents.plugins.awaiting import Awaiting, EventLoop
 from twagents.agents.plugins.factory import Factory, find_factory
-from twagents.agents.plugins.interpreter.entry import interpreter_of
-from twagents.agents.plugins.interpreter.factory import in_interpreter
+from twagents.agents.plugins.interpreter.factory import in_interpreter, interpreter_of
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
 from twagents.errors import InputError
 from twagents.keys import add_keys

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from twagents.agents.plugins.interpreter.entry import interpreter_of
+from twagents.agents.plugins.interpreter.factory import interpreter_of
 from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
 from twagents.errors import InputError, at, explain, unknown

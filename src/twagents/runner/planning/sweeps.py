@@ -11,7 +11,7 @@ from typing import Any
 from twagents import keys
 from twagents.agents.options import OBJECT
 from twagents.agents.plugins.factory import find_factory
-from twagents.agents.plugins.interpreter.entry import interpreter_of
+from twagents.agents.plugins.interpreter.factory import interpreter_of
 from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec, find_agent
 from twagents.errors import InputError, at
