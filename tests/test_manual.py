@@ -149,7 +149,7 @@ def test_a_python_program_of_the_manual_runs(code, user_folder, capsys):
     elif "def test_my_memory" in code:
         names["test_my_memory"]()
     else:
-        # tests/agents/test_plugins.py plays the last two.
+        # tests/agents/plugins/test_plugins.py plays the last two.
         assert names.keys() & {"Extracting", "vectors", "MyAgent"}
 
 

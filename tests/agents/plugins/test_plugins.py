@@ -12,7 +12,7 @@ import twagents
 from twagents import InputError
 from twagents.trace.events import Call, Note, Recall
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[3] / "docs" / "plugins.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```", GUIDE, re.S)
 PLUGINS = """
 import openai
