@@ -10,21 +10,13 @@ import leaderboard_scores as scores
 import yaml
 
 import twagents
-from twagents.cli.benchmarking import BUDGETS
-from twagents.suites.house import TIERS
+from twagents.benchmark import HOUSE_1
 
 ENTRIES = scores.FOLDER.with_name("entries.yaml")
 FRESH_SEED = 2716
-_TOKENS, _COUNT = TIERS["small"]
 DATA: dict[str, dict[str, Any]] = {
-    **{
-        name: {"games": [{"suite": "house", "tier": name, "count": count}]}
-        for name, (_, count) in TIERS.items()
-    },
-    "fresh": {
-        "games": [{"suite": "house", "tokens": _TOKENS, "count": _COUNT}],
-        "seed": FRESH_SEED,
-    },
+    **{tier: HOUSE_1.experiment(tier) for tier in HOUSE_1.tiers},
+    "fresh": HOUSE_1.experiment("small", FRESH_SEED),
     "locomo": {"games": [{"suite": "locomo", "skip": 2}]},
 }
 DEFAULT_DATA = ("small", "fresh", "locomo")
@@ -35,7 +27,11 @@ def entries() -> dict[str, dict[str, Any]]:
 
 
 def experiment(label: str, data: str, locomo: Path | None = None) -> dict[str, Any]:
-    settings = {"model": "none", "memory_tokens": BUDGETS, "agents": [entries()[label]]}
+    settings = {
+        "model": "none",
+        "memory_tokens": list(HOUSE_1.budgets),
+        "agents": [entries()[label]],
+    }
     if data == "locomo":
         return settings | {"games": [DATA[data]["games"][0] | {"path": str(locomo)}]}
     return settings | DATA[data]

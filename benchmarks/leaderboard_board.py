@@ -6,9 +6,7 @@ from functools import cache
 import leaderboard_scores as scores
 import pandas as pd
 
-from twagents.analysis import statistics
-from twagents.analysis.paired import Outcomes, paired
-from twagents.analysis.recalled import share, unclear
+from twagents.analysis.outcomes import Figure, Pair, Side, compare, estimate
 
 OURS = "linked"
 
@@ -29,46 +27,30 @@ class Entry:
             filter(None, ["ours" * (self.label == OURS), small["kind"], small["remark"]])
         )
 
-    def questions(self, data: str, **only: object) -> pd.DataFrame:
-        frame = scores.questions(self.stored[data])
+    def outcomes(self, data: str, **only: object) -> pd.DataFrame:
+        rows = scores.outcomes(self.stored[data], data).assign(label=self.label)
         for column, value in only.items():
-            frame = frame[frame[column] == value]
-        return frame
+            rows = rows[rows[column] == value]
+        return rows
 
-    def score(self, data: str, **only: object) -> statistics.Estimate:
-        return share(self.questions(data, **only), "recalled", over=_cells(data))
-
-    def unknown(self, data: str, **only: object) -> float:
-        return self.questions(data, **only).groupby(_cells(data)).unknown.mean().mean()
+    def score(self, data: str, **only: object) -> Figure:
+        return estimate(self.outcomes(data, **only))
 
 
 @cache
 def entries() -> list[Entry]:
     """The memories, best first on `small`, and then the controls."""
     found = [Entry(file.stem, scores.read(file.stem)) for file in sorted(scores.FOLDER.iterdir())]
-    played = {(data, it["content_hash"]) for entry in found for data, it in entry.stored.items()}
+    played = {(data, own["content_hash"]) for entry in found for data, own in entry.stored.items()}
     if len(played) != len(dict(played)):
         raise ValueError(f"The stored scores are of different histories: {sorted(played)}")
-    return sorted(found, key=lambda it: (it.control, -round(it.score("small").mean, 9)))
+    return sorted(found, key=lambda entry: (entry.control, -round(entry.score("small").mean, 9)))
 
 
 def leads(
     entry: Entry, budget: int, others: list[Entry], other_budget: int, data: str
-) -> dict[str, tuple[statistics.Difference, bool]]:
-    """By label, the paired difference in score, and whether it is established."""
-    own, differences = entry.questions(data, memory_tokens=budget), {}
-    outcomes = Outcomes(own, "recalled", by_ability="ability" in _cells(data))
-    for other in others:
-        theirs = other.questions(data, memory_tokens=other_budget)
-        if not unclear(max(own.unknown.mean(), theirs.unknown.mean())):
-            differences[other.label] = paired(outcomes, Outcomes(theirs, "recalled")).tested
-    tests = statistics.corrected(list(differences.values()))
-    return {
-        label: (difference, test.established)
-        for (label, difference), test in zip(differences.items(), tests, strict=True)
-    }
-
-
-def _cells(data: str) -> list[str]:
-    """LoCoMo's categories differ much in size, and its users count questions."""
-    return ["memory_tokens"] if data == "locomo" else ["ability", "memory_tokens"]
+) -> pd.DataFrame:
+    """By label, the paired difference in score, corrected as one family."""
+    own = Side(entry.outcomes(data, memory_tokens=budget))
+    sides = (Side(other.outcomes(data, memory_tokens=other_budget)) for other in others)
+    return compare([Pair(own, side) for side in sides]).set_axis([other.label for other in others])

@@ -4,9 +4,8 @@ from leaderboard_board import OURS, entries
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from twagents.analysis.recalled import unclear
-from twagents.analysis.wording import percent
 from twagents.report import plot_style as style
+from twagents.report.wording import share
 
 PANELS = {"small": "house-1 small: game play", "locomo": "LoCoMo: conversations"}
 CONTROLS = ("oracle_memory", "recent")
@@ -27,21 +26,21 @@ def plot() -> Figure:
             if data not in entry.stored:
                 axes.text(0.02, row, "not run", va="center", fontsize=8.5)
                 continue
-            (mean, low, high), unknown = entry.score(data), entry.unknown(data)
+            score = entry.score(data)
+            mean, low, high = score[:3]
             colour = "#cccccc" if entry.control else "#E69F00" if entry.label == OURS else "#56B4E9"
             axes.barh(row, mean, height=0.66, color=colour)
-            if unclear(unknown):
-                low, high = mean, mean + unknown
+            if score.unclear:
+                low, high = mean, mean + score.unknown
             axes.hlines(row, low, high, color=style.INK, lw=1)
             if data == "small" and "fresh" in entry.stored:
                 axes.plot(entry.score("fresh").mean, row + 0.22, "D", ms=3, color=style.INK)
-            text = percent(mean) + (f" to {percent(high)}" if unclear(unknown) else "")
+            text = share(score, interval=False)
             axes.text(0.02 if mean > 0.3 else high + 0.03, row, text, va="center", fontsize=8.5)
         names = [
             style.label(f"{it.label} ({it.note})" if it.note else it.label, 46) for it in shown
         ]
         axes.set_yticks(range(len(shown)), names if data == "small" else [""] * len(shown))
         axes.set_ylim(len(shown) - 0.4, -0.6)
-        axes.set_title(heading, fontsize=9.5, loc="left")
-        style.tidy(axes, "x")
+        style.tidy(axes, "x", heading)
     return figure

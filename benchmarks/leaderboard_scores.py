@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 
 import twagents
+from twagents.analysis.outcomes import cells, measured
+from twagents.benchmark import HOUSE_1, MEAN_OVER
 
 FOLDER = Path(__file__).parents[1] / "leaderboard/scores"
 FORMAT = 1
@@ -20,21 +22,21 @@ Score = dict[str, Any]
 each history and a letter for each question."""
 
 
-def of_run(results: Any) -> Score:
+def of_run(results: twagents.Results) -> Score:
     """For a run of one agent."""
-    runs = results._analysis.runs
+    runs = results.runs
     [agent] = runs.families.values()
     if runs.is_incomplete:
         raise twagents.InputError(f"{agent.run.folder}: unfinished. The same command continues it.")
-    asked = runs.asked[runs.asked.has_evidence].sort_values(["game", "number"])
+    asked = runs.asked[runs.asked.has_evidence].sort_values(["game", "task"])
     letters = asked.recalled.map({1: YES, 0: NO}).mask(asked.unknown == 1, UNKNOWN)
     words = letters.groupby([asked.ability, asked.memory_tokens, asked.game]).agg("".join)
     verdicts: dict[str, dict[str, str]] = {}
     for (ability, budget), row in words.unstack(fill_value="").iterrows():
         verdicts.setdefault(ability, {})[str(budget)] = " ".join(row)
-    contents = sorted({content for _, content in runs._notes})
-    costs = results.costs().iloc[0]
-    measured = {
+    contents = sorted(set(runs.played.content))
+    costs = results.costs().iloc[-1]
+    times = {
         "remember_seconds": costs.remember_median_seconds,
         "recall_seconds": costs.recall_median_seconds,
         "history_seconds": runs.played.seconds.mean(),
@@ -42,13 +44,13 @@ def of_run(results: Any) -> Score:
     }
     return {
         # A plug-in's digest would change with a docstring. Its verdicts are the check.
-        "agent": {key: it for key, it in agent.conditions.agent.items() if key != "source"},
+        "agent": {key: value for key, value in agent.conditions.agent.items() if key != "source"},
         "kind": agent.kind,
         "remark": agent.remark,
         "content_hash": hashlib.sha256("".join(contents).encode()).hexdigest()[:16],
         "crashes": int((runs.played.status == "crashed").sum()),
         "machine": f"{platform.machine()}, {os.cpu_count()} cores",
-        **{name: None if pd.isna(it) else float(f"{it:.3g}") for name, it in measured.items()},
+        **{name: None if pd.isna(own) else float(f"{own:.3g}") for name, own in times.items()},
         "verdicts": verdicts,
     }
 
@@ -64,7 +66,7 @@ def write(label: str, data: str, score: Score) -> None:
     (FOLDER / f"{label}.json").write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
 
 
-def questions(score: Score) -> pd.DataFrame:
+def outcomes(score: Score, data: str = "small") -> pd.DataFrame:
     """A row for each question and budget, in the same order for every entry."""
     frame = pd.DataFrame(
         [
@@ -74,13 +76,16 @@ def questions(score: Score) -> pd.DataFrame:
             for history, word in enumerate(words.split(" "))
             for place, letter in enumerate(word)
         ],
-        columns=["ability", "memory_tokens", "cluster", "number", "letter"],
+        columns=["ability", "memory_tokens", "cluster", "task", "letter"],
     )
-    return frame.assign(
+    frame["base_suite"] = data if data == "locomo" else HOUSE_1.name
+    frame = frame.assign(
+        cell=cells(frame, MEAN_OVER),
         game=frame.cluster,
         recalled=(frame.letter == YES).astype(float),
         unknown=(frame.letter == UNKNOWN).astype(float),
     )
+    return measured(frame, "recalled")
 
 
 def difference(stored: Score | None, played: Score) -> str:
@@ -92,7 +97,7 @@ def difference(stored: Score | None, played: Score) -> str:
             return f"{key} is stored as {stored[key]}, and is now {played[key]}"
     if stored["verdicts"] == played["verdicts"]:
         return ""
-    before, now = questions(stored), questions(played)
+    before, now = outcomes(stored), outcomes(played)
     return (
         f"the verdicts differ: {before.recalled.sum():.0f} of {len(before)} are stored as "
         f"recalled, and {now.recalled.sum():.0f} of {len(now)} are now"

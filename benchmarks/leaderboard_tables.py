@@ -6,11 +6,10 @@ import leaderboard_scores as scores
 import pandas as pd
 from leaderboard_board import OURS, Entry, entries, leads
 
-from twagents.analysis import statistics, wording
-from twagents.analysis.recalled import share_text
-from twagents.analysis.wording import NOTHING, amount, duration, percent
-from twagents.cli.benchmarking import BUDGETS
-from twagents.suites.house import TIERS
+from twagents.analysis.outcomes import ESTABLISHED, Pair, Side, compare, estimate, measured
+from twagents.benchmark import HOUSE_1
+from twagents.report import wording
+from twagents.report.wording import NOTHING, amount, duration, percent
 
 FREE_PLAY = scores.FOLDER.with_name("free_play.csv")
 BESIDE = {"small": "`small`", "fresh": "Fresh seed", "locomo": "LoCoMo"}
@@ -51,7 +50,7 @@ def budgets() -> list[Row]:
         | {
             f"{BESIDE[data]} {budget:,}": _score(entry, data, memory_tokens=budget)
             for data in ("small", "locomo")
-            for budget in BUDGETS
+            for budget in HOUSE_1.budgets
         }
         for entry in _memories()
     ]
@@ -76,10 +75,11 @@ def lead() -> list[Row]:
         found = leads(ours, 512, [it for it in others if data in it.stored], 2048, data)
         for label, row in rows.items():
             row[title] = NOTHING
-            if label in found:
-                difference, established = found[label]
-                points = wording.points_with_interval(*difference[:3])
-                row[title] = f"**{points}**" if established else points
+            if label in found.index and pd.notna(found.p[label]):
+                points = wording.points_with_interval(
+                    *found.loc[label, ["difference", "low", "high"]]
+                )
+                row[title] = f"**{points}**" if found.finding[label] == ESTABLISHED else points
     return list(rows.values())
 
 
@@ -107,12 +107,16 @@ def costs() -> list[Row]:
 def free_play() -> list[Row]:
     """The rule player's games, which benchmarks/quests.py stores."""
     games, by_label = pd.read_csv(FREE_PLAY), {entry.label: entry for entry in entries()}
+    games = games.assign(
+        task=games.game, cluster=games.game, label=games.agent, cell="", chance=None
+    )
+    games = measured(games.astype({"won": float, "chance": float}), "win_rate", "won")
     rows = []
     for (suite, agent, budget), own in games.groupby(
         ["suite", "agent", "memory_tokens"], sort=False, dropna=False
     ):
-        floor = games[(games.suite == suite) & (games.agent == "baseline")].set_index("game").won
-        added = statistics.difference(own.set_index("game").won - floor)
+        floor = games[(games.suite == suite) & (games.agent == "baseline")]
+        added = compare([Pair(Side(own), Side(floor))]).loc[0, ["difference", "low", "high"]]
         house = (
             None if pd.isna(budget) else by_label[agent].score("small", memory_tokens=budget).mean
         )
@@ -120,7 +124,7 @@ def free_play() -> list[Row]:
             {
                 "Game": f"`{suite}`",
                 "Agent": f"`{agent}`" + ("" if pd.isna(budget) else f" at {budget:,.0f}"),
-                "Won": wording.with_interval(*statistics.rate(own.won)),
+                "Won": wording.share(estimate(own)),
                 "Points added": NOTHING
                 if agent == "baseline"
                 else wording.points_with_interval(*added),
@@ -142,7 +146,7 @@ def _name(entry: Entry) -> str:
 def _score(entry: Entry, data: str, **only: object) -> str:
     if data not in entry.stored:
         return _why_missing(entry, data)
-    score = share_text(*entry.score(data, **only), entry.unknown(data, **only))
+    score = wording.share(entry.score(data, **only))
     crashes = entry.stored[data]["crashes"]
     return f"{score}, {crashes} crashed" if crashes else score
 
@@ -150,13 +154,13 @@ def _score(entry: Entry, data: str, **only: object) -> str:
 def _why_missing(entry: Entry, data: str) -> str:
     tier = _longest_tier(entry)
     seconds = entry.stored[tier]["history_seconds"]
-    if data in TIERS and seconds > SLOW_SECONDS:
+    if data in HOUSE_1.tiers and seconds > SLOW_SECONDS:
         return f"too slow: {duration(seconds)} a `{tier}` history"
     return "not run"
 
 
 def _longest_tier(entry: Entry) -> str:
-    return next(tier for tier in reversed(TIERS) if tier in entry.stored)
+    return next(tier for tier in reversed(list(HOUSE_1.tiers)) if tier in entry.stored)
 
 
 TABLES: dict[str, Callable[[], list[Row] | str]] = {

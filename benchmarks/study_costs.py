@@ -6,16 +6,16 @@ import pandas as pd
 from study_runs import COSTS, QUESTS, Row, correct_count, finished, who
 
 from twagents.analysis.runs import Runs
-from twagents.analysis.wording import amount
+from twagents.report.wording import amount
 
 FROM_THE_STUDY = ("retrieval", "langmem")
 
 
 def with_model() -> list[Row]:
-    [game] = set(finished(COSTS).played.game)
+    [game] = set(finished(COSTS).runs.played.game)
     return [
-        _row(finished(run), agent, game)
-        for run, agents in ((QUESTS, FROM_THE_STUDY), (COSTS, finished(COSTS).agents))
+        _row(finished(run).runs, agent, game)
+        for run, agents in ((QUESTS, FROM_THE_STUDY), (COSTS, finished(COSTS).runs.agents))
         for agent in agents
     ]
 

@@ -3,17 +3,15 @@
 from collections.abc import Callable
 
 import pandas as pd
-from study_runs import HOUSE, Row, correct_count, finished, rate
+from study_runs import HOUSE, Row, correct_count, difference, figure, finished, points, rate
 
-from twagents.analysis import statistics
-from twagents.analysis.paired import Outcomes, paired
-from twagents.analysis.wording import listed, percent, points_with_interval
+from twagents.report.wording import listed, percent
 
 MEMORIES = ("retrieval", "linked")
 
 
 def asked(model: str) -> pd.DataFrame:
-    return finished(HOUSE[model]).asked
+    return finished(HOUSE[model]).runs.asked
 
 
 def settings(model: str) -> dict[tuple[str, int | None], pd.DataFrame]:
@@ -31,18 +29,13 @@ def settings(model: str) -> dict[tuple[str, int | None], pd.DataFrame]:
 def by_verdict(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The memories' answers where the evidence was recalled, and where it was not."""
     read = frame[frame.agent.isin(MEMORIES) & (frame.unknown == 0)]
+    read = read.assign(cell="")  # These are shares of answers, and no score of the benchmark.
     return read[read.recalled == 1], read[read.recalled == 0]
-
-
-def within_questions(frame: pd.DataFrame) -> tuple[statistics.Difference, int]:
-    """What recall adds to one and the same question, so that an easy one is no evidence."""
-    found = paired(*(Outcomes(side, "correct") for side in by_verdict(frame)))
-    return found.tested, found.shared
 
 
 def prediction() -> str:
     (first, (recalled, missed)), *others = (
-        (model, [percent(side.correct.mean()) for side in by_verdict(asked(model))])
+        (model, [percent(figure(side, "correct").mean) for side in by_verdict(asked(model))])
         for model in HOUSE
     )
     rest = "".join(f"; {model} on {listed(shares)}" for model, shares in others)
@@ -56,14 +49,15 @@ def by_question() -> list[Row]:
     rows = []
     for model in HOUSE:
         recalled, missed = by_verdict(asked(model))
-        difference, questions = within_questions(asked(model))
+        # What recall adds to one and the same question, so that an easy one is no evidence.
+        added = difference(recalled, missed, "correct")
         rows.append(
             {
                 "Model": model,
                 "Correct if recalled": f"{rate(recalled, 'correct')} of {len(recalled)}",
                 "Correct if not": f"{rate(missed, 'correct')} of {len(missed)}",
-                "Questions with both": str(questions),
-                "Points added in those": points_with_interval(*difference[:3]),
+                "Questions with both": str(added.paired),
+                "Points added in those": points(added),
             }
         )
     return rows
@@ -100,13 +94,10 @@ def lead() -> list[Row]:
     rows: dict[int, Row] = {}
     for model in HOUSE:
         frames = settings(model)
-        for budget in sorted({at for _, at in frames if at}):
-            recalled, correct = (
-                paired(*(Outcomes(frames[it, budget], measure) for it in reversed(MEMORIES))).tested
-                for measure in ("recalled", "correct")
-            )
-            row = {"Budget": str(budget), "Recalled": points_with_interval(*recalled[:3])}
-            rows.setdefault(budget, row)[f"{model} correct"] = points_with_interval(*correct[:3])
+        for budget in sorted({tokens for _, tokens in frames if tokens}):
+            sides = [frames[agent, budget] for agent in reversed(MEMORIES)]
+            row = {"Budget": str(budget), "Recalled": points(difference(*sides, "recalled"))}
+            rows.setdefault(budget, row)[f"{model} correct"] = points(difference(*sides, "correct"))
     return list(rows.values())
 
 

@@ -6,11 +6,10 @@ import study_quests
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from study_runs import HOUSE, QUESTS, finished
+from study_runs import HOUSE, QUESTS, figure, finished
 
-from twagents.analysis.recalled import share
-from twagents.analysis.wording import percent
 from twagents.report import plot_style as style
+from twagents.report.wording import percent
 
 MODELS = {"SmolLM3": ("#0072B2", "o"), "SmolLM2": ("#D55E00", "^")}
 
@@ -21,15 +20,15 @@ def plot() -> Figure:
     notes = [
         "Small models, of 3 and 1.7 billion weights: yours may differ. Lines are 95% intervals."
     ]
-    figure = style.new_figure("Correct answers, by memory", 3.0, notes, legend)
-    left, right = style.panels(figure, 2)
+    drawn = style.new_figure("Correct answers, by memory", 3.0, notes, legend)
+    left, right = style.panels(drawn, 2)
     _quests(left)
     _house(right)
-    return figure
+    return drawn
 
 
 def _quests(axes: Axes) -> None:
-    frames, agents = study_quests.asked(study_quests.MAIN), finished(QUESTS).agents
+    frames, agents = study_quests.asked(study_quests.MAIN), finished(QUESTS).runs.agents
     for row, questions in enumerate(frames.values()):
         _mark(axes, row, questions, "SmolLM3")
     names = [f"{it} ({agents[it].kind})" if agents[it].kind else it for it in frames]
@@ -38,7 +37,7 @@ def _quests(axes: Axes) -> None:
 
 def _house(axes: Axes) -> None:
     settings = study_house.settings("SmolLM3")
-    recalled = {key: questions.recalled.mean() for key, questions in settings.items()}
+    recalled = {key: figure(questions, "recalled").mean for key, questions in settings.items()}
     order = sorted(recalled, key=recalled.__getitem__)
     for place, model in enumerate(HOUSE):
         for key, questions in study_house.settings(model).items():
@@ -52,7 +51,7 @@ def _house(axes: Axes) -> None:
 
 
 def _mark(axes: Axes, row: float, questions: pd.DataFrame, model: str) -> None:
-    mean, low, high = share(questions, "correct")
+    mean, low, high, *_ = figure(questions, "correct")
     axes.hlines(row, low, high, color=MODELS[model][0], lw=1.2)
     axes.plot(mean, row, **_look(model))
 
@@ -65,5 +64,4 @@ def _frame(axes: Axes, title: str, names: list[str], chance: float) -> None:
     axes.axvline(chance, **style.CHANCE)
     axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Correct")
-    axes.set_title(title, fontsize=9.5, loc="left")
-    style.tidy(axes, "x")
+    style.tidy(axes, "x", title)

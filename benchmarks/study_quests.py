@@ -3,19 +3,10 @@
 from collections.abc import Callable, Sequence
 
 import pandas as pd
-from study_runs import QUESTS, Row, correct_count, finished, rate, who
+from study_runs import QUESTS, Row, correct_count, difference, figure, finished, points, rate, who
 
-from twagents.analysis.comparisons import ESTABLISHED
-from twagents.analysis.paired import Outcomes, paired
-from twagents.analysis.primary import primary as primary_comparisons
-from twagents.analysis.wording import (
-    NOTHING,
-    amount,
-    listed,
-    p_value,
-    percent,
-    points_with_interval,
-)
+from twagents.analysis.outcomes import ESTABLISHED
+from twagents.report.wording import NOTHING, amount, listed, p_value, percent, points_with_interval
 
 ARCHITECTURES = ("baseline", "retrieval", "langmem")
 MAIN = (*ARCHITECTURES, "recent", "oracle_memory")
@@ -26,7 +17,7 @@ UNDECIDED = "undecided"
 
 def asked(agents: Sequence[str]) -> dict[str, pd.DataFrame]:
     """By agent, the questions of the games that all of them played."""
-    frames = dict(list(finished(QUESTS).asked.groupby("agent")))
+    frames = dict(list(finished(QUESTS).runs.asked.groupby("agent")))
     games = set.intersection(*(set(frames[agent].game) for agent in agents))
     return {agent: frames[agent][frames[agent].game.isin(games)] for agent in agents}
 
@@ -40,8 +31,8 @@ def decision(established: bool, low: float, high: float) -> str:
 
 def findings() -> str:
     frames = asked(ARCHITECTURES)
-    correct = [percent(own.correct.mean()) for own in frames.values()]
-    retrieval, langmem = (_tokens(_games(it, frames[it])) for it in ARCHITECTURES[1:])
+    correct = [percent(figure(own, "correct").mean) for own in frames.values()]
+    retrieval, langmem = (_tokens(_games(agent, frames[agent])) for agent in ARCHITECTURES[1:])
     *leads, between = (row["Finding"] for row in primary())
     [lead] = set(leads)
     return (
@@ -59,14 +50,14 @@ def main() -> list[Row]:
 def primary() -> list[Row]:
     return [
         {
-            "Primary comparison": _minus(it.agent, it.other),
-            "Games": str(it.worlds),
-            "Questions": str(it.paired),
-            "Points (95%)": points_with_interval(it.difference, it.low, it.high),
-            "p (Holm)": p_value(it.p_holm),
-            "Finding": decision(it.finding == ESTABLISHED, it.low, it.high),
+            "Primary comparison": _minus(row.agent, row.other),
+            "Games": str(row.worlds),
+            "Questions": str(row.paired),
+            "Points (95%)": points_with_interval(row.difference, row.low, row.high),
+            "p (Holm)": p_value(row.p_holm),
+            "Finding": decision(row.finding == ESTABLISHED, row.low, row.high),
         }
-        for it in primary_comparisons(finished(QUESTS)).itertuples()
+        for row in finished(QUESTS).primary().itertuples()
     ]
 
 
@@ -84,14 +75,11 @@ def by_ability() -> list[Row]:
 
 def without_missing() -> str:
     """The primary comparisons, less the one question that the model misreads."""
-    kept = {
-        agent: Outcomes(own[own.ability != "missing"], "correct")
-        for agent, own in asked(ARCHITECTURES).items()
-    }
+    kept = {agent: own[own.ability != "missing"] for agent, own in asked(ARCHITECTURES).items()}
     leads = [
-        f"{_minus(it.agent, it.other)} is "
-        + points_with_interval(*paired(kept[it.agent], kept[it.other]).tested[:3])
-        for it in primary_comparisons(finished(QUESTS)).itertuples()
+        f"{_minus(row.agent, row.other)} is "
+        + points(difference(kept[row.agent], kept[row.other], "correct"))
+        for row in finished(QUESTS).primary().itertuples()
     ]
     return f"Without `missing`, {listed(leads)}."
 
@@ -106,7 +94,9 @@ def causes() -> list[Row]:
             "Unknown": wrong.unknown.sum(),
             "Recalled, and not used": wrong.recalled.sum(),
         }
-        rows.append(who(finished(QUESTS), agent) | {at: amount(it) for at, it in counts.items()})
+        rows.append(
+            who(finished(QUESTS).runs, agent) | {at: amount(it) for at, it in counts.items()}
+        )
     return rows
 
 
@@ -116,8 +106,7 @@ def stores() -> list[Row]:
     def lead(own: pd.DataFrame) -> str:
         if own is frames["langmem"]:
             return NOTHING
-        found = paired(Outcomes(frames["langmem"], "correct"), Outcomes(own, "correct"))
-        return points_with_interval(*found.tested[:3])
+        return points(difference(frames["langmem"], own, "correct"))
 
     return [_result(agent, own) | {"Lead of `langmem`": lead(own)} for agent, own in frames.items()]
 
@@ -127,7 +116,7 @@ def _minus(agent: str, other: str) -> str:
 
 
 def _games(agent: str, questions: pd.DataFrame) -> pd.DataFrame:
-    played = finished(QUESTS).played
+    played = finished(QUESTS).runs.played
     return played[(played.agent == agent) & played.game.isin(questions.game)]
 
 
@@ -137,7 +126,8 @@ def _tokens(games: pd.DataFrame) -> float:
 
 def _result(agent: str, questions: pd.DataFrame) -> Row:
     games = _games(agent, questions)
-    return who(finished(QUESTS), agent) | {
+    return who(finished(QUESTS).runs, agent) | {
+        "Games": str(len(games)),
         "Recalled": rate(questions, "recalled"),
         "Correct": rate(questions, "correct"),
         "Calls": amount(games.model_calls.mean()),

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from twagents.analysis.recalled import share, share_text
+import twagents
+from twagents.analysis.outcomes import Figure, Pair, Side, compare, estimate, measured
 from twagents.analysis.runs import Runs
-from twagents.analysis.wording import NOTHING, amount
+from twagents.report.wording import NOTHING, amount, points_with_interval, share
 
 LOGS = Path(__file__).parents[1] / "logs"
 QUESTS = LOGS / "reference"
@@ -23,11 +24,11 @@ Row = dict[str, str]
 
 
 @cache
-def finished(folder: Path) -> Runs:
-    runs = Runs([folder])
-    if runs.is_incomplete:
+def finished(folder: Path) -> twagents.Results:
+    results = twagents.load(folder)
+    if results.runs.is_incomplete:
         raise ValueError(f"{folder} is unfinished.")
-    return runs
+    return results
 
 
 def who(runs: Runs, agent: str) -> Row:
@@ -36,9 +37,21 @@ def who(runs: Runs, agent: str) -> Row:
     return {"Agent": f"`{agent}` ({note})" if note else f"`{agent}`"}
 
 
+def figure(questions: pd.DataFrame, measure: str) -> Figure:
+    return estimate(measured(questions, measure))
+
+
 def rate(questions: pd.DataFrame, measure: str) -> str:
-    unknown = questions.unknown.mean() if measure == "recalled" else 0
-    return share_text(*share(questions, measure), unknown)
+    return share(figure(questions, measure))
+
+
+def difference(own: pd.DataFrame, other: pd.DataFrame, measure: str) -> pd.Series:
+    """Exploratory, and so not corrected."""
+    return compare([Pair(*(Side(measured(side, measure)) for side in (own, other)))]).iloc[0]
+
+
+def points(found: pd.Series) -> str:
+    return points_with_interval(found["difference"], found.low, found.high)
 
 
 def correct_count(questions: pd.DataFrame) -> str:
@@ -48,7 +61,7 @@ def correct_count(questions: pd.DataFrame) -> str:
 def totals() -> list[Row]:
     rows = []
     for folder in (QUESTS, *HOUSE.values()):
-        played = finished(folder).played
+        played = finished(folder).runs.played
         counts = {
             "Episodes": len(played),
             "Crashes": (played.status == "crashed").sum(),
@@ -57,7 +70,8 @@ def totals() -> list[Row]:
             "Hours": played.seconds.sum() / 3600,
         }
         rows.append(
-            {"Run": f"`logs/{folder.name}`"} | {at: amount(it) for at, it in counts.items()}
+            {"Run": f"`logs/{folder.name}`"}
+            | {name: amount(count) for name, count in counts.items()}
         )
     return rows
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 from study_quests import UNDECIDED, decision
-from study_runs import PILOT, QUESTS, finished
+from study_runs import PILOT, QUESTS, figure, finished
 
 from twagents.analysis import statistics
 from twagents.analysis.runs import Runs
-from twagents.analysis.wording import listed, percent
+from twagents.report.wording import listed, percent
 
 GAMES = (8, 10, 12)
 TRIALS = 1000
@@ -20,23 +20,23 @@ def power(pilot: Runs, games: int) -> float:
     Each draws its questions from the pilot's, with all agents' answers, and gets the run's test.
     A pilot of a few games can't tell how much games differ, so that is left out.
     """
-    answers = pilot.asked.pivot(index="number", columns="agent", values="correct")
-    planned = finished(QUESTS).each[0].settings["primary"]
-    differences = np.array([answers[it["agent"]] - answers[it["other"]] for it in planned])
+    answers = pilot.asked.pivot(index="task", columns="agent", values="correct")
+    planned = finished(QUESTS).runs.each[0].primary
+    differences = np.array([answers[pair.agent] - answers[pair.other] for pair in planned])
     clusters = np.arange(games).repeat(round(len(answers) / pilot.asked.game.nunique()))
     rng, decided = np.random.default_rng(0), 0
     for _ in range(TRIALS):
         drawn = differences[:, rng.integers(len(answers), size=len(clusters))]
         family = [statistics.clustered_difference(each, clusters) for each in drawn]
         tests = zip(family, statistics.corrected(family), strict=True)
-        found = [decision(test.established, it.low, it.high) for it, test in tests]
+        found = [decision(test.established, own.low, own.high) for own, test in tests]
         decided += found.count(UNDECIDED) <= 1
     return decided / TRIALS
 
 
 def size() -> str:
-    pilot = finished(PILOT)
-    correct = pilot.asked.groupby("agent").correct.mean()
+    pilot = finished(PILOT).runs
+    correct = {agent: figure(own, "correct").mean for agent, own in pilot.asked.groupby("agent")}
     shares = listed([f"{percent(correct[agent])} with `{agent}`" for agent in pilot.agents])
     chances = listed([f"{percent(power(pilot, games))} with {games}" for games in GAMES])
     return (

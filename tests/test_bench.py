@@ -39,6 +39,13 @@ def test_it_writes_scores_a_run_and_a_report_without_the_engine(scored):
     assert (run / "report.html").exists()
 
 
+def test_it_ends_with_at_most_40_lines(scored):
+    lines = scored[1].stdout.splitlines()
+    assert len(lines) <= 40
+    assert lines[-1].startswith("Scores: ")
+    assert any("each ability" in line for line in lines)
+
+
 def test_a_score_below_fail_under_fails_the_command(scored):
     assert scored[1].returncode == 1
     assert "baseline scores 0.0" in scored[1].stderr

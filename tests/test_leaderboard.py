@@ -11,7 +11,7 @@ import pytest
 import leaderboard
 import twagents
 from twagents.agents.registry import BUILT_IN
-from twagents.cli.benchmarking import BUDGETS
+from twagents.benchmark import HOUSE_1
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_a_stored_score_is_what_bench_gives_and_a_forged_one_fails_the_check(
 ):
     figures = twagents.bench(["recent"], out=tmp_path / "small/recent", quiet=True)["agents"]
     expected = [figures["recent"][key] for key in ("score", "low", "high")]
-    assert list(entry("recent").score("small")) == pytest.approx(expected, abs=1e-6)
+    assert entry("recent").score("small")[:3] == pytest.approx(expected, abs=1e-6)
 
     check = ["recent", "--check", "--data", "small", "--out", str(tmp_path)]
     assert leaderboard.main(check) == 0
@@ -58,15 +58,16 @@ def test_a_stored_score_is_what_bench_gives_and_a_forged_one_fails_the_check(
 def test_stored_verdicts_give_the_paired_difference_of_the_run(tmp_path):
     def run(*agents, **more):
         games = [{"suite": "house", "tier": "small", "count": 3}]
-        settings = {"model": "none", "memory_tokens": BUDGETS, "games": games, **more}
+        settings = {"model": "none", "memory_tokens": list(HOUSE_1.budgets), "games": games, **more}
         out = tmp_path / "-".join(agents)
         return twagents.run(settings | {"agents": list(agents)}, out=out, quiet=True)
 
     pair = {"agent": "guess", "memory_tokens": 512, "other": "recent", "other_memory_tokens": 2048}
     [expected] = run("guess", "recent", primary=[pair]).primary().itertuples()
     one, other = (board.Entry(it, {"small": scores.of_run(run(it))}) for it in ("guess", "recent"))
-    difference, _ = board.leads(one, 512, [other], 2048, "small")["recent"]
-    assert difference[:3] == pytest.approx((expected.difference, expected.low, expected.high))
+    [found] = board.leads(one, 512, [other], 2048, "small").itertuples()
+    for column in ("difference", "low", "high", "p_holm"):
+        assert getattr(found, column) == pytest.approx(getattr(expected, column))
 
 
 def test_scores_of_different_histories_are_not_ranked(folder):

@@ -157,7 +157,7 @@ def apply_marks():
 
 
 def write_report_if_marked(results, **options):
-    from twagents.report.page import write_report
+    from twagents.report.results import write_report
 
     # `twagents report` passes options, and always gets its report. A run passes none.
     if options or "report" in os.environ[MARKS].split():

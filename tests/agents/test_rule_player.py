@@ -100,7 +100,7 @@ def test_its_results_are_never_a_models(run):
     folder, results = run
     assert results.episodes.model.isna().all()
     assert results.episodes.remark.str.startswith("rule player").all()
-    assert "On cooking, with the rule player," in results.verdict()
+    assert "on cooking, with the rule player," in results.verdict()
     assert "Games were played by the rule player." in results.verdict()
     assert (folder / "plots" / "map.png").exists()
 

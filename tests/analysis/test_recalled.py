@@ -84,14 +84,13 @@ def test_a_run_of_histories_leads_with_recalled_and_shows_no_wins(results_of):
         histories("recent", {128: 0, 512: 1}),
     )
     assert results.verdict().startswith(
-        "On house, retrieval is best: it recalled 42% of 160 questions over 2 budgets at 1.5 s a "
-        "history, against 0% for baseline. "
+        "In evidence recalled on house, retrieval (42%) is best, clearly ahead of baseline (0%).\n"
         "The control recent beats retrieval at 512 tokens."
     )
-    assert results.plots == ["budgets", "ranking", "tradeoff"]
+    assert results.plots[:3] == ["budgets", "ranking", "tradeoff"]
     report = write_report(results).read_text("utf-8")
     for text in (printed(print_summary, results), results._repr_html_(), report):
-        assert "it recalled 42% of 160 questions" in " ".join(text.split())
+        assert "retrieval (42%) is best" in " ".join(text.split())
         assert "the exact reader" in text
         assert "Win rate" not in text
 
@@ -131,14 +130,14 @@ def test_one_history_establishes_nothing(results_of):
     results = results_of(histories("a", {128: 0}, games=1), histories("b", {128: 1}, games=1))
     assert list(results.recalled().recalled_low) == [0, 0]
     assert only(results.recalled_comparisons()).finding == "not established"
-    assert results.verdict().startswith("On house, one history is too few for a ranking: b ")
+    assert results.verdict().startswith("In evidence recalled on house, one history is too few")
     assert "house has one history" in results.verdict()
 
 
 def test_an_agent_with_easier_histories_does_not_lead(results_of):
     easy = histories("a", {128: 1}, games=24, prefix="easy")
     results = results_of(histories("a", {128: 0.1}), easy, histories("b", {128: 0.5}))
-    assert results.verdict().startswith("On house, b is best: it recalled 50% of 160 questions")
+    assert results.verdict().startswith("In evidence recalled on house, b (50%) is best")
     assert results.recalled()["rank"].isna().all()
     heights = [line.get_ydata()[0] for line in results.plot("budgets").axes[0].lines]
     assert heights == pytest.approx([0.1, 0.5])
@@ -167,8 +166,8 @@ def test_a_model_that_fails_with_the_evidence_ranks_nothing(results_of):
             for agent, verdicts in (("a", "nnnn"), ("b", "YYYY"), ("oracle_memory", "Yyyy"))
         )
     )
-    assert "b is best: it recalled 100%" in results.verdict()
-    assert "By correct answers, nothing is ranked" in results.verdict()
+    assert "In evidence recalled on house, b (100%) is best" in results.verdict()
+    assert "In correct answers, nothing is ranked" in results.verdict()
     assert "limited by the model" in results.verdict()
 
 
@@ -210,7 +209,8 @@ def test_the_score_is_the_mean_over_abilities_and_budgets(results_of):
     assert own["by_ability"] == pytest.approx({"where": 5 / 6, "way": 0.5})
     assert own["unknown"] == pytest.approx(1 / 12, abs=1e-6)
     assert (own["reworded"], own["correct"], own["seconds"]) == (0.5, None, 6)
-    assert "the verdict and the score weigh each ability alike" in results.verdict()
+    assert "a (67% to 75%)" in results.verdict()
+    assert list(results.recalled().recalled) == pytest.approx([0.5, 5 / 6])
 
 
 def test_an_unfinished_agent_gets_no_score(results_of):

@@ -1,5 +1,6 @@
 import io
 import math
+import re
 
 import pandas as pd
 import pytest
@@ -65,7 +66,7 @@ def test_one_unknown_token_count_makes_the_mean_unknown(results_of):
     results = results_of(blind, record("b", 0, 2))
     assert math.isnan(results.summary().input_tokens[0])
     assert math.isnan(only(results.comparisons()).token_ratio)
-    assert "an unknown number of tokens" in results.verdict()
+    assert re.search(r"\na .* unknown\n", results.verdict())
 
 
 def test_a_game_without_a_quest_has_no_score(results_of):
@@ -82,8 +83,8 @@ def test_times_are_percentiles_of_single_operations(results_of):
 
 
 def test_a_lead_of_one_point_is_in_the_singular(results_of):
-    verdict = results_of(record("baseline", 50, 100), record("top10", 51, 100)).verdict()
-    assert "by 1 point (" in verdict
+    played = record("baseline", 50, 100), record("top10", 51, 100)
+    assert ": +1 point in" in results_of(*played, primary=[["top10", "baseline"]]).verdict()
 
 
 def test_the_verdict_names_the_winner_its_margin_and_its_price(results_of):
@@ -94,15 +95,21 @@ def test_the_verdict_names_the_winner_its_margin_and_its_price(results_of):
         record("cheat", 12, 12, contestant="oracle_memory"),
     )
     verdict = results.verdict()
-    assert verdict.startswith("On recall, top10 (no extraction) is best: it won 100% of 12 games")
-    assert "beats baseline by 75 points" in verdict
-    assert "315 tokens and $0.0020 an episode" in verdict
-    assert "3 times the tokens" in verdict
+    assert verdict.startswith(
+        "In games won on recall, top10 (no extraction, 100%) is best, clearly ahead of "
+        "baseline (25%)."
+    )
+    assert re.search(r"\ntop10 \(no extraction\) +12 +100% .* 315 \(\$0.0020\)\n", verdict)
+    row = only(results.comparisons().query("agent == 'top10' and other == 'baseline'"))
+    assert (row.difference, row.token_ratio) == (0.75, 3)
 
 
 def test_a_small_lead_is_not_called_a_win(results_of):
     results = results_of(record("baseline", 5, 12), record("retrieval", 7, 12))
-    assert results.verdict().startswith("On recall, no memory is shown to beat baseline")
+    assert results.verdict().startswith(
+        "In games won on recall, none of the memories clearly beats baseline (42%), not even "
+        "retrieval (58%)."
+    )
     assert f"about {only(results.comparisons()).more_games} more games" in results.verdict()
 
 
@@ -111,7 +118,7 @@ def test_an_agent_with_easier_games_does_not_lead(results_of):
     results = results_of(record("baseline", 0, 12), easy, record("retrieval", 9, 12))
     row = only(results.comparisons())
     assert (row.agent, row.difference, row.games, row.unpaired) == ("retrieval", 0.75, 12, 60)
-    assert results.verdict().startswith("On recall, retrieval is best")
+    assert results.verdict().startswith("In games won on recall, retrieval (75%) is best")
     assert "did not all play the same games" in results.verdict()
 
 
@@ -120,8 +127,8 @@ def test_scores_decide_where_nobody_wins(results_of):
         [free_play("baseline", f"c{at}", (0, 0)) for at in range(20)],
         [free_play("retrieval", f"c{at}", (1, 3)) for at in range(20)],
     )
-    assert "no memory won a game." in results.verdict()
-    assert "By score, retrieval is best" in results.verdict()
+    assert "In games won on cooking, every memory has 0%." in results.verdict()
+    assert "In score, retrieval (75%) is best" in results.verdict()
 
 
 def test_comparisons_are_corrected_for_their_number_but_not_for_controls(results_of):
@@ -134,7 +141,7 @@ def test_comparisons_are_corrected_for_their_number_but_not_for_controls(results
 
 def test_a_control_that_beats_the_winner_is_mentioned(results_of):
     results = results_of(record("a", 0, 24), record("b", 10, 24), record("recent", 24, 24))
-    assert "The control recent beats b." in results.verdict()
+    assert "The control recent beats b on the games that both finished." in results.verdict()
 
 
 def test_nothing_is_ranked_where_the_oracle_fails(results_of):
@@ -142,7 +149,7 @@ def test_nothing_is_ranked_where_the_oracle_fails(results_of):
         record("baseline", 0, 24), record("retrieval", 20, 24), record("oracle_memory", 7, 24)
     )
     assert results.verdict().startswith(
-        "On recall, nothing is ranked, as results are limited by the model"
+        "In games won on recall, nothing is ranked, as results are limited by the model"
     )
     assert "is best" not in results.verdict()
     assert set(results.comparisons().finding) == {"limited by the model"}
@@ -155,8 +162,8 @@ def test_a_limited_suite_stays_out_of_the_overall_comparison(results_of):
         *(record(agent, wins, 12) for agent, wins in (("a", 0), ("b", 12), ("oracle_memory", 12))),
         *(record(at, wins, 12, **hard) for at, wins in (("a", 12), ("b", 0), ("oracle_memory", 0))),
     )
-    assert results.verdict().startswith("On recall, b is best")
-    assert "On update, nothing is ranked, as results are limited by the model" in results.verdict()
+    assert results.verdict().startswith("In games won on recall, b (100%) is best")
+    assert "on update, nothing is ranked, as results are limited by the model" in results.verdict()
 
 
 def test_gap_closed_lies_between_baseline_and_oracle(results_of):
@@ -206,7 +213,7 @@ def test_runs_with_the_same_settings_are_compared(tmp_path):
     second = write_run(tmp_path / "second", record("retrieval", 12, 12), model=patient)
     results = load(first, second, first)
     assert len(results.episodes) == 24
-    assert results.verdict().startswith("On recall, retrieval is best")
+    assert results.verdict().startswith("In games won on recall, retrieval (100%) is best")
 
 
 def test_runs_on_other_settings_stand_side_by_side(tmp_path):
@@ -305,8 +312,10 @@ def test_agents_with_different_games_are_judged_suite_by_suite(results_of):
         record("baseline", 6, 24) + record("baseline", 12, 48, **hard),
     )
     leads = [paragraph.splitlines()[0] for paragraph in results.verdict().split("\n\n")]
-    assert leads[0].startswith("On recall, all_round and easy_only beat baseline: all_round won")
-    assert leads[1].startswith("On update, no memory is shown to beat baseline")
+    assert leads[0].startswith(
+        "In games won on recall, all_round (100%) and easy_only (75%) clearly beat"
+    )
+    assert leads[1].startswith("In games won on update, none of the memories clearly beats")
     assert not [lead for lead in leads if "together" in lead]
     labels = [at.get_text() for at in results.plot("ranking").axes[0].get_yticklabels()]
     assert labels == ["all_round", "easy_only", "baseline"]
@@ -320,7 +329,7 @@ def test_primary_comparisons_lead_and_are_corrected_as_a_family_of_their_own(res
     results = results_of(*played, primary=[["retrieval", "baseline"]])
     row = only(results.primary())
     assert (row.finding, row.p_holm) == ("established", pytest.approx(2 / 2**7))
-    assert set(results.comparisons().finding) == {"not established"}
+    assert set(results_of(*played).comparisons().finding) == {"not established"}
     assert "primary comparison" in results.verdict().splitlines()[0]
 
 
@@ -328,6 +337,6 @@ def test_the_whole_history_is_a_rival_whose_tokens_are_named(results_of):
     whole = record("full_history", 24, 24, calls=[call(input_tokens=4995)])
     results = results_of(record("baseline", 0, 24), record("retrieval", 10, 24), whole)
     assert results.verdict().startswith(
-        "On recall, full_history, which needs no memory, beats retrieval: "
-        "it won 100% of 24 games at 5,000 tokens an episode"
+        "In games won on recall, full_history (100%), which needs no memory, beats retrieval (42%)."
     )
+    assert re.search(r"\nfull_history \(rival\) .* 5,000\n", results.verdict())

@@ -8,6 +8,10 @@ SIZES = (12, 50, 200)
 TRIALS = 2000
 
 
+def paired_tests(family):
+    return statistics.corrected([statistics.paired(differences) for differences in family])
+
+
 def covers(estimate, truth):
     return estimate.low <= truth <= estimate.high
 
@@ -72,7 +76,7 @@ def test_equal_agents_are_rarely_called_different(agents, repeats, games):
     first, second = np.triu_indices(agents, 1)
     alarms = np.mean(
         [
-            any(test.established for test in statistics.paired_tests(list(at[first] - at[second])))
+            any(test.established for test in paired_tests(list(at[first] - at[second])))
             for at in results
         ]
     )
@@ -81,7 +85,7 @@ def test_equal_agents_are_rarely_called_different(agents, repeats, games):
 
 
 def test_wins_and_losses_get_mcnemars_exact_test():
-    (test,) = statistics.paired_tests([[1] * 9 + [-1] + [0] * 5])
+    (test,) = paired_tests([[1] * 9 + [-1] + [0] * 5])
     assert test.p == pytest.approx(stats.binomtest(1, 10).pvalue)
     assert test.established
 
@@ -101,7 +105,7 @@ def test_equal_values_give_an_interval_of_some_width(value):
 def test_the_games_asked_for_settle_the_difference_about_four_times_in_five(seen):
     total = len(seen) + statistics.more_games(seen, comparisons=1)
     samples = np.random.default_rng(3).choice(seen, (500, total))
-    power = np.mean([statistics.paired_tests([sample])[0].established for sample in samples])
+    power = np.mean([paired_tests([sample])[0].established for sample in samples])
     assert 0.7 <= power <= 0.93
 
 

@@ -15,8 +15,7 @@ from matplotlib.text import Text
 from twagents.analysis import load, write_episodes, write_report
 from twagents.errors import InputError
 from twagents.report import viewer
-from twagents.report.plots import pareto_front
-from twagents.report.results import PLOTS
+from twagents.report.plots import PLOTS, pareto_front
 
 
 def embedded(report):
@@ -32,10 +31,10 @@ def embedded(report):
         ([], "No episode has been played yet."),
         ([probe(status="error"), probe("baseline", status="error")], "No episode has a result"),
         ([probe(scored=False)], "No episode has a result"),
-        ([probe()], "retrieval won 100% of 1 game"),
-        ([probe("random", calls=[]), probe("walkthrough", calls=[])], "only controls have results"),
+        ([probe()], "retrieval reached 100% on 1 game"),
+        ([probe("random", calls=[]), probe("walkthrough", calls=[])], "only controls played"),
         ([probe("a", "g0"), probe("b", "g1", "crashed")], "no finished game in common"),
-        ([free_play(at, max_score=0, scores=(0,)) for at in "ab"], "no memory won a game"),
+        ([free_play(at, max_score=0, scores=(0,)) for at in "ab"], "every memory has 0%"),
     ],
 )
 def test_a_report_is_written_however_little_there_is(tmp_path, traces, says):

@@ -1,162 +1,179 @@
-"""Paired differences in wins and scores, corrected for how many are tested."""
+"""Chooses the comparisons of a run, and the family in which each is corrected."""
 
+import json
 import math
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, pairwise
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from twagents.analysis import statistics
+from twagents.analysis.outcomes import GAME_MEASURES, QUESTION_MEASURES, Pair, Side, compare
+from twagents.analysis.recorded import RecordedAgent, Run
 from twagents.analysis.runs import ALL, Runs
+from twagents.analysis.standings import Standing, game_measures, limit
+from twagents.primary import Primary
 
-ESTABLISHED = "established"
-NOT_ESTABLISHED = "not established"
-LIMITED = "limited by the model"
-OVER_BUDGET = "limited by the budget"
-UNPAIRED = "no games in common"
-
-TEST_COLUMNS = {
-    "difference": "float64",
-    "low": "float64",
-    "high": "float64",
-    "p": "float64",
-    "p_holm": "float64",
-    "finding": "object",
+_SIDES = ["agent", "memory_tokens", "other", "other_memory_tokens"]
+_OPPOSITES = {"agent": "other", "memory_tokens": "other_memory_tokens", "low": "high"}
+_ABOUT = ["table", "suite", "suites", "ability", "on", "measure", *_SIDES]
+_TEST = ["difference", "low", "high", "p", "p_holm", "finding"]
+_OF_GAMES = ["suite", "measure", "agent", "other", *_TEST]
+_OF_GAMES += ["more_games", "games", "worlds", "unpaired", "token_ratio"]
+_OF_QUESTIONS = [*_TEST, "questions", "histories", "unpaired"]
+TABLES = {
+    "primary": [
+        *("agent", "other", "memory_tokens", "other_memory_tokens", "on", "measure"),
+        *(*_TEST, "paired", "games", "worlds", "unpaired"),
+    ],
+    "comparisons_by_suite": _OF_GAMES,
+    "comparisons": _OF_GAMES,
+    "score_comparisons": ["suite", "ability", "measure", "agent", "other", *_OF_QUESTIONS],
+    "recalled_comparisons": ["suite", "measure", *_SIDES, *_OF_QUESTIONS],
 }
-_COLUMNS = {
-    "suite": "object",
-    "measure": "object",
-    "agent": "object",
-    "other": "object",
-    **TEST_COLUMNS,
-    "more_games": "Int64",
-    "games": "int64",
-    "worlds": "int64",
-    "unpaired": "int64",
-    "token_ratio": "float64",
-}
-MEASURES = {"win_rate": "won", "score": "normalised"}
+"""The columns of each table. A comparison that is in several is corrected in the first."""
 
 
-class Pairing:
-    """For each agent, one value per game: the mean of its repeats, or NaN if it has none."""
+def comparisons(runs: Runs, standings: Sequence[Standing]) -> pd.DataFrame:
+    """All comparisons, with the name of their table in `table`.
 
-    def __init__(self, runs: Runs, group: str) -> None:
-        played = runs.games
-        own = played.agent.isin([agent.name for agent in runs.groups[group]])
-        frame = played.loc[own, ["agent", "game", "suite", "cluster", "scored", "status"]].assign(
-            won=played.won[own],
-            normalised=played.normalised[own],
-            tokens=(played.input_tokens + played.output_tokens)[own].astype(float),
-        )
-        games = frame.groupby(["suite", "game"]).scored.any()
-        self._suites = games.index.get_level_values("suite")
-        self._values: dict[tuple[str, str], np.ndarray] = {}
-        for agent, episodes in frame[frame.status != "error"].groupby("agent"):
-            by_game = episodes.groupby(["suite", "game"])
-            means = by_game[["won", "normalised", "tokens"]].mean()
-            means["tokens"] = means.tokens.where(by_game.tokens.count() == by_game.size())
-            means["cluster"] = pd.factorize(by_game.cluster.first())[0]
-            for column, values in means.reindex(games.index).items():
-                self._values[str(agent), str(column)] = values.to_numpy(dtype=float)
-
-    def has(self, agent: str, suites: Sequence[str], column: str = "won") -> bool:
-        return (agent, column) in self._values and bool(self.shared([agent], suites, column).any())
-
-    def shared(self, agents: Sequence[str], suites: Sequence[str], column: str) -> np.ndarray:
-        """Which games of these suites have a value for every one of the agents."""
-        known = [~np.isnan(self._values[agent, column]) for agent in agents]
-        return np.logical_and.reduce([self._suites.isin(suites), *known])
-
-    def by_world(self, agents: Sequence[str], games: np.ndarray, column: str) -> list[np.ndarray]:
-        """For each agent, its mean in each cluster of these games."""
-        # Where one agent played as a series what another played apart, the series is the sample.
-        clusters = min(
-            (self._values[agent, "cluster"][games] for agent in agents),
-            key=lambda codes: len(np.unique(codes)),
-        )
-        _, world, size = np.unique(clusters, return_inverse=True, return_counts=True)
-        return [np.bincount(world, self._values[agent, column][games]) / size for agent in agents]
-
-    def graded(self, suites: Sequence[str]) -> bool:
-        """Whether scores say more than wins do."""
-        return any(
-            np.nansum(abs(scores - self._values[agent, "won"])[self._suites.isin(suites)]) > 0
-            for (agent, column), scores in self._values.items()
-            if column == "normalised"
-        )
-
-    def token_ratio(self, agent: str, other: str, suites: Sequence[str]) -> float:
-        """Over the games that both played, unscored ones included."""
-        games = self.shared([agent, other], suites, "cluster")
-        own, others = (self._values[name, "tokens"][games].sum() for name in (agent, other))
-        return float(own / others) if others > 0 else math.nan
+    A primary one is `agent` minus `other`, so it may be negative. In the rest, `agent` is ahead.
+    """
+    pairs = [_primary(runs, run, named) for run in runs.each for named in run.primary]
+    pairs += [*_of_games(runs), *_of_histories(standings), *_at_each_budget(runs)]
+    found = compare(pairs)
+    found = found.reindex(columns=list(dict.fromkeys([*_ABOUT, *found])))
+    found = found.astype({"memory_tokens": "Int64", "other_memory_tokens": "Int64"})
+    found["ability"] = found.ability.astype(object).fillna("")
+    turned = found[(found.difference < 0) & (found.table != "primary")]
+    turned = turned.rename(columns=_OPPOSITES | {other: own for own, other in _OPPOSITES.items()})
+    turned[["difference", "low", "high"]] *= -1
+    found = pd.concat([found.drop(turned.index), turned]).sort_index()
+    return found.assign(
+        questions=found.paired, histories=found.worlds, token_ratio=_token_ratios(runs, found)
+    )
 
 
-def comparisons(runs: Runs, by_suite: bool) -> pd.DataFrame:
-    rows = []
+def _primary(runs: Runs, run: Run, named: Primary) -> Pair:
+    played = runs.played[runs.played.run == run.name]
+    kinds = list(zip(played.base_suite, played.options, strict=True))
+    covered = {kind for kind in set(kinds) if named.covers(kind[0], json.loads(kind[1]))}
+    rows = runs.outcomes
+    rows = rows[rows.episode.isin(played.index[[kind in covered for kind in kinds]])]
+    rows = rows[rows.ability == named.ability] if named.ability else rows
+    (agent, labels), (other, others) = (_labels(runs, run, name) for name, _ in named.sides)
+    present = set(rows.measure[rows.label.isin(labels)])
+    measure = named.measure or next(
+        (name for name in ("win_rate", "correct") if name in present), "recalled"
+    )
+    rows = rows[rows.measure == measure]
+    (_, budget), (_, other_budget) = named.sides
+    own = _at_budget(rows[rows.label.isin(labels)], budget)
+    theirs = _at_budget(rows[rows.label.isin(others)], other_budget)
+    shared = set(own.suite[own.task.isin(theirs.task)])
+    *first, last = [suite for suite in runs.suite_order if suite in shared] or [""]
+    scope = f"{', '.join(first)} and {last}" if first else last
+    scope += f": {named.ability}" if named.ability else ""
+    options = [f"{key} {value}" for key, value in named.games.items() if key != "suite"]
+    about: dict[str, Any] = {"table": "primary", "on": ", ".join(filter(None, [scope, *options]))}
+    about |= {"measure": measure, "agent": agent, "memory_tokens": budget}
+    about |= {"other": other, "other_memory_tokens": other_budget}
+    return Pair(Side(own), Side(theirs), about, family=run.name, planned=True)
+
+
+def _labels(runs: Runs, run: Run, name: str) -> tuple[str, list[str]]:
+    """The name in tables, and the labels of its episodes: several, if budgets were played apart."""
+    found = [agent for agent in runs.agents.values() if agent.run is run and agent.is_named(name)]
+    if not found:
+        return name, []
+    whole_family = found[0].unswept.casefold() == name.strip().casefold()
+    return found[0].family if whole_family else found[0].name, [agent.name for agent in found]
+
+
+def _at_budget(rows: pd.DataFrame, budget: int | None) -> pd.DataFrame:
+    """An agent that ignores the budget has one result, which stands for all."""
+    if budget is None:
+        budgets = rows.groupby("task").memory_tokens.transform("nunique")
+        return rows[budgets == budgets.max()]
+    swept = any("memory_tokens=" in label for label in rows.label.unique())
+    ignored = rows.memory_tokens.nunique() == 1 and not swept
+    return rows if ignored else rows[rows.memory_tokens == budget]
+
+
+def _of_games(runs: Runs) -> Iterator[Pair]:
+    """On each suite, and then on all suites together that can be ranked."""
     for group, agents in runs.groups.items():
-        pairing, rankable = Pairing(runs, group), runs.rankable(group)
-        scopes = {at: [at] for at in runs.suites} if by_suite else {ALL: rankable or runs.suites}
+        rows = runs.outcomes[(runs.outcomes.group == group) & ~runs.outcomes.history]
+        limits = {suite: limit(runs, own, "win_rate") for suite, own in rows.groupby("suite")}
+        rankable = [suite for suite, reason in limits.items() if not reason]
+        scopes = [("comparisons_by_suite", suite, [suite]) for suite in limits]
+        for table, name, suites in [*scopes, ("comparisons", ALL, rankable or list(limits))]:
+            own = rows[rows.suite.isin(suites)]
+            reason = min((limits[suite] for suite in suites), default="")
+            for measure in game_measures(own):
+                about = {"table": table, "suite": name, "suites": suites, "measure": measure}
+                yield from _between(agents, own, about, family=(table, group), reason=reason)
+
+
+def _of_histories(standings: Sequence[Standing]) -> Iterator[Pair]:
+    """On each suite and each ability, over all budgets."""
+    for whole in (standing for standing in standings if standing.history):
+        for part in (whole, *whole.abilities):
+            agents = [agent for agent in part.runs.families.values() if agent in part.agents]
+            for measure in QUESTION_MEASURES:
+                about = {"table": "score_comparisons", "suite": part.suite, "measure": measure}
+                about["ability"] = part.ability
+                family = "score_comparisons", agents[0].group, measure, bool(part.ability)
+                yield from _between(agents, part.rows, about, family, reason=part.limit(measure))
+
+
+def _between(
+    agents: Sequence[RecordedAgent],
+    rows: pd.DataFrame,
+    about: Mapping[str, Any],
+    family: tuple,
+    reason: str,
+) -> Iterator[Pair]:
+    rows = rows[rows.measure == about["measure"]]
+    sides = {name: Side(own) for name, own in rows.groupby("agent")}
+    for other, agent in combinations([agent for agent in agents if agent.name in sides], 2):
+        names = {**about, "agent": agent.name, "other": other.name}
         # Pairs with a control are a family apart, so that controls don't blunt the other tests.
-        families = defaultdict(list)
-        for scope, suites in scopes.items():
-            for measure in MEASURES if pairing.graded(suites) else ["win_rate"]:
-                present = [at for at in agents if pairing.has(at.name, suites, MEASURES[measure])]
-                for first, second in combinations(present, 2):
-                    row, differences = _pair(pairing, second.name, first.name, suites, measure)
-                    rows.append(row)
-                    row["suite"] = scope
-                    if not differences.size:
-                        row["finding"] = UNPAIRED
-                    elif not set(suites) & set(rankable):
-                        row["finding"] = limit(runs, group, suites)
-                    else:
-                        families[first.control or second.control].append((row, differences))
-        for family in families.values():
-            _test(family)
-    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+        controls = agent.control or other.control
+        yield Pair(sides[agent.name], sides[other.name], names, (*family, controls), reason)
 
 
-def limit(runs: Runs, group: str, suites: Sequence[str]) -> str:
-    """Why `oracle_memory` does not beat chance on these suites."""
-    return OVER_BUDGET if any(runs.over_budget(group, suite) for suite in suites) else LIMITED
+def _at_each_budget(runs: Runs) -> Iterator[Pair]:
+    """Sides that differ in one thing only: the memory, its window or its budget."""
+    for (suite, group), questions in runs.outcomes.groupby(["suite", "group"]):
+        for measure in QUESTION_MEASURES:
+            rows = questions[questions.measure == measure]
+            about = {"table": "recalled_comparisons", "suite": suite, "measure": measure}
+            sides = {key: Side(own) for key, own in rows.groupby(["family", "memory_tokens"])}
+            limits: dict[int, str] = {}
+            pairs: list[tuple[tuple[str, int], tuple[str, int]]] = []
+            for budget, own in rows.groupby("memory_tokens"):
+                limits[budget] = limit(runs, own, measure)
+                pairs += combinations([(name, budget) for name in runs.families], 2)
+            for name in runs.families:
+                pairs += pairwise(key for key in sides if key[0] == name)
+            for first, second in (pair for pair in pairs if sides.keys() >= set(pair)):
+                other, agent = runs.families[first[0]], runs.families[second[0]]
+                if agent.window == other.window or agent.contestant == other.contestant:
+                    names = about | dict(zip(_SIDES, [*second, *first], strict=True))
+                    kind = "budgets" if agent is other else agent.control or other.control
+                    family = "recalled_comparisons", group, measure, kind
+                    yield Pair(sides[second], sides[first], names, family, limits[second[1]])
 
 
-def _pair(
-    pairing: Pairing, agent: str, other: str, suites: list[str], measure: str
-) -> tuple[dict[str, Any], np.ndarray]:
-    """The row names the agent that is ahead first."""
-    column = MEASURES[measure]
-    games = pairing.shared([agent, other], suites, column)
-    either = pairing.shared([agent], suites, column) | pairing.shared([other], suites, column)
-    own, others = pairing.by_world([agent, other], games, column)
-    differences = own - others
-    if differences.sum() < 0:
-        agent, other, differences = other, agent, -differences
-    estimate = statistics.difference(differences)
-    row = {
-        "measure": measure,
-        "agent": agent,
-        "other": other,
-        "difference": round(estimate.mean, 12),
-        "low": estimate.low,
-        "high": estimate.high,
-        "games": int(games.sum()),
-        "worlds": differences.size,
-        "unpaired": int((either & ~games).sum()),
-        "token_ratio": pairing.token_ratio(agent, other, suites) if games.any() else math.nan,
-    }
-    return row, differences
-
-
-def _test(family: list[tuple[dict[str, Any], np.ndarray]]) -> None:
-    tests = statistics.paired_tests([differences for _, differences in family])
-    for (row, differences), test in zip(family, tests, strict=True):
-        row["p"], row["p_holm"] = test.p, test.p_holm
-        row["finding"] = ESTABLISHED if test.established else NOT_ESTABLISHED
-        if not test.established:
-            row["more_games"] = statistics.more_games(differences, len(family))
+def _token_ratios(runs: Runs, found: pd.DataFrame) -> pd.Series:
+    """Over the games that both played, unscored ones included. NaN if a count is unknown."""
+    games = runs.games[runs.games.status != "error"]
+    tokens = (games.input_tokens + games.output_tokens).astype(float).fillna(math.inf)
+    means = tokens.groupby([games.suite, games.game, games.agent]).mean().unstack()
+    ratios = pd.Series(math.nan, index=found.index)
+    for row in found[found.measure.isin(GAME_MEASURES) & found.suites.notna()].itertuples():
+        own, other = means.loc[row.suites, [row.agent, row.other]].dropna().sum()
+        if other > 0 and math.isfinite(own + other):
+            ratios[row.Index] = own / other
+    return ratios

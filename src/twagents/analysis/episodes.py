@@ -1,13 +1,14 @@
 """One row an episode: the contents of `episodes.csv`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from twagents.analysis import play
 from twagents.analysis.diagnosis import diagnose
-from twagents.trace.events import Call, Contents, Played, Recall, Remember, ToolUse
+from twagents.trace.events import Answer, Asked, Call, Contents, Played, Recall, Remember, ToolUse
 from twagents.trace.files import Trace
 
 # Each column with its pandas type. Capitalised types can hold "unknown".
@@ -70,6 +71,7 @@ COLUMNS = {
     "trace": "object",
     **play.COLUMNS,
 }
+COSTS = ["model_calls", "tokens", "acting_tokens", "remembering_tokens", "dollars", "seconds"]
 
 
 def episode_row(trace: Trace) -> dict[str, Any]:
@@ -132,6 +134,52 @@ def episode_row(trace: Trace) -> dict[str, Any]:
     return row | play.measures(trace) | asdict(diagnose(trace))
 
 
+def costs_by_budget(trace: Trace) -> dict[int | None, tuple]:
+    """The `COSTS` that the episode would have if its questions were put at one budget only.
+
+    Taking in the history counts in full at each budget. Without questions, the one key is None.
+    """
+    shared: list[Call | Recall] = []
+    answering: dict[int | None, list[Call | Recall]] = defaultdict(list)
+    pending: list[Call | Recall] = []
+    before: list[Call | Recall] = []
+    seconds = trace.end.seconds
+    for event in trace.events:
+        if isinstance(event, Call | Recall):
+            pending.append(event)
+        elif isinstance(event, Asked):
+            shared += pending
+            pending, before = [], []
+        elif isinstance(event, Answer):
+            # An agent that ignores the budget is asked once, and its reads are recorded again.
+            if not before or pending != [read for read in before if isinstance(read, Recall)]:
+                before, seconds = pending, seconds - _seconds(pending)
+            answering[event.memory_tokens] += before
+            pending = []
+    costs = {}
+    for budget, events in (answering or {None: []}).items():
+        calls = [event for event in (*shared, *pending, *events) if isinstance(event, Call)]
+        tokens = [
+            _total(
+                count
+                for call in calls
+                if purpose in (None, call.purpose)
+                for count in (call.input_tokens, call.output_tokens)
+            )
+            for purpose in (None, "acting", "remembering")
+        ]
+        dollars = _total(call.dollars for call in calls)
+        costs[budget] = (len(calls), *tokens, dollars, max(0, seconds + _seconds(events)))
+    return costs
+
+
+def _seconds(events: Iterable[Call | Recall]) -> float:
+    """A read's time includes the calls that the memory made for it."""
+    return sum(
+        event.seconds for event in events if isinstance(event, Recall) or event.purpose == "acting"
+    )
+
+
 def _total(amounts: Iterable[float | None]) -> float | None:
     """One unknown amount makes the total unknown: a partial sum would look like a saving."""
     total: float = 0
@@ -146,6 +194,6 @@ def _gist(reason: str, traceback: bool) -> str:
     lines = reason.strip().splitlines() or [""]
     if traceback:
         # The exception follows the last indented line, and its message may span several.
-        frames = [at for at, line in enumerate(lines[:-1]) if line.startswith("  ")]
+        frames = [index for index, line in enumerate(lines[:-1]) if line.startswith("  ")]
         lines = lines[frames[-1] + 1 :] if frames else lines
     return " ".join(" ".join(lines).split())[:300]

@@ -5,18 +5,22 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from twagents import errors
-from twagents.errors import InputError
+from twagents.errors import InputError, explain
+from twagents.primary import Primary
 from twagents.trace.conditions import ROLES_IN_FORMAT_1, Conditions, recorded_conditions
 from twagents.trace.events import FORMAT, Played, Recall, Remember
 from twagents.trace.files import Trace
 from twagents.yamlfile import read_yaml
 
 RULE_PLAYER = "the rule player"
+EXACT_READER = "the exact reader"
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,13 @@ class Run:
     def skipped(self) -> list[str]:
         """The runner's notices of games that an agent could not play."""
         return [str(notice) for notice in self._recorded("skipped") or []]
+
+    @cached_property
+    def primary(self) -> list[Primary]:
+        try:
+            return TypeAdapter(list[Primary]).validate_python(self.settings.get("primary") or [])
+        except ValidationError as error:
+            raise InputError(f"{self.folder}/experiment.yaml: primary{explain(error)}") from None
 
     @property
     def primary_changed(self) -> bool:
@@ -64,7 +75,9 @@ class Run:
             )
         places = {label: place for place, label in enumerate(names)}
         unswept = {label: re.sub(r" \w+=.*", "", label) for label in agents}
-        order = sorted(agents, key=lambda at: places.get(at, places.get(unswept[at], len(places))))
+        order = sorted(
+            agents, key=lambda label: places.get(label, places.get(unswept[label], len(places)))
+        )
         return {label: agents[label] for label in order}
 
     def _recorded(self, key: str) -> Any:
@@ -122,14 +135,30 @@ class RecordedAgent:
         return re.sub(r" memory_tokens=\d+", "", self.label)
 
     @property
+    def unswept_title(self) -> str:
+        return self.title_with_role.replace(self.label, self.unswept, 1)
+
+    def is_named(self, name: str) -> bool:
+        """Whether a primary comparison means it by this name."""
+        return name.strip().casefold() in (self.label.casefold(), self.unswept.casefold())
+
+    def source(self, measure: str) -> str:
+        """Who read, answered or played."""
+        return EXACT_READER if measure == "recalled" else self.player
+
+    @property
     def title(self) -> str:
         return f"{self.name} ({self.remark})" if self.remark else self.name
 
     @property
     def short_title(self) -> str:
-        """For where the player is named beside it."""
+        return self.titled("")
+
+    def titled(self, figure: str) -> str:
+        """With a figure, for where the player is named beside it."""
         remark = self.remark.removeprefix("rule player").removeprefix(", ")
-        return f"{self.name} ({remark})" if remark else self.name
+        notes = ", ".join(filter(None, [remark, figure]))
+        return f"{self.name} ({notes})" if notes else self.name
 
     @property
     def kind(self) -> str:
@@ -225,8 +254,8 @@ def _three_digits(seconds: float) -> float:
 def name_agents(agents: list[RecordedAgent]) -> None:
     """Gives each agent its group, and a name and a family that no other run's agent has."""
     for place, agent in enumerate(agents):
-        first = next(at for at in agents if at.conditions.compares_with(agent.conditions))
-        taken = {at.group for at in agents[:place]}
+        first = next(other for other in agents if other.conditions.compares_with(agent.conditions))
+        taken = {other.group for other in agents[:place]}
         new = agent.run.name if agent.run.name not in taken else f"{agent.run.name}/{agent.label}"
         agent.group = first.group or new
     several = len({agent.group for agent in agents}) > 1

@@ -1,5 +1,6 @@
 """Reads one or more runs, once, into what the tables and plots need."""
 
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,10 +10,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from twagents.analysis import episodes, questions, statistics
+from twagents.analysis import episodes, questions
+from twagents.analysis.outcomes import QUESTION_MEASURES, cells, measured
 from twagents.analysis.recorded import RecordedAgent, Run, name_agents, open_runs, tally
 from twagents.errors import InputError
 from twagents.trace.conditions import Conditions, recorded_conditions
@@ -20,6 +21,9 @@ from twagents.trace.events import Event
 from twagents.trace.files import Trace, read_trace, trace_paths
 
 ALL = "all"
+OUTCOME_COLUMNS = ["agent", "family", "label", "group", "suite", "game", "cluster", "episode"]
+OUTCOME_COLUMNS += ["history", "task", "ability", "cell", "memory_tokens", "over_budget"]
+OUTCOME_COLUMNS += ["measure", "value", "unknown", "chance"]
 
 _Traces = Iterable[tuple[str, Trace]]
 """Each with its place in its run."""
@@ -28,12 +32,24 @@ Watch = Callable[[tuple[Path, str], _Traces], _Traces]
 
 
 class Runs:
-    """The runs that were loaded together."""
+    """The runs that were loaded together.
 
-    def __init__(self, folders: Sequence[str | Path], watch: Watch = lambda _, it: it) -> None:
-        self.each = open_runs(folders)
-        self._notes: list[tuple[bool, str]] = []
-        """For each episode: whether it is a history, and what identifies its game's content."""
+    Args:
+        folders: One for each run.
+        mean_over: By suite, the column whose values weigh alike in every rate and difference.
+        watch: Is shown the traces as they are read.
+    """
+
+    def __init__(
+        self,
+        folders: Sequence[str | Path],
+        *,
+        mean_over: Mapping[str, str],
+        watch: Watch = lambda _, traces: traces,
+    ) -> None:
+        self.each, self.mean_over = open_runs(folders), mean_over
+        self._notes: list[tuple[bool, str, dict[int | None, tuple]]] = []
+        """For each episode: whether it is a history, what identifies its game, and its costs."""
         agents = [agent for run in self.each for agent in self._read(run, watch)]
         families = [(agent.run.name, agent.family) for agent in agents]
         name_agents(agents)
@@ -42,7 +58,9 @@ class Runs:
         for agent in agents:
             self.families.setdefault(agent.family, replace(agent, name=agent.family))
         self._names = {(agent.run.name, agent.label): agent.name for agent in agents}
-        self._family_names = {at: agent.family for at, agent in zip(families, agents, strict=True)}
+        self._family_names = {
+            key: agent.family for key, agent in zip(families, agents, strict=True)
+        }
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
@@ -66,7 +84,7 @@ class Runs:
         `won` is NaN for a history, and for a game without a result.
         """
         frame = self.episodes
-        notes = pd.DataFrame(self._notes, columns=["history", "content"])
+        notes = pd.DataFrame(self._notes, columns=["history", "content", "costs"])
         # Guided and free play of one suite measure different things.
         both = frame.groupby("suite")["mode"].transform("nunique") > 1
         suite = frame.suite.where(~both, frame.suite + " (" + frame["mode"] + ")")
@@ -78,6 +96,10 @@ class Runs:
         # An unscored episode is part of the price of the scored one that it prepares.
         prepares = result.groupby([frame.agent, frame.cluster]).transform("any")
         return frame.assign(
+            episode=frame.index,
+            family=frame.agent.map({name: agent.family for name, agent in self.agents.items()}),
+            group=frame.agent.map({name: agent.group for name, agent in self.agents.items()}),
+            content=notes.content,
             history=history,
             result=result,
             priced=prepares & (frame.status != "error"),
@@ -92,24 +114,81 @@ class Runs:
 
     @cached_property
     def games(self) -> pd.DataFrame:
-        """The episodes that were played to be won. `number` is the same for those of one game."""
+        """The episodes that were played to be won. `task` is the same for those of one game."""
         games = self.played[~self.played.history]
-        return games.assign(number=games.groupby(["suite", "game"]).ngroup())
+        budgets = {name: agent.memory_tokens for name, agent in self.agents.items()}
+        return games.assign(
+            task=games.groupby(["suite", "game"]).ngroup(),
+            label=games.agent,
+            memory_tokens=games.agent.map(budgets).astype("int64"),
+            ability="",
+            cell="",
+            over_budget=False,
+        )
 
     @cached_property
-    def finished(self) -> pd.DataFrame:
-        """The games that have a result."""
-        columns = ["agent", "suite", "base_suite", "game", "mode", "cluster", "options", "status"]
-        columns += ["chance", "cause", "won", "normalised"]
-        return self.played.loc[self.played.won.notna(), columns]
+    def asked(self) -> pd.DataFrame:
+        """The questions that a reader read. `task` is the same for all rows of one question.
+
+        `recalled`, `unknown` and `correct` are 1, 0, or NaN where the measure does not apply.
+        """
+        played = self.played[["episode", "family", "group", "suite", "history", "game", "mode"]]
+        played = played.join(self.played[["repeat", "base_game"]]).assign(label=self.played.agent)
+        frame = self.questions[self.questions.reader.notna()]
+        frame = frame.rename(columns={"suite": "base_suite", "game": "base_game"})
+        frame = frame.merge(played, on=["label", "base_game", "mode", "repeat"])
+        return frame.assign(
+            task=frame.groupby(["suite", "game", "question"]).ngroup(),
+            cell=cells(frame, self.mean_over),
+            recalled=frame.recalled.fillna(False).astype(float).where(frame.has_evidence),
+            unknown=frame.recalled.isna().astype(float).where(frame.has_evidence),
+            correct=frame.correct.astype(float),
+        )
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """A row for each game or question, agent, budget, repeat and measure."""
+        # A history's budgets are one agent's. In a game, each budget has an agent of its own.
+        asked = self.asked.assign(
+            agent=self.asked.agent.where(self.asked.history, self.asked.label)
+        )
+        parts = [
+            measured(self.games, "win_rate", "won"),
+            measured(self.games, "score", "normalised"),
+        ]
+        parts += [measured(asked, measure) for measure in QUESTION_MEASURES]
+        parts = [part[OUTCOME_COLUMNS] for part in parts]
+        return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+    @cached_property
+    def spent(self) -> pd.DataFrame:
+        """`played`, with a row for each budget and what the episode costs at that budget alone.
+
+        An episode without questions counts at each budget that its agent has.
+        """
+        agents = self.played.agent.tolist()
+        budgets: dict[str, set[int]] = defaultdict(set)
+        for agent, (*_, costs) in zip(agents, self._notes, strict=True):
+            budgets[agent].update(filter(None, costs))
+        rows = []
+        for episode, (agent, (*_, costs)) in enumerate(zip(agents, self._notes, strict=True)):
+            if None in costs:
+                costs = dict.fromkeys(
+                    budgets[agent] or [self.agents[agent].memory_tokens], costs[None]
+                )
+            rows += [(episode, budget, *cost) for budget, cost in costs.items()]
+        kinds = {"episode": int, "memory_tokens": int} | dict.fromkeys(episodes.COSTS, float)
+        spent = pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
+        return spent.merge(self.played.drop(columns=episodes.COSTS, errors="ignore"), on="episode")
 
     @cached_property
     def shared(self) -> pd.DataFrame:
         """Of `games`, those that were played by every agent of the group that played the suite."""
         games = self.games
-        keys = [games.agent.map({name: at.group for name, at in self.agents.items()}), games.suite]
-        players = games.agent.groupby(keys).transform("nunique")
-        return games[games.agent.groupby([*keys, games.game]).transform("nunique") == players]
+        players = games.groupby(["group", "suite"]).agent.transform("nunique")
+        return games[
+            games.groupby(["group", "suite", "game"]).agent.transform("nunique") == players
+        ]
 
     @cached_property
     def uneven(self) -> bool:
@@ -117,32 +196,8 @@ class Runs:
         return not all(map(self.same_games, self.groups.values()))
 
     @cached_property
-    def asked(self) -> pd.DataFrame:
-        """The questions that a reader read, with what the statistics need.
-
-        `recalled`, `unknown` and `correct` are 1, 0, or NaN where the measure does not apply.
-        `number` is the same for all rows of one question.
-        """
-        names = {"agent": "label", "game": "game_version", "base_game": "game"}
-        played = self.played[[*names, "mode", "repeat", "suite", "history"]].rename(columns=names)
-        frame = self.questions[self.questions.reader.notna()].drop(columns="suite")
-        frame = frame.merge(played, on=["label", "game", "mode", "repeat"])
-        return frame.assign(
-            game=frame.game_version,
-            number=frame.groupby(["suite", "game_version", "question"]).ngroup(),
-            recalled=frame.recalled.fillna(False).astype(float).where(frame.has_evidence),
-            unknown=frame.recalled.isna().astype(float).where(frame.has_evidence),
-            correct=frame.correct.astype(float),
-        )
-
-    @cached_property
     def has_histories(self) -> bool:
         return bool(self.played.history.any())
-
-    @cached_property
-    def suites(self) -> list[str]:
-        """Those of `games`."""
-        return sorted(self.games.suite.unique())
 
     @property
     def is_incomplete(self) -> bool:
@@ -164,30 +219,6 @@ class Runs:
         for agent in self.agents.values():
             groups.setdefault(agent.group, []).append(agent)
         return groups
-
-    @cached_property
-    def limited(self) -> dict[tuple[str, str], pd.DataFrame]:
-        """By group and suite, the episodes of `oracle_memory` where it does not beat chance."""
-        probes = self.finished[self.finished.chance.notna()]
-        limited = {}
-        for group, agents in self.groups.items():
-            oracles = [each.name for each in agents if each.oracle]
-            for suite, frame in probes[probes.agent.isin(oracles)].groupby("suite"):
-                each = [own for _, own in frame.groupby("agent")]
-                if all(p_above_chance(own) >= statistics.ALPHA for own in each):
-                    limited[group, str(suite)] = max(each, key=len)
-        return limited
-
-    def over_budget(self, group: str, suite: str) -> bool:
-        """Whether the budget cut the evidence that `oracle_memory` was to hand to the model."""
-        asked, oracles = self.asked, [at.name for at in self.groups[group] if at.oracle]
-        return bool(asked.over_budget[asked.label.isin(oracles) & (asked.suite == suite)].any())
-
-    def rankable(self, group: str) -> list[str]:
-        """The suites that this group played and on which its memories can be ranked."""
-        own = self.games.agent.isin([agent.name for agent in self.groups[group]])
-        played = set(self.games.suite[own])
-        return [at for at in self.suites if at in played and (group, at) not in self.limited]
 
     def same_games(self, agents: list[RecordedAgent]) -> bool:
         """Whether all have a trace of the same games, so that their overall rates compare."""
@@ -223,11 +254,11 @@ class Runs:
                 agents[start.agent] = RecordedAgent(run, start.agent, "", "", "", conditions)
             tally(agents[start.agent], trace, conditions)
             row = episodes.episode_row(trace) | {"trace": place}
-            asked = [_cells(each, questions.COLUMNS) for each in questions.question_rows(trace)]
-            note = questions.is_history(trace), conditions.game
-            rows[place] = _cells(row, episodes.COLUMNS), asked, note
-        for cells, asked, note in map(rows.__getitem__, places):
-            run.episodes.append(cells)
+            asked = [_values(each, questions.COLUMNS) for each in questions.question_rows(trace)]
+            note = questions.is_history(trace), conditions.game, episodes.costs_by_budget(trace)
+            rows[place] = _values(row, episodes.COLUMNS), asked, note
+        for episode, asked, note in map(rows.__getitem__, places):
+            run.episodes.append(episode)
             run.questions.extend(asked)
             self._notes.append(note)
         return list(agents.values())
@@ -244,16 +275,11 @@ def read_together(folder: Path, places: Iterable[str]) -> Iterator[tuple[str, Tr
     return ((place, read_trace(folder / place, parsed)) for place in places)
 
 
-def p_above_chance(frame: pd.DataFrame) -> float:
-    return statistics.p_above(by_world(frame, "won"), by_world(frame, "chance").mean())
-
-
-def by_world(frame: pd.DataFrame, column: str) -> np.ndarray:
-    """One mean per cluster: repeats and the episodes of a series are not more samples."""
-    values = frame[column].to_numpy(dtype=float)
-    known = ~np.isnan(values)
-    worlds, _ = pd.factorize(frame.cluster.to_numpy()[known])
-    return np.bincount(worlds, values[known]) / np.bincount(worlds)
+def per_result(frame: pd.DataFrame, column: str) -> float:
+    """The mean of an amount for an episode that has a result. Unknown if any amount is."""
+    results = frame.result.sum()
+    amounts = frame[column].to_numpy(dtype=float, na_value=math.nan)
+    return float(amounts[frame.priced.to_numpy()].sum() / results) if results else math.nan
 
 
 def _versioned(games: pd.Series, contents: pd.Series) -> pd.Series:
@@ -266,7 +292,7 @@ def _versioned(games: pd.Series, contents: pd.Series) -> pd.Series:
     return pd.Series(names, dtype=object)
 
 
-def _cells(row: Mapping[str, Any], columns: Iterable[str]) -> tuple:
+def _values(row: Mapping[str, Any], columns: Iterable[str]) -> tuple:
     values = (row[column] for column in columns)
     return tuple(sys.intern(value) if isinstance(value, str) else value for value in values)
 
@@ -282,4 +308,6 @@ def _frame(rows: list[tuple], columns: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _renamed(frame: pd.DataFrame, column: str, names: Mapping[tuple[str, str], str]) -> pd.Series:
-    return pd.Series([names[at] for at in zip(frame.run, frame[column], strict=True)], dtype=object)
+    return pd.Series(
+        [names[key] for key in zip(frame.run, frame[column], strict=True)], dtype=object
+    )

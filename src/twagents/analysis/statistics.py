@@ -57,12 +57,8 @@ def difference(differences: ArrayLike) -> Estimate:
     return Estimate(*(2 * value - 1 for value in rate((np.asarray(differences, float) + 1) / 2)))
 
 
-def paired_tests(family: Sequence[ArrayLike]) -> list[PairedTest]:
-    """Tests several sets of paired differences, with a 5% risk of any false finding."""
-    return corrected([paired(differences) for differences in family])
-
-
 def corrected(family: Sequence[Difference]) -> list[PairedTest]:
+    """Tests several differences, with a 5% risk of any false finding."""
     return [
         # At the margin the exact test is sharper than the interval. Neither may contradict.
         PairedTest(each.p, adjusted, adjusted < ALPHA and (each.low > 0 or each.high < 0))
@@ -71,6 +67,7 @@ def corrected(family: Sequence[Difference]) -> list[PairedTest]:
 
 
 def paired(differences: ArrayLike) -> Difference:
+    """For one paired difference a world."""
     return Difference(*difference(differences), _paired_p(differences))
 
 
@@ -206,7 +203,7 @@ def share_of_gap(memory: ArrayLike, floor: ArrayLike, ceiling: ArrayLike) -> Est
         step, near = math.copysign(1e-6, far), bound(share)
         steps = range(int((far - share) / step))
         return share + step * bisect_left(
-            steps, True, key=lambda at: near * bound(share + step * at) <= 0
+            steps, True, key=lambda count: near * bound(share + step * count) <= 0
         )
 
     return Estimate(share, edge("low", -1e4), edge("high", 1e4))

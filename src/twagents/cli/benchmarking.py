@@ -1,6 +1,5 @@
 """`twagents bench`: any agents on the benchmark, as one score each."""
 
-import hashlib
 import json
 import warnings
 from collections.abc import Mapping, Sequence
@@ -9,16 +8,12 @@ from typing import Any
 
 from rich.console import Console
 
+from twagents.benchmark import HOUSE_1
 from twagents.cli.running import execute
-from twagents.errors import InputError, at, unknown
+from twagents.errors import InputError, at
 from twagents.runner.request import make_request
-from twagents.suites import SUITES, plan_worlds
-from twagents.suites.house import BENCHMARK, TIERS, House, content_hash
-from twagents.suites.house.files import digest_of
 from twagents.writing import write_whole
 from twagents.yamlfile import parse_yaml
-
-BUDGETS = [128, 512, 2048]
 
 
 def bench(
@@ -35,8 +30,21 @@ def bench(
 ) -> dict[str, Any]:
     """Does what `twagents bench` does, and returns what it writes to `scores.json`.
 
-    `agents` is one agent or a list, as in an experiment. Bad input raises InputError. Episodes that
-    did not finish, or a score below `fail_under`, give a warning.
+    Bad input raises InputError. Episodes that did not finish give a warning.
+
+    Args:
+        agents: One agent or a list, named as in an experiment. A class will do too.
+        tier: `small`, `medium` or `large`.
+        seed: Draws fresh histories, in place of the frozen ones.
+        model: A name or a section, as in an experiment. It also answers the questions.
+        reader: `exact` leaves the model to the memories, and asks it no question.
+        out: The run's folder, by default `logs/bench-<tier>`.
+        fail_under: Gives a warning if a named memory scores less, or has no score.
+        workers: How many episodes are played at once.
+        quiet: Prints nothing.
+
+    Example:
+        twagents.bench(["retrieval", MyMemory])["agents"]["retrieval"]["score"]
     """
     listed = list(agents) if isinstance(agents, list | tuple) else [agents]
     scores, complaint = score(listed, tier, seed, model, reader, out, fail_under, workers, quiet)
@@ -57,33 +65,26 @@ def score(
     quiet: bool = False,
 ) -> tuple[dict[str, Any], str]:
     """The scores, and what to tell the user if the command is to fail."""
+    from twagents.benchmark.scores import FORMAT
     from twagents.report import print_scores, scores
 
     tier = tier.strip().lower()
-    if tier not in TIERS:
-        raise InputError(f"--tier: {unknown('tier', tier, TIERS)}")
+    with at("--tier"):
+        experiment = HOUSE_1.experiment(tier, seed)
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise InputError(f"--fail-under: a score runs from 0 to 1, so {fail_under:g} is none.")
-    tokens, count = TIERS[tier]
-    options = {"tier": tier} if seed is None else {"tokens": tokens}
-    experiment = {
-        "model": model,
-        "agents": [_entry(agent) for agent in agents],
-        "games": [{"suite": "house", "count": count, **options}],
-        "memory_tokens": BUDGETS,
-        "seed": seed or 0,
-    }
+    experiment = {"model": model, "agents": list(map(_entry, agents)), **experiment}
     name = f"bench-{tier}" if seed is None else f"bench-{tier}-seed{seed}"
     request = make_request(experiment, out or Path("logs", name), reader=reader, origin="bench")
     results, complaint = execute(request, workers=workers, quiet=quiet, show=print_scores)
     assert results is not None
     exact = request.experiment.exact
     written: dict[str, Any] = {
-        "format": 1,
-        "benchmark": BENCHMARK,
+        "format": FORMAT,
+        "benchmark": HOUSE_1.title,
         "tier": tier,
         "seed": seed,
-        "content_hash": content_hash(tier) if seed is None else _hash_of(options, count, seed),
+        "content_hash": HOUSE_1.content_hash(tier, seed),
         "reader": "exact" if exact else "model",
         "model": request.experiment.model.shown_name,
         "agents": scores(results),
@@ -92,7 +93,7 @@ def score(
     write_whole(path, json.dumps(written, indent=2, ensure_ascii=False).encode() + b"\n")
     Console(quiet=quiet).print(f"Scores: {path}", markup=False, soft_wrap=True)
     if fail_under is not None:
-        named = {it: own for it, own in written["agents"].items() if request.names(it)}
+        named = {label: own for label, own in written["agents"].items() if request.names(label)}
         complaint = "\n".join(filter(None, [complaint, *_below(named, fail_under)]))
     return written, complaint
 
@@ -105,22 +106,13 @@ def _entry(agent: Any) -> Any:
     return agent
 
 
-def _hash_of(options: Mapping[str, Any], count: int, seed: int) -> str:
-    house = SUITES["house"]
-    assert isinstance(house, House)
-    worlds = plan_worlds("house", options, count, seed, Path())
-    return hashlib.sha256(
-        "".join(digest_of(house.history(it)) for (it,) in worlds).encode()
-    ).hexdigest()
-
-
 def _below(agents: dict[str, Any], least: float) -> list[str]:
     """Controls only frame a result, so they count only if no memory was named."""
-    judged = {name: it for name, it in agents.items() if it["role"] == "memory"} or agents
+    judged = {name: own for name, own in agents.items() if own["role"] == "memory"} or agents
     return [
         f"{name} has no score, as some histories did not finish."
-        if it["score"] is None
-        else f"{name} scores {it['score']:.3f}, below --fail-under {least:g}."
-        for name, it in judged.items()
-        if it["score"] is None or it["score"] < least
+        if own["score"] is None
+        else f"{name} scores {own['score']:.3f}, below --fail-under {least:g}."
+        for name, own in judged.items()
+        if own["score"] is None or own["score"] < least
     ]

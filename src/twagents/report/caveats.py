@@ -1,13 +1,12 @@
 """What a reader must know before trusting the verdict."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from twagents.analysis.paired import BENCHMARK_SUITE
-from twagents.analysis.recalled import MOST_UNKNOWN, unclear
 from twagents.analysis.runs import Runs
-from twagents.analysis.wording import counted, listed, percent
+from twagents.analysis.standings import Standing
+from twagents.report.wording import counted, listed
 from twagents.trace.conditions import Conditions
 
 
@@ -20,107 +19,84 @@ def crashes(runs: Runs) -> list[str]:
     meaning = "wins nothing and recalls nothing" if runs.has_histories else "counts as not won"
     paragraph = [f"{counted(len(crashed), 'episode')} crashed. A crashed episode {meaning}."]
     for agent, own in crashed.groupby("agent", sort=False):
-        share, reason = f"{len(own):,} of {(played.agent == agent).sum():,}", own.reason.mode()[0]
-        paragraph.append(f"{agent}: {share}." + (f" Most often: {reason}" if reason else ""))
+        paragraph.append(f"{agent}: {len(own):,} of {(played.agent == agent).sum():,}.{_why(own)}")
     return paragraph
 
 
-def caveats(runs: Runs, table: Callable[[str], pd.DataFrame]) -> list[str]:
-    """What a reader must know before trusting the findings."""
-    played, agents = runs.played, runs.agents.values()
-    notes = []
+def caveats(runs: Runs, standings: Sequence[Standing]) -> list[str]:
+    """A sentence or two for each, the gravest first."""
+    return [*_of_runs(runs), *_of_questions(runs, standings), *_of_calls(runs.played)]
+
+
+def _of_runs(runs: Runs) -> Iterator[str]:
+    played = runs.played
     if len(runs.groups) > 1:
-        shared = [own[0].conditions.shared for own in runs.groups.values()]
+        shared = [agents[0].conditions.shared for agents in runs.groups.values()]
         keys = dict.fromkeys(key for own in shared for key in own)
-        each = {key: [Conditions(shared={key: at.get(key)}) for at in shared] for key in keys}
+        each = {key: [Conditions(shared={key: own.get(key)}) for own in shared] for key in keys}
         differing = [key for key, own in each.items() if not all(map(own[0].compares_with, own))]
-        notes.append(
+        yield (
             f"The runs differ in {listed(differing)}, so they stand side by side and are not "
             "ranked against each other."
         )
     if changed := sorted(set(played.base_game[played.game != played.base_game])):
-        notes.append(
+        yield (
             f"{counted(len(changed), 'game')}, such as {changed[0]}, had other content for some "
             "agents than for others. Results on different versions are not paired."
         )
-    if unplayed := {agent.name: agent.unplayed for agent in agents if agent.unplayed}:
-        notes.append(f"Not played yet: {_tally(unplayed, 'episode')}. The figures may still move.")
-    notes += [notice for run in runs.each for notice in run.skipped]
+    if unplayed := {name: agent.unplayed for name, agent in runs.agents.items() if agent.unplayed}:
+        yield f"Not played yet: {_tally(pd.Series(unplayed))}. The figures may still move."
+    yield from (notice for run in runs.each for notice in run.skipped)
     if len(failed := played[played.status == "error"]):
-        tally, reason = (
-            _tally(failed.agent.value_counts().to_dict(), "episode"),
-            failed.reason.mode()[0],
-        )
-        notes.append(
-            f"Errors, which count neither for nor against an agent: {tally}."
-            + (f" Most often: {reason}" if reason else "")
-        )
-    if runs.has_histories:
-        notes += _of_histories(runs, table("recalled"))
-    for (suite, budget), own in runs.asked.groupby(["suite", "memory_tokens"]):
-        if cut := own.number[own.over_budget].nunique():
-            notes.append(
-                f"On {suite}, the evidence does not fit the budget of {budget:,} tokens in "
-                f"{cut:,} of {counted(own.number.nunique(), 'question')}. Raise memory_tokens."
-            )
-    if runs.uneven:
-        notes.append(
-            "The agents did not all play the same games. Each figure above is on games that the "
-            "agents beside it played too, and each difference on all that both agents finished."
-        )
+        tally = _tally(failed.agent.value_counts())
+        yield f"Errors, which count neither for nor against an agent: {tally}.{_why(failed)}"
     if any(run.primary_changed for run in runs.each):
-        notes.append(
+        yield (
             "The primary comparisons were changed after episodes had been played, so they may "
             "have been chosen to fit the results."
         )
+
+
+def _of_questions(runs: Runs, standings: Sequence[Standing]) -> Iterator[str]:
+    if runs.uneven or any(own.apart or own.leaves_games_out for own in standings):
+        yield "The agents did not all play the same games. Only rates on the same games compare."
+    for (suite, budget), own in runs.asked.groupby(["suite", "memory_tokens"]):
+        if cut := own.task[own.over_budget].nunique():
+            yield (
+                f"On {suite}, the evidence does not fit the budget of {budget:,} tokens in "
+                f"{cut:,} of {counted(own.task.nunique(), 'question')}. Raise memory_tokens."
+            )
+    for suite, own in runs.asked[runs.asked.history].groupby("suite"):
+        if own.cluster.nunique() == 1 and own.task.nunique() > 1:
+            yield (
+                f"{suite} has one history, which can't show how results vary between histories. "
+                "So its intervals run from 0% to 100%, and no difference is established."
+            )
+        if unshown := own.task[~own.has_evidence].nunique():
+            yield (
+                f"On {suite}, recalled leaves out {counted(unshown, 'question')} whose answer the "
+                "history never shows. Only a model as reader is scored on those."
+            )
+
+
+def _of_calls(played: pd.DataFrame) -> Iterator[str]:
     if len(faulty := played[played.faulty_calls > 0]):
-        tally = _tally(faulty.groupby("agent").faulty_calls.sum().to_dict(), "call")
-        notes.append(f"Model calls with a fault, such as a cut reply or no token count: {tally}.")
+        tally = _tally(faulty.groupby("agent").faulty_calls.sum(), "call")
+        yield f"Model calls with a fault, such as a cut reply or no token count: {tally}."
     uncounted = played.input_tokens.isna() | played.output_tokens.isna()
     for unknown, what in (
         (uncounted, "Tokens and dollars are unknown, not zero, where a call had no sound count"),
         (played.dollars.isna() & ~uncounted, "Dollars are unknown, not zero, without model.prices"),
     ):
         if unknown.any():
-            notes.append(
-                f"{what}: {_tally(played.agent[unknown].value_counts().to_dict(), 'episode')}."
-            )
-    return notes
+            yield f"{what}: {_tally(played.agent[unknown].value_counts())}."
 
 
-def _tally(counts: dict[str, int], noun: str) -> str:
+def _tally(counts: pd.Series, noun: str = "episode") -> str:
     each = ", ".join(f"{agent} {count:,}" for agent, count in counts.items())
-    return f"{counted(sum(counts.values()), noun)} ({each})"
+    return f"{counted(counts.sum(), noun)} ({each})"
 
 
-def _of_histories(runs: Runs, table: pd.DataFrame) -> Iterator[str]:
-    played = runs.played
-    table = table[table.suite.isin(played.suite[played.history]) & (table.role != "ceiling")]
-    if vague := list(dict.fromkeys(table.agent[table.unknown.map(unclear).astype(bool)])):
-        yield (
-            f"For {listed(vague)}, the exact reader can't tell on more than "
-            f"{percent(MOST_UNKNOWN)} of the questions. Such a memory gets a range and no rank. "
-            "Use a model as reader to score it."
-        )
-    for suite, frame in runs.asked[runs.asked.history].groupby("suite"):
-        if frame.groupby("agent").game.agg(frozenset).nunique() > 1:
-            yield (
-                f"On {suite}, the agents did not all finish the same histories, so their rates "
-                "don't compare. The differences do: each uses only what both agents finished."
-            )
-        if frame.cluster.nunique() == 1 and frame.number.nunique() > 1:
-            yield (
-                f"{suite} has one history, which can't show how results vary between histories. "
-                "So its intervals run from 0% to 100%, and no difference is established."
-            )
-        abilities = frame[frame.has_evidence].groupby("ability").number.nunique()
-        if suite == BENCHMARK_SUITE and abilities.nunique() > 1:
-            yield (
-                f"On {suite}, the verdict and the score weigh each ability alike. A table of "
-                "shares of questions weighs each question alike, and can differ a little."
-            )
-        if unshown := frame.number[~frame.has_evidence].nunique():
-            yield (
-                f"On {suite}, recalled leaves out {counted(unshown, 'question')} whose answer the "
-                "history never shows. Only a model as reader is scored on those."
-            )
+def _why(episodes: pd.DataFrame) -> str:
+    reason = episodes.reason.mode()[0]
+    return f" Most often: {reason}" if reason else ""

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from twagents.report.escaping import latex, markdown, spreadsheet_cell
@@ -22,15 +23,16 @@ def write_rows(path: Path, columns: Iterable[str], rows: Iterable[tuple]) -> Non
         writer.writerows(map(spreadsheet_cell, row) for row in rows)
 
 
-def write_table(folder: Path, name: str, table: Table) -> list[Path]:
-    writers = {"csv": _csv, "md": _markdown, "tex": _latex}
-    paths = [folder / f"{name}.{suffix}" for suffix in writers]
-    for path, writer in zip(paths, writers.values(), strict=True):
-        if table.rows:
-            write_whole(path, writer(table).encode())
-        else:
+def write_table(folder: Path, name: str, numbers: pd.DataFrame, table: Table) -> list[Path]:
+    """The CSV holds the numbers, and the others the text. An empty table has no files."""
+    paths = [folder / f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
+    if not table.rows:
+        for path in paths:
             path.unlink(missing_ok=True)
-    return paths if table.rows else []
+        return []
+    for path, text in zip(paths, (_csv(numbers), _markdown(table), _latex(table)), strict=True):
+        write_whole(path, text.encode())
+    return paths
 
 
 def write_plot(folder: Path, name: str, figure: Figure | None, every_format: bool) -> list[Path]:
@@ -52,9 +54,9 @@ def write_plot(folder: Path, name: str, figure: Figure | None, every_format: boo
     return written
 
 
-def _csv(table: Table) -> str:
-    text = table.numbers.select_dtypes(exclude=["number", "bool"])
-    safe = table.numbers.assign(**{name: text[name].map(spreadsheet_cell) for name in text})
+def _csv(numbers: pd.DataFrame) -> str:
+    text = numbers.select_dtypes(exclude=["number", "bool"])
+    safe = numbers.assign(**{name: text[name].map(spreadsheet_cell) for name in text})
     return safe.to_csv(index=False, float_format="%.10g")
 
 

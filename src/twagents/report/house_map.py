@@ -12,9 +12,9 @@ from matplotlib.patches import Rectangle
 
 from twagents.analysis.play import Position, floor_plan, positions
 from twagents.analysis.runs import Runs
-from twagents.analysis.wording import counted
 from twagents.errors import InputError, unknown
 from twagents.report import plot_style as style
+from twagents.report.wording import counted
 from twagents.trace.files import read_trace
 
 _Cells = dict[str, tuple[int, int]]
@@ -48,31 +48,31 @@ def house_map(runs: Runs, game: str | None = None) -> Figure | None:
 def lay_out(paths: Sequence[Sequence[Position]]) -> _Cells:
     """Each room's column and row. A room that was reached by no direction stands apart."""
     cells: _Cells = {}
-    for it in (position for path in paths for position in path):
-        if it.room is None or it.room in cells:
+    for position in (position for path in paths for position in path):
+        if position.room is None or position.room in cells:
             continue
-        if it.came_from not in cells or not it.way:
-            cells[it.room] = (max((x + 2 for x, _ in cells.values()), default=0), 0)
+        if position.came_from not in cells or not position.way:
+            cells[position.room] = (max((x + 2 for x, _ in cells.values()), default=0), 0)
             continue
-        (x, y), (right, up) = cells[it.came_from], _STEPS[it.way]
+        (x, y), (right, up) = cells[position.came_from], _STEPS[position.way]
         if (x + right, y + up) in cells.values():
             # A maze need not fit a grid. All rooms beyond move on, and keep their directions.
             cells = {
                 room: (a + right, b + up) if (a - x) * right + (b - y) * up > 0 else (a, b)
                 for room, (a, b) in cells.items()
             }
-        cells[it.room] = (x + right, y + up)
+        cells[position.room] = (x + right, y + up)
     return cells
 
 
 def _figure(runs: Runs, game: str, episodes: pd.DataFrame) -> Figure | None:
     shown = episodes[:_MOST_AGENTS]
     agents = [runs.agents[name] for name in shown.index]
-    traces = (read_trace(it.run.folder / shown.trace[it.name]) for it in agents)
-    paths = [[it for it in positions(trace) if it.room] for trace in traces]
+    traces = (read_trace(agent.run.folder / shown.trace[agent.name]) for agent in agents)
+    paths = [[position for position in positions(trace) if position.room] for trace in traces]
     if not (cells := lay_out(paths)):
         return None
-    plan = floor_plan([it for path in paths for it in path])
+    plan = floor_plan([position for path in paths for position in path])
     passages = {(room, other) for room, ways in plan.leads_to.items() for other in ways.values()}
     width, depth = np.ptp(list(cells.values()), axis=0) + 1
     columns = min(len(agents), 3 if width <= 5 else 2)
@@ -93,8 +93,10 @@ def _figure(runs: Runs, game: str, episodes: pd.DataFrame) -> Figure | None:
     looks = style.looks(runs)
     for place, (agent, path) in enumerate(zip(agents, paths, strict=True), 1):
         axes, episode = figure.add_subplot(rows, columns, place), shown.loc[agent.name]
-        stays = [it for it in path if it.came_from or it.step.by == "game"]
-        _draw_house(axes, cells, passages, [it.room for it in stays], min(7.5, 12 * cell))
+        stays = [position for position in path if position.came_from or position.step.by == "game"]
+        _draw_house(
+            axes, cells, passages, [position.room for position in stays], min(7.5, 12 * cell)
+        )
         _draw_path(axes, cells, stays, looks[agent.name]["color"])
         outcome = _OUTCOMES.get(episode.status, "unfinished after")
         title = style.label(agent.title, 110 // columns)
@@ -128,8 +130,10 @@ def _draw_path(axes: Axes, cells: _Cells, stays: Sequence[Position], colour: str
         return
     # Later moves lie a little further up and to the right, so that none hides another.
     drift = np.linspace(-1, 1, len(stays)) * min(_DRIFT, 0.03 * len(stays))
-    points = np.array([cells[it.room or ""] for it in stays]) + drift[:, None] - (0, 0.08)
-    restarts = [at for at, it in enumerate(stays) if at and not it.came_from]
+    points = (
+        np.array([cells[position.room or ""] for position in stays]) + drift[:, None] - (0, 0.08)
+    )
+    restarts = [index for index, position in enumerate(stays) if index and not position.came_from]
     for attempt in np.split(points, restarts):
         axes.plot(*attempt.T, color=colour, lw=0.9, alpha=0.85, zorder=2)
     axes.plot(*points[0], color=colour, zorder=3, **_START)

@@ -1,21 +1,25 @@
 """Writes `report.html`: one file that works offline."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+import jinja2
+
 from twagents import keys
-from twagents.analysis.diagnosis import CAUSES
-from twagents.report import viewer
-from twagents.report.answers import Link
+from twagents.analysis.recorded import RecordedAgent
+from twagents.analysis.runs import ALL
+from twagents.analysis.standings import Standing
+from twagents.analysis.tables import CAUSES
+from twagents.report import viewer, wording
 from twagents.report.escaping import shareable
 from twagents.report.packing import packed
-from twagents.report.pages import render
 from twagents.report.plot_style import looks
-from twagents.report.results import Results
+from twagents.report.tables import Link, Table, readable
+from twagents.report.verdict import Verdict, apart, cost_text, cost_unit
 from twagents.writing import write_whole
 from twagents.yamlfile import dump_yaml
 
@@ -28,47 +32,97 @@ _MEDIA = {
     ".pdf": "application/pdf",
 }
 _SCRIPTS = ("elements.js", "unpack.js", "list.js", "steps.js", "viewer.js")
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("twagents.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["shareable"] = shareable
 
 
-def write_report(results: Results, *, games: Sequence[str] = (), export: bool = False) -> Path:
-    """Writes the report, `tables/` and `plots/` in the first run.
+def render(template: str, **values: Any) -> str:
+    """Fills a template, which escapes every value that it is given."""
+    functions = (apart, cost_text, cost_unit, differences, grids, link_to)
+    named = {function.__name__: function for function in functions}
+    return _TEMPLATES.get_template(template, globals=named | {"wording": wording}).render(values)
 
-    `games` are shell patterns for games that the viewer must hold, however large the run.
-    `export` adds SVG and PDF to the plots' PNG.
-    """
-    analysis = results._analysis
-    runs = analysis.runs
-    folder = runs.each[0].folder
-    index, packs = viewer.contents(runs, analysis.packs, games)
+
+def write(
+    path: Path,
+    verdict: Verdict,
+    tables: dict[str, Table],
+    exported: Sequence[Path],
+    index: dict[str, Any],
+    packs: list[str],
+) -> Path:
+    """The files in `exported` become downloads. `index` and `packs` are from `viewer.contents`."""
+    runs, game_sets = verdict.runs, _GameSets()
     downloads: dict[str, dict[str, str]] = {}
-    for path in analysis.write_files(folder, every_format=export):
-        data = f"data:{_MEDIA[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"
-        downloads.setdefault(f"{path.parent.name}/{path.stem}", {})[path.name] = data
-    styles, game_sets = looks(runs), _GameSets()
+    for file in exported:
+        data = f"data:{_MEDIA[file.suffix]};base64,{base64.b64encode(file.read_bytes()).decode()}"
+        downloads.setdefault(f"{file.parent.name}/{file.stem}", {})[file.name] = data
+    colours = {name: look["color"] for name, look in looks(runs).items()}
     index["agents"] = [
-        {"name": name, "family": at.family, "title": at.title, "colour": styles[name]["color"]}
-        for name, at in runs.agents.items()
+        {"name": name, "family": agent.family, "title": agent.title, "colour": colours[name]}
+        for name, agent in runs.agents.items()
     ]
     assets = files("twagents.report") / "templates"
     page = render(
         "report.html.jinja",
-        analysis=analysis,
+        verdict=verdict,
+        tables=tables,
         runs=runs,
         models=sorted(set(runs.episodes.model.dropna())),
         downloads=downloads,
-        colours={name: look["color"] for name, look in styles.items()},
+        colours=colours,
         settings={run.name: _settings(run.settings) for run in runs.each},
         address=game_sets.address,
         # Called after all links are written, since these name the sets of games.
-        index=lambda: packed(index | {"causes": CAUSES, "sets": [sorted(at) for at in game_sets]}),
+        index=lambda: packed(index | {"causes": CAUSES, "sets": list(map(sorted, game_sets))}),
         packs=packs,
         held=sum(pack >= 0 for pack in index["episodes"]["pack"]),
         most_megabytes=viewer.MOST_BYTES / 1e6,
         script="\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS),
     )
-    path = folder / "report.html"
     write_whole(path, page.encode(errors="replace"))
     return path
+
+
+def link_to(standing: Standing, agent: RecordedAgent, measure: str) -> Link:
+    """Leads from a figure to the games or questions behind it."""
+    link: Link = {"agent": agent.name, "suite": "" if standing.suite == ALL else standing.suite}
+    if standing.history or measure == "recalled":
+        link |= {"list": "questions", "ability": standing.ability}
+    if standing.suite == ALL or (agent not in standing.apart and standing.leaves_games_out):
+        link["games"] = standing.games_of(agent)
+    return link
+
+
+def differences(verdict: Verdict, standing: Standing) -> Iterator[Table]:
+    """For each measure, the comparisons with the leader or with `baseline`."""
+    for ranking in verdict.rankings[standing]:
+        ends = [
+            agent.name
+            for agent in ranking.order
+            if agent is ranking.order[0] or agent.role == "baseline"
+        ]
+        rows = ranking.differences
+        rows = rows[rows.agent.isin(ends) | rows.other.isin(ends)]
+        yield readable(verdict.runs, "comparisons", rows)
+
+
+def grids(verdict: Verdict) -> Iterator[tuple[str, list[Standing], list[RecordedAgent]]]:
+    """A measure, its columns and its rows: for the abilities of each suite, and for the suites."""
+    suites = [standing for standing in verdict.shown if not standing.history]
+    for parts in (*([own, *own.abilities] for own in verdict.shown if own.abilities), suites):
+        for measure in wording.MEASURES:
+            columns = [part for part in parts if measure in part.measures]
+            if len(columns) > 1:
+                wholes = [column for column in columns if not column.ability]
+                agents = [agent for whole in wholes for agent in verdict.in_order(whole)]
+                yield measure, columns, list(dict.fromkeys(agents))
 
 
 class _GameSets(dict[frozenset[str], int]):

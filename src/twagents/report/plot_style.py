@@ -3,19 +3,22 @@
 import io
 import textwrap
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import cycle
 from typing import Any
 
-import pandas as pd
+from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
+from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import Runs
 from twagents.report.escaping import one_line
-from twagents.report.fonts import drawable
 
 WIDTH = 7.5
 LINE_HEIGHT = 0.16
@@ -32,17 +35,10 @@ _BUILT_IN = {
     "random": ("#999999", "X"),
     "walkthrough": ("#555555", "P"),
 }
-_COLOURS: tuple[str, ...] = (
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#332288",
-    "#999933",
-    "#882255",
-    "#44AA99",
-)
-_COLOURS += ("#AA4499", "#117733", "#CC6677", "#663333")
+_COLOURS = ["#D55E00", "#CC79A7", "#56B4E9", "#332288", "#999933", "#882255", "#44AA99"]
+_COLOURS += ["#AA4499", "#117733", "#CC6677", "#663333"]
 _MARKERS = ("^", "v", "p", "<", ">", "h", "d")
+_FONT = "DejaVu Sans"
 
 
 class _Figure(Figure):
@@ -70,7 +66,7 @@ def looks(runs: Runs) -> dict[str, dict[str, Any]]:
 
 def label(text: str, width: int = 30) -> str:
     """Wrapped, and with its dollar signs kept from starting a formula."""
-    text = drawable(one_line(text))
+    text = _drawable(text)
     if len(text) > 4 * width:
         text = f"{text[: 2 * width]}\N{HORIZONTAL ELLIPSIS}{text[-width:]}"
     return textwrap.fill(text, width).replace("$", r"\$")
@@ -84,9 +80,8 @@ def new_figure(
     title: str, height: float, notes: Sequence[str] = (), legend: Sequence[Artist] = ()
 ) -> Figure:
     """`height` is for the axes. The title, its notes and the legend add what they need."""
-    note = "\n".join(textwrap.fill(drawable(one_line(it)), 112) for it in notes if it).replace(
-        "$", r"\$"
-    )
+    note = "\n".join(textwrap.fill(_drawable(text), 112) for text in notes if text)
+    note = note.replace("$", r"\$")
     top = 0.4 + (0.14 * lines_in([note]) if note else 0)
     labels = [str(handle.get_label()) for handle in legend]
     longest = max((len(line) for text in labels for line in text.split("\n")), default=1)
@@ -107,40 +102,29 @@ def new_figure(
     return figure
 
 
-def agent_legend(runs: Runs, agents: Iterable[str]) -> list[Artist]:
-    styles, shown = looks(runs), set(agents)
-    return [
-        Line2D([], [], label=label(agent.title), **styles[name])
-        for name, agent in runs.agents.items()
-        if name in shown
-    ]
+def panelled(
+    title: str, facets: Sequence, notes: Sequence[str], legend: Sequence[Artist], height: float = 0
+) -> tuple[Figure, list[tuple[Axes, Any]]]:
+    """A figure with a panel for each facet, two to a row. `height` is that of one row."""
+    height = height or (3.2 if len(facets) == 1 else 2.7)
+    figure = new_figure(title, height * -(-len(facets) // 2), notes, legend)
+    return figure, list(zip(panels(figure, len(facets)), facets, strict=True))
 
 
-def draw_rates(
-    axes: Axes,
-    table: pd.DataFrame,
-    values: list,
-    styles: dict[str, dict[str, Any]],
-    spread: float,
-    columns: Sequence[str] = ("win_rate", "win_low", "win_high"),
-) -> pd.Series:
-    """Each agent's rate and interval at each `value`, with agents `spread` apart.
-
-    Returns each row's place on the horizontal axis.
-    """
-    order, agents = pd.factorize(table.agent)
-    places = table.value.map(values.index) + (order - (len(agents) - 1) / 2) * spread
-    for agent in agents:
-        own, look = table.agent == agent, styles[agent]
-        rate, low, high = (table[column][own] for column in columns)
-        axes.vlines(places[own], low, high, color=look["color"], alpha=0.4, lw=1)
-        axes.plot(places[own], rate, linewidth=1.3, **look)
-    axes.set_xlim(-0.5, len(values) - 0.5)
-    return places
+def key(text: str, look: dict[str, Any]) -> Artist:
+    """An entry of a legend."""
+    return Line2D([], [], label=label(text), **look)
 
 
-def tidy(axes: Axes, percent: str) -> None:
+def agent_legend(runs: Runs, agents: Iterable[RecordedAgent]) -> list[Artist]:
+    """In the experiment's order."""
+    titles = {agent.name: agent.title_with_role for agent in agents}
+    return [key(titles[name], look) for name, look in looks(runs).items() if name in titles]
+
+
+def tidy(axes: Axes, percent: str, title: str = "") -> None:
     """`percent` names the axis, x or y, that runs from 0% to 100%."""
+    axes.set_title(title, size=9.5, loc="left")
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color("#999999")
     axes.tick_params(labelsize=8.5, color="#999999")
@@ -157,8 +141,34 @@ def tidy(axes: Axes, percent: str) -> None:
 def panels(figure: Figure, count: int) -> list[Axes]:
     """Two to a row."""
     columns = min(2, count)
-    return [figure.add_subplot(-(-count // 2), columns, at + 1) for at in range(count)]
+    return [figure.add_subplot(-(-count // 2), columns, place + 1) for place in range(count)]
 
 
-def panels_height(count: int) -> float:
-    return 3.2 if count == 1 else 2.7 * -(-count // 2)
+def with_fonts(figure: Figure) -> Figure:
+    """Finds fonts for labels in other scripts, which matplotlib's own font would draw as boxes."""
+    for text in figure.findobj(Text):
+        if families := set(map(_family_with, text.get_text())) - {_FONT, ""}:
+            text.set_fontfamily([_FONT, *sorted(families)])
+    return figure
+
+
+def _drawable(text: str) -> str:
+    r"""A character that no installed font has is spelt out, as in `\u8a18`."""
+    return "".join(sign if _family_with(sign) else ascii(sign)[1:-1] for sign in one_line(text))
+
+
+@cache
+def _family_with(character: str) -> str:
+    if character.isascii():
+        return _FONT
+    families = (font.name for font in font_manager.fontManager.ttflist if font.style == "normal")
+    for family in dict.fromkeys([_FONT, *sorted(families)]):
+        # That font has a box for every character.
+        if not family.startswith("Last Resort") and _font(family).get_char_index(ord(character)):
+            return family
+    return ""
+
+
+@cache
+def _font(family: str) -> FT2Font:
+    return font_manager.get_font(font_manager.findfont(font_manager.FontProperties([family])))

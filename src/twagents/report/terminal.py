@@ -1,131 +1,171 @@
-"""The summary that ends a run in the terminal."""
+"""What a run or a benchmark ends with in the terminal. All of it fits 80 columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
+from rich.segment import SegmentLines
 from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
-from twagents.analysis.wording import NOTHING, amount, counted
-from twagents.report.answers import best_first
+from twagents.analysis.outcomes import Figure
+from twagents.analysis.recorded import EXACT_READER
+from twagents.report import wording
 from twagents.report.escaping import one_line
-from twagents.report.results import Results
+from twagents.report.results import Results, scores
 from twagents.report.tables import Table
-from twagents.report.verdict import MEASURE_NAMES, Answer
+from twagents.report.wording import NOTHING, percent
 
+MOST_SCORE_LINES = 38
+"""`bench` adds the paths of the report and of the scores."""
 _HEADING_WIDTH = 15
 _LABEL_WIDTH = 16
-_MEANS = ("Steps", "Invalid", "Calls", "Tokens in", "Tokens out", "Dollars")
-_TROUBLES = ("No choice", "Crashed", "Errors", "Not played")
-_PRICES = ("Seconds", "Calls", "Tokens", "Embedding calls", "Dollars")
+_MEANS = ("Agent", "Won", "Steps", "Invalid", "Calls", "Tokens in", "Tokens out", "Dollars")
+_COSTS = ("Agent", "Budget", "Seconds", "Calls", "Tokens", "Dollars", "Embedding calls")
+_TROUBLES = ("Agent", "No choice", "Crashed", "Errors", "Not played")
 
 
 def print_summary(results: Results, console: Console) -> None:
-    """Prints any crashes, then tables of results and costs, and the verdict. Fits 80 columns."""
-    analysis = results._analysis
-    runs = analysis.runs
-    print_crashes(results, console)
-    if runs.has_histories and (table := analysis.table("recalled")).rows:
-        for suite, own in table.by_suite():
-            title = f"{suite}: share of questions (95% interval), by budget"
-            print_grid(console, title, own.headings, own.rows, words=2)
-        _print_table(console, "Means per episode", analysis.table("costs"), _PRICES)
-    if (table := analysis.table("summary")).rows:
-        if runs.uneven:
-            for answer in (at for at in analysis.by_suite if not at.topic.history):
-                _print_blocks(console, answer)
-        else:
-            rates = [at for at in table.headings[1:] if at not in _MEANS + _TROUBLES]
-            _print_table(console, "Results", table, rates)
-        scope = ", on each agent's own games" * runs.uneven
-        _print_table(console, f"Means per episode{scope}", table, _MEANS)
-        if table.numbers[["no_choice", "crashed", "errors", "not_played"]].to_numpy().any():
-            _print_table(console, "Episodes without a choice or a result", table, _TROUBLES)
-        elif not runs.has_histories:
-            console.print("No errors, no crashes, and no probe without a choice.\n")
-    print_verdict(results, console)
+    """Prints any crashes, the figures by budget, the costs, and then the verdict.
+
+    Args:
+        results: From `twagents.load` or `twagents.run`.
+        console: Where to print.
+
+    Example:
+        print_summary(twagents.load("logs/first"), rich.console.Console())
+    """
+    verdict = results.findings
+    parts = [_paragraph(verdict.crashes, "bold red")]
+    if any(len(standing.budgets) > 1 for standing in verdict.shown):
+        table = results.readable("recalled")
+        for suite in dict.fromkeys(row[0] for row in table.rows):
+            own = Table(table.headings[1:], [row[1:] for row in table.rows if row[0] == suite])
+            parts.append(_grid(console, f"{suite}: share of questions (95%), by budget", own))
+    if verdict.runs.has_histories:
+        parts.append(_grid(console, "Cost of an episode", results.readable("costs").only(_COSTS)))
+    if (table := results.readable("summary")).rows:
+        scope = ", on each agent's own games" if verdict.runs.uneven else ""
+        parts.append(_grid(console, f"Means per episode{scope}", table.only(_MEANS)))
+        if any(cell != "0" for row in table.only(_TROUBLES[1:]).rows for cell in row):
+            title = "Episodes without a choice or a result"
+            parts.append(_grid(console, title, table.only(_TROUBLES)))
+    parts += [_paragraph(paragraph) for paragraph in verdict.findings]
+    parts += [_grid(console, "", verdict.table), _notes(verdict.notes)]
+    console.print(Group(*parts))
 
 
-def print_verdict(results: Results, console: Console) -> None:
-    analysis = results._analysis
-    for paragraph in analysis.findings:
-        print_paragraph(console, paragraph, "bold")
-    if analysis.notes:
-        print_paragraph(console, ["Keep in mind", *analysis.notes], "bold", "yellow")
+def print_scores(results: Results, console: Console) -> None:
+    """Prints `scores` and the verdict. Where the lines run out, the least needed parts go.
+
+    Args:
+        results: Of a run of histories.
+        console: Where to print.
+
+    Example:
+        print_scores(twagents.load("logs/bench-small"), rich.console.Console())
+    """
+    verdict, found = results.findings, scores(results)
+    known = verdict.runs.families
+    order = sorted(found, key=lambda name: (known[name].control, -(found[name]["score"] or 0)))
+    agents = {known[name].title_with_role: found[name] for name in order}
+    answered = {name: own["correct"] for name, own in agents.items() if own["correct"]}
+    measures = {f"Recalled, by {EXACT_READER}": agents, "Correct": answered}
+    # Each part, in the order of the screen, with its turn in getting lines.
+    parts = [(0, _paragraph(verdict.crashes[:3], "bold red"))]
+    for title, own in measures.items():
+        parts.append((1, _grid(console, f"{title}: the score, and each budget", _scores(own))))
+    for title, own in measures.items():
+        parts.append((5, _grid(console, f"{title}: each ability", _columns(own, "by_ability"))))
+    costs = _columns(agents, "cost_by_budget", _cost)
+    parts.append((4, _grid(console, "Cost of one history, at each budget", costs)))
+    parts += [(3, _paragraph(paragraph)) for paragraph in verdict.findings]
+    parts.append((2, _notes(verdict.notes)))
+    lines = [console.render_lines(part, pad=False) for _, part in parts]
+    left, complete = MOST_SCORE_LINES - 1, True
+    for place in sorted(range(len(parts)), key=lambda place: parts[place][0]):
+        if len(lines[place]) > left:
+            lines[place], complete = lines[place][:left] if parts[place][0] <= 2 else [], False
+        left -= len(lines[place])
+    console.print(SegmentLines([line for own in lines for line in own], new_lines=True), end="")
+    if not complete:
+        console.print("The report and scores.json have more than fits here.", highlight=False)
 
 
-def print_crashes(results: Results, console: Console) -> None:
-    if crashes := results._analysis.crashes:
-        print_paragraph(console, crashes, "bold red")
-        console.print()
+def _scores(agents: dict[str, dict[str, Any]]) -> Table:
+    budgets = _columns(agents, "by_budget")
+    extras = [key for key in ("reworded", "unknown") if all(key in own for own in agents.values())]
+    rows = []
+    for own, (name, *shares) in zip(agents.values(), budgets.rows, strict=True):
+        score = "unfinished" if own.get("errors") or own.get("not_played") else NOTHING
+        if own["score"] is not None:
+            figure = Figure(own["score"], own["low"], own["high"], own.get("unknown", 0))
+            score = wording.share(figure)
+        rows.append([name, score, *shares, *(percent(own[key]) for key in extras)])
+    return Table(["Agent", "Score (95%)", *budgets.headings[1:], *map(str.title, extras)], rows)
 
 
-def print_grid(
-    console: Console, title: str, headings: Sequence[str], rows: list[list[str]], words: int = 1
-) -> None:
-    """The first `words` columns name a row. Figures that don't fit beside them go below."""
+def _columns(agents: dict[str, dict[str, Any]], field: str, write: Callable = percent) -> Table:
+    """A column for each budget or ability that an agent has in this field of its scores."""
+    keys = dict.fromkeys(key for own in agents.values() for key in own[field])
+    rows = [[name, *map(write, map(own[field].get, keys))] for name, own in agents.items()]
+    return Table(["Agent", *(f"{int(key):,}" if key.isdecimal() else key for key in keys)], rows)
+
+
+def _cost(cost: dict[str, Any] | None) -> str:
+    if not cost or cost["seconds"] is None:
+        return NOTHING
+    if cost["model_calls"]:
+        return f"{wording.amount(cost['tokens'])} tokens"
+    return wording.duration(cost["seconds"])
+
+
+def _grid(console: Console, title: str, table: Table) -> RenderableType:
+    if not table.rows or len(table.headings) < 2:
+        return Group()
+    heading = [Text(one_line(title), style="bold")] if title else []
+    return Group(*heading, *(part for grid in _grids(table, console.width) for part in (grid, "")))
+
+
+def _grids(table: Table, most: int) -> Iterator[Grid]:
+    """The first columns name a row. Figures that don't fit beside them go in a grid below."""
+    headings, rows, words = table.headings, table.rows, max(1, table.numeric.index(True))
     widths = [
-        max(map(cell_len, [heading[:_HEADING_WIDTH], *(row[at] for row in rows)]))
-        for at, heading in enumerate(headings)
+        max(map(cell_len, [heading[:_HEADING_WIDTH], *(row[place] for row in rows)]))
+        for place, heading in enumerate(headings)
     ]
     names = min(widths[0], _LABEL_WIDTH) + sum(width + 2 for width in widths[1:words])
     parts: list[list[int]] = [[]]
-    for at in range(words, len(headings)):
-        if parts[-1] and names + sum(widths[each] + 2 for each in (*parts[-1], at)) > console.width:
+    for place in range(words, len(headings)):
+        if parts[-1] and names + sum(widths[each] + 2 for each in (*parts[-1], place)) > most:
             parts.append([])
-        parts[-1].append(at)
-    console.print(Text(one_line(title), style="bold"))
+        parts[-1].append(place)
     for part in parts:
-        shown = [*range(1, words), *part]
         # Only the label gives way when the line is short: a cut number would be another number.
-        grid = Grid(
-            Column(headings[0], overflow="fold", min_width=8),
-            *(
-                Column(
-                    Text(one_line(headings[at])),
-                    justify="left" if at < words else "right",
-                    width=widths[at],
-                )
-                for at in shown
-            ),
-            show_edge=False,
-            box=box.SIMPLE_HEAD,
-            pad_edge=False,
-            padding=(0, 0, 0, 1),
-        )
+        grid = Grid(show_edge=False, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
+        grid.add_column(headings[0], overflow="fold", min_width=8)
+        for place in (*range(1, words), *part):
+            heading = Text(one_line(headings[place]))
+            grid.add_column(
+                heading, justify="left" if place < words else "right", width=widths[place]
+            )
         for row in rows:
-            grid.add_row(*(Text(one_line(row[at])) for at in (0, *shown)))
-        console.print(grid, "")
+            grid.add_row(*(Text(one_line(row[place])) for place in (*range(words), *part)))
+        yield grid
 
 
-def print_paragraph(console: Console, paragraph: list[str], lead: str, rest: str = "") -> None:
+def _notes(notes: list[str]) -> RenderableType:
+    return _paragraph(["Keep in mind", *notes] if notes else [], rest="yellow")
+
+
+def _paragraph(sentences: list[str], lead: str = "bold", rest: str = "") -> RenderableType:
     """`lead` is the style of the first sentence. The others follow as a list."""
-    console.print(Text(one_line(paragraph[0]), style=lead))
+    if not sentences:
+        return Group()
     grid = Grid.grid(Column(), Column(overflow="fold"), padding=(0, 1))
-    for sentence in paragraph[1:]:
+    for sentence in sentences[1:]:
         grid.add_row(" -", Text(one_line(sentence), style=rest))
-    if paragraph[1:]:
-        console.print(grid)
-
-
-def _print_table(console: Console, title: str, table: Table, headings: Sequence[str]) -> None:
-    shown = [0, *(at for at, heading in enumerate(table.headings) if heading in headings)]
-    rows = [[row[at] for at in shown] for row in table.rows]
-    print_grid(console, title, [table.headings[at] for at in shown], rows)
-
-
-def _print_blocks(console: Console, answer: Answer) -> None:
-    for block in answer.blocks:
-        rows = []
-        for agent in best_first(answer, block):
-            figures = (block.figures[measure].get(agent) for measure in block.figures)
-            shares = (it.with_interval if it else NOTHING for it in figures)
-            rows.append([agent.title_with_role, *shares, amount(block.costs[agent].tokens)])
-        title = (
-            f"{answer.topic.title}, on {counted(len(block.games), 'game')} that these all played"
-        )
-        names = (f"{MEASURE_NAMES[measure].capitalize()} (95%)" for measure in block.figures)
-        print_grid(console, title, ["Agent", *names, "Tokens"], rows)
+    return Group(Text(one_line(sentences[0]), style=lead), *([grid] if sentences[1:] else []), "")

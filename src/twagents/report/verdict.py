@@ -1,414 +1,316 @@
-"""The verdict in plain sentences: which memory, for what, how sure, and at what cost."""
+"""The verdict: a few plain sentences and one table. "Beats" is said only of what is established."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from twagents.analysis import statistics, wording
-from twagents.analysis.comparisons import ESTABLISHED, LIMITED, NOT_ESTABLISHED
-from twagents.analysis.diagnosis import CAUSES
+from twagents.analysis import statistics
+from twagents.analysis.comparisons import comparisons
+from twagents.analysis.outcomes import ESTABLISHED, NOT_ESTABLISHED
 from twagents.analysis.recorded import RULE_PLAYER, RecordedAgent
-from twagents.analysis.runs import ALL
-from twagents.analysis.topics import Block, Figure, Topic
-from twagents.analysis.wording import counted, listed, percent, points
+from twagents.analysis.runs import Runs
+from twagents.analysis.standings import LIMITED, Standing, standings
+from twagents.report import wording
+from twagents.report.caveats import caveats, crashes
+from twagents.report.tables import Table
+from twagents.report.wording import MEASURES, NOTHING, counted, listed, percent, points
 
-MEASURE_NAMES = {"win_rate": "won", "score": "score", "recalled": "recalled", "correct": "correct"}
-_DID = {
-    "win_rate": "won {} of",
-    "score": "scored {} of the maximum on",
-    "recalled": "recalled {} of",
-    "correct": "was correct on {} of",
-}
-_NOTHING = {
-    "win_rate": "no memory won a game",
-    "score": "no memory scored",
-    "recalled": "no memory recalled any evidence",
-    "correct": "no memory was ever correct",
-}
 _MOST_NAMED = 4
 
-Tables = Callable[[str], pd.DataFrame]
-"""Gives the numbers of a table by its name."""
 
+class Verdict:
+    """What the results say, worked out once for the terminal, the report and the plots."""
 
-class Answer:
-    """All that the verdict says of one topic."""
-
-    def __init__(self, topic: Topic, table: Tables) -> None:
-        self.topic, self._table = topic, table
-        self.rankings = [Ranking(self, measure, table) for measure in topic.measures]
-
-    @cached_property
-    def block(self) -> Block:
-        """The one whose figures are quoted: it has the most of those who are shown to be ahead."""
-        ahead = {agent for ranking in self.rankings for agent in ranking.ahead}
-
-        def fitness(block: Block) -> tuple[int, int, int]:
-            ranked = sum(not agent.control for agent in block.agents)
-            return min(2, ranked), len(ahead.intersection(block.agents)), len(block.games)
-
-        return max(self.topic.blocks, key=fitness)
+    def __init__(self, runs: Runs) -> None:
+        self.runs = runs
+        self.standings = standings(runs)
+        # Suites that only controls played get no more than a sentence, if memories played others.
+        self.shown = [standing for standing in self.standings if standing.ranked] or self.standings
+        self.by_suite = [standing for standing in self.shown if len(standing.suites) == 1]
+        self.crashes = crashes(runs)
+        self.caveats = caveats(runs, self.shown)
 
     @cached_property
-    def blocks(self) -> list[Block]:
-        """`block`, and then those that add an agent."""
-        blocks = [self.block]
-        for block in self.topic.blocks:
-            if set(block.agents).difference(*(each.agents for each in blocks)):
-                blocks.append(block)
-        return blocks
+    def comparisons(self) -> pd.DataFrame:
+        return comparisons(self.runs, self.standings)
 
     @cached_property
-    def sentences(self) -> list[tuple[str, str]]:
-        """For each measure, its conclusion and the figures that follow it."""
-        topic = self.topic
-        place = f"On {topic.title}" if topic.budget is None else f"At {topic.budget:,} tokens"
-        if not topic.history and any(agent.player == RULE_PLAYER for agent in topic.agents):
-            place += f", with {RULE_PLAYER}"
-        first, *others = self.rankings
-        said = [(place, first)]
-        if topic.history or (topic.ranked and not first.limit):
-            said += [("By correct answers" if topic.history else "By score", at) for at in others]
-        conclusions = ((start, *ranking.conclusion()) for start, ranking in said)
-        return [(f"{start}, {claim}", rest) for start, claim, rest in conclusions]
-
-    @property
-    def lead(self) -> str:
-        return " ".join(claim + rest for claim, rest in self.sentences)
+    def rankings(self) -> dict[Standing, list["Ranking"]]:
+        """One for each measure, the most telling first."""
+        return {
+            standing: [Ranking(standing, name, self.comparisons) for name in standing.measures]
+            for standing in self.standings
+        }
 
     @cached_property
-    def details(self) -> list[str]:
-        details = [sentence for ranking in self.rankings for sentence in ranking.details()]
-        return details + [answer.lead for answer in self.by_budget]
+    def primary(self) -> list[str]:
+        """A conclusion, and a sentence for each primary comparison. Empty if there is none."""
+        rows = self.comparisons[self.comparisons.table == "primary"]
+        count = int((rows.finding == ESTABLISHED).sum())
+        verb = "are" if count > 1 else "is"
+        lead = f"Of the {len(rows)} primary comparisons, {count or 'none'} {verb}"
+        if len(rows) == 1:
+            lead = f"The primary comparison is{'' if count else ' not'}"
+        return [f"{lead} established.", *map(_primary, rows.itertuples())] if len(rows) else []
+
+    def conclusions(self, standing: Standing) -> list[str]:
+        """The sentences on one standing. The first names the suite, and is the one to read."""
+        by_rules = any(agent.player == RULE_PLAYER for agent in standing.agents)
+        place = f" on {standing.title}"
+        place += f", with {RULE_PLAYER}" if by_rules and not standing.history else ""
+        sentences: list[str] = []
+        for ranking in self.rankings[standing]:
+            claim, *rest = ranking.sentences(brief=bool(sentences))
+            sentences += [f"In {MEASURES[ranking.measure].noun}{place}, {claim}", *rest]
+            place = ""
+            if not standing.history and (ranking.limit or not standing.ranked):
+                break
+        return sentences
 
     @cached_property
-    def by_budget(self) -> list["Answer"]:
-        topics = [] if self.topic.ability else self.topic.by_budget()
-        return [Answer(topic, self._table) for topic in topics]
+    def remainder(self) -> list[str]:
+        """A paragraph on what has no table, or nothing."""
+        if not self.standings:
+            return ["No episode has a result yet."]
+        others = [standing for standing in self.standings if standing not in self.shown]
+        return [sentence for standing in others for sentence in self.conclusions(standing)]
 
-    def source(self, measure: str) -> str:
-        """Who read or played."""
-        if measure == "recalled":
-            return "the exact reader"
-        players = {agent.player for agent in self.topic.agents if agent.player}
-        return listed(sorted(players)) if players else "the controls themselves"
+    @cached_property
+    def findings(self) -> list[list[str]]:
+        """Paragraphs, each led by its conclusion."""
+        paragraphs = [self.primary, *map(self.conclusions, self.shown), self.remainder]
+        return [paragraph for paragraph in paragraphs if paragraph]
 
-    def price(self, agent: RecordedAgent) -> str:
-        tokens, dollars, seconds = self.block.costs[agent]
-        each = "a history" if self.topic.history else "an episode"
-        if tokens == 0:
-            return f"{wording.duration(seconds)} {each}"
-        count = "an unknown number of" if math.isnan(tokens) else f"{tokens:,.0f}"
-        return f"{count} tokens{f' and {wording.dollars(dollars)}' if dollars > 0 else ''} {each}"
+    @cached_property
+    def notes(self) -> list[str]:
+        """Who read and played, and then the caveats."""
+        return [*filter(None, [sources(self.shown)]), *self.caveats]
+
+    def in_order(self, standing: Standing) -> list[RecordedAgent]:
+        """Best first: those that are ranked and the rival, the controls, and then those apart."""
+        first = self.rankings[standing][0]
+
+        def place(agent: RecordedAgent) -> tuple:
+            figures = [standing.figures[measure].get(agent) for measure in standing.measures]
+            means = [-round(own.mean, 9) if own and not first.limit else 0 for own in figures]
+            kind = agent in standing.apart, agent.control and not agent.rival
+            return kind, means[0], agent not in first.order[:1], means
+
+        return sorted(standing.agents, key=place)
+
+    @cached_property
+    def table(self) -> Table:
+        """Every agent's figures and cost. A row without figures heads the rows below it."""
+        measures = [name for name in MEASURES if any(name in own.figures for own in self.shown)]
+        budgets = sorted({budget for standing in self.shown for budget in standing.budgets})
+        columns: Sequence[int | None] = budgets if len(budgets) > 1 else [None]
+        unit = cost_unit(self.shown)
+        headings = ["Agent", "Games", *(f"{MEASURES[name].heading} (95%)" for name in measures)]
+        headings += [unit + (f" at {budget:,}" if budget else "") for budget in columns]
+        rows = []
+        for standing in self.shown:
+            if len(self.shown) > 1:
+                rows.append([f"{standing.title}:"])
+            for place, agent in enumerate(self.in_order(standing)):
+                if place == len(standing.together):
+                    rows.append([f"{apart(standing)}:"])
+                figures = (standing.figures.get(name, {}).get(agent) for name in measures)
+                row = [agent.title_with_role, f"{len(standing.games_of(agent)):,}"]
+                row += [wording.share(figure) if figure else NOTHING for figure in figures]
+                rows.append(row + [cost_text(standing, agent, own, unit) for own in columns])
+        return Table(headings, [row + [""] * (len(headings) - len(row)) for row in rows])
 
 
 class Ranking:
-    """One topic by one measure. "Beats" is said only of an established difference."""
+    """One standing in one measure."""
 
-    def __init__(self, answer: Answer, measure: str, table: Tables) -> None:
-        self._answer, self._topic, self.measure = answer, answer.topic, measure
-        self.limit = self._topic.limit(measure)
-        rows = _comparisons(self._topic, table)
-        rows = rows[(rows.measure == measure) & rows.finding.isin([ESTABLISHED, NOT_ESTABLISHED])]
-        self._pairs = {(row.agent, row.other): row for row in rows.itertuples()}
-        self._shown = {pair for pair, row in self._pairs.items() if row.finding == ESTABLISHED}
-        self._primary = _established_as_primary(self._topic, measure, table("primary"))
-        self._shown |= self._primary
+    def __init__(self, standing: Standing, measure: str, found: pd.DataFrame) -> None:
+        self.standing, self.measure, self.limit = standing, measure, standing.limit(measure)
+        self.figures = standing.figures[measure]
+        names = [agent.name for agent in standing.agents]
+        found = found[(found.suite == standing.suite) & (found.measure == measure)]
+        found = found[found.agent.isin(names) & found.other.isin(names) & found.p.notna()]
+        self._by_budget = found[found.memory_tokens == found.other_memory_tokens]
+        self.differences = found[found.memory_tokens.isna() & (found.ability == "")]
+        self._pairs = {(row.agent, row.other): row for row in self.differences.itertuples()}
 
     def beats(self, agent: RecordedAgent, other: RecordedAgent) -> bool:
-        return (agent.name, other.name) in self._shown
-
-    @property
-    def ahead(self) -> list[RecordedAgent]:
-        ranked = self._topic.ranked
-        return [agent for agent in ranked if any(self.beats(agent, other) for other in ranked)]
-
-    @cached_property
-    def figures(self) -> dict[RecordedAgent, Figure]:
-        return self._answer.block.figures.get(self.measure, {})
+        row = self._pairs.get((agent.name, other.name))
+        return row is not None and row.finding == ESTABLISHED
 
     @cached_property
     def order(self) -> list[RecordedAgent]:
-        """Those of the block that can be ranked, best first. Of equals, the cheaper leads."""
-        ranked = [at for at, it in self.figures.items() if not at.control and not it.unclear]
+        """Those that stand together and can be ranked, best first. Of equals, the cheaper leads."""
+        clear = [agent for agent, figure in self.figures.items() if not figure.unclear]
+        ranked = [agent for agent in clear if agent in self.standing.together and not agent.control]
 
-        def standing(agent: RecordedAgent) -> tuple[bool, float, bool, float]:
-            tokens = self._answer.block.costs[agent].tokens
+        def place(agent: RecordedAgent) -> tuple[bool, float, bool, float]:
+            tokens = min((cost.tokens for cost in self.standing.costs[agent].values()), default=0)
             beaten = any(self.beats(other, agent) for other in ranked)
             return beaten, -round(self.figures[agent].mean, 9), math.isnan(tokens), tokens
 
-        return sorted(ranked, key=standing)
+        return sorted(ranked, key=place)
 
-    def conclusion(self) -> tuple[str, str]:
+    def sentences(self, *, brief: bool) -> Iterator[str]:
+        """The first lacks its opening. `brief` is for a measure that follows another."""
         if self.limit:
-            return f"nothing is ranked, as results are {self.limit}", "."
-        if not self._topic.ranked:
-            return "only controls have results", "."
-        vague = [at for at, it in self.figures.items() if it.unclear and not at.control]
-        ranges = [f"{at.short_title} ({self._share(at)})" for at in vague]
-        if not self.order:
-            return "no memory can be ranked", f": {listed(ranges)}." if ranges else "."
-        claim, support = self._claim()
-        rest = f": {support}." if support else "."
-        rest += f" Too often unknown to be ranked: {listed(ranges)}." if vague else ""
-        leader = self.order[0]
-        for rival in (at for at in self.figures if at.rival and self.beats(at, leader)):
-            memories = f" Among the others, {claim}{rest}" if len(self._topic.ranked) > 1 else ""
-            every = all(self.beats(rival, other) for other in self._topic.ranked)
-            beaten = "every memory" if every and len(self._topic.ranked) > 2 else leader.short_title
-            claim = f"{rival.name}, which needs no memory, beats {beaten}"
-            rest = f": it {self._against(rival, leader, both_prices=True)}.{memories}"
-            break
-        return claim, " ".join([rest, *self._exceptions(leader)])
-
-    def _claim(self) -> tuple[str, str]:
-        leader, *rivals = self.order
-        others = [at for at in self._topic.ranked if at is not leader]
-        if not rivals:
-            if others and not any(self._between(leader, at) for at in self._topic.agents):
-                unclear = any(it.unclear for it in self.figures.values())
-                if not unclear:
-                    return "no winner is named", "the agents have no finished game in common"
-            return f"{leader.short_title} {self._record(leader)}{self._at_price(leader)}", ""
-        if not any(self.figures[agent].mean for agent in self.order):
-            return _NOTHING[self.measure], ""
-        if self._topic.history and self._topic.rows.cluster.nunique() == 1:
-            support = f"{leader.short_title} {self._against(leader, rivals[0])}"
-            return "one history is too few for a ranking", support
-        close = [at for at in others if not self.beats(leader, at)]
-        baseline = next((at for at in self.order if at.role == "baseline"), None)
-        if not [at for at in close if at in rivals or self._between(leader, at)]:
-            claim = (
-                f"{leader.short_title} beats {_some(rivals)}"
-                if close
-                else f"{leader.short_title} is best"
-            )
-            claim = "no memory helps" if leader is baseline else claim
-            subject = leader.short_title if leader is baseline else "it"
-            return claim, f"{subject} {self._against(leader, rivals[0])}"
-        close = [at for at in rivals if at in close] or close
-        if baseline is None:
-            nearest = close[0] if close[0] in rivals else rivals[0]
-            ahead = nearest in close and self.figures[leader].mean > self.figures[nearest].mean
-            claim = (
-                f"{leader.short_title} is {'ahead, but ' * ahead}not shown to beat {_some(close)}"
-            )
-            return claim, f"it {self._against(leader, nearest)}"
-        helping = [at for at in dict.fromkeys([*self.order, *others]) if self.beats(at, baseline)]
-        if not helping:
-            best = next(at for at in self.order if at is not baseline)
-            claim = f"no memory is shown to beat {baseline.short_title}"
-            return claim, f"{best.short_title} {self._against(best, baseline)}"
-        verb = "beat" if len(helping) > 1 else "beats"
-        support = f"{leader.short_title} {self._against(leader, baseline)}"
-        claim = f"{_some(helping)} {verb} {baseline.short_title}"
-        return claim, f"{support}, but is not shown to beat {_some(close)}"
-
-    def _exceptions(self, leader: RecordedAgent) -> Iterator[str]:
-        """Whoever is shown to beat the leader, without being handed the answer."""
-        parts = [
-            (ranking, f"{answer.topic.budget:,}")
-            for answer in self._answer.by_budget
-            for ranking in answer.rankings
-            if ranking.measure == self.measure
-        ]
-        for other in (at for at in self._topic.agents if at.role != "ceiling"):
-            name = (
-                f"The control {other.short_title}" if other.kind == "control" else other.short_title
-            )
-            if self.beats(other, leader):
-                yield from [f"{name} beats {leader.short_title}."] * (not other.rival)
-            elif budgets := [budget for ranking, budget in parts if ranking.beats(other, leader)]:
-                yield f"{name} beats {leader.short_title} at {listed(budgets)} tokens."
-            elif other.rival and other in self.figures and not self.beats(leader, other):
-                yield (
-                    f"{other.name}, which needs no memory, is not shown to do worse: "
-                    f"{self._share(other)}{self._at_price(other)}."
-                )
-
-    def details(self) -> Iterator[str]:
-        if self.limit:
+            yield f"nothing is ranked, as results are {self.limit}."
             yield from self._why_limited()
-        if self.limit or not self.order:
             return
-        leader, *rivals = self.order
-        mean, low, high, *_ = self.figures[leader]
-        if not mean:
-            return
-        interval = f"95% interval {percent(low)} to {percent(high)}"
-        yield f"{leader.short_title} {self._record(leader)} ({interval})."
-        baselines = [at for at in self.order if at.role == "baseline"][:1]
-        pairs = [(leader, at) for at in (*rivals[:1], *baselines)]
-        pairs += [(at, other) for at in rivals[: _MOST_NAMED - 1] for other in baselines]
-        pairs += [(leader, at) for at in self._topic.agents if at.rival]
-        rows = {row.Index: row for pair in pairs if (row := self._between(*pair))}
-        yield from map(self._difference, rows.values())
-        rows_of_leader = self._answer.block.rows_of(leader)
-        if self.measure == "win_rate" and len(failures := rows_of_leader.cause.dropna()):
-            cause = failures.mode().iloc[0]
-            count = f"{(failures == cause).sum():,} of {len(failures):,}"
-            yield f"The most common failure of {leader.short_title}: {CAUSES[cause]} ({count})."
+        if self.order:
+            yield from self._claim(brief=brief)
+            yield from self._exceptions(brief=brief)
+        else:
+            yield "no memory can be ranked." if self.standing.ranked else "only controls played."
+        together = [agent for agent in self.figures if agent in self.standing.together]
+        if vague := [
+            agent for agent in together if self.figures[agent].unclear and not agent.control
+        ]:
+            yield f"{self._named(vague)} can't be ranked, as the exact reader too often can't tell."
+            if "correct" not in self.standing.figures:
+                yield "Use a model as reader to score such a memory."
+
+    def _claim(self, *, brief: bool) -> Iterator[str]:
+        standing, named = self.standing, self._named
+        leader, *rest = self.order
+        others = [agent for agent in standing.ranked if agent is not leader]
+        close = [agent for agent in rest if not self.beats(leader, agent)]
+        baselines = [agent for agent in others if self._is_tested(leader, agent)] + [leader]
+        baseline = next((agent for agent in baselines if agent.role == "baseline"), None)
+        undecided = close[:1]
+        opening = ""
+        for rival in (agent for agent in self.figures if agent.rival and self.beats(agent, leader)):
+            yield f"{named([rival])}, which needs no memory, beats {named([leader])}."
+            opening = "Among the others, "
+            if not rest:
+                return
+        if (
+            not rest
+            and others
+            and not any(standing.games & standing.games_of(one) for one in others)
+        ):
+            claim = "no winner is named, as the agents have no finished game in common."
+        elif not rest:
+            figure = self.figures[leader]
+            count = counted(figure.tasks, "question" if standing.history else "game")
+            claim = f"{leader.short_title} reached {percent(figure.mean)} on {count}."
+        elif not any(self.figures[agent].mean for agent in self.order):
+            claim = "every memory has 0%."
+        elif standing.history and self.figures[leader].worlds == 1:
+            claim = "one history is too few for a ranking."
+        elif not close and leader is baseline:
+            claim = f"no memory helps: {named([leader])} beats {named(rest)}."
+        elif all(self.beats(leader, agent) for agent in others):
+            claim = f"{named([leader])} is best, clearly ahead of {named(rest)}."
+        elif not close:
+            claim = f"{named([leader])} clearly beats {named(rest)}."
+        elif baseline is None:
+            claim = f"{named([leader])} does not clearly beat {named(close)}."
+        elif helping := [agent for agent in self.order if self.beats(agent, baseline)]:
+            verb = "beat" if len(helping) > 1 else "beats"
+            yield f"{opening}{named(helping)} clearly {verb} {named([baseline])}."
+            opening, claim = (
+                "",
+                f"{leader.name} does not clearly beat {named(close, shares=False)}.",
+            )
+        else:
+            leader = next(agent for agent in self.order if agent is not baseline)
+            claim = f"none of the memories clearly beats {named([baseline])}, "
+            claim += f"not even {named([leader])}."
+            undecided = [baseline]
+        yield opening + claim
+        row = self._pairs.get((leader.name, undecided[0].name)) if undecided else None
+        if row is not None and not pd.isna(row.more_games) and not brief:
+            more = counted(row.more_games, "more world" if row.worlds < row.games else "more game")
+            yield f"If its lead over {row.other} is real, about {more} would settle it."
+
+    def _is_tested(self, agent: RecordedAgent, other: RecordedAgent) -> bool:
+        return (agent.name, other.name) in self._pairs or (other.name, agent.name) in self._pairs
+
+    def _exceptions(self, *, brief: bool) -> Iterator[str]:
+        """Whoever beats the leader without being handed the answer, and how the rival fares."""
+        leader = self.order[0]
+        won = self._by_budget[self._by_budget.finding == ESTABLISHED]
+        for other in (agent for agent in self.figures if agent.role != "ceiling"):
+            name = f"The control {other.name}" if other.kind == "control" else other.name
+            budgets = won.memory_tokens[(won.agent == other.name) & (won.other == leader.name)]
+            if self.beats(other, leader):
+                if not other.rival:
+                    yield f"{name} beats {leader.name} on the games that both finished."
+            elif len(budgets) and len(self.standing.budgets) > 1:
+                tokens = listed([f"{budget:,}" for budget in budgets])
+                yield f"{name} beats {leader.name} at {tokens} tokens."
+            elif other.rival and not self.beats(leader, other) and not brief:
+                yield f"{self._named([other])}, which needs no memory, is not clearly worse."
 
     def _why_limited(self) -> Iterator[str]:
-        if self.measure == "score":
-            return
-        topic = self._topic
-        rows = topic.rows_of[next(agent.name for agent in topic.agents if agent.oracle)]
-        figure, chance = topic.figure(rows, self.measure), topic.chance(rows)
-        assert figure is not None
+        oracle = next(agent for agent in self.figures if agent.oracle)
+        figure = self.figures[oracle]
         given = "exactly the evidence" if self.limit == LIMITED else "as much evidence as fits"
-        yield (
-            f"Given {given}, oracle_memory {self._did(figure)}, which is not shown to beat "
-            f"chance ({percent(chance)})."
-        )
-        if not topic.history and statistics.rate([1] * rows.cluster.nunique()).low <= chance:
+        chance = percent(figure.chance)
+        yield f"Given {given}, {self._named([oracle])} does not clearly beat chance ({chance})."
+        if not self.standing.history and statistics.rate([1] * figure.worlds).low <= figure.chance:
             yield "With so few games, no result could show that: play more."
 
-    def _between(self, one: RecordedAgent, other: RecordedAgent) -> Any:
-        return self._pairs.get((one.name, other.name)) or self._pairs.get((other.name, one.name))
-
-    def _difference(self, row: Any) -> str:
-        titles = {agent.name: agent.short_title for agent in self._topic.agents}
-        agent, other = titles[row.agent], titles[row.other]
-        if self._topic.history:
-            shared = counted(row.questions, "shared question")
-        else:
-            shared = counted(row.games, "shared game")
-            shared += f" in {counted(row.worlds, 'world')}" if row.worlds < row.games else ""
-        as_primary = row.finding != ESTABLISHED and (row.agent, row.other) in self._primary
-        p = "a primary comparison" if as_primary else wording.corrected_p(row.p_holm)
-        detail = f"(95% interval {points(row.low)} to {points(row.high)}; {p}; {shared})"
-        if not pd.isna(ratio := getattr(row, "token_ratio", math.nan)):
-            detail += f", with {wording.times(ratio)} tokens"
-        size = wording.in_points(points(row.difference).lstrip("+"))
-        if len(self._topic.measures) > 1:
-            size += " in " + self.measure.replace("_", " ")
-        if (row.agent, row.other) in self._shown:
-            return f"{agent} beats {other} by {size} {detail}."
-        if row.difference == 0:
-            return f"{agent} ties with {other} {detail}."
-        lead = f"{agent} is ahead of {other} by {size} {detail}. That is not established"
-        if pd.isna(more := getattr(row, "more_games", math.nan)):
-            return f"{lead}."
-        unit = "more world" if row.worlds < row.games else "more game"
-        return f"{lead}: if the lead is real, about {counted(more, unit)} would settle it."
-
-    def _against(
-        self, agent: RecordedAgent, other: RecordedAgent, both_prices: bool = False
-    ) -> str:
-        text = f"{self._record(agent)}{self._at_price(agent)}"
-        text += f", against {self._share(other)} for {other.short_title}"
-        return text + self._at_price(other) * both_prices
-
-    def _record(self, agent: RecordedAgent) -> str:
-        budgets = len(self._topic.budgets)
-        return self._did(self.figures[agent]) + f" over {budgets} budgets" * (budgets > 1)
-
-    def _did(self, figure: Figure) -> str:
-        count = counted(figure.size, "question" if self._topic.history else "game")
-        return f"{_DID[self.measure].format(percent(figure.mean))} {count}"
-
-    def _at_price(self, agent: RecordedAgent) -> str:
-        """A history is paid for as a whole, and the first sentence on it says what it cost."""
-        part = self._topic.ability or self._topic.budget is not None
-        return "" if part else f" at {self._answer.price(agent)}"
-
-    def _share(self, agent: RecordedAgent) -> str:
-        return self.figures[agent].text
+    def _named(self, agents: Sequence[RecordedAgent], *, shares: bool = True) -> str:
+        names = []
+        for agent in agents:
+            figure = self.figures[agent]
+            share = wording.share(figure, interval=False)
+            share += f" of {counted(figure.games, 'game')}" if agent in self.standing.apart else ""
+            names.append(agent.titled(share) if shares else agent.name)
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
+        return listed(names)
 
 
-def primary_paragraph(table: pd.DataFrame) -> list[str]:
-    """Its conclusion, and a sentence for each comparison. Empty if the experiment names none."""
-    if table.empty:
-        return []
-    count = int((table.finding == ESTABLISHED).sum())
-    lead = (
-        f"Of the {len(table)} primary comparisons, {count or 'none'} {'are' if count > 1 else 'is'}"
-    )
-    if len(table) == 1:
-        lead = f"The primary comparison is{'' if count else ' not'}"
-    return [f"{lead} established.", *map(_primary_sentence, table.itertuples())]
-
-
-def _primary_sentence(row: Any) -> str:
+def _primary(row: Any) -> str:
     agent = wording.at_budget(row.agent, row.memory_tokens)
     other = wording.at_budget(row.other, row.other_memory_tokens)
     if row.finding not in (ESTABLISHED, NOT_ESTABLISHED):
         return f"{agent} against {other} can't be tested: {row.finding}."
-    verb = "is not shown to differ from"
+    verb = "does not clearly differ from"
     if row.finding == ESTABLISHED:
         verb = "beats" if row.difference > 0 else "loses to"
-    unit = "game" if row.measure in ("win_rate", "score") else "question"
     return (
-        f"{agent} {verb} {other} on {row.on}: {wording.in_points(points(row.difference))} in "
-        f"{row.measure.replace('_', ' ')} (95% interval {points(row.low)} to {points(row.high)}; "
-        f"{wording.corrected_p(row.p_holm)}; {counted(row.paired, unit)})."
+        f"{agent} {verb} {other} on {row.on}: {wording.in_points(row.difference)} in "
+        f"{MEASURES[row.measure].noun} ({points(row.low)} to {points(row.high)}; "
+        f"{wording.corrected_p(row.p_holm)}; {counted(row.games, 'game')})."
     )
 
 
-def only_controls(answers: Sequence[Answer]) -> list[str]:
-    """A paragraph on the suites that no memory played."""
-    if not answers:
-        return []
-    paragraph = [f"Only controls played {listed([answer.topic.title for answer in answers])}."]
-    for answer in answers:
-        if cause := next((ranking.limit for ranking in answer.rankings if ranking.limit), ""):
-            why = " ".join(answer.details)
-            paragraph.append(f"Results on {answer.topic.title} are {cause}. {why}")
-    return paragraph
-
-
-def sources(answers: Sequence[Answer]) -> str:
+def sources(standings: Sequence[Standing]) -> str:
     """Says who stands behind each measure."""
-    found: dict[str, dict[str, None]] = {}
-    for answer in answers:
-        for measure in answer.block.figures:
-            found.setdefault(measure, {})[answer.source(measure)] = None
-    meanings = {
-        "win_rate": "Games were played by {}.",
-        "recalled": "Recalled: {} found the evidence in the prompt.",
-        "correct": "Correct: {} chose the right answer.",
-    }
-    said = [text.format(listed(list(found[at]))) for at, text in meanings.items() if at in found]
-    return " ".join(said + ["No model answered."] * (set(found) == {"recalled"}))
+    sentences = []
+    for name, measure in MEASURES.items():
+        agents = [agent for standing in standings for agent in standing.figures.get(name, ())]
+        if agents and measure.meaning:
+            sentences.append(measure.meaning.format(wording.source(agents, name)))
+    read_only = standings and all(set(own.figures) == {"recalled"} for own in standings)
+    return " ".join([*sentences, "No model answered."] if read_only else sentences)
 
 
-def _comparisons(topic: Topic, table: Tables) -> pd.DataFrame:
-    if not topic.history:
-        rows = table("comparisons" if topic.suite == ALL else "comparisons_by_suite")
-    elif topic.budget is None:
-        rows = table("score_comparisons")
-        rows = rows[rows.ability == topic.ability]
-    else:
-        rows = table("recalled_comparisons")
-        rows = rows[
-            (rows.memory_tokens == topic.budget) & (rows.other_memory_tokens == topic.budget)
-        ]
-    return rows[rows.suite == topic.suite]
+def apart(standing: Standing) -> str:
+    """Heads the agents that stand apart."""
+    fewer = all(len(standing.games_of(agent)) < len(standing.games) for agent in standing.apart)
+    return f"Apart, on {'fewer' if fewer else 'other'} games"
 
 
-def _established_as_primary(
-    topic: Topic, measure: str, table: pd.DataFrame
-) -> set[tuple[str, str]]:
-    """Those that cover just this topic. The one that is ahead comes first."""
-    scope = listed([suite for suite in topic.runs.suite_order if suite in topic.suites])
-    scope += f": {topic.ability}" if topic.ability else ""
-    rows = table[(table.finding == ESTABLISHED) & (table.measure == measure) & (table.on == scope)]
-    found = set()
-    for row in rows.itertuples():
-        budgets = {
-            None if pd.isna(at) else at for at in (row.memory_tokens, row.other_memory_tokens)
-        }
-        if budgets == {topic.budget} or budgets == set(topic.budgets[:1]) == set(topic.budgets):
-            found.add((row.agent, row.other) if row.difference > 0 else (row.other, row.agent))
-    return found
+def cost_unit(standings: Sequence[Standing]) -> str:
+    """Cost is told in tokens, or in time where no agent uses any."""
+    costs = (by_budget for standing in standings for by_budget in standing.costs.values())
+    return "Tokens" if any(cost.tokens for own in costs for cost in own.values()) else "Time"
 
 
-def _some(agents: list[RecordedAgent]) -> str:
-    titles = [agent.short_title for agent in agents]
-    if len(titles) > _MOST_NAMED:
-        titles[_MOST_NAMED - 1 :] = [f"{len(titles) - _MOST_NAMED + 1} more"]
-    return listed(titles)
+def cost_text(standing: Standing, agent: RecordedAgent, budget: int | None, unit: str) -> str:
+    """Of one game or history. Without a budget, at the only one that the agent has."""
+    costs = standing.costs[agent]
+    if (cost := costs.get(budget or max(costs, default=0))) is None:
+        return NOTHING
+    if unit == "Time":
+        return wording.duration(cost.seconds)
+    dollars = f" ({wording.dollars(cost.dollars)})" if cost.dollars > 0 else ""
+    return wording.amount(cost.tokens) + dollars

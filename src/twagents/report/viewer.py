@@ -50,7 +50,7 @@ def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[st
     """The index, and packs of every game that matches a pattern and of others that fit."""
     played = runs.played
     folders = {run.name: run.folder for run in runs.each}
-    keys = [(folders[run], file_name(at)) for run, at in zip(played.run, played.trace, strict=True)]
+    keys = list(zip(played.run.map(folders), played.trace.map(file_name), strict=True))
     rows: dict[Key, list[int]] = {}
     wanted = played.game.isin(_matching(played.game.unique(), patterns)).to_numpy()
     for row in _by_interest(played, wanted):
@@ -75,15 +75,14 @@ def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[st
 
 def _questions(runs: Runs) -> dict[str, Any]:
     """`readings` has a row for each episode, question and budget."""
-    key, asked = ["label", "game", "mode", "repeat"], runs.asked
-    episodes = runs.played.assign(label=runs.played.agent).reset_index()[[*key, "index"]]
-    questions = asked.drop_duplicates("number").sort_values("number")
+    asked = runs.asked
+    questions = asked.drop_duplicates("task").sort_values("task")
     verdict = asked.recalled.map({1: "recalled", 0: "not recalled"}).mask(
         asked.unknown == 1, "unknown"
     )
     readings = {
-        "episode": asked[key].merge(episodes, on=key, how="left")["index"],
-        "question": asked.number,
+        "episode": asked.episode,
+        "question": asked.task,
         "budget": asked.memory_tokens,
         "verdict": verdict.fillna(""),
         "answer": asked.correct.map({1: "correct", 0: "wrong"}).fillna(""),

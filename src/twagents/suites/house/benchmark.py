@@ -1,4 +1,4 @@
-"""The frozen benchmark. `benchmarks/freeze_house.py` wrote its files, and they never change."""
+"""The frozen histories of `house-1`, which `benchmarks/freeze_house.py` wrote once and for all."""
 
 import hashlib
 from functools import cache
@@ -15,9 +15,9 @@ class Tier(NamedTuple):
     histories: int
 
 
-BENCHMARK = "house-1"
+_NAME = "house-1"
 TIERS = {"small": Tier(32_000, 16), "medium": Tier(128_000, 8), "large": Tier(1_000_000, 4)}
-FOLDER = Path(__file__).with_name(BENCHMARK)
+FOLDER = Path(__file__).with_name(_NAME)
 MANIFEST = FOLDER / "manifest.json"
 
 
@@ -44,4 +44,4 @@ def content_hash(tier: str) -> str:
 
 
 def history_name(tier: str, index: int) -> str:
-    return f"{BENCHMARK}-{tier}-{index:03}"
+    return f"{_NAME}-{tier}-{index:03}"

@@ -2,11 +2,44 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
+from twagents.analysis.outcomes import Figure
+from twagents.analysis.recorded import RecordedAgent
+
 UNKNOWN = "unknown"
 NOTHING = "-"
+
+
+class Measure(NamedTuple):
+    heading: str
+    noun: str
+    meaning: str = ""
+
+
+MEASURES = {
+    "win_rate": Measure("Won", "games won", "Games were played by {}."),
+    "score": Measure("Score", "score"),
+    "recalled": Measure(
+        "Recalled", "evidence recalled", "Recalled: {} found the evidence in the prompt."
+    ),
+    "correct": Measure("Correct", "correct answers", "Correct: {} chose the right answer."),
+}
+
+
+def source(agents: Sequence[RecordedAgent], measure: str) -> str:
+    """Who read, answered or played for these agents."""
+    found = sorted({agent.source(measure) for agent in agents} - {""})
+    return listed(found) if found else "the controls themselves"
+
+
+def share(figure: Figure, *, interval: bool = True) -> str:
+    """One that is unclear reads as the range that its unknown verdicts allow."""
+    if figure.unclear:
+        return f"{percent(figure.mean)} to {percent(figure.mean + figure.unknown)}"
+    return with_interval(*figure[:3]) if interval else percent(figure.mean)
 
 
 def percent(share: float | None) -> str:
@@ -19,8 +52,8 @@ def points(difference: float) -> str:
     return f"{'+' if difference > 0 else ''}{_hundredths(difference)}"
 
 
-def in_points(number: str) -> str:
-    return f"{number} point{'' if number.lstrip('+-') == '1' else 's'}"
+def in_points(difference: float) -> str:
+    return f"{points(difference)} point{'' if _hundredths(abs(difference)) == '1' else 's'}"
 
 
 def points_with_interval(mean: float, low: float, high: float) -> str:
@@ -43,10 +76,6 @@ def with_interval(mean: float, low: float, high: float) -> str:
         return NOTHING
     between = " to " if low < 0 else "\N{EN DASH}"
     return f"{percent(mean)} ({_hundredths(low)}{between}{_hundredths(high)})"
-
-
-def share_range(share: float, unknown: float) -> str:
-    return f"{percent(share)} to {percent(share + unknown)}"
 
 
 def amount(value: float, missing: str = UNKNOWN) -> str:
@@ -72,12 +101,6 @@ def duration(seconds: float) -> str:
     return f"{amount(seconds)} s" if seconds >= 1 else f"{amount(1000 * seconds)} ms"
 
 
-def times(ratio: float) -> str:
-    if round(ratio, 1) == 1:
-        return "about as many"
-    return f"{amount(ratio) if ratio > 1 else f'{ratio:.2g}'} times the"
-
-
 def p_value(p: float) -> str:
     if pd.isna(p):
         return NOTHING
@@ -96,5 +119,5 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def at_budget(agent: str, tokens: float) -> str:
+def at_budget(agent: str, tokens: float | None) -> str:
     return agent if pd.isna(tokens) else f"{agent} at {tokens:,.0f} tokens"
