@@ -32,6 +32,8 @@ def explain(error: Any) -> str:
     cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
     if first["type"] == "missing":
         cause = "is required"
+    elif first["type"] == "too_long":
+        cause = f"has more than the limit of {first['ctx']['max_length']:,} items"
     elif first["type"] != "value_error":
         cause = f"{cause[0].lower()}{cause[1:]}, not {first['input']!r:.60}"
     return f"{place.lstrip('.')}: {cause}." if place else f"{cause}."

@@ -97,6 +97,8 @@ def test_other_keys_and_empty_steps_are_named_and_block_nothing(read):
         (ASK | {"answer": "A"}, "one of the choices"),
         (ASK | {"answer": None}, '"answer" is missing'),
         (ASK | {"choices": ["yes", "Yes"]}, "all different"),
+        (ASK | {"choices": list(range(101))}, "choices: has more than the limit of 100 items"),
+        (ASK | {"evidence": ["a1"] * 101}, "evidence.0.: has more than the limit of 100 items"),
         (ASK | {"choices": "yes, no"}, "choices: should be a valid list"),
     ],
     ids=lambda it: str(it)[:30],

@@ -9,14 +9,22 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from twagents.errors import InputError, at, explain
-from twagents.suites.histories.drafting import Draft, Text
+from twagents.suites.histories.drafting import MOST_LISTED, Draft, Text
 from twagents.suites.histories.suite import FoundHistory
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_KEYS_NAMED = 10
+_LIMITED = Field(max_length=MOST_LISTED)
 
 
 def _iso_time(time: str) -> str:
@@ -43,9 +51,9 @@ class QuestionLine(BaseModel):
     question: Text
     id: Text = ""
     ability: Text = ""
-    evidence: list[list[Text]] = []
+    evidence: list[Annotated[list[Text], _LIMITED]] = []
     """Sets of the ids of earlier steps. Any one set settles the question."""
-    choices: list[Annotated[Text, AfterValidator(_single_spaced)]] = []
+    choices: Annotated[list[Annotated[Text, AfterValidator(_single_spaced)]], _LIMITED] = []
     answer: Text = ""
 
     @model_validator(mode="before")
@@ -86,7 +94,7 @@ class QuestionLine(BaseModel):
 
 _KINDS: dict[str, type[StepLine | QuestionLine]] = {"text": StepLine, "question": QuestionLine}
 """Each kind of line, by the key that only it has."""
-_KNOWN_KEYS = {key for kind in _KINDS.values() for key in kind.model_fields}
+_KEYS = {kind: tuple(model.model_fields) for kind, model in _KINDS.items()}
 
 
 class _JsonObject(dict[str, Any]):
@@ -146,7 +154,7 @@ def _fields(written: str) -> dict[str, Any]:
         # A table that is saved as JSON Lines has every column in every line.
         if value in (None, "", [], {}):
             continue
-        if key in fields and key in _KNOWN_KEYS:
+        if key in fields and any(key in known for known in _KEYS.values()):
             raise InputError(f'"{key}" is there twice. Keep one.')
         fields[key] = value
     if not fields.keys() & _KINDS.keys():
@@ -160,7 +168,7 @@ def _validated(fields: dict[str, Any]) -> tuple[StepLine | QuestionLine, set[str
     kinds = [key for key in _KINDS if key in fields]
     if len(kinds) > 1:
         raise InputError(f'it has both "{kinds[0]}" and "{kinds[1]}". Give each a line of its own.')
-    known = tuple(_KINDS[kinds[0]].model_fields if kinds else _KINDS)
+    known = _KEYS[kinds[0]] if kinds else tuple(_KINDS)
     unused = fields.keys() - known
     for key in sorted(unused):
         meant = _closest(key, known)
