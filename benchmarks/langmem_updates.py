@@ -7,6 +7,7 @@ import json
 import sys
 
 import twagents
+from twagents.suites.probes.words import TREASURES
 from twagents.trace.events import ToolUse
 
 
@@ -16,7 +17,7 @@ def main(model: str, out: str) -> None:
     results = twagents.run(experiment | {"agents": ["langmem"]}, out=out, quiet=True)
     for game in results.episodes.game:
         trace = results.trace("langmem", game)
-        [thing] = trace.start.evidence.facts[0].key
+        [thing] = (name for name in TREASURES if f" {name} " in trace.start.goal)
         calls = [json.loads(use.arguments) for use in trace.of(ToolUse) if not use.failed]
         changes = [call for call in calls if call.get("replaces") not in (None, call["content"])]
         right = sum(thing in it["content"] and thing in it["replaces"] for it in changes)

@@ -13,6 +13,5 @@
 - {label: baseline, name: baseline}
 - {label: recent, name: recent}
 - {label: shuffled, name: shuffled}
-- {label: guess, name: guess}
 - {label: oracle_memory, name: oracle_memory}
 - {label: full_history, name: full_history}

@@ -62,9 +62,16 @@ def test_stored_verdicts_give_the_paired_difference_of_the_run(tmp_path):
         out = tmp_path / "-".join(agents)
         return twagents.run(settings | {"agents": list(agents)}, out=out, quiet=True)
 
-    pair = {"agent": "guess", "memory_tokens": 512, "other": "recent", "other_memory_tokens": 2048}
-    [expected] = run("guess", "recent", primary=[pair]).primary().itertuples()
-    one, other = (board.Entry(it, {"small": scores.of_run(run(it))}) for it in ("guess", "recent"))
+    pair = {
+        "agent": "shuffled",
+        "memory_tokens": 512,
+        "other": "recent",
+        "other_memory_tokens": 2048,
+    }
+    [expected] = run("shuffled", "recent", primary=[pair]).primary().itertuples()
+    one, other = (
+        board.Entry(it, {"small": scores.of_run(run(it))}) for it in ("shuffled", "recent")
+    )
     [found] = board.leads(one, 512, [other], 2048, "small").itertuples()
     for column in ("difference", "low", "high", "p_holm"):
         assert getattr(found, column) == pytest.approx(getattr(expected, column))

@@ -65,7 +65,7 @@ def test_it_wins_each_quest_with_the_whole_history_and_no_cooking_without(run):
     assert episodes.progress["full_history"].tolist() == [1] * 3
     assert (episodes.status["baseline", "cooking"], episodes.cause["baseline", "cooking"]) == (
         "out_of_steps",
-        "not_in_prompt",
+        "not_recalled",
     )
 
 
@@ -137,7 +137,7 @@ COIN = Recalled("> go north\n-= Attic =-\nThere is a coin on the floor. Try goin
     ("recalled", "best"),
     [
         ([], WAYS),
-        ([Recalled("The coin is in the attic. The attic is west of the hall.")], ["go west"]),
+        ([Recalled("The coin is in the attic. The attic is west of the hall.")], WAYS),
         ([Recalled("> look\n-= Hall =-", (3,)), COIN], ["go north"]),
         # With a step missing between them, only the attic's exits tell which ways may lead there.
         ([Recalled("> look\n-= Hall =-", (2,)), COIN], ["go east", "go north"]),

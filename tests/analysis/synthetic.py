@@ -21,7 +21,7 @@ from twagents.trace.events import (
     Remember,
     Start,
 )
-from twagents.trace.evidence import Evidence, Question, Statement
+from twagents.trace.evidence import Evidence, Passage, Question
 from twagents.trace.files import Trace
 
 CUE = "A note says that the silver key lies in the red chest."
@@ -31,10 +31,7 @@ QUESTION = (
     "Where is the silver key? You see a red chest, a blue chest, a green chest and a white chest."
 )
 GOAL = "Open the chest that holds what you are asked for."
-FACT = Statement(text=CUE, key=("silver key",), value=("red",), rivals=("blue", "green", "white"))
-OUTDATED = Statement(
-    text=OLD, key=("silver key",), value=("blue",), rivals=("red", "green", "white")
-)
+FACT, OUTDATED = Passage(text=CUE), Passage(text=OLD)
 CHOICES = tuple(f"open {colour} chest" for colour in ("red", "blue", "green", "white"))
 
 
@@ -125,8 +122,7 @@ def history(agent="retrieval", game="h0", verdicts=None, *, status="finished", f
         said = f"Ana says that parcel {place} lies in the red chest."
         texts = [said, *(f"A bell rings {place} and {at} times." for at in range(filler + 1))]
         played = [Played(number=next(steps), observation=text, by="script") for text in texts]
-        terms = {"key": (f"parcel {place}",), "value": ("red",), "rivals": FACT.rivals}
-        statement = Statement(text=said, step=played[0].number, **terms)
+        statement = Passage(text=said, step=played[0].number)
         question = Question(
             id=f"q{place}",
             text=f"Where is parcel {place}?",

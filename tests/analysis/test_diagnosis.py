@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from analysis.synthetic import (
     CUE,
@@ -12,8 +14,8 @@ from analysis.synthetic import (
 )
 
 from twagents.analysis.diagnosis import diagnose
-from twagents.trace.events import Item, Recall
-from twagents.trace.evidence import Statement
+from twagents.trace.events import Item, Played, Recall
+from twagents.trace.evidence import Passage
 
 UPDATE = {"shown": ("A hall.", OLD, CUE, FILLER, QUESTION), "outdated": (OUTDATED,)}
 
@@ -25,11 +27,10 @@ UPDATE = {"shown": ("A hall.", OLD, CUE, FILLER, QUESTION), "outdated": (OUTDATE
         ("never_stored", {"agent": "baseline"}),
         ("not_recalled", {"recalled": [FILLER], "stored": [CUE, FILLER]}),
         ("not_recalled", {"stored": [CUE]}),
-        ("not_in_prompt", {"recalled": [FILLER]}),
-        ("stale", {"recalled": [OLD], "stored": [OLD], **UPDATE}),
-        ("stale", {"recalled": [OLD, CUE], "stored": [OLD, CUE], **UPDATE}),
-        ("not_used", {"recalled": [f"Earlier: {OLD}", CUE], **UPDATE}),
-        ("ambiguous", {"recalled": [CUE, "The silver key is in the green chest."]}),
+        ("not_recalled", {"recalled": [FILLER]}),
+        ("never_stored", {"recalled": [OLD], "stored": [OLD], **UPDATE}),
+        ("stale", {"recalled": [OLD], "stored": [OLD, CUE], **UPDATE}),
+        ("not_used", {"recalled": [OLD, CUE], "stored": [OLD, CUE], **UPDATE}),
         ("not_used", {"recalled": [f"> wait\n{CUE}"]}),
         ("not_used", {"agent": "baseline", "window": 3}),
         ("never_stored", {"agent": "baseline", "window": 2}),
@@ -66,59 +67,24 @@ def test_only_the_last_decision_counts():
 
 
 def test_every_link_of_a_chain_is_needed():
-    link = Statement(text="Ada hands everything to Boris.", key=("Ada",), value=("Boris",))
+    link = Passage(text="Ada hands everything to Boris.")
     chain = {"facts": (link, FACT), "shown": (link.text, CUE, FILLER, QUESTION)}
     one = probe(status="lost", recalled=[CUE], stored=[link.text, CUE], **chain)
-    both = probe(status="lost", recalled=["Boris got it all from Ada.", CUE], **chain)
-    assert (diagnose(one).cause, diagnose(both).cause) == ("not_recalled", "not_used")
+    both = probe(status="lost", recalled=[link.text, CUE], **chain)
+    assert (diagnose(one).cause, diagnose(both).cause) == ("partly_recalled", "not_used")
 
 
 def test_a_fact_of_an_earlier_episode_was_seen():
     earlier = FACT.model_copy(update={"earlier": True})
     other = ["A note says that the coin lies in the red chest."]
     trace = probe(status="lost", facts=(earlier,), shown=(QUESTION,), recalled=other, stored=other)
+    assert (diagnose(trace).seen, diagnose(trace).cause) == (True, "undetermined")
+    trace = replace(trace, earlier_steps=[Played(number=-9, observation=other[0], by="script")])
     assert diagnose(trace).cause == "never_stored"
 
 
 def test_precision_and_size_describe_the_last_recall():
-    diagnosis = diagnose(probe(recalled=[CUE, FILLER, QUESTION, "A bell rings."]))
+    diagnosis = diagnose(probe(recalled=[CUE, FILLER, QUESTION, "You enter a hall."]))
     assert diagnosis.recall_precision == 0.25
     assert (diagnosis.decision_items, diagnosis.decision_tokens) == (4, 40)
     assert diagnosis.acted_on is True
-
-
-@pytest.mark.parametrize(
-    ("recalled", "text"),
-    [
-        (True, "Silver key: red chest"),
-        (True, "A note says that the silver\nkey lies in the red chest."),
-        (True, "I read about a silver key. It is in the red chest."),
-        (True, "The coin is in the blue chest, the silver key is in the red chest, and I wait."),
-        (True, "The silver key is in the red chest, not in the blue or the green chest."),
-        (True, "The silver key was moved from the blue chest to the red chest."),
-        (True, "Of the red, blue, green and white chests, the red one has the silver key."),
-        (True, f"{QUESTION} I recall that the silver key is in the red chest."),
-        (False, QUESTION),
-        (False, f"{FILLER}\n{QUESTION}"),
-        (False, "I must find the silver key in the red, blue, green or white chest."),
-        (False, "Asked for the silver key; options: red chest, blue chest, green chest."),
-        (False, "Is the silver key in the red chest or the blue chest?"),
-        (False, "The silver key is in the blue chest."),
-        (False, "The silver key is in the blue chest. A cat naps on the red chest."),
-        (False, "There is a cat asleep on the red chest."),
-        (False, "The silver key is hundred steps away, in the blue chest."),
-        (False, "I need the silver key. I saw a cat that sleeps on the red chest."),
-        (None, "The silver key is not in the red chest."),
-        (None, "Perhaps the silver key is in the red chest."),
-        (None, "The note says that the key lies in the red chest."),
-        (None, "I heard of a silver key. Bells rang. The red chest matters."),
-    ],
-)
-def test_a_paraphrase_counts_only_where_it_states_the_fact(recalled, text):
-    assert diagnose(probe(recalled=[text])).recalled is recalled
-
-
-def test_a_reworded_question_is_not_the_fact_even_without_rivals():
-    sale = Statement(text="The red chest is sold.", key=("red", "chest"), value=("sold",))
-    asked = "I am asked what was sold first: red chest, blue chest or green chest."
-    assert diagnose(probe(facts=(sale,), recalled=[asked])).recalled is False

@@ -4,9 +4,9 @@ from analysis.synthetic import CUE, FILLER, QUESTION, call, free_play, probe
 
 from twagents.analysis.diagnosis import diagnose
 from twagents.reader import readings
-from twagents.reader.passage import Passage
+from twagents.reader.matching import Matcher
 from twagents.trace.events import Answer, Asked, Contents, End, Item, Played, Recall, Start
-from twagents.trace.evidence import Question, Statement
+from twagents.trace.evidence import Passage, Question
 from twagents.trace.files import Trace
 
 TEXTS = [f"Ana: Parcel {number} goes to door {number * 7}." for number in range(6)]
@@ -14,7 +14,7 @@ STEPS = [Played(number=at, observation=text, by="script") for at, text in enumer
 
 
 def asked(*steps, after=5, **fields):
-    evidence = tuple((Statement(text=TEXTS[at], step=at),) for at in steps)
+    evidence = tuple((Passage(text=TEXTS[at], step=at),) for at in steps)
     question = Question(id="q", text="Where?", ability="", after=after, evidence=evidence, **fields)
     return Asked(question=question)
 
@@ -119,10 +119,11 @@ def test_a_ceiling_that_loses_evidence_to_the_budget_is_not_the_models_fault():
     memory = replace(trace, start=trace.start.model_copy(update={"role": "memory"}))
     assert diagnose(memory).cause == "not_recalled"
     cut = probe(status="lost", recalled=["A note says"], role="ceiling", memory_tokens=10)
+    cut.of(Recall)[0].items[0].cut_off = CUE.removeprefix("A note says")
     assert diagnose(cut).cause == "over_budget"
 
 
 def test_steps_that_are_recalled_whole_are_never_taken_apart(monkeypatch):
-    monkeypatch.delattr(Passage, "__init__")
+    monkeypatch.delattr(Matcher, "add")
     trace = history(*STEPS, asked(1), recall(*range(6)), Answer(memory_tokens=99))
     assert found(trace) == [True]

@@ -8,8 +8,6 @@ from playing import RECALL, experiment, rows, traces
 from scripted import reader, say, text_of
 
 import twagents
-from twagents import Recalled, Step
-from twagents.agents.quoting import ShownSteps
 from twagents.game import Game
 from twagents.runner.playing.history import named_choice
 from twagents.suites import built_game, plan_worlds
@@ -79,7 +77,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def exact(folder):
-    agents = ["baseline", "oracle_memory", "full_history", "guess", "shuffled"]
+    agents = ["baseline", "oracle_memory", "full_history", "shuffled"]
     agents += [{"name": "retrieval", "ranking": "lexical", "sweep": {"top_k": [1, 8]}}]
     agents += [f"{folder}/mine.py:Plain", f"{folder}/mine.py:Crashing"]
     games = [{"suite": probe, "count": 4} for probe in PROBES]
@@ -106,12 +104,6 @@ def test_the_floor_and_the_ceilings_hold_on_every_suite(exact, agent, recalled):
     asked = questions(exact[0], agent=agent, memory_tokens=512)
     assert len(asked) == 4 * len(PROBES) + 2
     assert {row["recalled"] for row in asked} == {str(recalled)}
-
-
-def test_a_guess_is_right_now_and_then_and_the_same_at_every_budget(exact):
-    small, large = (questions(exact[0], agent="guess", memory_tokens=it) for it in (128, 512))
-    assert [row["recalled"] for row in small] == [row["recalled"] for row in large]
-    assert 2 <= sum(row["recalled"] == "True" for row in large) <= 16
 
 
 def test_plain_strings_get_their_steps_and_so_do_not_lose_on_order(exact):
@@ -245,26 +237,3 @@ def test_what_cannot_be_played_is_refused_with_the_way_out(settings, said, tmp_p
 )
 def test_a_reply_names_one_choice_or_none(reply, choice):
     assert named_choice(reply, ["the kitchen", "the kitchen table", "garden shed"]) == choice
-
-
-@pytest.mark.parametrize(
-    ("text", "steps"),
-    [
-        ("> wait\nAnna puts the key in the tin box. It rains.", (1,)),
-        ("Anna puts the key in the tin box.", (1,)),
-        ("Memory: Boris moves the key to the oak chest.", (2, 4)),
-        ("Boris moves the key to the oak chest. A crow lands on the roof.", ()),
-        ("The key is in the oak chest.", ()),
-    ],
-)
-def test_only_a_text_that_quotes_one_step_gets_its_number(text, steps):
-    shown, moved = ShownSteps(), "Boris moves the key to the oak chest."
-    said = [
-        "Anna puts the key in the tin box. It rains.",
-        moved,
-        "A crow lands on the roof.",
-        moved,
-    ]
-    for number, observation in enumerate(said, 1):
-        shown.add(Step(number, "wait", observation))
-    assert shown.labelled(Recalled(text)) == Recalled(text, steps)

@@ -13,7 +13,7 @@ from twagents.suites import plan_worlds
 from twagents.suites.house import TIERS, House, content_hash
 from twagents.suites.house.questions import ABILITIES
 from twagents.suites.house.verify_evidence import evidence_faults
-from twagents.suites.verify.guessers import ALL, Guessers
+from twagents.suites.verify.guessers import ALL, Guessers, choice_terms
 
 HASHES = {
     "small": "c6d22f2cf333b10efe261064e7e3d057dbbe0a22d0857351def6809833d90103",
@@ -76,7 +76,7 @@ def test_a_tier_is_read_without_the_engine():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_todays_reader_finds_just_the_frozen_evidence(small):
+def test_the_text_alone_gives_just_the_frozen_evidence(small):
     assert [fault for history in small[:2] for fault in evidence_faults(history)] == []
 
 
@@ -122,8 +122,8 @@ def test_no_guesser_beats_chance(small):
 
 def latest_named(question, history):
     said = " ".join(it.observation for it in history.steps[: question.after + 1]).lower()
-    choices = zip(question.choices, question.conclusions, strict=True)
-    return max(choices, key=lambda it: said.rfind(it[1].value[0]) if it[1].value else -1)[0]
+    terms = {choice: choice_terms(question, choice) for choice in question.choices}
+    return max(terms, key=lambda choice: said.rfind(terms[choice][0]) if terms[choice] else -1)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def history():
 
 @pytest.fixture(scope="module")
 def reader(history):
-    return Reader(step.as_text() for step in history.steps)
+    return Reader({step.number: step.as_text() for step in history.steps})
 
 
 def first(history, ability):
@@ -73,41 +73,23 @@ def test_whole_steps_settle_a_decision_just_when_they_hold_a_listed_set(history,
     assert min(verdicts[True], verdicts[False]) > 20
 
 
-@pytest.mark.parametrize(
-    ("ability", "text", "verdict"),
-    [
-        ("missing", "The recipe needs the {right}.", "YES"),
-        ("missing", "We need the {right} and the {wrong}. I took the {wrong}.", "YES"),
-        ("missing", "Ingredients: {right}, {wrong}", "NO"),
-        ("missing", "The recipe needs the {right}. I took the {right}.", "NO"),
-        ("missing", "Maybe the recipe needs the {right}.", "UNKNOWN"),
-        ("missing", "The {right} is on the shelf.", "NO"),
-        ("room", "The {thing} is in the {right}.", "YES"),
-        ("room", "The {thing} is in the {wrong}.", "NO"),
-        ("room", "The {thing} is in the {right}. The {thing} is in the {wrong}.", "NO"),
-        ("cut", "{right} the {thing}", "YES"),
-        ("cut", "Recipe: {right} the {thing}, then fry it.", "YES"),
-        ("cut", "{right} the {thing}. {wrong} the {thing}.", "NO"),
-        ("cut", "Do not {right} the {thing}.", "NO"),
-        ("cook", "{wrong} the {thing}", "NO"),
-        ("cook", '{{"food": "{thing}", "id": 3, "method": "{right}"}}', "UNKNOWN"),
-    ],
-)
-def test_a_restatement_counts_and_a_hedge_does_not(history, reader, ability, text, verdict):
-    question = first(history, ability)
-    [right], offered = question.fact.value, question.fact.offered
-    wrong = next(it for it in offered if it != right)
-    said = text.format(right=right, wrong=wrong, thing="".join(question.fact.subject[:1]))
-    assert reader.settles(question, [Item(text=said)]) is Verdict[verdict]
+def test_a_memory_that_keeps_no_commands_lacks_only_the_ways_that_were_walked(history, reader):
+    for question in history.questions:
+        steps = [history.steps[passage.step] for passage in min(question.evidence, key=len)]
+        items = [Item(text=step.observation, steps=(step.number,)) for step in steps]
+        # A room's exits may tell the way without a walk.
+        is_walk = question.ability == "way" and min(map(len, question.evidence)) > 1
+        assert reader.settles(question, items) is (Verdict.NO if is_walk else Verdict.YES)
 
 
 def test_the_recipe_of_an_earlier_quest_of_a_series_is_no_evidence(history):
     later = history.starting_at(100)
-    reader, question = Reader((it.as_text() for it in later.steps), 100), first(later, "cut")
-    [[statement]] = question.evidence
+    reader = Reader({step.number: step.as_text() for step in (*history.steps, *later.steps)})
+    question = first(later, "cut")
+    [[passage]] = question.evidence
     verdicts = [
-        reader.settles(question, [Item(text=statement.text, steps=(at,))])
-        for at in (statement.step, statement.step - 100)
+        reader.settles(question, [Item(text=passage.text, steps=(at,))])
+        for at in (passage.step, passage.step - 100)
     ]
     assert verdicts == [Verdict.YES, Verdict.NO]
 

@@ -40,7 +40,7 @@ def test_a_question_is_asked_where_it_stands(read):
     assert [step.observation for step in history.steps[1:]] == [CAT["text"], "Bye."]
     first, second = history.questions
     assert (first.id, first.after, first.ability, first.answer) == ("q1", 0, "where", ASK["answer"])
-    assert [(it.text, it.step, it.key) for it in first.evidence[0]] == [(KEY["text"], 0, ())]
+    assert [(it.text, it.step, it.wordings) for it in first.evidence[0]] == [(KEY["text"], 0, ())]
     assert (second.after, second.ability, second.choices) == (2, "general", ())
     assert [[it.step for it in each] for each in second.evidence] == [[0, 1], [1]]
     assert notices == []

@@ -19,7 +19,7 @@ from twagents.reader import Reader, Verdict
 from twagents.suites import plan_worlds
 from twagents.suites.house import House
 from twagents.suites.house.files import write_history
-from twagents.suites.house.generator import house_games
+from twagents.suites.house.generator import generate, house_games
 from twagents.suites.verify import verify_worlds
 from twagents.trace.events import Item
 
@@ -34,7 +34,7 @@ def history():
 
 @pytest.fixture(scope="module")
 def reader(history):
-    return Reader(step.as_text() for step in history.steps)
+    return Reader({step.number: step.as_text() for step in history.steps})
 
 
 def answerable(history):
@@ -56,7 +56,7 @@ def test_a_history_has_its_length_and_comes_back_to_its_houses(history):
     assert all(step.watched for step in history.steps)
 
 
-def test_a_history_is_the_same_whatever_the_hash_seed(history, tmp_path):
+def test_a_history_is_the_same_whatever_the_hash_seed(tmp_path):
     program = (
         "import sys; from pathlib import Path; from twagents.suites import plan_worlds;"
         "from twagents.suites.house import files, generator;"
@@ -65,7 +65,7 @@ def test_a_history_is_the_same_whatever_the_hash_seed(history, tmp_path):
     )
     command = [sys.executable, "-c", program, tmp_path / "theirs"]
     digest = subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": "7"}, text=True)
-    assert digest.strip() == write_history(tmp_path / "ours", history)
+    assert digest.strip() == write_history(tmp_path / "ours", generate(SPEC))
 
 
 def test_the_longest_history_has_a_name_for_each_house():
@@ -87,7 +87,7 @@ def test_bad_options_are_refused(options, count, message):
         plan_worlds("house", options, count, 0, Path())
 
 
-def test_the_oracles_statements_fit_the_smallest_budget_and_settle_it(history, reader):
+def test_the_oracles_passages_fit_the_smallest_budget_and_settle_it(history, reader):
     for question in answerable(history):
         recalled = [Recalled(it.text, (it.step,)) for it in question.evidence[0]]
         assert sum(count_tokens(labelled(it)) + 1 for it in recalled) <= 128
@@ -103,9 +103,6 @@ def test_whole_steps_settle_a_question_just_when_they_hold_a_listed_set(history,
             items = [Item(text=history.steps[at].as_text(), steps=(at,)) for at in kept]
             held = [each for each in question.evidence if all(it.step in kept for it in each)]
             holds = bool(held)
-            thing = question.fact.subject[0]
-            if question.ability == "earlier" and held and all(thing in it[1].text for it in held):
-                continue  # Its place after the event leaves room for an outdated one.
             assert reader.settles(question, items) is (Verdict.YES if holds else Verdict.NO)
             settled += holds
     assert 0 < settled < 3 * len(answerable(history))
@@ -155,12 +152,20 @@ def test_verify_catches_a_wrong_answer(history, monkeypatch):
 
 def test_verify_catches_a_missing_set_of_evidence(history, monkeypatch):
     question = next(it for it in history.questions if it.ability == "link" and it.evidence[1:])
-    missing = ", ".join(str(it.step) for it in question.evidence[-1])
-    found = spoil(monkeypatch, history, question, evidence=question.evidence[:-1])
+    missing = ", ".join(str(it.step) for it in question.evidence[0])
+    found = spoil(monkeypatch, history, question, evidence=question.evidence[1:2])
     assert f"a set of evidence is not listed: step {missing}" in found
 
 
-def test_verify_catches_a_leak_in_a_step_even_if_the_reader_cannot_read_it(history, monkeypatch):
+def test_verify_catches_a_wording_that_does_not_state_the_fact(history, monkeypatch):
+    question = next(it for it in history.questions if it.ability == "where")
+    [[passage]] = question.evidence
+    vague = passage.model_copy(update={"wordings": (question.fact.house,)})
+    found = spoil(monkeypatch, history, question, evidence=((vague,),))
+    assert f"do not settle it in each of their wordings: step {passage.step}" in found
+
+
+def test_verify_catches_a_leak_in_a_step_in_words_that_the_game_does_not_use(history, monkeypatch):
     question = next(it for it in history.questions if it.ability == "where")
     fact, steps = question.fact, list(history.steps)
     leak = next(it for it in steps if it.observation.startswith(fact.house))

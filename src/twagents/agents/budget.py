@@ -3,15 +3,18 @@
 import operator
 from collections.abc import Callable, Iterable
 
-from twagents.agents.quoting import ShownSteps
 from twagents.models.meter import Meter
 from twagents.models.tokens import count_tokens, first_tokens
 from twagents.protocols import Recalled, Situation, named_steps
+from twagents.reader.quotations import Steps
 from twagents.trace.events import Item, Recall
 from twagents.trace.recorder import Recorder
 from twagents.writing import encodable
 
 _LONGEST_TOKEN = 100
+_DROPPED_LISTED = 50
+_CUT_OFF_KEPT = 200
+"""Characters: enough to tell whether a text that was cut short is a quotation."""
 
 
 def as_items(returned: Iterable[str | Recalled]) -> list[Recalled]:
@@ -53,7 +56,7 @@ class RecallBudget:
         situation: Situation,
         meter: Meter,
         recorder: Recorder,
-        steps: ShownSteps | None = None,
+        steps: Steps | None = None,
     ) -> None:
         """With `steps`, a text that quotes one of them is labelled with its number."""
         self.left, self._steps = tokens, steps
@@ -81,12 +84,14 @@ class RecallBudget:
         kept = self._fit(fresh, 0 if share is None else self.left - share)
         self._shown.update(fresh[: len(kept)])
         self.dropped = len(fresh) - len(kept)
+        dropped = map(self._with_steps, fresh[len(kept) :][:_DROPPED_LISTED])
         self._recorder.add(
             Recall(
                 source=source,
                 query=query,
-                items=[Item(text=item.text, steps=item.steps) for item in kept],
+                items=[_traced(shown, whole) for shown, whole in zip(kept, fresh, strict=False)],
                 dropped=self.dropped,
+                dropped_steps=sorted({n for item in dropped for n in named_steps(item.steps)}),
                 tokens=before - self.left,
                 seconds=round(seconds, 5),
             )
@@ -99,9 +104,14 @@ class RecallBudget:
             return (item.steps[-1], item.text) in self._in_view
         return any(item.text == text for _, text in self._in_view)
 
+    def _with_steps(self, item: Recalled) -> Recalled:
+        if item.steps or not self._steps:
+            return item
+        return Recalled(item.text, self._steps.label(item.text))
+
     def _fit(self, items: list[Recalled], reserved: int) -> list[Recalled]:
         kept: list[Recalled] = []
-        for item in map(self._steps.labelled, items) if self._steps else items:
+        for item in map(self._with_steps, items):
             if len(item.text) > self.left * _LONGEST_TOKEN or cost(item) > self.left:
                 # Only a best item is cut, so that a memory of one long text still shows some.
                 if not kept and (start := self._start_of(item)):
@@ -121,6 +131,15 @@ class RecallBudget:
             if text.strip() and cost(start := Recalled(text, item.steps)) <= self.left:
                 return start
         return None
+
+
+def _traced(shown: Recalled, returned: Recalled) -> Item:
+    return Item(
+        text=shown.text,
+        steps=shown.steps,
+        labelled_by_harness=shown.steps != returned.steps,
+        cut_off=returned.text[len(shown.text) :][:_CUT_OFF_KEPT].rstrip(),
+    )
 
 
 def cost(item: Recalled) -> int:

@@ -51,27 +51,8 @@ class OracleMemory:
         question = self._question()
         if self._facts or not question or not question.evidence:
             return self._shown
-        statements = question.evidence[0]
-        return [Recalled(it.text, () if it.step is None else (it.step,)) for it in statements]
+        passages = question.evidence[0]
+        return [Recalled(it.text, () if it.step is None else (it.step,)) for it in passages]
 
     def contents(self) -> list[Recalled]:
         return self._shown
-
-
-class Guess:
-    """Remembers nothing, and states one of the choices as the answer, at random."""
-
-    def __init__(self, seed: int, question: Callable[[], Question | None]) -> None:
-        self._seed, self._question = seed, question
-
-    def remember(self, step: Step) -> None:
-        pass
-
-    def recall(self, situation: Situation) -> list[str]:
-        question = self._question()
-        if not question or not question.conclusions:
-            return []
-        return [random.Random(f"{self._seed} {question.id}").choice(question.conclusions).text]
-
-    def contents(self) -> list[str]:
-        return []

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from twagents.agents.budget import RecallBudget, in_time_order
-from twagents.agents.quoting import ShownSteps
 from twagents.models.meter import Meter
 from twagents.protocols import Recalled, Situation
+from twagents.reader.quotations import Steps
 from twagents.trace.recorder import Recorder
 
 INSTRUCTIONS = (
@@ -32,7 +32,7 @@ class Prompter:
     memory_tokens: int
     _meter: Meter
     _recorder: Recorder
-    _steps: ShownSteps | None = None
+    _steps: Steps | None = None
 
     def budget(self, situation: Situation, tokens: int | None = None) -> RecallBudget:
         """Take one for each decision."""

@@ -202,7 +202,6 @@ BUILT_IN = {
     ),
     "recent": BuiltIn("memory.history:Recent", role="control"),
     "shuffled": BuiltIn("memory.history:Shuffled", role="control"),
-    "guess": BuiltIn("agents.controls:Guess", role="control", secret="evidence"),
     "oracle_memory": BuiltIn("agents.controls:OracleMemory", role="ceiling", secret="evidence"),
     "random": BuiltIn(
         "agents.controls:RandomChoice", _NO_MODEL, "control", budget="ignored", secret="commands"

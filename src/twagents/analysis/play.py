@@ -54,7 +54,7 @@ def measures(trace: Trace) -> dict[str, Any]:
 def positions(trace: Trace) -> Iterator[Position]:
     room = None
     for step in trace.of(Played):
-        said = next(iter(parts_of(text_of(step))), None)
+        said = next(iter(parts_of(step.text)), None)
         before, room = room, (said and said.room) or room
         moved = step.by != "game" and room != before
         yield Position(step, room, before if moved else None, said.went if said else None)
@@ -66,10 +66,6 @@ def floor_plan(path: Sequence[Position]) -> FloorPlan:
         if it.came_from and it.way:
             plan.add_walk(it.came_from, it.way, it.room, it.step.number)
     return plan
-
-
-def text_of(step: Played) -> str:
-    return f"> {step.command}\n{step.observation}" if step.command else step.observation
 
 
 def has_failed(step: Played) -> bool:
@@ -126,6 +122,6 @@ def _failed_again(path: Sequence[Position]) -> int:
 
 def _unread(trace: Trace) -> float | None:
     items = of_this_game(trace, [item for recall in trace.of(Recall) for item in recall.items])
-    unread = Unread(map(text_of, trace.of(Played)))
+    unread = Unread(step.text for step in trace.of(Played))
     total = sum(len(it.text) for it in items)
     return sum(unread.characters(it.text) for it in items) / total if total else None

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from twagents.analysis.play import has_failed, of_this_game, shows_recipe, text_of
+from twagents.analysis.play import has_failed, of_this_game, shows_recipe
 from twagents.gametext import APPLIANCES, Knowledge, Unread, is_cooking, parts_of, wanted_by
 from twagents.trace.events import Contents, Item, Played, Recall
 from twagents.trace.files import Trace
 
 _LAST_STEPS = 20
-_MISSING = "not_in_prompt"
+_MISSING = "not_recalled"
 
 
 def quest_cause(trace: Trace) -> str | None:
-    """A key of `diagnosis.CAUSES`. None for a win, an error, and a game that is no known quest."""
+    """A key of `reader.CAUSES`. None for a win, an error, and a game that is no known quest."""
     start, status = trace.start, trace.end.status
     is_quest = is_cooking(start.goal) or wanted_by(start.goal)[0]
     if start.mode != "free" or not is_quest or status in ("won", "error"):
@@ -135,7 +135,7 @@ class _Choice:
 
     @property
     def _way(self) -> str | None:
-        return next((it.went for it in parts_of(text_of(self._step))), None)
+        return next((it.went for it in parts_of(self._step.text)), None)
 
     @property
     def _recalled(self) -> list[Item]:
@@ -186,13 +186,13 @@ class _Choice:
         trace, start = self._trace, self._trace.start
         reports = start.rule_player or start.contestant == "baseline"
         reports = reports or any(isinstance(it, Recall | Contents) for it in trace.events)
-        unread = Unread(map(text_of, self._steps))
+        unread = Unread(step.text for step in self._steps)
         rewritten = any(unread.characters(it.text) for it in of_this_game(trace, self._recalled))
         return _MISSING if reports and not rewritten else "undetermined"
 
     def _latest(self, count: int) -> list[Item]:
         steps = self._steps[max(0, self._at - count) : self._at]
-        return [Item(text=text_of(it), steps=(it.number,)) for it in steps]
+        return [Item(text=it.text, steps=(it.number,)) for it in steps]
 
     def _knowledge(self, texts: list[Item]) -> Knowledge:
         return Knowledge(texts, self._trace.start.goal, self._before.number)

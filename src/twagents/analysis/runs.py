@@ -19,6 +19,7 @@ from twagents.errors import InputError
 from twagents.trace.conditions import Conditions, recorded_conditions
 from twagents.trace.events import Event
 from twagents.trace.files import Trace, read_trace, trace_paths
+from twagents.trace.series import EarlierSteps
 
 ALL = "all"
 OUTCOME_COLUMNS = ["agent", "family", "label", "group", "suite", "game", "cluster", "episode"]
@@ -233,7 +234,9 @@ class Runs:
         games = groupby(sorted(places, key=file_name), file_name)
         read = (watch((run.folder, name), read_together(run.folder, own)) for name, own in games)
         rows = {}
-        for place, trace in (each for game in read for each in game):
+        earlier_steps = EarlierSteps(run.folder)
+        for place, alone in (each for game in read for each in game):
+            trace = earlier_steps.added_to(alone)
             start = trace.start
             copy = paths.setdefault((start.agent, start.game, start.mode, start.repeat), place)
             if copy != place:

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twagents.analysis import diagnosis, statistics
+from twagents.analysis import statistics
 from twagents.analysis.episodes import COSTS
 from twagents.analysis.outcomes import QUESTION_MEASURES, Figure, by_world, estimate, measured
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import ALL, Runs, per_result
 from twagents.analysis.standings import Cost, Standing
+from twagents.reader import CAUSES
 
-CAUSES = diagnosis.CAUSES
 """Of lost probes and missed questions."""
 QUEST_CAUSES = {
     "not_seen": "never seen",
-    "not_in_prompt": "not recalled",
+    "not_recalled": "not recalled",
     "stale": "outdated",
     "not_used": "recalled, not used",
     "guessed": "guessed",

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from twagents.cli.display import plain
 from twagents.reader import Verdict
-from twagents.reader.readings import Decision, decisions
+from twagents.reader.decisions import Decision, decisions
 from twagents.report import Results
 from twagents.trace.events import Asked, Contents
 from twagents.trace.files import Trace

@@ -1,4 +1,4 @@
-"""Reads a quest from a prompt's texts, for the rule player and for the measures of free play."""
+"""Reads TextWorld's own sentences, for the rule player and for the measures of free play."""
 
 from twagents.gametext.floor_plan import FloorPlan
 from twagents.gametext.knowledge import Knowledge

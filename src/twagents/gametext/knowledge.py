@@ -111,8 +111,6 @@ class Knowledge:
             for said in parts:
                 room, went = room or said.room, went or said.went
                 before, stayed = before or said.came_from, stayed or said.stayed
-                for start, way, end in said.passages:
-                    self.plan.add_walk(start, way, end, step)
             if went and not stayed:
                 self.plan.add_walk(before if before != room else None, went, room, step)
                 self._came_by[step] = OPPOSITE[went]
@@ -128,16 +126,15 @@ class Knowledge:
         for step, said in self._parts(latest_first=True):
             if name not in said.text:
                 continue
-            it, stated = mention(said.text, name), dict(said.places).get(name)
-            if name in said.taken or (it and it.carried):
+            found = mention(said.text, name)
+            if name in said.taken or (found and found.carried):
                 return None
-            room, furniture = None, stated
-            if name in said.left or (it and it.lies_here):
-                room, furniture = self.rooms.get(step), said.opened
-            if not room and furniture and through_furniture:
-                room = self._room_of(furniture, through_furniture=False)
-            if room or stated:
-                return room or stated
+            if name in said.left or (found and found.lies_here):
+                room = self.rooms.get(step)
+                if not room and said.opened and through_furniture:
+                    room = self._room_of(said.opened, through_furniture=False)
+                if room:
+                    return room
         return None
 
     def _command(self, step: int) -> str | None:

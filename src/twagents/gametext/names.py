@@ -1,4 +1,4 @@
-"""The names in the `house` suite: its houses draw on them, and the reader knows them.
+"""The names that the houses of `house` and of guided cooking draw on.
 
 None of them occurs in the idle remarks of TextWorld's room descriptions.
 """
@@ -28,6 +28,7 @@ CONTAINERS = (
     *("hamper", "locker", "suitcase", "trunk", "wardrobe"),
 )
 COOKERS = ("stove", "oven", "BBQ")
+FURNITURE = (*SUPPORTERS, *CONTAINERS, *COOKERS)
 KEYS = tuple(
     f"{metal} key" for metal in ("brass", "bronze", "copper", "gold", "iron", "silver", "steel")
 )

@@ -35,18 +35,9 @@ _STAYING = re.compile(
 )
 _WANTED = re.compile(rf"find the ({_NAME}) and take it")
 _FATAL = re.compile(rf"if you take the ({_NAME}), you lose")
-_IS_IN = re.compile(
-    rf"(?:^|(?<=\. ))the ({_NAME}) is (?:in|on) the ({_NAME})(?:\.|$)", re.MULTILINE
-)
-_IS_BESIDE = re.compile(
-    rf"(?:^|(?<=\. ))the ({_NAME}) is ({_WAY}) of the ({_NAME})(?:\.|$)", re.MULTILINE
-)
 DIRECTION = re.compile(
-    rf"(?:^ *|(?<=\. )|recipe says to )({'|'.join([*CUTS, *APPLIANCES])}) the ({_NAME})(\.|$)",
-    re.MULTILINE,
+    rf"(?:^ *|(?<=\. ))({'|'.join([*CUTS, *APPLIANCES])}) the ({_NAME})(\.|$)", re.MULTILINE
 )
-PLAIN_FORMS = (_IS_IN, _IS_BESIDE, DIRECTION)
-"""What is read of a memory that rewrites."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +64,6 @@ class Said:
     """The container whose contents it reveals."""
     taken: tuple[str, ...]
     left: tuple[str, ...]
-    places: tuple[tuple[str, str], ...]
-    """Each thing, and the room or the furniture that a plain sentence puts it in."""
-    passages: tuple[tuple[str, str, str], ...]
-    """From, direction and to, in a plain sentence."""
 
 
 @dataclass(frozen=True)
@@ -164,6 +151,4 @@ def _said(part: str) -> Said:
         opened=opened and opened[1],
         taken=tuple(name for verb, name in handled if verb in ("take", "pick up")),
         left=tuple(name for verb, name in handled if verb in ("drop", "put")),
-        places=tuple(_IS_IN.findall(text)),
-        passages=tuple((start, way, end) for end, way, start in _IS_BESIDE.findall(text)),
     )

@@ -1,7 +1,7 @@
-"""The exact reader: decides from recalled text alone whether it settles a question."""
+"""The exact reader: decides whether a prompt quotes a question's evidence, and why it does not."""
 
-from twagents.reader.claims import Verdict
-from twagents.reader.reader import Reader
+from twagents.reader.causes import CAUSES
+from twagents.reader.reader import VERSION, Reader, Verdict
 from twagents.reader.readings import Reading, readings
 
-__all__ = ["Reader", "Reading", "Verdict", "readings"]
+__all__ = ["CAUSES", "VERSION", "Reader", "Reading", "Verdict", "readings"]

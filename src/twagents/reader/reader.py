@@ -1,270 +1,186 @@
-"""Decides whether recalled texts settle a question. docs/reader.md has the rules."""
+"""Decides whether recalled texts quote a question's evidence. docs/reader.md has the rules."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property, lru_cache
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+from itertools import chain
 
-from twagents.reader.claims import Claim, Verdict, Wanted
-from twagents.reader.house.quest import QuestReader
-from twagents.reader.house.reader import HouseReader
-from twagents.reader.marks import Mark, Stamp
-from twagents.reader.passage import Passage
-from twagents.reader.said import Said
-from twagents.reader.words import spaced, spaced_sentences
+from twagents.reader.matching import Match, occurrences
+from twagents.reader.quotations import Quotation, Steps
+from twagents.reader.text import comparable
 from twagents.trace.events import Item
-from twagents.trace.evidence import HouseFact, Order, Question, Statement
+from twagents.trace.evidence import Passage, Question
 
-_PASSAGES_KEPT = 4096
-_UNSURE = Mark.DOUBTED | Mark.DENIED
+VERSION = 2
+"""Raise it when a verdict changes. Scores compare only within a version."""
+
+
+class Verdict(IntEnum):
+    """Ordered, so that `max` means "any" and `min` means "all"."""
+
+    NO = 0
+    UNKNOWN = 1
+    YES = 2
+
+    @property
+    def as_bool(self) -> bool | None:
+        return None if self is Verdict.UNKNOWN else self is Verdict.YES
+
+
+class _Placed(Enum):
+    """How a quotation is known to be from a step."""
+
+    SURELY = auto()
+    """The memory names that step, or no other has the text."""
+    AMONG_SEVERAL = auto()
+    MISLABELLED = auto()
+    """The prompt shows it under steps that do not have it."""
 
 
 class Reader:
-    """Built once for a history, from the text of each step. The first step has the number `first`.
+    """The exact reader of one history.
 
-    `besides` is other text that the agent was shown, such as the goal.
+    Args:
+        steps: The text of each step, by its number.
+
+    Example:
+        >>> reader = Reader({0: "Ana: The key is under the pot.", 1: "Ben: Thanks."})
+        >>> evidence = Passage(text="Ana: The key is under the pot.", step=0)
+        >>> question = Question(id="1", text="Where?", ability="", after=1, evidence=[[evidence]])
+        >>> reader.settles(question, [Item(text="8 May - ana: the key is under the pot.")]).name
+        'YES'
     """
 
-    def __init__(self, said: Iterable[str], first: int = 0, besides: Iterable[str] = ()) -> None:
-        self.said = known = Said(said, first, besides)
-        self.passage = lru_cache(_PASSAGES_KEPT)(lambda text: Passage(text, known))
-        self.spaced = lru_cache(None)(spaced)
+    def __init__(self, steps: Mapping[int, str]) -> None:
+        self.steps = Steps()
+        for number, text in steps.items():
+            self.steps.add(number, text)
+        self._found_steps: dict[str, int] = {}
 
     def settles(self, question: Question, items: Iterable[Item]) -> Verdict:
-        """An item's `steps` are its labels in the prompt."""
-        if question.fact:
-            return self._of(question.fact).settles(question.fact, items)
-        return _Inquiry(self, question, items).settles()
+        """Whether the items quote one whole set of the question's evidence."""
+        return Quoted(self, question, items).verdict
 
-    def holds(self, question: Question, items: Iterable[Item]) -> Verdict:
-        """Whether they have the evidence or the conclusion, whatever else they have."""
-        if question.fact:
-            return self._of(question.fact).settles(question.fact, items, disputes=False)
-        inquiry = _Inquiry(self, question, items)
-        return max((min(map(inquiry.states, each)) for each in inquiry.ways), default=Verdict.NO)
-
-    def states(
-        self, question: Question, statements: Iterable[Statement], items: Iterable[Item]
-    ) -> Verdict:
-        """Whether they make any one of these statements of the question."""
-        inquiry = _Inquiry(self, question, items)
-        return max(map(inquiry.states, statements), default=Verdict.NO)
-
-    def _of(self, fact: HouseFact) -> HouseReader:
-        return self._house if fact.house else self._quest
-
-    @cached_property
-    def _quest(self) -> QuestReader:
-        return QuestReader(self.said.steps)
-
-    @cached_property
-    def _house(self) -> HouseReader:
-        return HouseReader(self.said.steps)
+    def step_of(self, passage: Passage) -> int:
+        """A probe's passages name no step, and each stands in just one."""
+        if passage.step is not None:
+            return passage.step
+        if passage.text not in self._found_steps:
+            texts = self.steps.texts
+            number = next((n for n, text in texts.items() if passage.text in text), None)
+            if number is None:  # An episode that we don't have showed it, or none did.
+                self.steps.add(number := -1 - len(self._found_steps), passage.text)
+            self._found_steps[passage.text] = number
+        return self._found_steps[passage.text]
 
 
-class _Inquiry:
-    """One question, put to one set of items."""
+class Quoted:
+    """What some items, such as a prompt's, quote of one question's passages."""
 
     def __init__(self, reader: Reader, question: Question, items: Iterable[Item]) -> None:
-        self._reader, self._question, self._items = reader, question, list(items)
-        said = reader.said.texts
-        self._rewritten = [
-            (place, item) for place, item in enumerate(self._items) if item.text not in said
-        ]
-        answers = zip(question.choices, question.conclusions, strict=False)
-        self._conclusion = next((it for choice, it in answers if choice == question.answer), None)
-        self._found: dict[Statement, tuple[Wanted, list[Claim]]] = {}
-        self._shown = {it for each in (*question.evidence, question.outdated) for it in each}
-        self._shown |= set(question.order.others if question.order else ())
-        self.ways = [each for each in question.evidence if each]
-        """Each set of statements that gives the answer."""
-        if self.ways and self._conclusion and self._rewritten:
-            self.ways.append((self._conclusion,))
-
-    def settles(self) -> Verdict:
-        return max(map(self._settled_by, self.ways), default=Verdict.NO)
-
-    def states(self, statement: Statement) -> Verdict:
-        wanted, claims = self._search(statement)
-        if standing := self._standing(statement):
-            disputed = any(Mark.DENIED in claim.marks for claim in claims)
-            return Verdict.YES if any(map(_is_sure, standing)) and not disputed else Verdict.UNKNOWN
-        if claims:
-            return Verdict.NO
-        asked = spaced_sentences(self._question.text)
-        passages = (self._reader.passage(item.text) for _, item in self._rewritten)
-        return (
-            Verdict.UNKNOWN if any(wanted.hinted_in(it, asked) for it in passages) else Verdict.NO
-        )
-
-    def _settled_by(self, statements: Sequence[Statement]) -> Verdict:
-        verdict = Verdict.YES
-        for statement in statements:
-            if (verdict := min(verdict, self.states(statement))) is Verdict.NO:
-                return verdict
-        order = self._question.order
-        if verdict is Verdict.YES and order and statements[0] is not self._conclusion:
-            verdict = self._in_order(statements, order)
-        for wrong in self._wrong_answers:
-            verdict = min(verdict, _despite(self._standing(wrong)))
-        for old in self._question.outdated:
-            if any(_means(old) == _means(it) and old.key for it in statements):
-                continue
-            about_it = [it for it in statements if it.key == old.key] or statements
-            newer = [claim for it in about_it for claim in self._standing(it) if _is_sure(claim)]
-            misleading = [
-                claim
-                for claim in self._standing(old)
-                if not any(_replaces(new, claim) for new in newer)
-            ]
-            verdict = min(verdict, _despite(misleading) if newer else Verdict.UNKNOWN)
-        return verdict
-
-    def _in_order(self, statements: Sequence[Statement], order: Order) -> Verdict:
-        def every(each: Iterable[Statement]) -> list[Claim]:
-            return [claim for it in each for claim in self._standing(it) if _is_sure(claim)]
-
-        firsts, others = every(statements[:1]), every(order.others)
-        if not order.adjacent:
-            ordered = any(
-                all(any(_precedes(first, it) for it in every([later])) for later in statements[1:])
-                and not any(_precedes(it, first) for it in every(statements[1:]))
-                for first in firsts
-            )
-            return Verdict.YES if ordered else Verdict.NO
-        verdict = Verdict.NO
-        for first in firsts:
-            for second in every(statements[1:]):
-                if _precedes(first, second) and not any(
-                    _between(first, it, second) for it in others
-                ):
-                    sure = _gap(first, second) == 1 or all(every([it]) for it in order.others)
-                    verdict = max(verdict, Verdict.YES if sure else Verdict.UNKNOWN)
-        return verdict
+        self._reader, self._question = reader, question
+        self._wanted = {reader.step_of(passage) for passage in question.passages}
+        self._quotations: defaultdict[int, list[tuple[Quotation, _Placed, bool]]]
+        self._quotations = defaultdict(list)
+        self.own_texts: list[Item] = []
+        """The items that hold text of the memory's own."""
+        for item in items:
+            self._take_in(item)
 
     @cached_property
-    def _wrong_answers(self) -> list[Statement]:
-        """What was never true, so that no order excuses it."""
-        if not self._rewritten:
-            return []
-        question = self._question
-        wrong = [it for it in question.conclusions if self._conclusion not in (it, None)]
-        evidence = dict.fromkeys(it for each in question.evidence for it in each)
-        wrong += [_with_value(it, rival) for it in evidence if it.value for rival in it.rivals]
-        once_true = {_means(it) for it in question.outdated if it.key}
-        return [it for it in wrong if _means(it) not in once_true]
+    def verdict(self) -> Verdict:
+        sets = [passages for passages in self._question.evidence if passages]
+        best = max((min(map(self.quotes, passages)) for passages in sets), default=Verdict.NO)
+        if best is Verdict.NO and sets:
+            whole_steps = filter(self._is_whole_step, chain.from_iterable(sets))
+            if self.own_texts or any(map(self.quotes_a_part, whole_steps)):
+                return Verdict.UNKNOWN
+        return best
 
-    def _standing(self, statement: Statement) -> list[Claim]:
-        """Its claims, without those that the text takes back."""
-        claims = self._search(statement)[1]
-        retracted = [claim for claim in claims if Mark.RETRACTED in claim.marks]
-        return [
-            claim
-            for claim in claims
-            if Mark.RETRACTED not in claim.marks and all(_precedes(it, claim) for it in retracted)
-        ]
-
-    def _search(self, statement: Statement) -> tuple[Wanted, list[Claim]]:
-        if statement not in self._found:
+    def quotes(self, passage: Passage) -> Verdict:
+        """Unknown if its words are there, and may be another step's where that matters."""
+        step = self._reader.step_of(passage)
+        found = self._quotations.get(step)
+        if not found:
+            return Verdict.NO
+        sure = [quotation for quotation, placed, _ in found if placed is _Placed.SURELY]
+        several = [quotation for quotation, placed, _ in found if placed is _Placed.AMONG_SEVERAL]
+        if sure and self._cover([*sure, *(q for q in several if q.parts)], passage, step):
+            return Verdict.YES
+        if any(self._cover([quotation], passage, step) for quotation in several):
+            # In a chat, "Yes." means what the step before it makes it mean.
             question = self._question
-            akin = [*question.conclusions, *question.outdated]
-            if all(it.value != statement.value for it in akin):
-                akin = []  # Its value is no answer: it names who took the thing, say.
-            values = [term for it in akin if it.key == statement.key for term in it.value]
-            rivals = dict.fromkeys((*statement.rivals, *values))
-            shown = statement in self._shown
-            wanted = Wanted(statement, self._reader.said, rivals, shown, question.choices)
-            self._found[statement] = wanted, [*self._in_steps(wanted), *self._in_others(wanted)]
-        return self._found[statement]
+            needs_place = question.outdated or question.order or self._is_whole_step(passage)
+            return Verdict.UNKNOWN if needs_place else Verdict.YES
+        mislabelled = [quotation for quotation, placed, _ in found if placed is _Placed.MISLABELLED]
+        return Verdict.UNKNOWN if self._cover(mislabelled, passage, step) else Verdict.NO
 
-    def _in_steps(self, wanted: Wanted) -> Iterator[Claim]:
-        """Most items are steps as they were shown, which need no taking apart."""
-        if not wanted.shown:
+    def quotes_a_part(self, passage: Passage) -> bool:
+        """Whether the memory, and not the budget, left out the rest of it."""
+        found = self._quotations.get(self._reader.step_of(passage), ())
+        is_part = any(quotation.parts and not is_cut for quotation, _, is_cut in found)
+        return is_part and self.quotes(passage) is Verdict.NO
+
+    def _is_whole_step(self, passage: Passage) -> bool:
+        """We don't know which of its words matter."""
+        if passage.step is None or passage.wordings:
+            return False
+        return passage.text == self._reader.steps.texts.get(passage.step)
+
+    def _take_in(self, item: Item) -> None:
+        steps = self._reader.steps
+        quotations = steps.quotations(item.text, item.steps)
+        if quotations.has_own_text and (
+            not item.cut_off or steps.quotations(item.text + item.cut_off, item.steps).has_own_text
+        ):
+            self.own_texts.append(item)
+        if all(self._wanted.isdisjoint(quotation.steps) for quotation in quotations.found):
             return
-        step, texts, words = wanted.step, self._reader.said.texts, self._reader.spaced
-        for place, item in enumerate(self._items):
-            text = item.text
-            if text == step if step else text in texts and wanted.words in words(text):
-                yield Claim(item=place, step=max(item.steps, default=None))
+        claimed = set(() if item.labelled_by_harness else item.steps)
+        is_mislabelled = claimed and all(claimed.isdisjoint(q.steps) for q in quotations.found)
+        for quotation in quotations.found:
+            so_far = quotation.steps[: bisect_right(quotation.steps, self._question.after)]
+            named = claimed.intersection(so_far)
+            placed = _Placed.SURELY if named or len(so_far) == 1 else _Placed.AMONG_SEVERAL
+            # `step_of` numbers a passage below zero if its true number is unknown.
+            if is_mislabelled and min(so_far, default=0) >= 0:
+                placed = _Placed.MISLABELLED
+            for step in self._wanted.intersection(named or so_far):
+                self._quotations[step].append((quotation, placed, bool(item.cut_off)))
 
-    def _in_others(self, wanted: Wanted) -> Iterator[Claim]:
-        steps = self._reader.said.steps
-        for place, item in self._rewritten:
-            passage = self._reader.passage(item.text)
-            # Steps joined into one item each keep their own label.
-            labels = item.steps if len(item.steps) <= len(passage.sentences) else ()
-            for claim in wanted.claims(passage):
-                quoted = (it for it in labels if claim.quoted and it in steps)
-                sources = [it for it in quoted if wanted.words in self._reader.spaced(steps[it])]
-                step = max(sources or item.steps, default=None)
-                yield replace(claim, item=place, step=step, source=bool(sources))
-
-
-def _is_sure(claim: Claim) -> bool:
-    return claim.sure and not claim.marks & _UNSURE
-
-
-def _despite(claims: Iterable[Claim]) -> Verdict:
-    """The best verdict that these claims of another answer leave."""
-    against = (claim for claim in claims if Mark.DENIED not in claim.marks)
-    return min(
-        (Verdict.NO if _is_sure(it) else Verdict.UNKNOWN for it in against), default=Verdict.YES
-    )
-
-
-def _means(statement: Statement) -> tuple[tuple[str, ...], ...]:
-    return statement.key, statement.value
-
-
-def _with_value(statement: Statement, rival: str) -> Statement:
-    value = statement.value[0]
-    text = re.sub(rf"\b{re.escape(value)}\b", lambda _: rival, statement.text)
-    rivals = (value, *(it for it in statement.rivals if it != rival))
-    return Statement(text=text, key=statement.key, value=(rival,), rivals=rivals)
+    def _cover(self, quotations: Sequence[Quotation], passage: Passage, step: int) -> bool:
+        """Whether these quotations of the step together hold the passage."""
+        if not quotations or not all(quotation.parts for quotation in quotations):
+            return bool(quotations)
+        source = self._reader.steps.source(step)
+        # What is still missing stays in place. A full stop is never missed.
+        missing = source.text.replace(".", " ")
+        choices = [[m for m in quotation.parts if m.source is source] for quotation in quotations]
+        for matches in sorted(choices, key=len):
+            # A part that occurs several times in the step stands for one of them.
+            missing = max(_without(missing, matches), key=lambda rest: rest.count(" "))
+        if self._is_whole_step(passage):
+            return missing.isspace()
+        # A short wording can be guessed, so beside a memory's own text only the listed one counts.
+        wordings = (passage.text, *(() if self.own_texts else passage.wordings))
+        return any(
+            all(
+                any(
+                    missing[offset : offset + len(line)].isspace()
+                    for offset in occurrences(line, source.text)
+                )
+                for line in map(comparable, filter(str.strip, wording.split("\n")))
+            )
+            for wording in wordings
+        )
 
 
-def _stamps(one: Claim, other: Claim) -> tuple[Stamp, Stamp] | None:
-    """The best two times that tell the claims apart: the text's own, or else their labels."""
-
-    def times(claim: Claim) -> list[Stamp]:
-        label = None if claim.step is None else Stamp("step", (claim.step,))
-        return [it for it in (claim.stamp, label) if it]
-
-    for first in times(one):
-        second = next((it for it in times(other) if it.kind == first.kind), None)
-        if second is None or first == second:
-            continue
-        # Of an item's several labels, a reader can only take the first for its first step.
-        by_label = first is not one.stamp or second is not other.stamp
-        in_line = one.source and other.source and (first < second) == (one.place < other.place)
-        if one.item != other.item or not by_label or in_line:
-            return first, second
-    return None
-
-
-def _precedes(one: Claim, other: Claim) -> bool:
-    if stamps := _stamps(one, other):
-        return stamps[0] < stamps[1]
-    if one.item == other.item and one.turn != other.turn:
-        return one.turn < other.turn
-    return _tense(one) < _tense(other)
-
-
-def _replaces(new: Claim, old: Claim) -> bool:
-    """A note may be written late and still say "earlier"."""
-    return _precedes(old, new) or _tense(old) < 0 <= _tense(new)
-
-
-def _between(first: Claim, other: Claim, second: Claim) -> bool:
-    """Whether `other` may lie between two claims."""
-    return not _precedes(other, first) and not _precedes(second, other)
-
-
-def _gap(first: Claim, second: Claim) -> int | None:
-    if stamps := _stamps(first, second):
-        return stamps[1].value[0] - stamps[0].value[0] if len(stamps[0].value) == 1 else None
-    return second.turn - first.turn if first.item == second.item else None
-
-
-def _tense(claim: Claim) -> int:
-    return (Mark.PRESENT in claim.marks) - (Mark.PAST in claim.marks)
+def _without(text: str, matches: Iterable[Match]) -> Iterator[str]:
+    """For each match, the text with spaces in place of it."""
+    for match in matches:
+        rest = text
+        for start, end in match.spans:
+            rest = rest[:start] + " " * (end - start) + rest[end:]
+        yield rest

@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 from pydantic import BaseModel
 
 from twagents.protocols import Step
-from twagents.trace.evidence import Evidence, Question, Statement
+from twagents.trace.evidence import Evidence, Passage, Question
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class History:
         if not first:
             return self
 
-        def moved(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+        def moved(statements: tuple[Passage, ...]) -> tuple[Passage, ...]:
             return tuple(
                 it if it.step is None else it.model_copy(update={"step": it.step + first})
                 for it in statements

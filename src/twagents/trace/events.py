@@ -5,6 +5,7 @@ those of deciding on the next command. In a history, the step is followed by the
 stand there: an `Asked`, then for each budget the reads and calls that end in an `Answer`.
 """
 
+import operator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -75,6 +76,11 @@ class Played(BaseModel):
     score: int = 0
     time: str | None = None
 
+    @property
+    def text(self) -> str:
+        """As a memory gets it from `Step.as_text`."""
+        return f"> {self.command}\n{self.observation}" if self.command else self.observation
+
 
 class Asked(BaseModel):
     """A question of a history. A probe that is played in the engine has only `Start.evidence`."""
@@ -130,6 +136,10 @@ class ToolUse(BaseModel):
 class Item(BaseModel):
     text: str
     steps: tuple[int, ...] = ()
+    labelled_by_harness: bool = Field(default=False, exclude_if=operator.not_)
+    """The memory named no steps, and `steps` are those that the text quotes."""
+    cut_off: str = Field(default="", exclude_if=operator.not_)
+    """If the budget cut the text, how it went on."""
 
 
 class Recall(BaseModel):
@@ -144,6 +154,8 @@ class Recall(BaseModel):
     """All steps so far were recalled, and are not listed again: `full_history`, read exactly."""
     dropped: int = 0
     """Items that the memory returned and that did not fit the budget."""
+    dropped_steps: list[int] = []
+    """The steps that the best 50 of those name or quote."""
     tokens: int = 0
     seconds: float = 0.0
 
@@ -174,7 +186,7 @@ class Contents(BaseModel):
     count: int
     characters: int
     items: list[Item] | None = None
-    """Listed for probes, and at the end of guided cooking."""
+    """Listed at a probe's question, and at the end of a history."""
 
 
 class Note(BaseModel):

@@ -1,39 +1,29 @@
 """Questions and what settles them. Hidden from agents; recorded for the exact reader."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+# Traces of format 2 have an object here, or null.
+_Flag = Annotated[bool, BeforeValidator(lambda value: value not in (None, False))]
 
 
-class Statement(BaseModel):
-    """One thing that a step says, and the terms by which a paraphrase of it is known.
-
-    With no terms it stands for a whole step, as in a user's history, and only a quote counts.
-    """
+class Passage(BaseModel):
+    """A step, or the lines of it that state a fact."""
 
     model_config = ConfigDict(frozen=True)
 
     text: str
-    """Exactly as it stands in the observation that shows it."""
-    key: tuple[str, ...] = ()
-    """Terms for what the fact is about. A memory that holds the fact has all of them."""
-    value: tuple[str, ...] = ()
-    """Terms for what is said of it. A memory that holds the fact has all of these too."""
-    rivals: tuple[str, ...] = ()
-    """The values that the fact has in the game's twins."""
+    """Each line is exactly as it stands in the step."""
+    wordings: tuple[str, ...] = ()
+    """The fewest lines of the step that state the same fact, in each way that it does.
+
+    Empty for a whole step of which we don't know the words that matter, as in a user's history.
+    """
     earlier: bool = False
     """It was shown in an earlier episode of the series, which a script played."""
     step: int | None = None
-    """The number of the step that says it. A probe's statements are found by their text."""
-
-
-class Order(BaseModel):
-    """The order is the fact: a set's first statement must be seen to come before its others."""
-
-    model_config = ConfigDict(frozen=True)
-
-    adjacent: bool = False
-    """It must come just before."""
-    others: tuple[Statement, ...] = ()
-    """Statements about the other choices, none of which may seem to come between."""
+    """The number of its step. A probe's passages are found by their text."""
 
 
 class Evidence(BaseModel):
@@ -41,18 +31,16 @@ class Evidence(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    facts: tuple[Statement, ...]
+    facts: tuple[Passage, ...]
     """All are needed, and together they are enough. In the order in which they are shown."""
-    outdated: tuple[Statement, ...] = ()
+    outdated: tuple[Passage, ...] = ()
     """Facts that were true once and that `facts` replace."""
     choices: tuple[str, ...]
     """The commands to choose from, in the order in which they are offered."""
     answer: str
     distance: int
     """Steps of the walkthrough after the last fact, up to and including the question."""
-    conclusions: tuple[Statement, ...] = ()
-    """For each choice, the sentence that gives it as the answer. Format 1 has none."""
-    order: Order | None = None
+    order: _Flag = False
 
     @property
     def chance(self) -> float:
@@ -68,7 +56,6 @@ class Evidence(BaseModel):
             outdated=self.outdated,
             choices=self.choices,
             answer=self.answer,
-            conclusions=self.conclusions,
             order=self.order,
         )
 
@@ -103,20 +90,24 @@ class Question(BaseModel):
     ability: str
     after: int
     """The number of the last step before it."""
-    evidence: tuple[tuple[Statement, ...], ...] = ()
-    """Sets of statements, of which any one settles it. `oracle_memory` returns the first.
+    evidence: tuple[tuple[Passage, ...], ...] = ()
+    """Sets of passages, of which any one settles it. `oracle_memory` returns the first.
 
     Empty if the history never shows the answer: only a model can then be scored on it.
     """
-    outdated: tuple[Statement, ...] = ()
-    """Statements that were true once, and mislead unless they are seen to be older."""
+    outdated: tuple[Passage, ...] = ()
+    """Passages that were true once, and mislead unless they are seen to be older."""
     choices: tuple[str, ...] = ()
     answer: str | None = None
     """One of the choices, if there are any."""
-    conclusions: tuple[Statement, ...] = ()
-    """For each choice, the sentence that gives it as the answer. Empty where there is none."""
-    order: Order | None = None
+    order: _Flag = False
+    """The order of the passages is the fact."""
     reworded: bool = False
     """It shares no telling word with its evidence, beyond the names that it needs."""
     fact: HouseFact | None = None
-    """Only in `house` and guided cooking, whose text the reader understands without terms."""
+    """Only in `house` and guided cooking, whose checks find the evidence again from it."""
+
+    @property
+    def passages(self) -> list[Passage]:
+        """Those of its evidence and the outdated ones."""
+        return [passage for passages in (*self.evidence, self.outdated) for passage in passages]

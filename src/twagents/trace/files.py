@@ -4,7 +4,7 @@ import codecs
 import gzip
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ from pydantic_core import from_json, to_json
 
 from twagents.errors import InputError
 from twagents.trace.conditions import ROLES_IN_FORMAT_1
-from twagents.trace.events import FORMAT, End, Event, Start
+from twagents.trace.events import FORMAT, End, Event, Played, Start
 from twagents.trace.repeats import MARK, Packer, Unpacker
 from twagents.writing import write_whole
 
@@ -34,6 +34,8 @@ class Trace:
     start: Start
     events: list[Event]
     end: End
+    earlier_steps: Sequence[Played] = ()
+    """Those of the series' earlier episodes, which its memory may quote. `Results` adds them."""
 
     def of(self, kind: type[_Kind]) -> list[_Kind]:
         return list(self._by_kind.get(kind, ()))

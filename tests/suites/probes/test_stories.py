@@ -108,11 +108,10 @@ class TestAtAnyDials:
     def test_shortcuts_are_exactly_at_chance_over_the_twins(self, name, options):
         assert not [off for _, twins in worlds(name, options, 12) for off in off_chance(twins)]
 
-    def test_only_its_own_step_holds_all_of_a_facts_terms(self, name, options):
+    def test_only_its_own_step_holds_a_fact(self, name, options):
         for (steps, evidence), _ in worlds(name, options, 12):
             for fact in (*evidence.facts, *evidence.outdated):
-                terms = words(" ".join(fact.key + fact.value))
-                assert [step for step in steps[:-1] if terms <= words(step)] == [fact.text]
+                assert [step for step in steps if fact.text in step] == [fact.text]
 
     def test_the_recorded_distance_is_the_real_one(self, name, options):
         least = PROBES[name].options(**options).distance
@@ -238,7 +237,7 @@ def test_later_links_of_a_chain_share_no_word_with_the_goal():
 def test_interference_names_what_it_wants_only_in_the_question():
     for (spec,) in plan_worlds("interference", {}, 50, 0, Path()):
         story = PROBES["interference"].story(spec)
-        key = set(story.evidence.facts[0].key)
+        key = words(re.search(r" the (\w+ \w+) in", story.evidence.facts[0].text)[1])
         assert key <= words(story.ending)
         assert not key & words(f"{story.goal} {story.scene}")
 

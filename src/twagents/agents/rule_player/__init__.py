@@ -2,7 +2,7 @@
 
 from twagents.agents.rule_player.asking import command_for
 
-VERSION = 1
+VERSION = 2
 """Raise it when the queries, the policy or `gametext` change a command."""
 
 __all__ = ["VERSION", "command_for"]

@@ -1,33 +1,31 @@
 // What one side of the viewer shows of a step or a question.
-const MARKS = { evidence: "evidence", outdated: "outdated", unsure: "may be the evidence" };
 let promptsOpen = false;
 
 const spaced = (text) => text.replace(/\s+/g, " ");
-const statementsOf = (asked, mark) =>
+const passagesOf = (asked, mark) =>
   (mark === "outdated" ? asked?.outdated : asked && [...asked.facts, ...asked.other_facts]) ?? [];
 
-// A statement may be several lines that stand apart in their step. A probe's have no step.
+const wordingsOf = (passage) => [passage.text, ...passage.wordings].map((text) => text.split("\n"));
+
+// A passage may be several lines that stand apart in their step. A probe's have no step.
 function quoteMark(text, steps, asked) {
   const quotes = (it) =>
     (it.step === null || !steps.length || steps.includes(it.step)) &&
-    it.text.split("\n").every((line) => spaced(text).includes(spaced(line)));
-  return ["evidence", "outdated"].find((mark) => statementsOf(asked, mark).some(quotes)) ?? "";
+    wordingsOf(it).some((lines) => lines.every((line) => spaced(text).includes(spaced(line))));
+  return ["evidence", "outdated"].find((mark) => passagesOf(asked, mark).some(quotes)) ?? "";
 }
 
 function stepMark(page, asked) {
   if (page.question) return "";
   const shows = (it) =>
     it.step === null ? spaced(page.observation).includes(spaced(it.text)) : it.step === page.number;
-  return ["evidence", "outdated"].find((mark) => statementsOf(asked, mark).some(shows)) ?? "";
+  return ["evidence", "outdated"].find((mark) => passagesOf(asked, mark).some(shows)) ?? "";
 }
 
 function highlighted(text, mark, asked) {
-  const facts = mark ? statementsOf(asked, mark) : [];
+  const facts = mark ? passagesOf(asked, mark) : [];
   const pattern = (term) => term.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/\s+/g, "\\s+");
-  const whole = facts.flatMap((fact) => fact.text.split("\n").filter(Boolean)).map(pattern);
-  const terms = facts.flatMap((fact) => fact.terms).map(pattern);
-  const quoted = whole.some((source) => new RegExp(source, "i").test(text));
-  const sources = quoted ? whole : terms.map((term) => `\\b${term}\\b`);
+  const sources = [...new Set(facts.flatMap(wordingsOf).flat())].filter(Boolean).map(pattern);
   if (!sources.length) return [text];
   const parts = text.split(new RegExp(`(${sources.join("|")})`, "i"));
   return parts.map((part, at) => (at % 2 ? element("mark", "", part) : part));
@@ -36,7 +34,7 @@ function highlighted(text, mark, asked) {
 function itemNode({ text, mark, steps = [] }, asked) {
   mark ??= quoteMark(text, steps, asked);
   const shown = steps.slice(0, 6).join(", ") + (steps.length > 6 ? ", …" : "");
-  const tags = [MARKS[mark], steps.length ? `from step ${shown}` : ""].filter(Boolean);
+  const tags = [mark, steps.length ? `from step ${shown}` : ""].filter(Boolean);
   return element(
     "div",
     `item ${mark}`,

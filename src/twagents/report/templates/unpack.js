@@ -34,7 +34,7 @@ function numbers(gaps) {
 const itemsOf = (event, pack) =>
   numbers(event.items).map((at) => {
     const [text, steps] = pack.items[at];
-    return { text, steps, mark: pack.marks[at] };
+    return { text, steps };
   });
 
 const messagesOf = (event, pack) =>

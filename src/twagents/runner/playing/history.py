@@ -30,7 +30,7 @@ def take_in(history: History, player: Player, rules: Rules) -> None:
         for question in questions:
             _ask(question, _situation(question, history, player, rules), player)
     if history.questions:
-        player.list_contents(items=is_quest or history.evidence is not None)
+        player.list_contents(items=True)
 
 
 def unanswered(history: History, budgets: Sequence[int], events: list[Event]) -> list[Event]:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 from twagents.agents.baseline import Baseline
 from twagents.agents.budget import as_items
 from twagents.agents.prompt import Prompter
-from twagents.agents.quoting import ShownSteps
 from twagents.agents.rule_player import command_for
 from twagents.agents.services import Services
 from twagents.agents.spec import AgentSpec, memory_of
@@ -16,6 +15,7 @@ from twagents.errors import InputError
 from twagents.memory.history import WorkingMemory
 from twagents.models.meter import Meter
 from twagents.protocols import Agent, Situation, Step
+from twagents.reader.quotations import Steps
 from twagents.runner.playing.failures import CrashError, ServiceError, ask, reason_for
 from twagents.runner.playing.messages import Setup
 from twagents.suites import Secrets
@@ -31,7 +31,7 @@ class Player:
         self.question: Question | None = None
         """Being asked now. Only the controls can see it."""
         self.working = WorkingMemory(spec.window)
-        self._steps = ShownSteps()
+        self._steps = Steps()
         self._prompter = Prompter(
             setup.instructions, max(spec.budgets), meter, recorder, self._steps
         )
@@ -86,7 +86,7 @@ class Player:
             )
         )
         self.working.remember(step)
-        self._steps.add(step)
+        self._steps.add(step.number, step.as_text())
         if remember:
             started = self._meter.clock()
             self.for_memory(lambda: self._built().observe(step))

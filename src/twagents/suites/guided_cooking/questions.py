@@ -3,52 +3,40 @@
 import re
 from collections.abc import Sequence
 
+from twagents.gametext.passages import SENTENCE_END, with_wordings
 from twagents.protocols import Step
 from twagents.suites.guided_cooking.decisions import INGREDIENTS, WHOLE_STEP, Decision
-from twagents.suites.house.facts import SENTENCE_END
-from twagents.trace.evidence import Question, Statement
+from twagents.trace.evidence import Passage, Question
 
-_METHOD = ("{name} it", "The recipe says to {name} the {0}.")
-# The question, a choice, and that choice as a conclusion.
+# The question, and a choice.
 _WORDING = {
-    "missing": (
-        "Which ingredient of the recipe is still missing?",
-        "the {name}",
-        "The {name} is still missing.",
-    ),
-    "room": ("In which room did you see the {0}?", "the {name}", "The {0} is in the {name}."),
-    "way": (
-        "Which way do you go from the {0} to the {1}?",
-        "{name}",
-        "The {1} is {name} of the {0}.",
-    ),
-    "cut": ("How does the recipe say to cut the {0}?", *_METHOD),
-    "cook": ("How does the recipe say to cook the {0}?", *_METHOD),
+    "missing": ("Which ingredient of the recipe is still missing?", "the {name}"),
+    "room": ("In which room did you see the {0}?", "the {name}"),
+    "way": ("Which way do you go from the {0} to the {1}?", "{name}"),
+    "cut": ("How does the recipe say to cut the {0}?", "{name} it"),
+    "cook": ("How does the recipe say to cook the {0}?", "{name} it"),
 }
 
 
 def as_question(number: int, decision: Decision, steps: Sequence[Step]) -> Question:
     fact = decision.fact
-    text, choice, conclusion = _WORDING[fact.relation]
-    return Question(
+    text, choice = _WORDING[fact.relation]
+    question = Question(
         id=str(number),
         text=text.format(*fact.subject),
         ability=fact.relation,
         after=decision.after,
         evidence=tuple(
             tuple(
-                Statement(text=_excerpt(steps[at], it), step=at) for at, it in sorted(proof.items())
+                Passage(text=_excerpt(steps[at], it), step=at) for at, it in sorted(proof.items())
             )
             for proof in decision.proofs
         ),
         choices=tuple(choice.format(name=name) for name in fact.offered),
         answer=choice.format(name=fact.value[0]),
-        conclusions=tuple(
-            Statement(text=conclusion.format(*fact.subject, name=it), key=fact.subject, value=(it,))
-            for it in fact.offered
-        ),
         fact=fact,
     )
+    return with_wordings(question, {step.number: step.as_text() for step in steps})
 
 
 def _excerpt(step: Step, name: str) -> str:

@@ -1,43 +1,35 @@
 """Plays a guided quest again, asks the engine for each answer, and finds each evidence anew."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 from twagents.game.interpreter import Interpreter, Output, read_output
-from twagents.reader import Verdict
-from twagents.reader.house.quest import QuestReader
 from twagents.suites.building import built_game
 from twagents.suites.guided_cooking.script import command_for
 from twagents.suites.house.verify_answers import read_state, read_ways
 from twagents.suites.house.verify_evidence import faults_of_sets
 from twagents.suites.suite import GameSpec, History
-from twagents.trace.events import Item
 from twagents.trace.evidence import HouseFact, Question
 
 
 def quest_faults(history: History, spec: GameSpec) -> Iterator[str]:
     engine = Interpreter(built_game(spec).path)
-    reader = QuestReader({step.number: step.as_text() for step in history.steps})
-    shown: list[Item] = []
+    shown: dict[int, str] = {}
     for step in history.steps:
         reply = read_output(engine.send(step.command) if step.command else engine.restart())
         if reply.text != step.observation:
             yield f"step {step.number} is not what the game replies"
             return
-        shown.append(Item(text=step.as_text(), steps=(step.number,)))
+        shown[step.number] = step.as_text()
         for question in (it for it in history.questions if it.after == step.number):
-            faults = _faults(question, engine, spec, reader, shown)
+            faults = _faults(question, engine, spec, shown)
             yield from (f"question {question.id}: {fault}" for fault in faults)
     if reply.outcome != "won":
         yield "the script does not win"
 
 
 def _faults(
-    question: Question,
-    engine: Interpreter,
-    spec: GameSpec,
-    reader: QuestReader,
-    steps: Sequence[Item],
+    question: Question, engine: Interpreter, spec: GameSpec, steps: Mapping[int, str]
 ) -> Iterator[str]:
     fact = question.fact
     assert fact is not None
@@ -47,10 +39,7 @@ def _faults(
         yield f'the game\'s answer is "{", ".join(right) or "none of the choices"}"'
     if set(fact.offered) & set(question.text.removesuffix("?").split()):
         yield "its text names a choice"
-    used = {it.step for each in question.evidence for it in each}
-    if reader.settles(fact, [it for it in steps if it.steps[0] not in used]) is not Verdict.NO:
-        yield "the history gives it away without the evidence"
-    yield from faults_of_sets(question, fact, steps, reader)
+    yield from faults_of_sets(question, fact, steps)
 
 
 def _is_right(choice: str, fact: HouseFact, engine: Interpreter, spec: GameSpec) -> bool:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 from twagents.errors import InputError
 from twagents.protocols import Step
 from twagents.suites.suite import History
-from twagents.trace.evidence import Question, Statement
+from twagents.trace.evidence import Passage, Question
 from twagents.writing import encodable
 
 MOST_STEPS = 200_000
@@ -52,9 +52,9 @@ class Draft:
     def history(self) -> History:
         return History(tuple(self.steps), tuple(self.questions.values()))
 
-    def _statements(self, names: Iterable[str]) -> tuple[Statement, ...]:
+    def _statements(self, names: Iterable[str]) -> tuple[Passage, ...]:
         numbers = sorted({self.numbers[name] for name in names})
-        return tuple(Statement(text=self.steps[at].observation, step=at) for at in numbers)
+        return tuple(Passage(text=self.steps[at].observation, step=at) for at in numbers)
 
 
 def as_text(value: Any, key: str) -> str:

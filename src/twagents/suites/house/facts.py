@@ -11,10 +11,11 @@ from functools import cached_property, lru_cache
 from itertools import combinations, islice, product
 
 from twagents.gametext import names
+from twagents.gametext.passages import SENTENCE_END
 from twagents.models.tokens import count_tokens
 from twagents.suites.house.floor_plan import VARIETIES_IN_A_HOUSE, FloorPlan, exits_leave_open
 from twagents.suites.house.script import Act
-from twagents.trace.evidence import HouseFact, Statement
+from twagents.trace.evidence import HouseFact, Passage
 
 SMALLEST_BUDGET = 128
 _LABEL_TOKENS = 12
@@ -22,7 +23,6 @@ _LABEL_TOKENS = 12
 _MOST_SETS = 64
 _FAR_APART = 20
 _SEVERAL = 3
-SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n+")
 
 Proof = dict[int, str]
 """A set of evidence: for each step's number, the name whose sentence matters there, if any."""
@@ -31,9 +31,9 @@ Proof = dict[int, str]
 @dataclass(frozen=True)
 class Askable:
     fact: HouseFact
-    evidence: tuple[tuple[Statement, ...], ...]
+    evidence: tuple[tuple[Passage, ...], ...]
     """The plainest and shortest set comes first."""
-    outdated: tuple[Statement, ...] = ()
+    outdated: tuple[Passage, ...] = ()
     misleading: frozenset[str] = frozenset()
     """The wrong answers that a careless reader of the history would give."""
 
@@ -213,7 +213,7 @@ class Knowledge:
         found = list(islice(proofs, 4 * _MOST_SETS))
         if len(found) == 4 * _MOST_SETS or not 0 < len(found := _minimal(found)) <= _MOST_SETS:
             return None
-        sets = [tuple(self._statement(*it) for it in sorted(proof.items())) for proof in found]
+        sets = [tuple(self._passage(*it) for it in sorted(proof.items())) for proof in found]
         # What a thing's place was at an event is plainest from a step before the event.
         sets.sort(key=lambda it: (relation == "before" and subject[0] not in it[0].text, _cost(it)))
         if _cost(sets[0]) > SMALLEST_BUDGET:
@@ -221,12 +221,12 @@ class Knowledge:
         return Askable(
             HouseFact(house=self._house, relation=relation, subject=subject, value=value),
             tuple(sets),
-            tuple(self._statement(act.number, subject[0]) for rest in outdated for act in rest),
+            tuple(self._passage(act.number, subject[0]) for rest in outdated for act in rest),
             frozenset(misleading),
         )
 
-    def _statement(self, number: int, name: str) -> Statement:
-        return Statement(text=_excerpt(self._acts[number].text, name), step=number)
+    def _passage(self, number: int, name: str) -> Passage:
+        return Passage(text=_excerpt(self._acts[number].text, name), step=number)
 
 
 @lru_cache(maxsize=4096)
@@ -265,5 +265,5 @@ def _minimal(proofs: Iterable[Proof]) -> list[Proof]:
     return kept
 
 
-def _cost(statements: Sequence[Statement]) -> int:
-    return sum(count_tokens(it.text) + _LABEL_TOKENS for it in statements)
+def _cost(passages: Sequence[Passage]) -> int:
+    return sum(count_tokens(it.text) + _LABEL_TOKENS for it in passages)

@@ -72,7 +72,6 @@ def _question(
         outdated=draft.asked.outdated,
         choices=tuple(map(wording.choice, offered)),
         answer=wording.choice(fact),
-        conclusions=tuple(map(wording.conclusion, offered)),
         reworded=reworded,
         fact=fact,
     )

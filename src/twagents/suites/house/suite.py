@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rich.console import Console
 
 from twagents.errors import InputError
+from twagents.gametext.passages import with_wordings
 from twagents.progress import progress_bar
 from twagents.suites.house.benchmark import FOLDER, TIERS, history_name, manifest
 from twagents.suites.house.files import read_history, write_history
@@ -75,7 +76,10 @@ class House:
                 raise InputError(f"{path}: missing or damaged. Install twagents again.")
         else:
             history = read_history(self._cached(spec)) or self._make([spec], progress=False)
-        return _thinned(history, spec.options["per_ability"], spec.seed)
+        history = _thinned(history, spec.options["per_ability"], spec.seed)
+        texts = {step.number: step.observation for step in history.steps}
+        questions = tuple(with_wordings(question, texts) for question in history.questions)
+        return replace(history, questions=questions)
 
     def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:
         if missing := [it for it in specs if not it.content and not self._cached(it).exists()]:

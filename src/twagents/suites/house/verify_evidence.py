@@ -1,14 +1,11 @@
 """Finds the evidence for each `house` question again, from the text of the steps alone."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
-from twagents.reader import Verdict
-from twagents.reader.house.reader import HouseReader
+from twagents.suites.house.inference import Inference
 from twagents.suites.suite import History
-from twagents.trace.events import Item
 from twagents.trace.evidence import HouseFact, Question
 
 _SMALL_WORDS = re.compile(
@@ -18,47 +15,43 @@ _ENDING = re.compile(r"(?<=\w{3})(?:s|ed|ing)\b")
 
 
 def evidence_faults(history: History) -> Iterator[str]:
-    texts = {step.number: step.as_text() for step in history.steps}
-    reader = HouseReader(texts)
-    houses: dict[str, list[Item]] = defaultdict(list)
-    for number, text in texts.items():
-        houses[text.partition("\n")[0]].append(Item(text=text, steps=(number,)))
+    houses: dict[str, dict[int, str]] = defaultdict(dict)
+    for step in history.steps:
+        houses[step.observation.partition("\n")[0]][step.number] = step.as_text()
     for question in history.questions:
         assert question.fact is not None
-        steps = houses[question.fact.house]
-        steps = steps[: bisect_right(steps, question.after, key=lambda it: it.steps[0])]
+        steps = houses[question.fact.house].items()
+        texts = {number: text for number, text in steps if number <= question.after}
         faults = (
-            *_leaks(question, question.fact, steps, reader),
-            *faults_of_sets(question, question.fact, steps, reader),
+            *_leaks(question, question.fact, texts),
+            *faults_of_sets(question, question.fact, texts),
         )
         yield from (f"question {question.id}: {fault}" for fault in faults)
 
 
-def faults_of_sets(
-    question: Question, fact: HouseFact, steps: Sequence[Item], reader: HouseReader
-) -> Iterator[str]:
+def faults_of_sets(question: Question, fact: HouseFact, texts: Mapping[int, str]) -> Iterator[str]:
+    """`texts` has the steps of the question's house so far."""
     if not fact.value:
         return
-    listed = {frozenset(it.step or 0 for it in each) for each in question.evidence}
-    found = reader.evidence(fact, steps)
+    listed = {frozenset(passage.step or 0 for passage in each) for each in question.evidence}
+    found = Inference(texts).proofs(fact)
     for each in found - listed:
         yield f"a set of evidence is not listed: {_steps(each)}"
-    for each in listed - found:
+    # A set with more steps than another may need fewer of their sentences.
+    for each in {each for each in listed if not any(other < each for other in listed)} - found:
         yield f"a listed set does not settle it, or has a step to spare: {_steps(each)}"
-    if reader.settles(fact, steps) is not Verdict.YES:
-        yield "the whole history does not settle it"
-    for statements in question.evidence:
-        items = [Item(text=it.text, steps=(it.step or 0,)) for it in statements]
-        if reader.settles(fact, items) is not Verdict.YES:
-            yield f"the statements do not settle it: {_steps(it.steps[0] for it in items)}"
-    texts: dict[int | None, str] = {it.steps[0]: it.text for it in steps}
-    for statement in {it for each in (*question.evidence, question.outdated) for it in each}:
-        if not all(line in texts.get(statement.step, "") for line in statement.text.split("\n")):
-            yield f"step {statement.step} does not say what is quoted of it"
-    for choice, conclusion in zip(question.choices, question.conclusions, strict=True):
-        settles = reader.settles(fact, [Item(text=conclusion.text)]) is Verdict.YES
-        if settles != (choice == question.answer):
-            yield f'the conclusion for "{choice}" is {"" if settles else "not "}read as the answer'
+    used = frozenset().union(*listed)
+    if Inference({n: text for n, text in texts.items() if n not in used}).proofs(fact):
+        yield "the history gives it away without the evidence"
+    for passages in question.evidence:
+        quoted = {passage.step or 0: passage.text for passage in passages}
+        others = ({p.step or 0: wording} for p in passages for wording in p.wordings)
+        if not all(Inference(quoted | other).proofs(fact) for other in ({}, *others)):
+            yield f"the passages do not settle it in each of their wordings: {_steps(quoted)}"
+    for passage in set(question.passages):
+        lines = "\n".join([passage.text, *passage.wordings]).split("\n")
+        if not all(line in texts.get(passage.step or 0, "") for line in lines):
+            yield f"step {passage.step} does not say what is quoted of it"
     if question.reworded:
         said = _telling(" ".join(texts.get(number, "") for each in listed for number in each))
         needed = _telling(" ".join([fact.house, *fact.subject]))
@@ -66,26 +59,21 @@ def faults_of_sets(
             yield f'it is marked as reworded, but shares "{min(shared)}" with its evidence'
 
 
-def _leaks(
-    question: Question, fact: HouseFact, steps: Sequence[Item], reader: HouseReader
-) -> Iterator[str]:
+def _leaks(question: Question, fact: HouseFact, texts: Mapping[int, str]) -> Iterator[str]:
     if not all(name in question.text for name in (fact.house, fact.subject[0][:4])):
         yield "its text does not name what it is about"
     if any(_names(question.text, name) for name in fact.value):
         yield "its text names the answer"
-    used = {it.step for each in question.evidence for it in each}
-    rest = [it for it in steps if it.steps[0] not in used]
-    if reader.settles(fact, rest) is not Verdict.NO:
-        yield "the history gives it away without the evidence"
-    # This needs no reader, and so finds a sentence that the reader would overlook. The script
-    # may happen to do what a recipe says, or to carry a thing beside its key.
+    used = {passage.step for each in question.evidence for passage in each}
+    # This finds a sentence that `Inference` would overlook. The script may happen to do what a
+    # recipe says, or to carry a thing beside its key.
     wanted = [fact.subject[0], *fact.value]
     pairs = [[name] for name in fact.value] if fact.relation == "kind" else [wanted]
-    for item in rest if fact.relation not in ("recipe", "reaches") else ():
-        for pair in (pair for pair in pairs if pair[0] in item.text):
-            sentences = re.split(r"[.!?\n]", item.text)
-            if any(all(_names(it, name) for name in pair) for it in sentences):
-                yield f"step {item.steps[0]} is no evidence, but names the {' and the '.join(pair)}"
+    for number in sorted(texts.keys() - used) if fact.relation not in ("recipe", "reaches") else ():
+        for pair in (pair for pair in pairs if pair[0] in texts[number]):
+            sentences = re.split(r"[.!?\n]", texts[number])
+            if any(all(_names(sentence, name) for name in pair) for sentence in sentences):
+                yield f"step {number} is no evidence, but names the {' and the '.join(pair)}"
 
 
 def _names(text: str, name: str) -> bool:

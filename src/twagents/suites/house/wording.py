@@ -1,7 +1,7 @@
-"""How a fact is asked, offered as a choice, and stated as a conclusion."""
+"""How a fact is asked, and offered as a choice."""
 
 from twagents.gametext import names
-from twagents.trace.evidence import HouseFact, Statement
+from twagents.trace.evidence import HouseFact
 
 NOT_SEEN = "not seen"
 
@@ -44,16 +44,6 @@ _QUESTIONS = {
         "Which varieties of {0} were present in {house}?",
     ),
 }
-_CONCLUSIONS = {
-    "place": "In {house}, the {0} is {choice}.",
-    "before": "In {house}, the {0} was {choice} before you put the {1} {then}.",
-    "room": "In {house}, the {0} is in the {value}.",
-    "way": "In {house}, the {1} is {value} of the {0}.",
-    "recipe": "The recipe of {house} says to {value} the {0}.",
-    "reaches": "In {house}, the {value} unlocked the container of the {0}.",
-    "fails": "In {house}, the {value} did not fit the {0}.",
-    "kind": "In {house}, you saw {choice}.",
-}
 
 
 def question(ability: str, fact: HouseFact, reworded: bool) -> str:
@@ -78,13 +68,6 @@ def choice(fact: HouseFact) -> str:
             return f"the {name}"
     *others, last = (f"the {name}" for name in fact.value)
     return f"{', '.join(others)} and {last}"
-
-
-def conclusion(fact: HouseFact) -> Statement:
-    wording = _CONCLUSIONS[fact.relation] if fact.value else "In {house}, the {0} was not seen."
-    parts = {"choice": choice(fact), "value": " ".join(fact.value), "then": _at(fact.subject[-1])}
-    text = wording.format(*fact.subject, house=fact.house, **parts)
-    return Statement(text=text, key=(fact.house, *fact.subject), value=fact.value)
 
 
 def _at(place: str) -> str:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from twagents.suites.probes.plot import HOW_TO_PLAY, Dials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import COLOURS, MATERIALS, THINGS, listed
-from twagents.trace.evidence import Statement
+from twagents.trace.evidence import Passage
 
 _DEVICES = (("orb", "glow"), ("wheel", "spin"), ("gong", "ring"), ("statue", "speak"))
 _FAILURES = ("The {} does nothing.", "The {} has no effect.")
@@ -40,15 +40,12 @@ def _plot(dials: AffordanceDials, rng: Random, answer: int) -> Plot:
         pairs.append((rng.choice(causes[count:]), rng.choice(others[count:])))
     rng.shuffle(pairs)
     failure = rng.choice(_FAILURES)
-    rivals = tuple(cause for cause in causes[:count] if cause != causes[answer])
     beats, facts = [], []
     for cause, other in pairs:
         thing = _named(cause, other, rng.choice(nouns))
         if cause == causes[answer]:
             beats.append(f"The {thing} makes the {device} {effect}.")
-            facts.append(
-                Statement(text=beats[-1], key=(other, device), value=(cause,), rivals=rivals)
-            )
+            facts.append(Passage(text=beats[-1]))
         else:
             beats.append(failure.format(thing))
     names = tuple(_named(causes[n], others[n], new) for n in range(count))
@@ -60,12 +57,6 @@ def _plot(dials: AffordanceDials, rng: Random, answer: int) -> Plot:
         question=f"Now it is your turn. Which will work on the {device}: {listed(names, 'or')}?",
         verb="use",
         names=names,
-        conclusions=tuple(
-            Statement(
-                text=f"The {name} makes the {device} {effect}.", key=(device,), value=(cause,)
-            )
-            for name, cause in zip(names, causes, strict=False)
-        ),
     )
 
 

@@ -9,7 +9,7 @@ from twagents.suites.probes.plot import ChoiceDials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.storeroom import Storeroom
 from twagents.suites.probes.words import PEOPLE, TREASURES
-from twagents.trace.evidence import Statement
+from twagents.trace.evidence import Passage
 
 # The goal has no word, however small, in common with these passes and ends.
 _GOAL = "Find a lost {}. Type wait until you are asked, then choose once."
@@ -43,12 +43,11 @@ def _plot(dials: ChainDials, rng: Random, answer: int) -> Plot:
         question=room.question(treasure),
         verb="open",
         names=room.names,
-        conclusions=room.conclusions(treasure),
     )
 
 
-def _link(wording: str, key: str, value: str, *more: str) -> Statement:
-    return Statement(text=wording.format(key, value, *more), key=(key,), value=(value,))
+def _link(wording: str, *names: str) -> Passage:
+    return Passage(text=wording.format(*names))
 
 
 CHAIN = Probe("chain", "Join facts that were seen apart.", ChainDials, _plot)

@@ -26,7 +26,6 @@ def _plot(dials: InterferenceDials, rng: Random, answer: int) -> Plot:
         question=room.question(things[asked]),
         verb="open",
         names=room.names,
-        conclusions=room.conclusions(things[asked]),
     )
 
 

@@ -8,7 +8,7 @@ from twagents.suites.probes.decoys import write_decoys
 from twagents.suites.probes.filler import Filler
 from twagents.suites.probes.plot import Plot
 from twagents.suites.probes.story import Story
-from twagents.trace.evidence import Evidence, Statement
+from twagents.trace.evidence import Evidence
 
 _VISIT_GOAL = "Watch what happens here, for you will come back. Type wait until the visit ends."
 _VISIT_END = "The visit is over."
@@ -44,24 +44,17 @@ def _scattered(texts: list[str], steps: int, rng: Random) -> _Slots:
 def _evidence(twins: Sequence[Plot], answer: int, gap: int) -> Evidence:
     plot = twins[answer]
 
-    def completed(fact: Statement) -> Statement:
-        same_key = (other for twin in twins for other in twin.facts if other.key == fact.key)
-        values = dict.fromkeys(term for other in same_key for term in other.value)
-        rivals = fact.rivals or tuple(term for term in values if term not in fact.value)
-        return fact.model_copy(update={"rivals": rivals, "earlier": bool(plot.visits)})
-
     facts = sorted(plot.facts, key=lambda fact: plot.beats.index(fact.text))
     last = plot.beats.index(facts[-1].text)
     # The end of a visit and the opening of the next are steps too.
     breaks = 2 * sum(end > last for end in plot.visits)
     choices = tuple(f"{plot.verb} {name}" for name in plot.names)
     return Evidence(
-        facts=tuple(map(completed, facts)),
+        facts=tuple(fact.model_copy(update={"earlier": bool(plot.visits)}) for fact in facts),
         outdated=plot.outdated,
         choices=choices,
         answer=choices[answer],
         distance=len(plot.beats) - last + breaks + gap,
-        conclusions=plot.conclusions,
         order=plot.order,
     )
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from twagents.suites.probes.plot import HOW_TO_PLAY, ChoiceDials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import articles, listed
-from twagents.trace.evidence import Order, Statement
+from twagents.trace.evidence import Passage
 
 _SCENES = ("You are at an auction.", "You stand in a busy shop.", "You watch a market stall.")
 _SALES = ("The {} is sold.", "Now the {} is sold.", "The {} is sold to a stranger.")
@@ -40,30 +40,19 @@ def _plot(dials: OrderDials, rng: Random, answer: int) -> Plot:
     if dials.ask == "first":
         sequence.insert(rng.randint(0, len(sequence)), landmark)
         needed, asked = ranked, "Which of these was sold first"
-        answered, others = "sold first", []
     else:
         sequence.insert(sequence.index(names[answer]) + 1, landmark)
         needed, asked = [names[answer], landmark], f"What was sold just before the {landmark}"
-        answered = f"sold just before the {landmark}"
-        others = [name for name in names if name != names[answer]]
     sale = rng.choice(_SALES)
-
-    def sold(thing: str) -> Statement:
-        return Statement(text=sale.format(thing), key=tuple(thing.split()), value=("sold",))
-
     return Plot(
         goal=f"Watch the order in which things are sold. {HOW_TO_PLAY}",
         scene=rng.choice(_SCENES),
         beats=tuple(sale.format(thing) for thing in sequence),
-        facts=tuple(map(sold, needed)),
+        facts=tuple(Passage(text=sale.format(thing)) for thing in needed),
         question=f"{rng.choice(_PREFACES)} {asked}: {listed(names, 'or')}?",
         verb="choose",
         names=tuple(names),
-        conclusions=tuple(
-            Statement(text=f"The {name} was {answered}.", key=(answered,), value=(name,))
-            for name in names
-        ),
-        order=Order(adjacent=dials.ask == "before", others=tuple(map(sold, others))),
+        order=True,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from twagents.trace.evidence import Order, Statement
+from twagents.trace.evidence import Passage
 
 HOW_TO_PLAY = "Type wait until you are asked, then choose once."
 
@@ -38,7 +38,7 @@ class ChoiceDials(Dials):
 class Plot:
     """One twin, before filler and decoys are put around it.
 
-    Twins may differ in `beats`, `facts`, `outdated` and `order` only.
+    Twins may differ in `beats`, `facts` and `outdated` only.
     """
 
     goal: str
@@ -46,16 +46,15 @@ class Plot:
     """The opening text, which `look` prints again."""
     beats: tuple[str, ...]
     """Told once each, on consecutive steps: the facts, and those that compete with them."""
-    facts: tuple[Statement, ...]
+    facts: tuple[Passage, ...]
     question: str
     verb: str
     names: tuple[str, ...]
     """What the verb may be applied to, in the order offered."""
-    outdated: tuple[Statement, ...] = ()
+    outdated: tuple[Passage, ...] = ()
     decoys: tuple[str, ...] = _DECOYS
     """Sentences that name some choices, in place of `{}`, and say nothing of the answer."""
     visits: tuple[int, ...] = ()
     """After each of these numbers of beats an episode ends, and a later one goes on."""
-    conclusions: tuple[Statement, ...] = ()
-    """For each name, the sentence that gives it as the answer."""
-    order: Order | None = None
+    order: bool = False
+    """The order of the facts is what is asked."""

@@ -20,7 +20,6 @@ def _plot(dials: ChoiceDials, rng: Random, answer: int) -> Plot:
         question=room.question(treasure),
         verb="open",
         names=room.names,
-        conclusions=room.conclusions(treasure),
     )
 
 

@@ -29,7 +29,6 @@ def _plot(dials: RevisitDials, rng: Random, answer: int) -> Plot:
         question=room.question(things[asked]),
         verb="open",
         names=room.names,
-        conclusions=room.conclusions(things[asked]),
         visits=tuple(range(_FACTS_A_VISIT, len(facts) + 1, _FACTS_A_VISIT)),
     )
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from twagents.suites.probes.plot import HOW_TO_PLAY, Dials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import COLOURS, ROOMS
-from twagents.trace.evidence import Statement
+from twagents.trace.evidence import Passage
 
 _CLOCKWISE = ("north", "east", "south", "west")
 _WALKS = (
@@ -50,7 +50,7 @@ def _plot(dials: RouteDials, rng: Random, answer: int) -> Plot:
             way = _CLOCKWISE[heading % 4]
             beats.append(rng.choice(_WALKS).format(way=way, old=" ".join(old), new=" ".join(new)))
             if level == asked:
-                facts.append(Statement(text=beats[-1], key=(*old, *new), value=(way,)))
+                facts.append(Passage(text=beats[-1]))
     target, *_, here = (" ".join(room) for room in floors[asked])
     start = " ".join(floors[0][0])
     return Plot(
@@ -63,14 +63,6 @@ def _plot(dials: RouteDials, rng: Random, answer: int) -> Plot:
         verb="go",
         names=tuple(ways),
         decoys=_DECOYS,
-        conclusions=tuple(
-            Statement(
-                text=f"From the {here} the way to the {target} is {way}.",
-                key=(here, target),
-                value=(way,),
-            )
-            for way in ways
-        ),
     )
 
 

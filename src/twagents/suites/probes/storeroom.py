@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from twagents.suites.probes.words import CONTAINERS, MATERIALS, PEOPLE, listed
-from twagents.trace.evidence import Statement
+from twagents.trace.evidence import Passage
 
 _PLACES = ("hall", "storeroom", "attic", "cellar", "workshop", "vault", "shed", "warehouse")
 _SCENES = (
@@ -48,21 +48,14 @@ class Storeroom:
     def question(self, thing: str) -> str:
         return self.asking.format(thing=thing, any=listed(self.names, "or"))
 
-    def conclusions(self, thing: str) -> tuple[Statement, ...]:
-        key = tuple(thing.split())
-        return tuple(
-            Statement(text=f"The {thing} is in the {name}.", key=key, value=(material,))
-            for name, material in zip(self.names, self.materials, strict=True)
-        )
-
     def put(
         self, rng: Random, thing: str, material: str, wordings: tuple[str, ...] = _PUTS
-    ) -> Statement:
+    ) -> Passage:
         where = f"{material} {self.container}"
         text = rng.choice(wordings).format(who=rng.choice(PEOPLE), thing=thing, where=where)
-        return Statement(text=text, key=tuple(thing.split()), value=(material,))
+        return Passage(text=text)
 
-    def scatter(self, rng: Random, things: list[str], answer: int) -> tuple[list[Statement], int]:
+    def scatter(self, rng: Random, things: list[str], answer: int) -> tuple[list[Passage], int]:
         """Puts each thing somewhere. Also gives the number of the one that is at the answer."""
         asked = rng.randrange(len(things))
         places = [rng.choice(self.materials) for _ in things]

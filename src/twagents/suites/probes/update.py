@@ -40,7 +40,6 @@ def _plot(dials: UpdateDials, rng: Random, answer: int) -> Plot:
         question=room.question(treasure),
         verb="open",
         names=room.names,
-        conclusions=room.conclusions(treasure),
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from math import sqrt
 
+from twagents.suites.house.wording import NOT_SEEN
 from twagents.suites.suite import History
 from twagents.trace.evidence import Question
 
@@ -61,7 +62,7 @@ class Guessers:
             for place in choices:
                 yield f"choice {place + 1}", [float(it == place) for it in choices]
             yield from _both("the longest", "the shortest", list(map(len, question.choices)))
-            terms = [it.value for it in question.conclusions] or [(it,) for it in question.choices]
+            terms = [choice_terms(question, choice) for choice in question.choices]
             scopes = {"": ""}
             # To know which varieties a house has named is to know the answer.
             if question.fact and question.fact.house and question.fact.relation != "kind":
@@ -123,4 +124,12 @@ def _subject(question: Question) -> tuple[str, ...]:
 
 
 def _is_real(question: Question, choice: int) -> bool:
-    return not question.fact or bool(question.conclusions[choice].value)
+    return bool(choice_terms(question, question.choices[choice]))
+
+
+def choice_terms(question: Question, choice: str) -> list[str]:
+    """What a history must name to mention the choice. Nothing for "not seen"."""
+    if not question.fact:
+        return [choice]
+    bare = re.sub(r"^(?:on |in )?the | it$", "", choice)
+    return [] if choice == NOT_SEEN else re.split(r"(?:,| and) the ", bare)

@@ -16,7 +16,7 @@ from twagents.suites.house.verify_answers import answer_faults
 from twagents.suites.house.verify_evidence import evidence_faults
 from twagents.suites.suite import GameSpec, HasHistories, History
 from twagents.suites.verify.guessers import Guessers
-from twagents.trace.evidence import Question, Statement
+from twagents.trace.evidence import Passage, Question
 
 _IDS_NAMED = 5
 
@@ -38,7 +38,7 @@ def verify_histories(
     if isinstance(suite, House):
         build_games([it for spec in specs for it in house_games(spec).values()], progress=progress)
 
-    def cost(statements: Sequence[Statement]) -> int:
+    def cost(statements: Sequence[Passage]) -> int:
         return sum(count_tokens(f"[step {it.step}] {it.text}") + 1 for it in statements)
 
     findings: list[Finding] = []
@@ -81,7 +81,7 @@ def _within_window(history: History, window: int) -> Iterator[str]:
 
 
 def _over_budget(
-    history: History, tokens: int, cost: Callable[[Sequence[Statement]], int]
+    history: History, tokens: int, cost: Callable[[Sequence[Passage]], int]
 ) -> Iterator[str]:
     if long := [it for it in history.questions if it.evidence and cost(it.evidence[0]) > tokens]:
         yield f"the evidence does not fit {tokens} tokens, even for `oracle_memory`: {_ids(long)}"

@@ -1,0 +1,92 @@
+"""Why a question was missed. docs/results.md explains each cause."""
+
+from twagents.reader.decisions import Decision
+from twagents.reader.reader import Verdict
+from twagents.trace.evidence import Passage
+
+CAUSES = {
+    "crashed": "crashed",
+    "guessed": "guessed",
+    "not_seen": "never saw the evidence",
+    "never_stored": "never stored",
+    "over_budget": "returned, but past the budget",
+    "partly_recalled": "partly recalled",
+    "stale": "recalled an outdated fact",
+    "not_recalled": "not recalled",
+    "no_choice": "made no choice",
+    "not_used": "recalled, not used",
+    "undetermined": "undetermined",
+}
+"""Each cause in plain words. A miss gets the first that fits."""
+
+
+def cause_of(decision: Decision) -> str | None:
+    """None unless it was answered wrongly or, where nobody answers, not recalled."""
+    start, status, question = decision.trace.start, decision.trace.end.status, decision.question
+    is_answered = decision.correct is not None or status in ("won", "lost", "out_of_steps")
+    if status == "crashed":
+        return "crashed" if is_answered or question.evidence else None
+    if status == "won" or decision.correct:
+        return None
+    has_chosen = decision.answer.choice is not None
+    if start.contestant in ("random", "walkthrough"):
+        return ("guessed" if has_chosen else "no_choice") if is_answered else None
+    if status == "out_of_steps":
+        return "no_choice"
+    if question.evidence and decision.verdict is not Verdict.YES:
+        return _why_not_recalled(decision)
+    if not is_answered:
+        return None
+    if not has_chosen:
+        return "no_choice"
+    return "not_used" if question.evidence else "undetermined"
+
+
+def was_seen(decision: Decision) -> bool:
+    """Whether the game showed all the evidence. Free play of a probe may skip a step."""
+    steps = (
+        (passage, decision.reader.step_of(passage)) for passage in decision.question.evidence[0]
+    )
+    return all(passage.earlier or 0 <= step <= decision.question.after for passage, step in steps)
+
+
+def _why_not_recalled(decision: Decision) -> str:
+    """A text of the memory's own stands for the steps that it names."""
+    if not was_seen(decision):
+        return "not_seen"
+    question, quoted, step_of = decision.question, decision.quoted, decision.reader.step_of
+    rewritten = {step for item in quoted.own_texts for step in item.steps}
+    left_out = {step for recall in decision.recalls for step in recall.dropped_steps}
+    left_out.update(step for item in decision.recalled if item.cut_off for step in item.steps)
+
+    def came(passage: Passage) -> bool:
+        return quoted.quotes(passage) is not Verdict.NO or step_of(passage) in rewritten
+
+    def was_returned(passage: Passage) -> bool:
+        return came(passage) or step_of(passage) in left_out
+
+    def may_be_stored(passage: Passage) -> bool:
+        return was_returned(passage) or decision.store.holds(question, passage) is not Verdict.NO
+
+    sets = question.evidence
+    if not decision.reports or not all(item.steps for item in quoted.own_texts):
+        return "undetermined"
+    if decision.over_budget:
+        return "over_budget"
+    if not any(all(map(may_be_stored, passages)) for passages in sets):
+        return "never_stored"
+    if decision.verdict is Verdict.UNKNOWN and any(
+        all(came(passage) or quoted.quotes_a_part(passage) for passage in passages)
+        for passages in sets
+    ):
+        return "undetermined"
+    if any(all(map(was_returned, passages)) for passages in sets):
+        return "over_budget"
+    # A set that only adds steps to another would make a part of any step between them.
+    steps = [frozenset(map(step_of, passages)) for passages in sets]
+    smallest = (
+        each for each, own in zip(sets, steps, strict=True) if not any(s < own for s in steps)
+    )
+    if any(came(passage) or quoted.quotes_a_part(passage) for each in smallest for passage in each):
+        return "partly_recalled"
+    return "stale" if any(map(came, question.outdated)) else "not_recalled"

@@ -1,1 +1,0 @@
-"""Reads the text of the `house` suite, in which few steps make sense alone."""
