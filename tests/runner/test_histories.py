@@ -9,7 +9,6 @@ from scripted import reader, say, text_of
 
 import twagents
 from twagents.game import Game
-from twagents.runner.playing.history import named_choice
 from twagents.suites import built_game, plan_worlds
 from twagents.suites.probes import PROBES
 from twagents.trace.events import Answer, Call, Note, Recall
@@ -221,19 +220,3 @@ def test_a_model_answers_the_questions_that_have_choices(folder, server, tmp_pat
 def test_what_cannot_be_played_is_refused_with_the_way_out(settings, said, tmp_path):
     with pytest.raises(twagents.InputError, match=said):
         twagents.run(experiment(model="none") | settings, out=tmp_path, quiet=True)
-
-
-@pytest.mark.parametrize(
-    ("reply", "choice"),
-    [
-        ("Kitchen.", "the kitchen"),
-        ("It is on the kitchen table", "the kitchen table"),
-        ("The shed seems unlikely.\n\nAnswer: **kitchen**", "the kitchen"),
-        ("garden", "garden shed"),
-        ("The kitchen or the garden shed", None),
-        ("It is not in the kitchen", None),
-        ("", None),
-    ],
-)
-def test_a_reply_names_one_choice_or_none(reply, choice):
-    assert named_choice(reply, ["the kitchen", "the kitchen table", "garden shed"]) == choice

@@ -1,18 +1,16 @@
 """An episode without the engine: an agent takes in a history, and is asked where it stands."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from twagents.protocols import Situation
+from twagents.reader.choices import named_choice
 from twagents.runner.playing.messages import Rules
 from twagents.runner.playing.player import Player
 from twagents.suites.suite import History
 from twagents.trace.events import Answer, Asked, Event, Recall
 from twagents.trace.evidence import Question
-
-_ARTICLES = frozenset({"a", "an", "the"})
 
 
 def take_in(history: History, player: Player, rules: Rules) -> None:
@@ -42,36 +40,6 @@ def unanswered(history: History, budgets: Sequence[int], events: list[Event]) ->
             *(Answer(memory_tokens=tokens) for tokens in budgets),
         ]
     return all_events[sum(isinstance(event, Asked | Answer) for event in events) :]
-
-
-def named_choice(reply: str, choices: Sequence[str]) -> str | None:
-    """The one choice that a reply gives, in full or by its telling words. A hedge gives none."""
-    named = {choice: _words(choice) for choice in choices}
-    lines = [line for line in reply.splitlines() if _words(line).strip()]
-    # A model that explains itself gives its choice on the first line or on the last.
-    for text in (reply, *lines[-1:], *lines[:1]):
-        if exact := [choice for choice, words in named.items() if words == _words(text)]:
-            return next((choice for choice in exact if choice == text.strip()), exact[0])
-    for text in (reply, *lines[-1:]):
-        said, found = _words(text), []
-        for choice in sorted(choices, key=lambda choice: -len(named[choice])):
-            if named[choice].strip() and named[choice] in said:
-                found.append(choice)
-                said = said.replace(named[choice], " | ")
-        if found:
-            if len(found) == 1 and not re.search(r" (?:not|isn t|never) (?:\w+ )?\|", said):
-                return found[0]
-        elif (
-            said.strip()
-            and len(part := [choice for choice in choices if said in named[choice]]) == 1
-        ):
-            return part[0]
-    return None
-
-
-def _words(text: str) -> str:
-    words = re.findall(r"[^\W_]+", text.casefold())
-    return f" {' '.join([word for word in words if word not in _ARTICLES] or words)} "
 
 
 def _situation(question: Question, history: History, player: Player, rules: Rules) -> Situation:
