@@ -47,6 +47,8 @@ class Secrets(BaseModel):
 
 @dataclass(frozen=True)
 class BuiltGame:
+    """What `built_game` returns."""
+
     path: Path
     """A `.z8` file, with its `.json` beside it. The two are all that it takes to play."""
     secrets: Secrets
@@ -54,10 +56,12 @@ class BuiltGame:
 
 @dataclass(frozen=True)
 class History:
+    """Steps that were played already, with questions along them."""
+
     steps: tuple[Step, ...]
     """Numbered from 0. In a series, the runner moves the steps and questions on together."""
     questions: tuple[Question, ...]
-    """In the order in which they are asked."""
+    """The questions, in the order in which they are asked."""
     goal: str = ""
     """A probe and a quest have one. Only a probe has `templates`, and `evidence` for its choice."""
     templates: tuple[str, ...] = ()
@@ -68,28 +72,30 @@ class History:
         if not first:
             return self
 
-        def moved(statements: tuple[Passage, ...]) -> tuple[Passage, ...]:
+        def moved(passages: tuple[Passage, ...]) -> tuple[Passage, ...]:
             return tuple(
-                it if it.step is None else it.model_copy(update={"step": it.step + first})
-                for it in statements
+                passage
+                if passage.step is None
+                else passage.model_copy(update={"step": passage.step + first})
+                for passage in passages
             )
 
         questions = tuple(
-            it.model_copy(
+            question.model_copy(
                 update={
-                    "after": it.after + first,
-                    "evidence": tuple(map(moved, it.evidence)),
-                    "outdated": moved(it.outdated),
+                    "after": question.after + first,
+                    "evidence": tuple(map(moved, question.evidence)),
+                    "outdated": moved(question.outdated),
                 }
             )
-            for it in self.questions
+            for question in self.questions
         )
         steps = tuple(replace(step, number=step.number + first) for step in self.steps)
         return replace(self, steps=steps, questions=questions)
 
 
 class Suite(Protocol):
-    """May also offer `warm_up()`, to load in a worker what all the builds there will share."""
+    """A source of games. It may also offer `warm_up()`, to load what a worker's builds share."""
 
     @property
     def summary(self) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from twagents.errors import InputError
 from twagents.suites import plan_worlds
-from twagents.suites.probes import PROBES, filler, words
+from twagents.suites.probes import PROBES, story, words
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_a_longer_plan_begins_with_the_shorter_one(name):
 def test_no_term_has_two_meanings_or_turns_up_in_filler():
     lists = [value for name, value in vars(words).items() if name.isupper()]
     terms = [term.lower() for names in lists for term in names]
-    fragments = (*filler._WHO, *filler._DOES, *filler._WHERE)
+    fragments = (*story._WHO, *story._DOES, *story._WHERE)
     assert len(set(terms)) == len(terms) > 150
     assert not set(terms) & {word for fragment in fragments for word in fragment.lower().split()}
 

@@ -43,8 +43,8 @@ class Draft:
         _check("choices for a question", len(fields.get("choices", ())), MOST_LISTED)
         if name in self.questions:
             raise InputError(f'an earlier question has the id "{name:.60}" too. Give each its own.')
-        sets = tuple(map(self._statements, evidence))
-        self._evidence += sum(len(it.text) for each in sets for it in each)
+        sets = tuple(map(self._passages, evidence))
+        self._evidence += sum(len(passage.text) for each in sets for passage in each)
         _check("characters of evidence in a history", self._evidence, MOST_EVIDENCE)
         after = len(self.steps) - 1
         self.questions[name] = Question(id=name, after=after, evidence=sets, **fields)
@@ -52,9 +52,11 @@ class Draft:
     def history(self) -> History:
         return History(tuple(self.steps), tuple(self.questions.values()))
 
-    def _statements(self, names: Iterable[str]) -> tuple[Passage, ...]:
+    def _passages(self, names: Iterable[str]) -> tuple[Passage, ...]:
         numbers = sorted({self.numbers[name] for name in names})
-        return tuple(Passage(text=self.steps[at].observation, step=at) for at in numbers)
+        return tuple(
+            Passage(text=self.steps[number].observation, step=number) for number in numbers
+        )
 
 
 def as_text(value: Any, key: str) -> str:

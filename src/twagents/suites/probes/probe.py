@@ -77,8 +77,8 @@ class Probe:
         if not evidence:
             texts[last] += _WON
         steps = tuple(
-            Step(at, "wait" if at else None, text, watched=at < last or not evidence)
-            for at, text in enumerate(texts)
+            Step(number, "wait" if number else None, text, watched=number < last or not evidence)
+            for number, text in enumerate(texts)
         )
         questions = (evidence.as_question(self.name, story.ending, last),) if evidence else ()
         templates = tuple(sorted((f"{story.verb} {{o}}", "wait")))

@@ -60,4 +60,5 @@ class Storeroom:
         asked = rng.randrange(len(things))
         places = [rng.choice(self.materials) for _ in things]
         places[asked] = self.materials[answer]
-        return [self.put(rng, it, at) for it, at in zip(things, places, strict=True)], asked
+        pairs = zip(things, places, strict=True)
+        return [self.put(rng, thing, place) for thing, place in pairs], asked

@@ -1,6 +1,8 @@
 """The names that probes draw on. No word is in two lists, so a term means one thing."""
 
 import math
+import re
+from collections.abc import Iterable, Sequence
 from itertools import product
 from random import Random
 
@@ -51,3 +53,10 @@ def articles(rng: Random, count: int) -> list[str]:
     side = math.isqrt(count - 1) + 1
     pairs = product(rng.sample(COLOURS, side), rng.sample(THINGS, side))
     return rng.sample([f"{colour} {thing}" for colour, thing in pairs], count)
+
+
+def mentions(texts: Iterable[str], names: Sequence[str]) -> list[int]:
+    """The index of each name that the texts hold, in the order of reading."""
+    pattern = "|".join(f"({re.escape(name)})" for name in names)
+    found = re.finditer(rf"\b(?:{pattern})\b", "\n".join(texts), re.IGNORECASE)
+    return [match.lastindex - 1 for match in found if match.lastindex]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
-from twagents.suites.probes.mentions import mentions
+from twagents.suites.probes.words import mentions
 from twagents.trace.evidence import Evidence
 
 
