@@ -34,7 +34,7 @@ class GameSpec:
     content: str = ""
     """A digest that identifies a history or a user's game. Empty for a generated game."""
     built_by: tuple[str, ...] = ()
-    """The folders of `suites/` whose code builds the game. Unset, all of them count."""
+    """The folders whose code builds the game, from `suites/`. Unset, all of `suites/` counts."""
 
 
 class Secrets(BaseModel):
