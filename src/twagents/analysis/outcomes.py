@@ -98,16 +98,16 @@ def estimate(rows: pd.DataFrame) -> Figure:
     """
     if rows.empty:
         return Figure()
-    tasks, games, weights = rows.task.nunique(), rows.game.nunique(), _weights(rows.cell.to_numpy())
+    tasks, games = len(set(rows.task.to_numpy())), len(set(rows.game.to_numpy()))
+    clusters, worlds = pd.factorize(rows.cluster.to_numpy())
+    weights = _weights(rows.cell.to_numpy())
+    unknown = _mean(rows.unknown, weights)
     if tasks == games and weights is None:
-        rate = statistics.rate(by_world(rows, "value"))
-        chance = pd.Series(by_world(rows, "chance")).mean()
+        rate, chance = statistics.rate(by_world(rows, "value")), _mean(rows.chance, clusters)
     else:
-        values, clusters = rows.value.to_numpy(), pd.factorize(rows.cluster)[0]
-        rate = statistics.clustered_rate(values, clusters, tasks, weights)
+        rate = statistics.clustered_rate(rows.value.to_numpy(), clusters, tasks, weights)
         chance = _mean(rows.chance, weights)
-    chance = float(chance) if rows.chance.notna().all() else math.nan
-    return Figure(*rate, _mean(rows.unknown, weights), chance, tasks, games, rows.cluster.nunique())
+    return Figure(*rate, unknown, chance, tasks, games, len(worlds))
 
 
 def by_world(frame: pd.DataFrame, column: str) -> np.ndarray:
@@ -211,5 +211,9 @@ def _weights(cells: np.ndarray) -> np.ndarray | None:
     return codes if len(names) > 1 and all(names) else None
 
 
-def _mean(values: pd.Series, weights: np.ndarray | None) -> float:
-    return float((values if weights is None else values.groupby(weights).mean()).mean())
+def _mean(values: pd.Series, groups: np.ndarray | None) -> float:
+    """The mean of the groups' means. NaN if any value is, or if there is none."""
+    numbers = values.to_numpy(dtype=float)
+    if groups is not None:
+        numbers = np.bincount(groups, numbers) / np.bincount(groups)
+    return float(numbers.mean()) if len(numbers) else math.nan

@@ -97,9 +97,13 @@ class Standing:
                     figures.setdefault(measure, {})[agent] = estimate(rows)
         return figures
 
-    def by_budget(self, measure: str, agent: RecordedAgent) -> dict[int, Figure]:
-        rows = self.outcomes.get((measure, agent.name), self.rows[:0])
-        return {int(budget): estimate(own) for budget, own in rows.groupby("memory_tokens")}
+    @cached_property
+    def by_budget(self) -> dict[tuple[str, str], dict[int, Figure]]:
+        """By measure and agent's name, the figure at each budget."""
+        return {
+            key: {int(budget): estimate(own) for budget, own in rows.groupby("memory_tokens")}
+            for key, rows in self.outcomes.items()
+        }
 
     @cached_property
     def leaves_games_out(self) -> bool:

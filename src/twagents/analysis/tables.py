@@ -50,7 +50,7 @@ def answers(standings: Sequence[Standing]) -> pd.DataFrame:
                 }
                 if len(standing.budgets) > 1:
                     parts = {None: figure}
-                    parts |= {} if standing.ability else standing.by_budget(measure, agent)
+                    parts |= {} if standing.ability else standing.by_budget[measure, agent.name]
                 costs = {} if standing.ability else standing.costs[agent]
                 for budget, own in parts.items():
                     cells = {"value": own.mean, "size": own.tasks, "memory_tokens": budget}

@@ -63,7 +63,7 @@ def _at_each_budget(standing: Standing, measure: str) -> dict[RecordedAgent, _Se
     figures = standing.figures[measure]
     agents = [agent for agent in standing.together if agent in figures]
     if standing.history:
-        return {agent: standing.by_budget(measure, agent) for agent in agents}
+        return {agent: standing.by_budget[measure, agent.name] for agent in agents}
     swept = [agent.memory_tokens for agent in agents if agent.unswept != agent.label]
     series: dict[RecordedAgent, _Series] = {}
     for agent in agents:
@@ -246,7 +246,7 @@ def _priced(standing: Standing) -> pd.DataFrame:
         | {"point": point, "low": point.low, "high": point.high}
         | {"ranked": not agent.control and not point.unclear}
         for agent in standing.together
-        for budget, point in standing.by_budget(measure, agent).items()
+        for budget, point in standing.by_budget.get((measure, agent.name), {}).items()
         if (cost := getattr(standing.costs[agent][budget], unit)) > 0
     )
 
