@@ -7,6 +7,7 @@ import leaderboard_scores as scores
 import pandas as pd
 
 from twagents.analysis.outcomes import Figure, Pair, Side, compare, estimate
+from twagents.report.wording import listed
 
 OURS = "linked"
 
@@ -45,6 +46,12 @@ def entries() -> list[Entry]:
     if len(played) != len(dict(played)):
         raise ValueError(f"The stored scores are of different histories: {sorted(played)}")
     return sorted(found, key=lambda entry: (entry.control, -round(entry.score("small").mean, 9)))
+
+
+def readers(shown: list[Entry]) -> str:
+    """The versions of the exact reader that read these entries."""
+    versions = {score["reader_version"] for entry in shown for score in entry.stored.values()}
+    return listed([str(version) for version in sorted(versions)])
 
 
 def leads(

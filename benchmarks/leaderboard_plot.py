@@ -1,6 +1,6 @@
 """The leaderboard's picture."""
 
-from leaderboard_board import OURS, entries
+from leaderboard_board import OURS, entries, readers
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -16,7 +16,8 @@ def plot() -> Figure:
     notes = [
         "Mean over budgets of 128, 512 and 2,048 tokens, with 95% intervals. No language model: "
         "libraries run without their extraction, and nobody answers the questions. "
-        f"{OURS} was tuned on other histories of both kinds."
+        f"{OURS} was tuned on other histories of both kinds. "
+        f"Read by version {readers(shown)} of the exact reader."
     ]
     legend = [Line2D([], [], label="fresh seed", marker="D", markersize=4, color=style.INK, ls="")]
     title = "Questions whose evidence the memory recalled"

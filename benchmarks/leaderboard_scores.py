@@ -12,9 +12,10 @@ import pandas as pd
 import twagents
 from twagents.analysis.outcomes import cells, measured
 from twagents.benchmark import HOUSE_1, MEAN_OVER
+from twagents.reader import VERSION
 
 FOLDER = Path(__file__).parents[1] / "leaderboard/scores"
-FORMAT = 1
+FORMAT = 2
 YES, NO, UNKNOWN = "1", "0", "?"
 
 Score = dict[str, Any]
@@ -48,6 +49,7 @@ def of_run(results: twagents.Results) -> Score:
         "kind": agent.kind,
         "remark": agent.remark,
         "content_hash": hashlib.sha256("".join(contents).encode()).hexdigest()[:16],
+        "reader_version": VERSION,
         "crashes": int((runs.played.status == "crashed").sum()),
         "machine": f"{platform.machine()}, {os.cpu_count()} cores",
         **{name: None if pd.isna(own) else float(f"{own:.3g}") for name, own in times.items()},
@@ -56,9 +58,11 @@ def of_run(results: twagents.Results) -> Score:
 
 
 def read(label: str) -> dict[str, Score]:
-    """By data set."""
+    """By data set. Format 1 names no reader, and means the first."""
     file = FOLDER / f"{label}.json"
-    return json.loads(file.read_bytes())["scores"] if file.exists() else {}
+    stored = json.loads(file.read_bytes()) if file.exists() else {"format": FORMAT, "scores": {}}
+    implied = {"reader_version": 1} if stored["format"] == 1 else {}
+    return {data: implied | score for data, score in stored["scores"].items()}
 
 
 def write(label: str, data: str, score: Score) -> None:
@@ -100,5 +104,6 @@ def difference(stored: Score | None, played: Score) -> str:
     before, now = outcomes(stored), outcomes(played)
     return (
         f"the verdicts differ: {before.recalled.sum():.0f} of {len(before)} are stored as "
-        f"recalled, and {now.recalled.sum():.0f} of {len(now)} are now"
+        f"recalled by reader {stored['reader_version']}, and {now.recalled.sum():.0f} of "
+        f"{len(now)} are by reader {played['reader_version']}"
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import leaderboard_scores as scores
 import pandas as pd
-from leaderboard_board import OURS, Entry, entries, leads
+from leaderboard_board import OURS, Entry, entries, leads, readers
 
 from twagents.analysis.outcomes import ESTABLISHED, Pair, Side, compare, estimate, measured
 from twagents.benchmark import HOUSE_1
@@ -39,7 +39,9 @@ def headline() -> str:
 def board() -> list[Row]:
     columns = BESIDE | {"medium": "`medium`", "large": "`large`"}
     return [
-        {"Memory": _name(entry)} | {title: _score(entry, data) for data, title in columns.items()}
+        {"Memory": _name(entry)}
+        | {title: _score(entry, data) for data, title in columns.items()}
+        | {"Reader": readers([entry])}
         for entry in entries()
     ]
 

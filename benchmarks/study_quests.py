@@ -6,6 +6,7 @@ import pandas as pd
 from study_runs import QUESTS, Row, correct_count, difference, figure, finished, points, rate, who
 
 from twagents.analysis.outcomes import ESTABLISHED
+from twagents.reader import CAUSES
 from twagents.report.wording import NOTHING, amount, listed, p_value, percent, points_with_interval
 
 ARCHITECTURES = ("baseline", "retrieval", "langmem")
@@ -85,19 +86,14 @@ def without_missing() -> str:
 
 
 def causes() -> list[Row]:
-    rows = []
-    for agent, own in asked(MAIN).items():
-        wrong = own[own.correct == 0]
-        counts = {
-            "Wrong answers": len(wrong),
-            "Evidence not recalled": ((wrong.recalled == 0) & (wrong.unknown == 0)).sum(),
-            "Unknown": wrong.unknown.sum(),
-            "Recalled, and not used": wrong.recalled.sum(),
-        }
-        rows.append(
-            who(finished(QUESTS).runs, agent) | {at: amount(it) for at, it in counts.items()}
-        )
-    return rows
+    results = finished(QUESTS)
+    counts = results.causes().groupby("agent")[["missed", *CAUSES]].sum().loc[list(MAIN)]
+    headings = {"missed": "Wrong answers"} | {cause: f"`{cause}`" for cause in CAUSES}
+    return [
+        who(results.runs, agent)
+        | {heading: amount(own[name]) for name, heading in headings.items() if counts[name].any()}
+        for agent, own in counts.iterrows()
+    ]
 
 
 def stores() -> list[Row]:

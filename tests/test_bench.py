@@ -8,6 +8,7 @@ import pytest
 from playing import command
 
 import twagents
+from twagents.reader import VERSION
 from twagents.suites.house import content_hash
 
 WITHOUT_TEXTWORLD = "raise ImportError('the frozen histories need no engine')"
@@ -29,6 +30,8 @@ def test_it_writes_scores_a_run_and_a_report_without_the_engine(scored):
     run = scored[0] / "logs/bench-small"
     scores = json.loads((run / "scores.json").read_bytes())
     assert (scores["benchmark"], scores["tier"], scores["reader"]) == ("house-1", "small", "exact")
+    assert (scores["format"], scores["reader_version"]) == (2, VERSION)
+    assert f"the exact reader (version {VERSION})" in scored[1].stdout.splitlines()[0]
     assert scores["content_hash"] == content_hash("small")
     low, top = scores["agents"]["baseline"], scores["agents"]["top"]
     assert low["score"] <= 0.02 < 0.99 <= top["score"]

@@ -77,6 +77,16 @@ def test_stored_verdicts_give_the_paired_difference_of_the_run(tmp_path):
         assert getattr(found, column) == pytest.approx(getattr(expected, column))
 
 
+def test_an_entry_of_format_1_was_read_by_the_first_reader_and_stays_so(folder):
+    small = scores.read("recent")["small"]
+    del small["reader_version"]
+    stored = {"format": 1, "scores": {"small": small}}
+    (folder / "recent.json").write_text(json.dumps(stored), encoding="utf-8")
+    scores.write("recent", "fresh", scores.read("shuffled")["fresh"] | {"reader_version": 2})
+    [row] = (row for row in tables.board() if "`recent`" in row["Memory"])
+    assert row["Reader"] == "1 and 2"
+
+
 def test_scores_of_different_histories_are_not_ranked(folder):
     file = folder / "recent.json"
     stored = json.loads(file.read_bytes())

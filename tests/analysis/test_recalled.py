@@ -87,7 +87,7 @@ def test_a_run_of_histories_leads_with_recalled_and_shows_no_wins(results_of):
         "In evidence recalled on house, retrieval (42%) is best, clearly ahead of baseline (0%).\n"
         "The control recent beats retrieval at 512 tokens."
     )
-    assert results.plots[:3] == ["budgets", "ranking", "tradeoff"]
+    assert results.plots == ["budgets", "ranking", "tradeoff", "causes"]
     report = write_report(results).read_text("utf-8")
     for text in (printed(print_summary, results), results._repr_html_(), report):
         assert "retrieval (42%) is best" in " ".join(text.split())
@@ -151,6 +151,21 @@ def test_a_crash_recalls_nothing_and_leads_the_summary(results_of):
         assert text.startswith("1 episode crashed.")
         assert "a: 1 of 4. Most often: KeyError: 7" in text
     assert results.summary().empty
+
+
+def test_causes_are_summed_up_for_each_ability_and_for_lost_probes(results_of):
+    asked = history("a", verdicts={128: "nnu-", 512: "yny-"}, abilities=["where", "way"])
+    results = results_of([asked], record("b", 1, 3, recalled=[CUE]))
+    table = results.causes().set_index(["agent", "ability"])
+    assert table[["asked", "missed", "not_recalled", "undetermined", "not_used"]].T.to_dict(
+        "list"
+    ) == {
+        ("a", "where"): [4, 2, 1, 1, 0],
+        ("a", "way"): [2, 2, 2, 0, 0],
+        ("b", ""): [3, 2, 0, 0, 2],
+    }
+    table = results.causes(by_budget=True).query("ability == 'where'")
+    assert dict(zip(table.memory_tokens, table.missed, strict=True)) == {128: 2, 512: 0}
 
 
 def test_an_agent_without_a_prompt_is_not_said_to_recall(results_of):

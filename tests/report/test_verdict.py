@@ -11,6 +11,7 @@ from rich.console import Console
 from study_runs import QUESTS
 
 from twagents.analysis import load, print_scores, print_summary, write_report
+from twagents.reader import CAUSES, VERSION
 
 CORRECT = {"retrieval": "63%", "langmem": "55%", "baseline": "33%"}
 HEADLINE = "retrieval (63%) and langmem (55%) clearly beat baseline (33%)."
@@ -55,6 +56,22 @@ def test_the_first_card_and_the_exported_tables_give_the_same(study):
             table = (report.parent / "tables" / f"{name}.md").read_text("utf-8")
             assert re.search(rf"\| {agent} \|[^\n]*correct[^\n]* {share} \(", table)
     assert "langmem_semantic <small>6 games</small>" in card
+
+
+def test_the_readers_version_stands_beside_the_figures(study):
+    reader = f"the exact reader (version {VERSION})"
+    card = write_report(study).read_text("utf-8").partition("</article>")[0]
+    for text in (study.verdict(), printed(print_summary, study), card):
+        assert reader in " ".join(text.split())
+    assert set(study.questions.reader_version) == set(study.recalled().reader_version) == {VERSION}
+
+
+def test_each_wrong_answer_of_the_study_is_summed_up_under_one_cause(study):
+    table, questions = study.causes().set_index(["agent", "ability"]), study.questions
+    wrong = (~questions.correct).groupby([questions.agent, questions.ability]).sum()
+    assert dict(table.missed) == dict(table[list(CAUSES)].sum(axis=1)) == dict(wrong)
+    titles = [axes.get_title("left") for axes in study.plot("causes").axes]
+    assert titles == [f"cooking: {ability}" for ability in sorted(set(questions.ability))]
 
 
 @pytest.mark.parametrize("name", ["ranking", "budgets", "tradeoff"])

@@ -221,6 +221,14 @@ def test_a_number_leads_to_its_questions_and_a_question_to_its_evidence(page):
     expect(page.locator("#left mark")).to_have_text("Ana says that parcel 6 lies in the red chest.")
 
 
+def test_a_count_of_causes_leads_to_its_questions(page):
+    page.locator("#failures summary").click()
+    page.locator("#failures tr", has_text="where").get_by_text("240", exact=True).click()
+    expect(page.locator("#matches")).to_contain_text("240 of")
+    expect(page.locator("#filter-cause")).to_have_value("not_recalled")
+    expect(page.locator("#episodes a").first).to_contain_text("Where is parcel 1?")
+
+
 def test_a_long_history_is_searched_by_keyboard_alone(page):
     open_game(page, "long", "langmem")
     page.keyboard.press("/")

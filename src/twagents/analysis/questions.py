@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from twagents.reader import readings
+from twagents.reader import VERSION, readings
 from twagents.trace.events import Asked
 from twagents.trace.files import Trace
 
@@ -25,6 +25,7 @@ COLUMNS = {
     "recalled_tokens": "int64",
     "over_budget": "bool",
     "reader": "object",
+    "reader_version": "int64",
     "window": "int64",
     "repeat": "int64",
     "cluster": "object",
@@ -71,6 +72,7 @@ def question_rows(trace: Trace) -> Iterator[dict[str, Any]]:
             "recalled_tokens": reading.recalled_tokens,
             "over_budget": reading.over_budget,
             "reader": reader,
+            "reader_version": VERSION,
             "window": start.window,
             "repeat": start.repeat,
             "cluster": start.cluster,

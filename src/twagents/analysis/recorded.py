@@ -14,13 +14,14 @@ from pydantic import TypeAdapter, ValidationError
 from twagents import errors
 from twagents.errors import InputError, explain
 from twagents.primary import Primary
+from twagents.reader import VERSION
 from twagents.trace.conditions import ROLES_IN_FORMAT_1, Conditions, recorded_conditions
 from twagents.trace.events import FORMAT, Played, Recall, Remember
 from twagents.trace.files import Trace
 from twagents.yamlfile import read_yaml
 
 RULE_PLAYER = "the rule player"
-EXACT_READER = "the exact reader"
+EXACT_READER = f"the exact reader (version {VERSION})"
 
 
 @dataclass(frozen=True)

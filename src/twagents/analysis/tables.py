@@ -14,9 +14,8 @@ from twagents.analysis.outcomes import QUESTION_MEASURES, Figure, by_world, esti
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import ALL, Runs, per_result
 from twagents.analysis.standings import Cost, Standing
-from twagents.reader import CAUSES
+from twagents.reader import CAUSES, VERSION
 
-"""Of lost probes and missed questions."""
 QUEST_CAUSES = {
     "not_seen": "never seen",
     "not_recalled": "not recalled",
@@ -26,6 +25,7 @@ QUEST_CAUSES = {
     "crashed": "crashed",
     "undetermined": "undetermined",
 }
+"""Those of `CAUSES` that a quest can have, in words that fit a quest."""
 LARGEST_TESTED = "the largest distance played"
 
 _WHO = "agent remark control suite"
@@ -70,6 +70,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
             row |= read.named("recalled", "recalled_low", "recalled_high")
             row |= answered.named("correct", "correct_low", "correct_high")
             row |= {
+                "reader_version": VERSION,
                 "histories": own.cluster.nunique(),
                 "questions": own.recalled.count(),
                 "unknown": read.unknown,
@@ -93,7 +94,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
         rows,
         f"agent remark control role {' '.join(keys)} histories questions recalled recalled_low "
         "recalled_high unknown rank answered correct correct_low correct_high chance "
-        "recalled_tokens over_budget crashed",
+        "recalled_tokens over_budget crashed reader_version",
     )
 
 
@@ -148,7 +149,7 @@ def costs(runs: Runs) -> pd.DataFrame:
 
 def causes(runs: Runs, *, by_budget: bool = False) -> pd.DataFrame:
     """For each agent, the causes of lost probes by suite, and of missed questions by ability."""
-    questions = runs.asked[runs.asked.history & ("cause" in runs.asked)]
+    questions = runs.asked[runs.asked.history]
     questions = questions[questions.recalled.notna() | questions.correct.notna()]
     keys, rows = ["ability", "memory_tokens"] if by_budget else ["ability"], []
     for agents, frame in ((runs.agents, _probes(runs)), (runs.families, questions)):

@@ -11,6 +11,7 @@ from rich.console import Console
 from twagents.benchmark import HOUSE_1
 from twagents.cli.running import execute
 from twagents.errors import InputError, at
+from twagents.reader import VERSION
 from twagents.runner.request import make_request
 from twagents.writing import write_whole
 from twagents.yamlfile import parse_yaml
@@ -86,6 +87,7 @@ def score(
         "seed": seed,
         "content_hash": HOUSE_1.content_hash(tier, seed),
         "reader": "exact" if exact else "model",
+        "reader_version": VERSION,
         "model": request.experiment.model.shown_name,
         "agents": scores(results),
     }

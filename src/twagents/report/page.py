@@ -13,7 +13,7 @@ from twagents import keys
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import ALL
 from twagents.analysis.standings import Standing
-from twagents.analysis.tables import CAUSES
+from twagents.reader import CAUSES
 from twagents.report import viewer, wording
 from twagents.report.escaping import shareable
 from twagents.report.packing import packed

@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from twagents.analysis import outcomes, tables
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.standings import Standing
-from twagents.analysis.tables import CAUSES
+from twagents.reader import CAUSES
 from twagents.report import plot_style as style
 from twagents.report.house_map import house_map
 from twagents.report.verdict import Verdict, cost_unit, sources
@@ -24,10 +24,10 @@ from twagents.report.wording import MEASURES, counted, listed, share
 _FRONT: dict[str, Any] = {"color": "#c8c8c8", "linewidth": 3}
 _BAND: dict[str, Any] = {"alpha": 0.25, "linewidth": 7}
 _CHANCE = style.key("chance", style.CHANCE)
-# Pale, and hatched in turn, so that no cause is taken for an agent.
-_FILLS = [("#77AADD", ""), ("#EE8866", ""), ("#EEDD88", "///"), ("#FFAABB", "\\\\\\")]
-_FILLS += [("#DDCCAA", "oo"), ("#AAAA00", "xx"), ("#CCDDAA", "||"), ("#99DDFF", "")]
-_FILLS += [("#44BB99", ".."), ("#BBCC33", "--"), ("#BB99CC", "++"), ("#FFCC88", "**")]
+# In the order of `CAUSES`. Pale, and hatched in turn, so that no cause is taken for an agent.
+_FILLS = [("#BB99CC", "++"), ("#BBCC33", "--"), ("#77AADD", ""), ("#EE8866", ""), ("#DDCCAA", "oo")]
+_FILLS += [("#FFAABB", "\\\\\\"), ("#AAAA00", "xx"), ("#EEDD88", "///"), ("#44BB99", "..")]
+_FILLS += [("#99DDFF", ""), ("#DDDDDD", "")]
 _Series = dict[Any, outcomes.Figure]
 """An agent's figure at each value of the horizontal axis."""
 
@@ -142,6 +142,8 @@ def ranking(verdict: Verdict) -> Figure | None:
     notes = _notes(standings, [agent for own in standings for agent in own.agents])[:2]
     if any(point.chance > 0 for *_, rows, _ in facets for point in rows.values()):
         notes[1] += " A dotted line is chance."
+    if any(point.unclear for *_, rows, _ in facets for point in rows.values()):
+        notes[1] += " A pale band is the share unknown."
     if any(standing.apart for standing in standings):
         notes.append("Shaded rows are on other games, and don't compare with the rest.")
     heights = [_rows_height(labels) for *_, labels in facets]
@@ -261,7 +263,7 @@ def causes(verdict: Verdict) -> Figure | None:
     """A panel for each probe, and for each ability of a suite of histories."""
     table, agents = tables.causes(verdict.runs), verdict.runs.families | verdict.runs.agents
     fills: dict[str, dict[str, Any]] = {
-        cause: {"facecolor": "#DDDDDD" if cause == "undetermined" else colour, "hatch": hatch}
+        cause: {"facecolor": colour, "hatch": hatch}
         for cause, (colour, hatch) in zip(CAUSES, cycle(_FILLS))
         if table[cause].any()
     }

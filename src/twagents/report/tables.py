@@ -8,7 +8,8 @@ import pandas as pd
 
 from twagents.analysis.outcomes import Figure
 from twagents.analysis.runs import ALL, Runs
-from twagents.analysis.tables import CAUSES, LARGEST_TESTED, QUEST_CAUSES, option_values
+from twagents.analysis.tables import LARGEST_TESTED, QUEST_CAUSES, option_values
+from twagents.reader import CAUSES
 from twagents.report import wording
 from twagents.report.wording import NOTHING, amount, duration, percent, with_interval
 
@@ -90,6 +91,7 @@ _CELLS: dict[str, tuple] = {
     "Won": (_won, "wins", "episodes"),
     "Missed": (_won, "missed", "asked"),
     "Games": (_count, "games"),
+    "Episodes": (_count, "episodes"),
     "Worlds": (_count, "worlds"),
     "Histories": (_count, "histories"),
     "Questions": (_count, "questions"),
@@ -163,8 +165,8 @@ _LAYOUTS = {
     "comparisons": _COMPARISONS,
     "comparisons_by_suite": f"Suite, {_COMPARISONS}",
     "headlines": "Suite, Agent, Gap closed (95%), Horizon",
-    "costs": "Agent, Budget?, Seconds, Calls, Tokens, Acting tokens, Remembering tokens, Dollars?, "
-    "Dollars in all?, Embedding calls, Remember (median / p95), Recall (median / p95), "
+    "costs": "Agent, Budget?, Episodes, Seconds, Calls, Tokens, Acting tokens, Remembering tokens, "
+    "Dollars?, Dollars in all?, Embedding calls, Remember (median / p95), Recall (median / p95), "
     "Stored items, Stored characters, Crashed",
     "causes": "Suite, Agent, Ability?, Won?, Missed",
     "dials": f"Suite, Agent, Dial, Value, {_WINS}",
@@ -183,7 +185,7 @@ _SAYS_MORE: dict[str, Callable[[pd.DataFrame], Any]] = {
     "Dollars in all": lambda numbers: numbers.total_dollars > 0,
     "Not played": lambda numbers: numbers.not_played > 0,
 }
-_NARROWER: dict[str, Link] = {"Won": {}, "Missed": {}, "Win rate (95%)": {}, "Score (95%)": {}}
+_NARROWER: dict[str, Link] = {"Won": {}, "Win rate (95%)": {}, "Score (95%)": {}}
 _NARROWER |= {"No choice": {"cause": "no_choice"}, "Errors": {"outcome": "error"}}
 _NARROWER |= {"Crashed": {"outcome": "crashed"}}
 

@@ -24,7 +24,7 @@ MOST_SCORE_LINES = 38
 _HEADING_WIDTH = 15
 _LABEL_WIDTH = 16
 _MEANS = ("Agent", "Won", "Steps", "Invalid", "Calls", "Tokens in", "Tokens out", "Dollars")
-_COSTS = ("Agent", "Budget", "Seconds", "Calls", "Tokens", "Dollars", "Embedding calls")
+_COSTS = ("Agent", "Budget", "Episodes", "Seconds", "Calls", "Tokens", "Dollars", "Embedding calls")
 _TROUBLES = ("Agent", "No choice", "Crashed", "Errors", "Not played")
 
 
@@ -46,7 +46,9 @@ def print_summary(results: Results, console: Console) -> None:
             own = Table(table.headings[1:], [row[1:] for row in table.rows if row[0] == suite])
             parts.append(_grid(console, f"{suite}: share of questions (95%), by budget", own))
     if verdict.runs.has_histories:
-        parts.append(_grid(console, "Cost of an episode", results.readable("costs").only(_COSTS)))
+        parts.append(
+            _grid(console, "Mean cost of an episode", results.readable("costs").only(_COSTS))
+        )
     if (table := results.readable("summary")).rows:
         scope = ", on each agent's own games" if verdict.runs.uneven else ""
         parts.append(_grid(console, f"Means per episode{scope}", table.only(_MEANS)))
@@ -77,7 +79,7 @@ def print_scores(results: Results, console: Console) -> None:
     # Each part, in the order of the screen, with its turn in getting lines.
     parts = [(0, _paragraph(verdict.crashes[:3], "bold red"))]
     for title, own in measures.items():
-        parts.append((1, _grid(console, f"{title}: the score, and each budget", _scores(own))))
+        parts.append((1, _grid(console, f"{title}: score and budgets", _scores(own))))
     for title, own in measures.items():
         parts.append((5, _grid(console, f"{title}: each ability", _columns(own, "by_ability"))))
     costs = _columns(agents, "cost_by_budget", _cost)

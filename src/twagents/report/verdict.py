@@ -87,7 +87,9 @@ class Verdict:
     @cached_property
     def notes(self) -> list[str]:
         """Who read and played, and then the caveats."""
-        return [*filter(None, [sources(self.shown)]), *self.caveats]
+        several = any(len(standing.budgets) > 1 for standing in self.shown)
+        who = sources(self.shown) + (" Shares are means over the budgets." if several else "")
+        return [who, *self.caveats] if who else self.caveats
 
     def in_order(self, standing: Standing) -> list[RecordedAgent]:
         """Best first: those that are ranked and the rival, the controls, and then those apart."""
@@ -169,7 +171,7 @@ class Ranking:
         if vague := [
             agent for agent in together if self.figures[agent].unclear and not agent.control
         ]:
-            yield f"{self._named(vague)} can't be ranked, as the exact reader too often can't tell."
+            yield f"Too much is unknown to rank {self._named(vague)} by evidence recalled."
             if "correct" not in self.standing.figures:
                 yield "Use a model as reader to score such a memory."
 

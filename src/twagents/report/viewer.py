@@ -85,6 +85,7 @@ def _questions(runs: Runs) -> dict[str, Any]:
         "question": asked.task,
         "budget": asked.memory_tokens,
         "verdict": verdict.fillna(""),
+        "cause": asked.cause.fillna(""),
         "answer": asked.correct.map({1: "correct", 0: "wrong"}).fillna(""),
     }
     return {

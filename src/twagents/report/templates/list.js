@@ -20,7 +20,6 @@ const OF_EPISODES = {
   agent: (at) => [at.agent, agents.get(at.agent).family],
   suite: (at) => [at.suite],
   outcome: (at) => [at.outcome],
-  cause: (at) => [at.cause],
 };
 const OF_READINGS = {
   ability: (at) => [at.question.ability],
@@ -28,7 +27,9 @@ const OF_READINGS = {
   budget: (at) => [String(at.budget)],
   verdict: (at) => [at.verdict, at.answer],
 };
-const FILTERS = ["list", ...Object.keys(OF_EPISODES), ...Object.keys(OF_READINGS), "find"];
+// An episode and a reading each have a cause of their own.
+const OF_BOTH = { cause: (at) => [at.cause] };
+const FILTERS = ["list", ...Object.keys({ ...OF_EPISODES, ...OF_BOTH, ...OF_READINGS }), "find"];
 
 let matching = [];
 let listedFor = null;
@@ -50,10 +51,10 @@ function applyFilters(fields) {
   matching = ofQuestions
     ? own.flatMap((episode) =>
         episode.readings.filter(
-          (at) => passes(at, OF_READINGS, fields) && (has(episode.game) || has(at.question.text)),
+          (at) => passes(at, { ...OF_READINGS, ...OF_BOTH }, fields) && (has(episode.game) || has(at.question.text)),
         ),
       )
-    : own.filter((at) => has(at.game)).map((episode) => ({ episode }));
+    : own.filter((at) => passes(at, OF_BOTH, fields) && has(at.game)).map((episode) => ({ episode }));
   const whole = ofQuestions ? counted(readings.length, "row") : counted(episodes.length, "episode");
   const count = `${matching.length.toLocaleString("en")} of ${whole}`;
   const each = ofQuestions ? ", one for each agent, question and budget" : "";
@@ -72,7 +73,7 @@ function listMore() {
       ? [`${gameTitle(episode)}: ${question.text}`, `${agent}, ${counted(row.budget, "token")}`]
       : [gameTitle(episode), agent];
     const result = question
-      ? element("span", "", ...verdictNodes(row))
+      ? element("span", "", ...verdictNodes(row), index.causes[row.cause] ?? "")
       : element("span", episode.outcome, outcome(episode));
     const link = linkTo(rowFields(row), ...texts.map((text) => element("span", "", text)), result);
     link.addEventListener("click", (event) => {
@@ -115,7 +116,7 @@ const TITLES = {
   cause: (name) => index.causes[name],
   outcome: words,
 };
-for (const [rows, filters] of [[episodes, OF_EPISODES], [readings, OF_READINGS]]) {
+for (const [rows, filters] of [[episodes, OF_EPISODES], [readings, OF_READINGS], [[...episodes, ...readings], OF_BOTH]]) {
   for (const [name, values] of Object.entries(filters)) {
     const found = [...new Set(rows.flatMap(values))].filter(Boolean);
     const options = found.map((value) => new Option(TITLES[name]?.(value) ?? value, value));
