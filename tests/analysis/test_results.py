@@ -10,6 +10,7 @@ from scipy import stats
 
 from twagents.analysis import load, print_summary
 from twagents.errors import InputError
+from twagents.trace.events import Recall
 
 
 def test_an_error_is_no_loss_and_a_crash_is_no_win(results_of):
@@ -298,6 +299,8 @@ def test_an_unknown_cost_is_flagged(results_of):
 
 def test_evidence_that_does_not_fit_is_not_blamed_on_the_model(results_of):
     cut = record("oracle_memory", 3, 12, recalled=["A bell rings."], memory_tokens=10)
+    for trace in cut:
+        trace.of(Recall)[0].dropped = 1
     results = results_of(cut, record("retrieval", 3, 12, memory_tokens=10))
     assert "the evidence does not fit the budget of 10 tokens in 12 of 12" in results.verdict()
     assert "limited by the model" not in results.verdict()

@@ -46,7 +46,7 @@ def report(tmp_path_factory):
     traces = [
         probe("baseline", "g0", "lost"),
         probe("baseline", "g1", "won"),
-        probe("langmem", "g0", recalled=[FILLER, "Silver key: red chest"], calls=[search, call()]),
+        probe("langmem", "g0", recalled=[FILLER, f"Noted: {CUE}"], calls=[search, call()]),
         probe("langmem", "g1", "lost", recalled=[CUE], stored=[CUE]),
         probe("langmem", "g2", "crashed", reason="KeyError: 7"),
         probe(MARKUP, MARKUP, calls=[call(prompt=MARKUP, content=MARKUP)], **marked_up),
@@ -98,7 +98,7 @@ def test_filters_narrow_the_episodes(page):
 def test_two_agents_are_followed_side_by_side_with_the_keyboard(page):
     left, right = page.locator("#left .step"), page.locator("#right .step")
     open_game(page, "g0", "langmem")
-    expect(left.locator(".evidence mark")).to_have_text(["Silver key", "red"])
+    expect(left.locator(".evidence mark")).to_have_text([CUE])
     expect(left).to_contain_text("Tool search_memory")
     expect(left).to_contain_text("100 tokens in, 5 out")
     expect(right).to_contain_text("lost: never stored")
