@@ -38,6 +38,19 @@ from twagents.game import read_command
         "<think>Action: go west\nNo.</think>\ngo east",
         "go west, perhaps?</think>go east",
         "<action>go east</action>",
+        "<|ACTION|>go east<|END|>",
+        "The kitchen must be there.\n<|ACTION|>\ngo east\n<|END|>\n<|REASON|>look around<|END|>",
+        "The form is <|ACTION|>YOUR_CHOSEN_ACTION<|END|>, so: <|ACTION|> go east <|END|>",
+        "Action: <|ACTION|>go east<|END|>",
+        "**Answer:** <action>go east</action>",
+        "The kitchen must be there.\n<|ACTION|>go east",
+        "<|action|>go east<|/action|>",
+        "<|begin_of_box|>go east<|end_of_box|>",
+        "I am sure. [ACTION] go east [/ACTION]",
+        '<plan>go west</plan><next_move kind="walk">go east</next_move>',
+        "<answer>\n<cmd>go east</cmd>\n</answer>",
+        "<output>go east</output>",
+        "So the move is $\\boxed{\\text{go east}}$.",
         '{"thought": "go west?", "command": "go east"}',
         '<tool_call>{"name": "act", "arguments": {"command": "go east"}}</tool_call>',
         'act(command="go east")',
@@ -58,6 +71,9 @@ def test_the_command_is_read_as_models_write_it(reply):
         "Do not `go east`, whatever happens.",
         "go east. go west",
         "go west. go east",
+        "<plan>go west</plan> I cannot decide.",
+        "<|ACTION|>go east. go west<|END|>",
+        "<think><|ACTION|>go east<|END|></think>",
     ],
 )
 def test_no_command_is_guessed_from_a_reply_that_decides_on_none(reply):
@@ -74,7 +90,22 @@ def test_names_keep_their_spelling():
 
 
 @pytest.mark.parametrize(
-    "unit", [" ", "\n", "<think>", "</think>", "Action: ", "*", "`", "act(", "a. ", "\0", "\ud800"]
+    "unit",
+    [
+        " ",
+        "\n",
+        "<think>",
+        "</think>",
+        "Action: ",
+        "*",
+        "`",
+        "act(",
+        "<|ACTION|>",
+        "<a>",
+        "a. ",
+        "\0",
+        "\ud800",
+    ],
 )
 def test_a_megabyte_reply_gives_a_short_printable_command(unit):
     filler = unit * (1_000_000 // len(unit))

@@ -15,8 +15,18 @@ _USUAL_VERBS = frozenset(
 # A command stands at one end of a reply. Reading no more than this bounds the work.
 _EDGE = 4000
 
+_TAG_NAME = r"(?:(?:my|next|final|best|chosen)[-_ ]?)?(?:action|command|cmd|answer|move|choice)"
+_OPENING = rf"(?:<\|?(?:{_TAG_NAME}|begin_of_box)(?: [^<>\n]{{1,80}})?\|?>|\[{_TAG_NAME}\])"
+# BALROG asks for <|ACTION|>go east<|END|>. A server may drop the closing tag, as a stop text.
+_TAGGED = re.compile(
+    rf"{_OPENING}\s?(?P<tag>[^<\[\s][^<\[]{{0,200}})(?:</|<\||<end>|\[/|\[end\])"
+    rf"|^{_OPENING}\s?(?P<open>[^<\[\n]{{1,200}})\Z"
+    r"|\A<\|?\w{1,20}\|?>(?P<whole>[^<{]{1,200})<[|/]{1,2}\w{1,20}\|?>\Z"
+    r"|\\boxed\{(?:\\text\w{0,2}\{)?(?P<box>[^{}]{1,200})\}",
+    re.I | re.M,
+)
 _MARKED = re.compile(
-    r"<(?:action|command|answer)>(?P<tag>[^<]{1,200})</"
+    rf"{_TAGGED.pattern}"
     r"|[\"'](?:action|command)[\"'] ?: ?(?P<quote>[\"'])(?P<field>[^\n]{1,200}?)(?P=quote) ?[,}\n]"
     r"|\bact\((?:command ?= ?)?(?P<call>[^\n()]{1,200})\)"
     r"|(?:^|(?<=[.!?] ))[-#>*_ ]{0,8}(?:(?:my|the|next|final|best|chosen) ){0,3}"
@@ -78,7 +88,10 @@ def _last_marked(text: str) -> str | None:
         return None
     imagined = _IMAGINED.search(text, first.end())
     *_, last = _MARKED.finditer(text[: imagined.start()] if imagined else text)
-    return last["tag"] or last["field"] or last["call"] or last["label"]
+    # A label may stand before a tag, and takes only the tag's first line.
+    if last["label"] and (tagged := _TAGGED.search(text, last.start("label"))):
+        last = tagged if tagged.start() < last.end() else last
+    return last[str(last.lastgroup)]
 
 
 def _choose(text: str, verbs: Collection[str]) -> str:
