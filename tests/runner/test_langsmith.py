@@ -3,6 +3,7 @@
 import json
 import threading
 import uuid
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -10,7 +11,7 @@ from playing import experiment, rows, traces
 
 import twagents
 from twagents.runner import langsmith_export as export
-from twagents.trace.events import Call, End, Start
+from twagents.trace.events import Call, End, Start, ToolUse
 from twagents.trace.files import Trace
 
 KEY, PROJECT = "lsv2-dummy-key", str(uuid.uuid4())
@@ -146,3 +147,21 @@ def test_a_server_that_never_answers_is_not_waited_for(smith, send_one, monkeypa
     for thread in threading.enumerate():
         if "langsmith" in thread.name and thread.name.startswith("twagents"):
             thread.join()
+
+
+def test_an_episode_past_the_limit_of_a_trace_is_sent_in_parts(smith, tmp_path, monkeypatch):
+    monkeypatch.setenv("LANGSMITH_TRACING", "true")
+    monkeypatch.setattr(export, "MOST_RUNS", 4)
+    uses = [ToolUse(name=f"tool{index}", arguments="{}", result="") for index in range(7)]
+    start = Start(agent="a", contestant="a", suite="s", game="g", cluster="g")
+    path = tmp_path / "g.jsonl"
+    path.write_bytes(Trace(start, uses, End(status="lost")).as_bytes())
+    with export.langsmith_export("run", pytest.fail) as add:
+        add(path)
+    runs = sorted(smith.runs(), key=lambda run: run["dotted_order"])
+    assert list(Counter(run["trace_id"] for run in runs).values()) == [4, 4, 2]
+    assert [run["name"] for run in runs if run.get("parent_run_id")] == [use.name for use in uses]
+    roots = [run for run in runs if not run.get("parent_run_id")]
+    assert [root["name"] for root in roots] == [f"a on g, part {part} of 3" for part in (1, 2, 3)]
+    assert len({root["extra"]["metadata"]["thread_id"] for root in roots}) == 1
+    assert len(smith.got("/feedback")) == 1, "or its score would count three times"

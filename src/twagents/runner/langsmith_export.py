@@ -9,15 +9,17 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from twagents.keys import without_keys
 from twagents.libraries import TRACING_SWITCHES
 from twagents.models.provider import Reply
-from twagents.trace.events import Call, Played, Recall, ToolUse
+from twagents.trace.events import Call, Event, Played, Recall, ToolUse
 from twagents.trace.files import Trace, read_trace
 
 LAST_WAIT_SECONDS = 15
+MOST_RUNS = 25_000
+"""LangSmith refuses more runs than this in one trace."""
 _SENDERS, _THREAD = 8, "twagents-langsmith"
 
 
@@ -131,12 +133,13 @@ class _Sender:
             self._project = self._client.create_project(project, upsert=True).id
 
     def send(self, trace: Trace, ended: datetime, run: str) -> None:
-        runs = _runs(trace, ended, run, self._project)
-        root, began = runs[0]["id"], runs[0]["start_time"]
         self._failures.clear()
-        self._client.batch_ingest_runs(create=runs)
-        if self._failures:
-            raise self._failures[0]
+        for runs in _traces(trace, ended, run, self._project):
+            root, began = runs[0]["id"], runs[0]["start_time"]
+            self._client.batch_ingest_runs(create=runs)
+            if self._failures:
+                raise self._failures[0]
+        # Only the last part gets the score, so that LangSmith's mean counts the episode once.
         if trace.start.scored and trace.end.status != "finished":  # A history has no points.
             self._client.create_feedback(
                 root,
@@ -151,40 +154,63 @@ class _Sender:
             )
 
 
-def _runs(trace: Trace, ended: datetime, run: str, project: UUID) -> list[dict[str, Any]]:
-    """The episode, then its children. A trace has durations only, so they are laid end to end."""
-    from langsmith import uuid7_from_datetime
-
-    def timed(began: datetime, seconds: float, order: str = "") -> dict[str, Any]:
-        name = uuid7_from_datetime(began)
-        return {
-            "id": name,
-            "session_id": project,
-            "start_time": began,
-            "end_time": began + timedelta(seconds=seconds),
-            "dotted_order": f"{order}{began:%Y%m%dT%H%M%S%fZ}{name}",
-        }
-
+def _traces(
+    trace: Trace, ended: datetime, run: str, project: UUID
+) -> Iterator[list[dict[str, Any]]]:
+    """The runs of each part of the episode, its root first. Our durations are laid end to end."""
     start, end = trace.start, trace.end
     clock = ended - timedelta(seconds=end.seconds)
     metadata = start.model_dump(mode="json", exclude={"event", "format", "goal", "evidence"})
-    steps = [step.model_dump(exclude={"event"}) for step in trace.of(Played)]
-    root = timed(clock, end.seconds) | {
-        "name": f"{start.agent} on {start.game}",
-        "run_type": "chain",
-        "inputs": {"goal": start.goal},
-        "outputs": end.model_dump(include={"status", "score", "max_score"}) | {"steps": steps},
-        "error": end.reason or None,
-        "extra": {"metadata": metadata | {"run": run}},
-    }
-    runs = [root]
-    for event in trace.events:
+    outcome = end.model_dump(include={"status", "score", "max_score"})
+    parts = _parts(trace.events)
+    metadata |= {"run": run} | ({"thread_id": str(uuid4())} if len(parts) > 1 else {})
+    for number, events in enumerate(parts, 1):
+        which = f", part {number} of {len(parts)}" if len(parts) > 1 else ""
+        steps = [step.model_dump(exclude={"event"}) for step in events if isinstance(step, Played)]
+        root = _timed(clock, 0) | {
+            "name": f"{start.agent} on {start.game}{which}",
+            "run_type": "chain",
+            "inputs": {"goal": start.goal},
+            "outputs": outcome | {"steps": steps},
+            "error": end.reason or None,
+            "extra": {"metadata": metadata},
+        }
+        runs = [root]
+        for event in events:
+            if isinstance(event, Call | Recall | ToolUse):
+                seconds = 0 if isinstance(event, ToolUse) else event.seconds
+                began = clock + timedelta(microseconds=1)
+                child = _timed(began, seconds, f"{root['dotted_order']}.")
+                runs.append(child | _child(event, start.model) | {"parent_run_id": root["id"]})
+                clock = child["end_time"]
+        root["end_time"] = max(clock, ended) if number == len(parts) else clock
+        yield [part | {"trace_id": root["id"], "session_id": project} for part in runs]
+
+
+def _parts(events: list[Event]) -> list[list[Event]]:
+    """Each part's runs, with their root, fit one trace."""
+    parts: list[list[Event]] = [[]]
+    runs = 1
+    for event in events:
         if isinstance(event, Call | Recall | ToolUse):
-            seconds = 0 if isinstance(event, ToolUse) else event.seconds
-            child = timed(clock + timedelta(microseconds=1), seconds, f"{root['dotted_order']}.")
-            runs.append(child | _child(event, start.model) | {"parent_run_id": root["id"]})
-            clock = child["end_time"]
-    return [part | {"trace_id": root["id"]} for part in runs]
+            if runs == MOST_RUNS:
+                parts.append([])
+                runs = 1
+            runs += 1
+        parts[-1].append(event)
+    return parts
+
+
+def _timed(began: datetime, seconds: float, parent_order: str = "") -> dict[str, Any]:
+    from langsmith import uuid7_from_datetime
+
+    name = uuid7_from_datetime(began)
+    return {
+        "id": name,
+        "start_time": began,
+        "end_time": began + timedelta(seconds=seconds),
+        "dotted_order": f"{parent_order}{began:%Y%m%dT%H%M%S%fZ}{name}",
+    }
 
 
 def _child(event: Call | Recall | ToolUse, model: str | None) -> dict[str, Any]:
