@@ -162,3 +162,9 @@ def test_a_saved_reply_is_found_under_the_key_that_stored_runs_hold(server):
     reply = parts["meter"].complete(asking())
     assert (reply.content, reply.tool_calls) == (text, [])
     assert parts["recorder"].events[0].faults == ["no_usage"]
+
+
+def test_the_langchain_model_ends_its_reply_at_a_stop_text(server):
+    server.model = lambda body: say("look\nObservation: A hall.")
+    model = MeteredChat(meter=harness(server)["meter"])
+    assert model.invoke("Well?", stop=["\nObservation"]).text == "look"

@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from models.apis import ACT, ASK, KEY, Anthropic, Bedrock, Ollama, only
+from models.apis import ACT, ASK, KEY, Anthropic, Bedrock, Ollama, OpenAI, only
 from playing import experiment, rows
 from scripted import DROP, call, completion, say
 
@@ -13,7 +13,7 @@ import twagents
 from twagents.models.connect import Connection, check_model
 from twagents.models.meter import Meter
 from twagents.models.provider import AccessError, PromptTooLongError, ProviderError, Request
-from twagents.models.settings import ModelSettings
+from twagents.models.settings import ModelSettings, with_known_facts
 from twagents.tools.react import ReactLoop
 from twagents.tools.tool import Tool
 from twagents.trace.events import ToolUse
@@ -189,7 +189,8 @@ def test_a_prompt_that_ollama_cut_anyway_is_an_error(mock, read):
 )
 def test_openais_reasoning_models_get_their_own_parameters(server, model, effort, sent):
     server.model = lambda body: completion(body, say("look"))
-    settings = ModelSettings(**server.settings(name=f"openai:{model}", reasoning_effort=effort))
+    section = server.settings(name=f"openai:{model}", api="chat", reasoning_effort=effort)
+    settings = ModelSettings(**section)
     Connection(settings).open().complete(ASK)
     body = server.requests[0]
     assert body.pop("reasoning_effort", None) == effort
@@ -237,3 +238,22 @@ def test_ollama_is_told_which_tool_a_result_is_from(mock):
     result = {"role": "tool", "tool_call_id": "x", "content": "Dark."}
     mock.reply(None, replace(ACT, messages=[*ACT.messages, made, result]))
     assert mock.bodies[0]["messages"][-1].get("tool_name") == "act"
+
+
+@only(OpenAI, Anthropic, Bedrock)
+def test_a_write_to_the_cache_is_billed_at_its_own_price(mock):
+    usage = {
+        OpenAI: {
+            "prompt_tokens": 8000,
+            "completion_tokens": 20,
+            "prompt_tokens_details": {"cache_write_tokens": 8000},
+        },
+        Anthropic: {"input_tokens": 0, "cache_creation_input_tokens": 8000, "output_tokens": 20},
+        Bedrock: {"inputTokens": 0, "cacheWriteInputTokens": 8000, "outputTokens": 20},
+    }[type(mock.api)]
+    mock.faults = [(200, mock.api.write(say("look")) | {"usage": usage}, {})]
+    prices = with_known_facts(ModelSettings(name="openai:gpt-6-sol")).prices
+    meter, kept, events = mock.meter(prices=prices)
+    meter.complete(ASK)
+    assert events[0].dollars == pytest.approx(0.0202)
+    assert kept.costs == [(8020, events[0].dollars)]

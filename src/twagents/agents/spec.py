@@ -93,6 +93,12 @@ class AgentSpec:
         needs = replace(needs, embedding_size=self.needs.embedding_size)
         return replace(self, needs=needs, exact=True)
 
+    def without_model(self) -> "AgentSpec":
+        """The same agent under `model: none`. A plug-in may want the gateway only to embed."""
+        if self.name in BUILT_IN or "model" in self.wants or self.needs.tools:
+            return self
+        return replace(self, needs=replace(self.needs, model=False, decision_calls=0, step_calls=0))
+
     @property
     def built_in(self) -> BuiltIn:
         return BUILT_IN.get(self.name, BuiltIn(""))

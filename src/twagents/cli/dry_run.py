@@ -42,9 +42,10 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
         return
     say(_one_by_one(left) if total.episodes <= _MOST_LINES else _grouped(left))
     prices = plan.experiment.model.prices
+    highest = prices and _with_cache_writes(prices)
     headings = ("episodes", "calls", *(f"{amount} at most" for amount in _AMOUNTS))
     rows = [
-        (label, _cells(bounds, prices)) for label, bounds in [*by_label.items(), ("total", total)]
+        (label, _cells(bounds, highest)) for label, bounds in [*by_label.items(), ("total", total)]
     ]
     console.print("", _table(headings, rows), "")
     if not total.calls:
@@ -54,11 +55,16 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
     ]
     console.print(_table([f"{amount} expected" for amount in ("calls", *_AMOUNTS)], rows), "")
     if prices and total.calls < math.inf:
-        say([f"Expected: about {_dollars(likely, prices)}. At most: {_dollars(total, prices)}.\n"])
+        say([f"Expected: about {_dollars(likely, prices)}. At most: {_dollars(total, highest)}.\n"])
     say(["The bounds assume:", *(f"- {line}" for line in _assumptions(plan, left, total))])
     say(["The expected figures assume:", *(f"- {line}" for line in _expectations(plan, left))])
     for notice in rewriting_notices(plan):
         say(["", notice])
+
+
+def _with_cache_writes(prices: Prices) -> Prices:
+    """A provider may write every prompt to its cache unasked, and charge more for that."""
+    return prices.model_copy(update={"input": max(prices.input, prices.cache_write or 0)})
 
 
 def _table(headings: Sequence[str], rows: list[tuple[str, list[str]]]) -> Table:
@@ -152,6 +158,8 @@ def _assumptions(plan: Plan, left: list[Pending], total: Bounds) -> list[str]:
             f"{model.shown_name} costs ${prices.input:g} for a million input tokens and "
             f"${prices.output:g} for a million output tokens, with nothing cached."
         )
+        if (highest := _with_cache_writes(prices).input) > prices.input:
+            lines.append(f"Each prompt is written to the cache, at ${highest:g} a million tokens.")
     else:
         lines.append(f"The prices of {model.shown_name} are unknown. Give them as model.prices.")
     if math.isinf(total.calls):

@@ -11,7 +11,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from twagents.models.meter import Meter
-from twagents.models.provider import chat_request
+from twagents.models.provider import chat_request, stop_texts
 
 
 class MeteredChat(BaseChatModel):
@@ -33,7 +33,7 @@ class MeteredChat(BaseChatModel):
     ) -> ChatResult:
         reply = self.meter.complete(
             chat_request({**kwargs, "messages": convert_to_openai_messages(messages)})
-        )
+        ).stopped_at(stop_texts(stop))
         calls, invalid = default_tool_parser(reply.as_message().get("tool_calls", []))
         message = AIMessage(reply.content, tool_calls=calls, invalid_tool_calls=invalid)
         if reply.input_tokens is not None and reply.output_tokens is not None:

@@ -1,5 +1,7 @@
 """Opens the provider that a model's name stands for, and checks it before a run."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -22,6 +24,7 @@ _PROVIDERS = {
     "ollama": ("twagents.models.providers.ollama", "OllamaProvider"),
 }
 _CHECK_RETRIES = 3
+_POINTS_TO_RESPONSES = re.compile(r"/responses|responses (api|endpoint)", re.IGNORECASE)
 _READY = {"role": "user", "content": "Confirm that you are ready."}
 _READY_IN_JSON = {"role": "user", "content": 'Confirm that you are ready, in JSON: {"ready": true}'}
 _CHECK_TOOL = {
@@ -74,22 +77,48 @@ def connect(settings: ModelSettings) -> Iterator[Connection]:
 
 
 def check_model(connection: Connection, *, tools: bool, json_mode: bool = False) -> Connection:
-    """Sends each kind of request that a run will send. The run must use what is returned."""
+    """Sends each kind of request that a run will send. The run must use what is returned.
+
+    Where the experiment names no API, a server's refusal may overrule the choice by name.
+    """
+    settings = connection.settings
+    try:
+        return _checked(connection, tools=tools, json_mode=json_mode)
+    except ProviderError as error:
+        message = f"{settings.name}: {error}"
+        if api := _other_api(settings, error):
+            other = replace(connection, settings=settings.model_copy(update={"api": api}))
+            try:
+                return _checked(other, tools=tools, json_mode=json_mode)
+            except ProviderError as second:
+                if str(second) != str(error):
+                    message += f" With api: {api}, {second}"
+        raise InputError(without_keys(message)) from error
+
+
+def _other_api(settings: ModelSettings, error: ProviderError) -> str | None:
+    if settings.api:
+        return None
+    if settings.chosen_api == "chat" and _POINTS_TO_RESPONSES.search(str(error)):
+        return "responses"
+    # A proxy may serve OpenAI's models through chat completions alone.
+    is_proxy = settings.base_url or os.environ.get("OPENAI_BASE_URL")
+    return "chat" if settings.chosen_api == "responses" and is_proxy else None
+
+
+def _checked(connection: Connection, *, tools: bool, json_mode: bool) -> Connection:
     settings = connection.settings
     impatient = settings.model_copy(update={"retries": min(settings.retries, _CHECK_RETRIES)})
     provider = replace(connection, settings=impatient).open()
-    try:
-        plain = provider.check(Request([_READY], commands=("ready",)))
-        if not (without_thoughts(plain.content).strip() or plain.tool_calls):
-            raise InputError(
-                f"{settings.name} sent an empty reply. If it reasons first, raise model.max_tokens."
-            )
-        if tools:
-            _check_tools(provider, settings, plain)
-        if json_mode:
-            provider.check(Request([_READY_IN_JSON], response_format={"type": "json_object"}))
-    except ProviderError as error:
-        raise InputError(without_keys(f"{settings.name}: {error}")) from error
+    plain = provider.check(Request([_READY], commands=("ready",)))
+    if not (without_thoughts(plain.content).strip() or plain.tool_calls):
+        raise InputError(
+            f"{settings.name} sent an empty reply. If it reasons first, raise model.max_tokens."
+        )
+    if tools:
+        _check_tools(provider, settings, plain)
+    if json_mode:
+        provider.check(Request([_READY_IN_JSON], response_format={"type": "json_object"}))
     return replace(connection, unsupported=provider.unsupported)
 
 

@@ -13,10 +13,13 @@ from functools import cache
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from socketserver import TCPServer, ThreadingMixIn
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
 
 from twagents.keys import without_keys
+from twagents.models import gateway_chat, gateway_responses
+from twagents.models.gateway_chat import UnservedError
 from twagents.models.meter import Meter
-from twagents.models.provider import ProviderError, Reply, Request, chat_request
+from twagents.models.provider import ProviderError, Reply, Request, stop_texts
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -42,6 +45,7 @@ class _Route:
     meter: Meter
     embedder: "Embeddings"
     complete: Callable[[Request], Reply]
+    responses: gateway_responses.Responses = field(default_factory=gateway_responses.Responses)
 
 
 class _RefusedError(Exception):
@@ -90,9 +94,11 @@ class _Server(ThreadingMixIn, HTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
-    def do_POST(self) -> None:
+    def _respond(self) -> None:
         try:
-            status, (kind, text) = 200, self._answer()
+            status, answer = 200, self._answer()
+            kind = "text/event-stream" if isinstance(answer, str) else "application/json"
+            text = answer if isinstance(answer, str) else json.dumps(answer)
         except _RefusedError as refusal:
             status, kind = refusal.status, "application/json"
             text = json.dumps({"error": {"message": without_keys(str(refusal))}})
@@ -103,28 +109,60 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(text.encode())
 
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _respond
+
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
-    def _answer(self) -> tuple[str, str]:
-        length = self.headers.get("Content-Length", "")
-        if not length.isdecimal() or int(length) > _MOST_BYTES:
-            raise _RefusedError(413, f"send a Content-Length of at most {_MOST_BYTES:,}.")
-        sent = self.rfile.read(int(length))
+    def _answer(self) -> dict[str, Any] | str:
+        """A JSON object, or the text of a stream of events."""
+        length = self.headers.get("Content-Length", "" if self.command == "POST" else "0")
+        fits = length.isdecimal() and int(length) <= _MOST_BYTES
+        sent = self.rfile.read(int(length)) if fits else b""
         route = _routes.get(self.headers.get("Authorization", "").removeprefix("Bearer "))
         if route is None:
             raise _RefusedError(401, "the key is not that of a series in play.")
-        if self.path not in ("/v1/chat/completions", "/v1/embeddings"):
-            raise _RefusedError(404, "only /v1/chat/completions and /v1/embeddings are served.")
-        try:
-            body = json.loads(sent)
-            if self.path == "/v1/embeddings":
-                return "application/json", json.dumps(_embeddings(route, body))
-            return _chat(route, body)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise _RefusedError(
-                400, f"not a request in OpenAI's format ({without_keys(repr(error))[:200]})."
-            ) from None
+        with _refusal_noted(route.meter):
+            if not fits:
+                raise UnservedError(f"a body of unknown length, or of over {_MOST_BYTES:,} bytes")
+            return _dispatch(route, self.command, urlsplit(self.path).path.rstrip("/"), sent)
+
+
+def _dispatch(route: _Route, method: str, path: str, sent: bytes) -> dict[str, Any] | str:
+    match method, path:
+        case "POST", "/v1/chat/completions":
+            return _chat(route, json.loads(sent))
+        case "POST", "/v1/responses":
+            return _responses(route, json.loads(sent))
+        case "POST", "/v1/embeddings":
+            return _embeddings(route, json.loads(sent))
+        case "GET", "/v1/models":
+            return {"object": "list", "data": [_model(Gateway.model)]}
+        case "GET", _ if path.startswith("/v1/models/"):
+            return _model(unquote(path.removeprefix("/v1/models/")))
+        case "GET", _:
+            # Libraries probe a server to learn its kind, and go on when they find nothing.
+            raise _RefusedError(404, f"the gateway does not serve GET {path:.200}.")
+    raise UnservedError(f"{method} {path}")
+
+
+@contextmanager
+def _refusal_noted(meter: Meter) -> Iterator[None]:
+    """A library may swallow a refusal, so each goes into the trace."""
+    try:
+        yield
+    except UnservedError as error:
+        meter.failure = meter.failure or error
+        refusal = _RefusedError(400, str(error))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = without_keys(repr(error))[:200]
+        refusal = _RefusedError(400, f"not a request in OpenAI's format ({cause}).")
+    except _RefusedError as error:
+        refusal = error
+    else:
+        return
+    meter.note("gateway", refused=without_keys(str(refusal)))
+    raise refusal
 
 
 @contextmanager
@@ -139,39 +177,31 @@ def _failure_recorded(meter: Meter) -> Iterator[None]:
         raise _RefusedError(424, str(ours)) from None
 
 
-def _chat(route: _Route, body: dict[str, Any]) -> tuple[str, str]:
-    request = chat_request({**body, "messages": list(map(_text_message, body["messages"]))})
-    if not request.messages or not all(tool["function"]["name"] for tool in request.tools):
-        raise ValueError("no message, or a tool without a name")
+def _model(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "twagents"}
+
+
+def _chat(route: _Route, body: dict[str, Any]) -> dict[str, Any] | str:
+    answer = gateway_chat.write_answer(body, _replies(route, body))
+    return gateway_chat.as_stream(answer) if body.get("stream") else answer
+
+
+def _responses(route: _Route, body: dict[str, Any]) -> dict[str, Any] | str:
+    reply = _replies(route, route.responses.as_chat(body))[0]
+    answer = route.responses.write_answer(body, reply)
+    return gateway_responses.as_stream(answer) if body.get("stream") else answer
+
+
+def _replies(route: _Route, body: dict[str, Any]) -> list[Reply]:
+    """The model's replies to a body in the format of chat completions."""
+    requests, stops = gateway_chat.read_requests(body), stop_texts(body.get("stop"))
+    if ignored := gateway_chat.unknown_fields(body):
+        route.meter.note("gateway", ignored=ignored)
     with _failure_recorded(route.meter):
-        reply = route.complete(request)
-    message = reply.as_message()
-    reason = "tool_calls" if reply.tool_calls else "length" if reply.cut else "stop"
-    choice = {"index": 0, "finish_reason": reason}
-    answer: dict[str, Any] = {"id": "twagents", "created": 0, "model": body.get("model", "")}
-    if reply.input_tokens is not None and reply.output_tokens is not None:
-        answer["usage"] = {
-            "prompt_tokens": reply.input_tokens,
-            "completion_tokens": reply.output_tokens,
-            "total_tokens": reply.input_tokens + reply.output_tokens,
-        }
-    if not body.get("stream"):
-        answer |= {"object": "chat.completion", "choices": [{**choice, "message": message}]}
-        return "application/json", json.dumps(answer)
-    for index, call in enumerate(message.get("tool_calls", [])):
-        call["index"] = index
-    answer |= {"object": "chat.completion.chunk", "choices": [{**choice, "delta": message}]}
-    return "text/event-stream", f"data: {json.dumps(answer)}\n\ndata: [DONE]\n\n"
-
-
-def _text_message(message: dict[str, Any]) -> dict[str, Any]:
-    """The form of a message that every provider takes, and that the diagnosis can read."""
-    content = message.get("content") or ""
-    if not isinstance(content, str):
-        content = "\n".join(part["text"] for part in content)
-    role = "system" if message["role"] == "developer" else message["role"]
-    calls = {key: message[key] for key in ("tool_calls", "tool_call_id") if message.get(key)}
-    return {"role": role, "content": content, **calls}
+        replies = [route.complete(request).stopped_at(stops) for request in requests]
+    if body.get("parallel_tool_calls") is False:
+        return [reply.model_copy(update={"tool_calls": reply.tool_calls[:1]}) for reply in replies]
+    return replies
 
 
 def _embeddings(route: _Route, body: dict[str, Any]) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from twagents.keys import without_keys
-from twagents.models.provider import Echo, Provider, ProviderError, Reply, Request
-from twagents.models.settings import ModelSettings
+from twagents.models.provider import Echo, NoModelError, Provider, ProviderError, Reply, Request
+from twagents.models.settings import NO_MODEL, ModelSettings
 from twagents.models.stable import StableRequest
 from twagents.models.text_calls import CALL_MARK, calls_in_text
 from twagents.models.thoughts import without_thoughts
@@ -96,7 +96,14 @@ class Meter:
         finally:
             self._uncounted_seconds += self.clock() - started
 
+    def note(self, name: str, **data: Any) -> None:
+        """Traces something about a call that did not reach the model as it was made."""
+        self._recorder.note(name, **data)
+
     def complete(self, request: Request) -> Reply:
+        if self.settings.provider == NO_MODEL:
+            self.failure = self.failure or NoModelError()
+            raise self.failure
         stable = StableRequest(request)
         with self._lock:
             # Counted per request, not per episode: a library's threads may call in any order.
@@ -148,14 +155,16 @@ class Meter:
         saved = _to_save(reply, request, time.perf_counter() - started)
         prices = self.settings.prices
         read, written = reply.input_tokens, reply.output_tokens
+        counted = read is not None and written is not None
         if read is None or written is None:
             # The trace says unknown, but a budget must still run out.
             read = _rough_tokens(request.messages, request.tools)
             arguments = [call.arguments for call in reply.tool_calls]
             written = _rough_tokens(reply.content, arguments, reply.echo if reply.thought else "")
-        elif prices:
-            saved.dollars = prices.of(read, written, saved.cached_tokens)
-        dollars = prices.of(read, written, saved.cached_tokens) if prices else 0.0
+        cache = (saved.cached_tokens, saved.cache_write_tokens)
+        dollars = prices.of(read, written, *cache) if prices else 0.0
+        if prices and counted:
+            saved.dollars = dollars
         self._replies.save(key, saved.model_dump_json(), read + written, dollars)
         return saved
 

@@ -52,6 +52,14 @@ def chat_request(body: dict[str, Any]) -> Request:
     )
 
 
+def stop_texts(stop: str | list[str] | None) -> list[str]:
+    """The texts of a library's `stop`, which is one text or several."""
+    texts = [stop] if isinstance(stop, str) else list(stop or [])
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("stop must hold texts")
+    return [text for text in texts if text]
+
+
 class Reply(BaseModel):
     content: str = ""
     tool_calls: list[ToolCall] = []
@@ -59,12 +67,21 @@ class Reply(BaseModel):
     output_tokens: int | None = None
     cached_tokens: int = 0
     """The part of `input_tokens` that the provider read from its prefix cache."""
+    cache_write_tokens: int = 0
+    """The part of `input_tokens` that the provider wrote to that cache."""
     cut: bool = False
     """Whether the reply stopped at the length limit."""
     thought: bool = False
     """The provider says that the model thought first."""
     echo: str = ""
     """JSON with a `message` and a list of `calls`, from which the meter makes each `Echo`."""
+
+    def stopped_at(self, stops: list[str]) -> "Reply":
+        """The reply up to the first of these texts. Reasoning models take no `stop`."""
+        ends = [self.content.index(stop) for stop in stops if stop in self.content]
+        if not ends:
+            return self
+        return self.model_copy(update={"content": self.content[: min(ends)], "cut": False})
 
     def as_message(self) -> dict[str, Any]:
         message: dict[str, Any] = {"role": "assistant", "content": self.content}
@@ -92,6 +109,13 @@ class ProviderError(Exception):
 
 class AccessError(ProviderError):
     """A bad key, an exhausted quota or an unknown model: no other episode can succeed either."""
+
+
+class NoModelError(ProviderError):
+    """An agent called the model under `model: none`. This one is the agent's crash."""
+
+    def __init__(self) -> None:
+        super().__init__("a language model was called, and the experiment has model: none.")
 
 
 class PromptTooLongError(ProviderError):

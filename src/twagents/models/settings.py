@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -30,10 +30,13 @@ class Prices(BaseModel):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
-    def of(self, read: int, written: int, cached: int = 0) -> float:
+    def of(self, read: int, written: int, cached: int = 0, stored: int = 0) -> float:
+        """Of the tokens `read`, `cached` came from a cache and `stored` went into it."""
         saving = 0 if self.cached_input is None else (self.input - self.cached_input) * cached
-        return (self.input * read - saving + self.output * written) / 1e6
+        surcharge = 0 if self.cache_write is None else (self.cache_write - self.input) * stored
+        return (self.input * read - saving + surcharge + self.output * written) / 1e6
 
 
 class _Named(BaseModel):
@@ -106,6 +109,7 @@ class ModelSettings(_Named):
     PROVIDERS = ("local", "openai", "anthropic", "bedrock", "ollama")
 
     name: str = DEFAULT_MODEL
+    api: Literal["chat", "responses"] | None = None
     temperature: float = Field(default=0, ge=0, le=2)
     max_tokens: int | None = Field(default=None, ge=1, le=200_000)
     context: int | None = Field(default=None, ge=256, le=10_000_000)
@@ -114,6 +118,19 @@ class ModelSettings(_Named):
     timeout: float | None = Field(default=None, gt=0, le=86_400)
     retries: int = Field(default=6, ge=0, le=100)
     prices: Prices | None = None
+
+    @model_validator(mode="after")
+    def _responses_are_openais(self) -> Self:
+        if self.api == "responses" and self.provider != "openai":
+            raise ValueError("api: responses is only for openai: models. Leave api out.")
+        return self
+
+    @property
+    def chosen_api(self) -> str | None:
+        """OpenAI's reasoning models take tools and keep their reasoning only in `responses`."""
+        if self.provider != "openai":
+            return None
+        return self.api or ("responses" if _REASONING_NAME.match(self.model) else "chat")
 
     @property
     def shown_name(self) -> str:
@@ -127,6 +144,11 @@ class ModelSettings(_Named):
         if self.reasoning is not None:
             return self.reasoning
         return self.provider == "openai" and bool(_REASONING_NAME.match(self.model))
+
+    @property
+    def takes_temperature(self) -> bool:
+        """OpenAI's reasoning models take one only while their reasoning is off."""
+        return not self.reasons or self.effort == "none"
 
     @property
     def effort(self) -> str | None:
@@ -181,6 +203,7 @@ def _look_up(settings: ModelSettings) -> dict[str, Any]:
             input=per_million(input_tokens=_SAMPLE),
             output=per_million(output_tokens=_SAMPLE),
             cached_input=per_million(input_tokens=_SAMPLE, cache_read_tokens=_SAMPLE),
+            cache_write=per_million(input_tokens=_SAMPLE, cache_write_tokens=_SAMPLE),
         )
         return {"prices": prices, "context": price(input_tokens=1).model.context_window}
     return {}

@@ -60,8 +60,8 @@ def plan_of(request: RunRequest) -> Plan:
     earlier = _begun_run(request.folder)
     refuse_removed_agents(experiment, earlier, request.folder)
     if earlier and earlier.model.name == model.name:
-        # A run keeps the prices that it began with, whatever the price library says today.
-        facts = {"prices": model.prices, "context": model.context}
+        # A run keeps the prices and the API that it began with, whatever we would choose today.
+        facts = {"prices": model.prices, "context": model.context, "api": model.api}
         kept = {key: value or getattr(earlier.model, key) for key, value in facts.items()}
         model = model.model_copy(update=kept)
     else:
@@ -157,7 +157,11 @@ class Driver:
         connection = stack.enter_context(connect(self._experiment.model))
         tools = any(agent.needs.tools for agent in playing)
         json_mode = any(agent.needs.json_mode for agent in playing)
-        return check_model(connection, tools=tools, json_mode=json_mode)
+        connection = check_model(connection, tools=tools, json_mode=json_mode)
+        # The check may have moved to the other API, and the record must name the one in use.
+        model = self._experiment.model.model_copy(update={"api": connection.settings.api})
+        self._plan.experiment = self._experiment.model_copy(update={"model": model})
+        return connection
 
     def _dispatch(
         self,

@@ -35,6 +35,14 @@ class Conditions(BaseModel):
     game: str = ""
     """A digest of its content, or a generated game's settings and its generator's version."""
 
+    @field_validator("shared")
+    @classmethod
+    def _with_api(cls, shared: dict[str, Any]) -> dict[str, Any]:
+        """A run that names no API was stored when chat completions were the only one."""
+        if str(shared.get("model.name")).startswith("openai:") and not shared.get("model.api"):
+            return shared | {"model.api": "chat"}
+        return shared
+
     @field_validator("run")
     @classmethod
     def _without_format_2_mark(cls, run: dict[str, Any]) -> dict[str, Any]:

@@ -2,14 +2,16 @@
 
 import sys
 import venv
+import warnings
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
+from playing import RECALL, experiment, traces
 
-from twagents import InputError, Recalled, Situation, Step
+from twagents import InputError, Recalled, Situation, Step, run
 from twagents.agents.plugins.fingerprint import source_digests
 from twagents.agents.plugins.interpreter.process import Process
 from twagents.agents.spec import find_agent, memory_of
@@ -61,6 +63,13 @@ class Served(Notes):
         recorder.note("built", seed=seed, scope=scope)
     def close(self):
         self.file.touch()
+
+class Embeds(Notes):
+    def __init__(self, gateway):
+        super().__init__()
+        key = {"Authorization": "Bearer " + gateway.api_key}
+        url = gateway.base_url + "/embeddings"
+        urllib.request.urlopen(urllib.request.Request(url, b'{"input": "a map"}', key))
 
 def embedding(embedder): ...
 
@@ -226,3 +235,21 @@ def test_a_constructors_own_python_parameter_keeps_its_value(source, tmp_path):
     settings = {"agents": [{"name": "own.py:Own", "python": "bin/python"}], "games": ["recall"]}
     (entry,) = parse_experiment(settings, Path(tmp_path)).agents
     assert find_agent(entry.name, None, entry.model_extra).options == {"python": "bin/python"}
+
+
+def test_without_a_model_it_may_embed_and_a_chat_call_is_its_crash(folder, server, tmp_path):
+    python = str(folder / "env/bin/python")
+    settings = experiment(
+        model="none",
+        embedder={"name": "openai:words", "base_url": server.url},
+        agents=[
+            {"name": f"{folder}/notes.py:{name}", "python": python} for name in ("Embeds", "Served")
+        ],
+        games=[RECALL | {"count": 1}],
+    )
+    with warnings.catch_warnings(action="ignore"):
+        run(settings, out=tmp_path, workers=1, quiet=True)
+    ends = {trace.start.agent: trace.end for trace in traces(tmp_path)}
+    assert ends["Embeds"].status in ("won", "lost", "finished")
+    assert ends["Served"].status == "crashed"
+    assert "model: none" in ends["Served"].reason

@@ -23,7 +23,7 @@ _MENTIONS = {
     FORCED_CALL: r"tool[_ ]?choice|forced? (tool|function)",
     JSON_MODE: r"format|json[_ ](object|mode)",
     JSON_SCHEMA: r"format|json[_ ]?schema|output_?config",
-    ECHO: r"reasoning|extra_content",
+    ECHO: r"reasoning|extra_content|encrypted",
     SYSTEM_ROLE: r"system\W{0,2}(role|message|prompt)|role.{0,40}system|developer instruction"
     r"|roles must alternate",
     THINKING_OFF: r"thinking",
@@ -106,7 +106,8 @@ class BaseProvider(ABC):
     def _features(self, request: Request) -> list[str]:
         used = {
             FORCED_CALL: request.must_call,
-            ECHO: request.echoes,
+            # The Responses API is asked for its reasoning in every request.
+            ECHO: request.echoes or self._settings.chosen_api == "responses",
             SYSTEM_ROLE: any(message["role"] == "system" for message in request.messages),
             THINKING_OFF: self._can_switch_thinking_off and not self._settings.thinks,
         }

@@ -110,6 +110,7 @@ def _read(message: AIMessage) -> Reply:
         input_tokens=usage["input_tokens"] if counted else None,
         output_tokens=usage["output_tokens"] if counted else None,
         cached_tokens=usage["input_token_details"]["cache_read"],
+        cache_write_tokens=usage["input_token_details"]["cache_creation"],
         cut=is_cut(ending),
         thought=bool(thinking),
         echo=json.dumps({"message": {THINKING_BLOCKS: thinking}, "calls": ids}),
@@ -153,9 +154,11 @@ def _keep_sound_usage(response_dict: dict[str, Any], **_: Any) -> None:
         names = ("input", "cacheReadInput", "cacheWriteInput", "output", "total")
         answer["usage"] = {}
         if counts := token_counts_with_cache(*(usage.get(f"{name}Tokens") for name in names)):
+            cached, stored = counts["cached_tokens"], counts["cache_write_tokens"]
             answer["usage"] = {
-                "inputTokens": counts["input_tokens"] - counts["cached_tokens"],
-                "cacheReadInputTokens": counts["cached_tokens"],
+                "inputTokens": counts["input_tokens"] - cached - stored,
+                "cacheReadInputTokens": cached,
+                "cacheWriteInputTokens": stored,
                 "outputTokens": counts["output_tokens"],
             }
         response_dict["body"] = json.dumps(answer).encode()

@@ -198,7 +198,10 @@ def read_answer(response: Any) -> dict[str, Any]:
     except ValueError:
         raise ValueError(f"not JSON: {response.text}") from None
     if not isinstance(answer, dict) or answer.get("error"):
-        raise ServerError(200, response.text, response.headers)
+        # A failed response repeats its request, whose words could be taken for the cause.
+        repeats = isinstance(answer, dict) and answer.get("object") == "response"
+        text = json.dumps({"error": answer["error"]}) if repeats else response.text
+        raise ServerError(200, text, response.headers)
     return answer
 
 

@@ -1,8 +1,10 @@
-"""Chat completions and embeddings from OpenAI, and from any server that speaks its protocol."""
+"""Replies and embeddings from OpenAI, and from any server that speaks one of its two APIs."""
 
 import json
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -11,8 +13,9 @@ import openai
 
 from twagents.errors import InputError
 from twagents.models.provider import Reply, Request
-from twagents.models.providers.base import BaseProvider
+from twagents.models.providers.base import ECHO, BaseProvider
 from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer
+from twagents.models.providers.openai_responses import read_reply, write_request
 from twagents.models.providers.replies import as_dict, is_cut, read_chat_message, token_counts
 from twagents.models.settings import ModelSettings
 
@@ -73,6 +76,18 @@ class OpenAIProvider(BaseProvider):
         return vectors
 
     def _send(self, request: Request, without: frozenset[str]) -> Reply:
+        if self._settings.chosen_api == "responses":
+            return self._respond(request, without)
+        return self._chat(request, without)
+
+    def _respond(self, request: Request, without: frozenset[str]) -> Reply:
+        limit, keep_reasoning = self._reply_limit(without), ECHO not in without
+        body = write_request(request, self._settings, limit, keep_reasoning=keep_reasoning)
+        with _as_server_error():
+            response = self._client.responses.with_raw_response.create(**body).http_response
+        return read_reply(read_answer(response))
+
+    def _chat(self, request: Request, without: frozenset[str]) -> Reply:
         answer = self._post("/chat/completions", self._body(request, without))
         choice = answer["choices"][0]
         if choice.get("error"):
@@ -81,12 +96,13 @@ class OpenAIProvider(BaseProvider):
         if refusal := choice["message"].get("refusal"):
             raise ValueError(f"the model declined: {refusal}")
         usage = as_dict(answer.get("usage"))
-        cached = as_dict(usage.get("prompt_tokens_details")).get("cached_tokens")
+        cache = as_dict(usage.get("prompt_tokens_details"))
         thought = as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens")
         counts = token_counts(
             usage.get("prompt_tokens"),
             usage.get("completion_tokens"),
-            cached=cached or usage.get("prompt_cache_hit_tokens"),
+            cached=cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
+            stored=cache.get("cache_write_tokens") or usage.get("cache_creation_input_tokens"),
             total=usage.get("total_tokens"),
             thought=thought,
         )
@@ -96,23 +112,16 @@ class OpenAIProvider(BaseProvider):
         return reply.model_copy(update={**counts, "cut": cut, "thought": thinks})
 
     def _post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        try:
+        with _as_server_error():
             # The client's typed methods would check the whole prompt again on each call.
             return read_answer(self._client.post(path, body=body, cast_to=httpx2.Response))
-        except openai.APIStatusError as error:
-            raise ServerError(
-                error.status_code, error.response.text, error.response.headers
-            ) from None
 
     def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
         settings, limit = self._settings, self._reply_limit(without)
         body: dict[str, Any] = {"model": settings.model, "messages": request.messages}
-        if settings.reasons:
-            body["max_completion_tokens"] = limit
-            if settings.effort == "none":  # Only then is a temperature accepted.
-                body["temperature"] = settings.temperature
-        else:
-            body |= {"max_tokens": limit, "temperature": settings.temperature}
+        body["max_completion_tokens" if settings.reasons else "max_tokens"] = limit
+        if settings.takes_temperature:
+            body["temperature"] = settings.temperature
         if settings.effort:
             body["reasoning_effort"] = settings.effort
         if request.tools:
@@ -122,3 +131,11 @@ class OpenAIProvider(BaseProvider):
         if request.response_format:
             body["response_format"] = request.response_format
         return body
+
+
+@contextmanager
+def _as_server_error() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        raise ServerError(error.status_code, error.response.text, error.response.headers) from None

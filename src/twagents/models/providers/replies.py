@@ -24,13 +24,20 @@ def is_cut(ending: Any) -> bool:
 
 
 def token_counts(
-    read: Any, written: Any, *, cached: Any = None, total: Any = None, thought: Any = None
+    read: Any,
+    written: Any,
+    *,
+    cached: Any = None,
+    stored: Any = None,
+    total: Any = None,
+    thought: Any = None,
 ) -> dict[str, Any]:
     """The counts of a `Reply`, or none of them if one is missing or cannot be true."""
     if written is None and not total:
         return {}
     try:
         read, written, cached, total, thought = map(_count, (read, written, cached, total, thought))
+        stored = _count(stored)
     except ValueError:
         return {}
     # No prompt is empty, so a server that reports 0 tokens is not counting.
@@ -38,7 +45,12 @@ def token_counts(
         return {}
     # Some servers leave the thinking, which is billed as output, out of the output's count.
     written = max(written + (thought if thought > written else 0), total - read)
-    return {"input_tokens": read, "output_tokens": written, "cached_tokens": cached}
+    return {
+        "input_tokens": read,
+        "output_tokens": written,
+        "cached_tokens": cached,
+        "cache_write_tokens": min(stored, read - cached),
+    }
 
 
 def token_counts_with_cache(
@@ -49,7 +61,7 @@ def token_counts_with_cache(
         read = None if fresh is None else sum(map(_count, (fresh, cached, stored)))
     except ValueError:
         return {}
-    return token_counts(read, written, cached=cached, total=total)
+    return token_counts(read, written, cached=cached, stored=stored, total=total)
 
 
 def _count(value: Any) -> int:

@@ -93,6 +93,8 @@ def _variants(entry: AgentEntry, experiment: Experiment) -> Iterator[AgentSpec]:
 def _reading(spec: AgentSpec, experiment: Experiment) -> AgentSpec:
     if experiment.exact:
         spec = spec.read_exactly()
+    if experiment.model.provider == "none":
+        spec = spec.without_model()
     if spec.needs.model and experiment.model.provider == "none":
         options = spec.built_in.without_model
         raise InputError(

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from twagents.errors import InputError
 from twagents.keys import without_keys
 from twagents.models.meter import Meter
-from twagents.models.provider import AccessError, PromptTooLongError, ProviderError
+from twagents.models.provider import AccessError, NoModelError, PromptTooLongError, ProviderError
 
 Trouble = Literal["outage", "fatal", None]
 """What an `error` means for the other episodes: they may fail too, or they surely will."""
@@ -41,16 +41,21 @@ def ask(meter: Meter, call: Callable[[], _Result]) -> _Result:
         on_main_thread = threading.current_thread() is threading.main_thread()
         if isinstance(error, KeyboardInterrupt) and on_main_thread:
             raise
-        if meter.failure:
-            raise meter.failure from None
+        _raise_failure_of(meter)
         if isinstance(error, InputError | MemoryError) or _is_full_disk(error):
             raise
         if any(map(_is_passing, _chain(error, set()))):
             raise ServiceError from error
         raise CrashError from error
-    if meter.failure:
-        raise meter.failure
+    _raise_failure_of(meter)
     return result
+
+
+def _raise_failure_of(meter: Meter) -> None:
+    if isinstance(meter.failure, NoModelError):
+        raise CrashError from meter.failure
+    if meter.failure:
+        raise meter.failure from None
 
 
 def reason_for(error: BaseException) -> tuple[str, Trouble]:

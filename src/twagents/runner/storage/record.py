@@ -46,6 +46,10 @@ def read_record(folder: RunFolder) -> Experiment | None:
         ) from None
     if earlier.recorded is None:
         raise InputError(f"{folder.experiment}: a run would overwrite this file. Change --out.")
+    if earlier.model.provider == "openai" and not earlier.model.api:
+        # It was stored when chat completions were the only API.
+        model = earlier.model.model_copy(update={"api": "chat"})
+        return earlier.model_copy(update={"model": model})
     return earlier
 
 
@@ -184,6 +188,7 @@ class Record:
 
     def _settings(self, experiment: Experiment, recorded: dict[str, Any]) -> dict[str, Any]:
         settings = experiment.model_dump(mode="json", exclude={"agents", "games", "recorded"})
+        settings["model"]["api"] = experiment.model.chosen_api
         reader = "exact" if experiment.exact else "model"
         return settings | {"format": FORMAT, "reader": reader, "recorded": recorded}
 
