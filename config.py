@@ -8,7 +8,7 @@ from dotenv import load_dotenv
 ROOT = Path(__file__).resolve().parent
 load_dotenv(ROOT / ".env", encoding="utf-8-sig")
 
-# The default runs on this machine and needs no key. Or try "openai:gpt-4o-mini".
+# The default runs on this machine and needs no key. Or try "openai:gpt-6-luna".
 MODEL = os.environ.get("TWAGENTS_MODEL") or "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # The address of an OpenAI-compatible server of your own.
 BASE_URL = os.environ.get("TWAGENTS_BASE_URL") or None

@@ -1,7 +1,7 @@
 # Free play under the settings of BALROG. Its figure is the report's score; its agent is baseline.
 # Ours differs in its games, which twagents generates, in objectives that give no route, and in one
 # prompt for all suites. So compare agents within a run, and not with the published table.
-model: openai:gpt-4o-mini
+model: openai:gpt-6-luna
 budget: {dollars: 10}
 agents: [baseline, retrieval]
 games:

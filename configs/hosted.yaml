@@ -1,5 +1,5 @@
 # Every probe along its dials, on a hosted model. See the bounds first, with --dry-run.
-model: openai:gpt-4o-mini
+model: openai:gpt-6-luna
 budget: {dollars: 10}
 agents: [baseline, retrieval, langmem, recent, shuffled, full_history, oracle_memory]
 games:

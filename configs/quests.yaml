@@ -1,5 +1,5 @@
 # Does memory help a hosted model to finish a quest? It plays freely; see the cost first, with --dry-run.
-model: openai:gpt-4o-mini
+model: openai:gpt-6-luna
 budget: {dollars: 20}
 agents:
   - baseline

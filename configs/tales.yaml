@@ -1,7 +1,7 @@
 # Free play under the settings of TALES. Its figure is best_score over max_score in episodes.csv.
 # Ours differs in its games, which twagents generates, in its prompt, and in showing the history
 # as one message. So compare agents within a run, and not with the published table.
-model: openai:gpt-4o-mini
+model: openai:gpt-6-luna
 budget: {dollars: 10}
 agents: [full_history, baseline, retrieval]
 games:

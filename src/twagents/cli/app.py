@@ -31,7 +31,7 @@ def run(
     out: Annotated[
         Path | None, typer.Option(help="The run's folder.", show_default="logs/<file name>")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="Such as openai:gpt-4o-mini, or none.")] = None,
+    model: Annotated[str | None, typer.Option(help="Such as openai:gpt-6-luna, or none.")] = None,
     agents: Annotated[str | None, typer.Option(help="Only these, with commas between.")] = None,
     workers: Annotated[int | None, typer.Option(help="Processes that play episodes.")] = None,
     dry_run: Annotated[
@@ -73,7 +73,7 @@ def bench(
     seed: Annotated[
         int | None, typer.Option(help="Draw fresh histories in place of the frozen ones.")
     ] = None,
-    model: Annotated[str, typer.Option(help="Such as openai:gpt-4o-mini.")] = "none",
+    model: Annotated[str, typer.Option(help="Such as openai:gpt-6-luna.")] = "none",
     reader: Annotated[str | None, typer.Option(help=_READER)] = None,
     out: Annotated[
         Path | None, typer.Option(help="The run's folder.", show_default="logs/bench-<tier>")

@@ -36,7 +36,7 @@ def run(
         experiment: A YAML file, a run's folder, or the same settings as a mapping.
             None plays the quickstart.
         out: The run's folder. By default it is `logs/<file name>`.
-        model: Replaces the experiment's model, as in "openai:gpt-4o-mini" or "none".
+        model: Replaces the experiment's model, as in "openai:gpt-6-luna" or "none".
         agents: Plays only these. Each is a label of the experiment, an agent's name or entry,
             or a memory's class.
         workers: How many processes play episodes.

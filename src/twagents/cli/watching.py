@@ -34,7 +34,7 @@ def watch(
         experiment: As for `twagents.run`; its first world is played. Or an episode's trace,
             which is shown and not played again.
         agent: Who plays, named as in an experiment. By default it is the experiment's first agent.
-        model: Replaces the experiment's model, as in "openai:gpt-4o-mini" or "none".
+        model: Replaces the experiment's model, as in "openai:gpt-6-luna" or "none".
 
     Returns:
         The last episode's status, such as "won" or "finished".
