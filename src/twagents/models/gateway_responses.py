@@ -128,7 +128,7 @@ def _output_items(reply: Reply, name: str) -> Iterator[_Item]:
 
 def as_stream(answer: dict[str, Any]) -> str:
     """Clients build the answer from the events, so each item is opened, filled and closed."""
-    begun = answer | {"status": "in_progress", "output": [], "usage": None}
+    begun: dict[str, Any] = answer | {"status": "in_progress", "output": [], "usage": None}
     events: list[tuple[str, dict[str, Any]]] = [("created", {"response": begun})]
     for index, item in enumerate(answer["output"]):
         events += [(kind, {"output_index": index, **fields}) for kind, fields in _events(item)]
