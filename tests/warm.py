@@ -13,7 +13,9 @@ Mark each test that reads the report, its plots or its tables, or searches all o
 
 import fcntl
 import gc
+import hashlib
 import os
+import pickle
 import runpy
 import select
 import shutil
@@ -26,6 +28,7 @@ import tempfile
 import threading
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -40,6 +43,18 @@ MARKS = "TWAGENTS_TEST_MARKS"
 STARTERS = ("twagents.runner.playing.local", "twagents.suites.building")
 """The modules that start workers."""
 BUILDER = "twagents.suites.worker"
+PRELOADED = [
+    "twagents.cli.app",
+    "twagents.cli.running",
+    "twagents.report",
+    "twagents.runner.playing.episode",
+    "twagents.models.chat",
+    "twagents.models.providers.openai",
+    "twagents.agents.adapters.langmem",
+    "bm25s",
+    "chromadb.api.rust",
+    "openai.resources",
+]
 # The settings of workers that Python and its libraries read only when they start.
 START_UP = {
     "PYTHONHASHSEED": "0",
@@ -59,19 +74,42 @@ def load_for_building():
 
 
 def load_for_playing():
-    from twagents.models.embedder import Embedder
+    from twagents.game.logic import parse_logic
     from twagents.models.tokens import count_tokens
     from twagents.runner.playing.worker import skip_slow_imports
+    from twagents.suites.probes.compiler import _knowledge
 
     skip_slow_imports()
-    for module in ("cli.app", "cli.running", "report", "agents.adapters.langmem"):
-        import_module(f"twagents.{module}")
-    for module in ("twagents.models.providers.openai", "openai.resources", "textworld", "chromadb"):
+    for module in PRELOADED:
         import_module(module)
+    # Most tests play the recall probe.
+    parse_logic(_knowledge("open").logic.serialize(), {}, {})
     # Without the network, only the tests that need these models should fail.
     with suppress(InputError):
         count_tokens("")
-        Embedder().embed_query("ready")
+        share_vectors()
+
+
+def share_vectors():
+    """Has the real embedder embed each text once in a test session, for all forks together.
+
+    The product keeps no vectors, since each memory is charged the time that its own take.
+    """
+    from twagents.models import embedder
+
+    load, repository = embedder._local, embedder.EmbedderSettings().model
+    real, folder = load(repository), Path(os.environ[SOCKETS])
+
+    def vector(text):
+        file = folder / hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+        if not file.exists():
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+                pickle.dump(real.embed([text])[0], draft)
+            Path(draft.name).replace(file)
+        return pickle.loads(file.read_bytes())
+
+    shared = replace(real, embed=lambda texts: [vector(text) for text in texts])
+    embedder._local = lambda name: shared if name == repository else load(name)
 
 
 LOADERS = {"building": load_for_building, "playing": load_for_playing}
