@@ -1,10 +1,12 @@
 import gzip
+import json
+from pathlib import Path
 
 import pytest
 
 from twagents import InputError
 from twagents.trace.events import End, Played, Start
-from twagents.trace.files import Trace, read_ends, read_trace, trace_paths, write_trace
+from twagents.trace.files import Trace, parse_trace, read_ends, read_trace, trace_paths, write_trace
 
 TRACE = Trace(
     Start(agent="a", contestant="a", suite="recall", game="g", cluster="g"),
@@ -83,3 +85,35 @@ def test_a_gzip_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatc
     write_trace(tmp_path / "t.jsonl.gz", TRACE.as_bytes())
     with pytest.raises(InputError, match="unpacks to more than 100 bytes"):
         read_trace(tmp_path / "t.jsonl.gz")
+
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def noticed(lines, index):
+    try:
+        parse_trace(b"\n".join(lines[:index] + lines[index + 1 :]), Path("t.jsonl"))
+    except InputError as error:
+        return "t.jsonl" in str(error)
+    return False
+
+
+def test_any_line_that_is_taken_out_is_noticed():
+    stored = read_trace(STORED / "1ab10b7/mixed/langmem/histories-chat-8f16551a4e6f.r0.jsonl.gz")
+    lines = stored.as_bytes().splitlines()
+    assert all(noticed(lines, index) for index in range(len(lines)))
+
+
+@pytest.mark.parametrize(
+    ("name", "unnoticed"),
+    [
+        ("1ab10b7/mixed/oracle_memory/house-tokens2000-s0-000-each1", {"contents"}),
+        ("1ab10b7/mixed/baseline/histories-chat-8f16551a4e6f", set()),
+        ("1d60718/probes/recent/recall-s1300-000", {"contents"}),
+    ],
+)
+def test_a_line_that_is_taken_out_of_a_stored_trace_is_noticed_by_its_place(name, unnoticed):
+    lines = gzip.decompress((STORED / f"{name}.r0.jsonl.gz").read_bytes()).splitlines()
+    missed = [line for index, line in enumerate(lines) if not noticed(lines, index)]
+    assert {json.loads(line)["event"] for line in missed} == unnoticed
+    assert not noticed(lines, len(lines))

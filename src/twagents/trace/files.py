@@ -17,6 +17,7 @@ from pydantic_core import from_json, to_json
 from twagents.errors import InputError
 from twagents.trace.conditions import ROLES_IN_FORMAT_1
 from twagents.trace.events import FORMAT, End, Event, Played, Start
+from twagents.trace.gaps import gap_in
 from twagents.trace.repeats import MARK, Packer, Unpacker
 from twagents.writing import write_whole
 
@@ -24,6 +25,8 @@ MOST_UNPACKED = 500_000_000
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _parse = _EVENT.validator.validate_json
 _WAY_OUT = "Repair the file, or delete it to play the episode again."
+_LINES = "lines"
+"""A field of the last line: how many the trace has."""
 _Kind = TypeVar("_Kind")
 
 
@@ -50,8 +53,9 @@ class Trace:
 
     def as_bytes(self) -> bytes:
         packer = Packer()
-        events: Iterable[Event] = (self.start, *self.events, self.end)
-        return b"".join(_line(event, packer) + b"\n" for event in events)
+        events: Iterable[Event] = (self.start, *self.events)
+        end = self.end.model_dump(mode="json") | {_LINES: len(self.events) + 2}
+        return b"".join(_line(event, packer) + b"\n" for event in events) + to_json(end) + b"\n"
 
 
 def trace_paths(run: Path) -> list[Path]:
@@ -73,7 +77,8 @@ def parse_trace(data: bytes, path: Path, parsed: dict[bytes, Event] | None = Non
     """`path` is what messages call it."""
     unpacker, is_packed = Unpacker(), MARK in data
     events: list[Event] = []
-    for number, line in enumerate(data.splitlines(), 1):
+    lines = data.splitlines()
+    for number, line in enumerate(lines, 1):
         try:
             if parsed and (event := parsed.get(line)):
                 events.append(event)
@@ -96,7 +101,13 @@ def parse_trace(data: bytes, path: Path, parsed: dict[bytes, Event] | None = Non
         or not {Start, End}.isdisjoint(map(type, middle))
     ):
         raise InputError(f"{path}: not one whole episode. {_WAY_OUT}")
-    return Trace(_current(start, path), middle, end)
+    start = _current(start, path)
+    written = from_json(next(line for line in reversed(lines) if line.strip())).get(_LINES)
+    if written not in (None, len(events)):
+        raise InputError(f"{path}: damaged: it has {len(events)} of {written} lines. {_WAY_OUT}")
+    if written is None and start.format < 3 and (gap := gap_in(start, middle, end)):
+        raise InputError(f"{path}: damaged: the line of {gap} is missing. {_WAY_OUT}")
+    return Trace(start, middle, end)
 
 
 def read_ends(path: Path) -> tuple[Start, End]:
