@@ -110,12 +110,27 @@ def test_a_damaged_game_is_built_again_and_so_is_its_damaged_program(tmp_path, m
     assert list((tmp_path / "games").iterdir()) == [built.path.parent]
 
 
-def test_a_change_to_the_generator_serves_no_stale_game(spec, tmp_path, monkeypatch):
-    code = tmp_path / "challenges" / "generator.py"
-    code.parent.mkdir()
-    monkeypatch.setattr(building, "_SUITES", tmp_path)
+@pytest.mark.parametrize(
+    ("suite", "edited", "is_used"),
+    [
+        ("coin_collector", "suites/challenges/generator.py", True),
+        ("coin_collector", "game/compile.py", True),
+        ("house", "gametext/names.py", True),
+        ("house", "gametext/passages.py", True),
+        ("house", "game/replies.py", True),
+        ("recall", "suites/naming.py", True),
+        ("recall", "suites/probes/rules.ni", True),
+        ("recall", "suites/house/script.py", False),
+        ("house", "report/page.py", False),
+    ],
+)
+def test_an_edit_of_any_code_that_a_generator_uses_serves_no_stale_game(
+    suite, edited, is_used, monkeypatch
+):
+    [(spec,)] = plan_worlds(suite, {"tokens": 2000} if suite == "house" else {}, 1, 0, Path())
+    before, read = building.game_folder(spec), Path.read_bytes
     monkeypatch.setattr(building, "_code_digest", building._code_digest.__wrapped__)
-    code.write_text("rooms = 1")
-    before = building.game_folder(spec)
-    code.write_text("rooms = 2")
-    assert building.game_folder(spec) != before
+    monkeypatch.setattr(
+        Path, "read_bytes", lambda path: read(path) + b"\nX = 1" * path.match(edited)
+    )
+    assert (building.game_folder(spec) != before) == is_used

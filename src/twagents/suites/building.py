@@ -21,6 +21,7 @@ from rich.console import Console
 
 from twagents.errors import InputError
 from twagents.progress import progress_bar
+from twagents.suites.sources import files_used_by
 from twagents.suites.suite import BuiltGame, GameSpec, Secrets
 from twagents.writing import cache_folder
 
@@ -30,7 +31,6 @@ _SECRETS = "secrets.json"
 _CHECKSUMS = "checksums.json"
 
 _SUITES = Path(__file__).parent
-_SHARED_CODE = ("game/compile.py", "gametext/names.py")
 
 
 def built_game(spec: GameSpec) -> BuiltGame:
@@ -165,10 +165,7 @@ def _checksums(folder: Path) -> bytes:
 @cache
 def _code_digest(folders: tuple[str, ...]) -> str:
     """A digest of the code that builds a game, so that the cache serves no stale game."""
-    sources = [file for name in folders or (".",) for file in sorted((_SUITES / name).rglob("*"))]
-    sources += [_SUITES.parent / name for name in _SHARED_CODE]
-    digest = hashlib.sha256(version("textworld").encode())
-    for source in sources:
-        if source.is_file() and source.suffix != ".pyc":
-            digest.update(source.read_bytes())
+    digest = hashlib.sha256(f"{version('textworld')} {version('jericho')}".encode())
+    for source in files_used_by(_SUITES / name for name in folders or (".",)):
+        digest.update(source.read_bytes())
     return digest.hexdigest()

@@ -34,7 +34,7 @@ class GameSpec:
     content: str = ""
     """A digest that identifies a history or a user's game. Empty for a generated game."""
     built_by: tuple[str, ...] = ()
-    """The folders whose code builds the game, from `suites/`. Unset, all of `suites/` counts."""
+    """The folders of `suites/` that build the game, with what they import. Unset, all count."""
 
 
 class Secrets(BaseModel):

@@ -20,7 +20,6 @@ from twagents.suites.suite import GameSpec, History, Secrets
 from twagents.writing import cache_folder
 
 _USUAL_TOKENS = 32_000
-_BUILT_BY = ("house", "../gametext")
 
 
 class HouseOptions(BaseModel):
@@ -121,7 +120,7 @@ def _fresh(tokens: int, seed: int, index: int) -> GameSpec:
     name = world_name("house", options, seed, index)
     own_seed = world_seed("house", options, seed, index)
     return GameSpec(
-        "house", name, options.model_dump(mode="json"), own_seed, world=name, built_by=_BUILT_BY
+        "house", name, options.model_dump(mode="json"), own_seed, world=name, built_by=("house",)
     )
 
 
