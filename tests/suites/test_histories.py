@@ -200,6 +200,15 @@ def test_locomo_is_read_with_its_quirks(tmp_path):
     ]
 
 
+def test_a_question_that_locomo_repeats_counts_once(tmp_path):
+    repeating = sample("conv-1")
+    repeating["qa"][4:] = [repeating["qa"][0] | {"question": "when? ", "evidence": ["D10:1 D2:1"]}]
+    (tmp_path / "locomo.json").write_text(json.dumps([repeating]))
+    (spec,) = planned(tmp_path, "locomo")
+    assert [it.id for it in SUITES["locomo"].history(spec).questions] == ["q1", "q2", "q3", "q4"]
+    assert SUITES["locomo"].notices(spec)[0].endswith("1 asked a second time (q5).")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

@@ -86,11 +86,13 @@ def _add_session(conversation: dict[str, Any], session: str, draft: Draft) -> No
 
 def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
     """Says which were left out, and why. A question's id is its place in the file, from 1."""
-    left_out, false_premise = [], []
+    left_out, false_premise, repeats = [], [], []
+    asked = set()
     for number, question in enumerate(questions, 1):
         # Some ids are joined in one text, as in "D8:6; D9:17".
         turns = [_turn_id(name) for name in re.findall(r"[^\s;,]+", " ".join(question.evidence))]
         lacking = next((turn for turn in turns if turn not in draft.numbers), None)
+        same = (*question.question.casefold().split(), question.category, frozenset(turns))
         if question.category == _FALSE_PREMISE:
             false_premise.append(number)
         elif question.category not in ABILITIES:
@@ -100,7 +102,10 @@ def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
         elif lacking:
             # The rest of its evidence would earn a yes that the question may not deserve.
             left_out.append(f'q{number}, whose evidence "{lacking:.20}" is no turn')
+        elif same in asked:
+            repeats.append(number)
         else:
+            asked.add(same)
             with at(f"q{number}"):
                 draft.add_question(
                     f"q{number}",
@@ -109,6 +114,8 @@ def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
                     ability=ABILITIES[question.category],
                     answer=None if question.answer is None else as_text(question.answer, "answer"),
                 )
+    if repeats:
+        left_out.append(f"{len(repeats)} asked a second time ({_ranges(repeats)})")
     if false_premise:
         count = len(false_premise)
         left_out.append(f"{count} of category 5, with a false premise ({_ranges(false_premise)})")
