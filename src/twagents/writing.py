@@ -1,9 +1,12 @@
 """Where twagents keeps its files, and how it writes them safely."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
 
 @contextmanager
@@ -26,6 +29,11 @@ def write_whole(path: Path, data: bytes) -> None:
 def encodable(text: str) -> str:
     """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+def visible(text: str) -> str:
+    r"""With each code that a terminal would obey spelled out, as in `\x1b`. Lines and tabs stay."""
+    return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
 def cache_folder(kind: str) -> Path:

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from twagents.errors import InputError
+from twagents.writing import visible
 
 UNFINISHED, BAD_INPUT = 1, 2
 _CONTINUE = "Finished episodes and saved replies are kept: run the same command to continue."
@@ -161,7 +162,7 @@ def _resumable() -> Iterator[None]:
 
 
 def _fail(complaint: str) -> NoReturn:
-    typer.echo(complaint, err=True)
+    typer.echo(visible(complaint), err=True)
     raise typer.Exit(UNFINISHED)
 
 
@@ -175,8 +176,8 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        typer.echo(f"twagents: {error}", err=True)
+        typer.echo(visible(f"twagents: {error}"), err=True)
         sys.exit(BAD_INPUT)
     except OSError as error:
-        typer.echo(f"twagents: {_cause(error)}.", err=True)
+        typer.echo(visible(f"twagents: {_cause(error)}."), err=True)
         sys.exit(UNFINISHED)

@@ -1,7 +1,5 @@
 """Shows an episode as it is played: the game on the left, memory and model on the right."""
 
-import re
-
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -19,14 +17,14 @@ from twagents.trace.events import (
     ToolUse,
     Write,
 )
+from twagents.writing import visible
 
 _MOST_ITEMS = 12
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str, style: str = "") -> Text:
     """Text from a game or a model, which must not steer the terminal."""
-    return Text(_CONTROL.sub("?", text), style)
+    return Text(visible(text), style)
 
 
 class SideBySide:

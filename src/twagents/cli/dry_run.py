@@ -18,6 +18,7 @@ from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
 from twagents.suites.registry import suite_of
 from twagents.suites.suite import HasHistories
+from twagents.writing import visible
 
 _MOST_LINES = 40
 _AMOUNTS = ("input tokens", "output tokens", "dollars")
@@ -35,7 +36,7 @@ def print_dry_run(plan: Plan, folder: RunFolder, console: Console) -> None:
     total, likely = sum(by_label.values(), Bounds()), sum(usual.values(), Bounds())
 
     def say(lines: list[str]) -> None:
-        console.print("\n".join(lines), markup=False, highlight=False, soft_wrap=True)
+        console.print(visible("\n".join(lines)), markup=False, highlight=False, soft_wrap=True)
 
     say([f"{total.episodes:,} episode(s) to play in {folder.path}"])
     if not left:

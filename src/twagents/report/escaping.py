@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from twagents.keys import without_credentials
+from twagents.writing import visible
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_BREAK = re.compile(r"[\t\n\r\u2028\u2029]")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -24,15 +25,15 @@ _FOLDERS = re.compile(r"(?<![\w/.*~-])(?:(?<!:)|(?!//))(?:/[^\s/\"'<>:]+)+/(?=[^
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, and without the control codes that a terminal would obey."""
-    return _CONTROL.sub(" ", text)
+    """Without line breaks, and with the control codes that a terminal would obey spelled out."""
+    return visible(_BREAK.sub(" ", text))
 
 
 def spreadsheet_cell(value: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+    if not isinstance(value, str):
+        return value
+    return visible(f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value)
 
 
 def latex(text: str) -> str:

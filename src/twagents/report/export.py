@@ -57,7 +57,7 @@ def write_plot(folder: Path, name: str, figure: Figure | None, every_format: boo
 def _csv(numbers: pd.DataFrame) -> str:
     text = numbers.select_dtypes(exclude=["number", "bool"])
     safe = numbers.assign(**{name: text[name].map(spreadsheet_cell) for name in text})
-    return safe.to_csv(index=False, float_format="%.10g")
+    return safe.rename(columns=spreadsheet_cell).to_csv(index=False, float_format="%.10g")
 
 
 def _markdown(table: Table) -> str:

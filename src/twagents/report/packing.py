@@ -2,6 +2,8 @@
 
 import base64
 import gzip
+import json
+import re
 from collections.abc import Hashable, Iterable
 from itertools import pairwise
 from typing import Any
@@ -12,12 +14,20 @@ from twagents.report.escaping import shareable
 from twagents.trace.events import Asked, Call, Contents, Played, Recall, Remember
 from twagents.trace.evidence import Passage, Question
 from twagents.trace.files import Trace
+from twagents.writing import visible
 
 _MOST_STORED_ITEMS = 300
+_MAYBE_CONTROL = re.compile(r"\\(?:u00..|[bf\\])|[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""In JSON. An escaped backslash is matched so that it starts no other escape."""
 
 
 def packed(value: Any) -> str:
-    return base64.b64encode(gzip.compress(to_json(value, inf_nan_mode="null"), 5, mtime=0)).decode()
+    text = _MAYBE_CONTROL.sub(_spelled_out, to_json(value, inf_nan_mode="null").decode())
+    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
+
+
+def _spelled_out(sign: re.Match[str]) -> str:
+    return json.dumps(visible(json.loads(f'"{sign[0]}"')))[1:-1]
 
 
 class _Numbered(dict[Hashable, int]):

@@ -20,7 +20,7 @@ from twagents.report.packing import packed
 from twagents.report.plot_style import looks
 from twagents.report.tables import Link, Table, readable
 from twagents.report.verdict import Verdict, apart, cost_text, cost_unit
-from twagents.writing import write_whole
+from twagents.writing import visible, write_whole
 from twagents.yamlfile import dump_yaml
 
 _MEDIA = {
@@ -46,7 +46,8 @@ def render(template: str, **values: Any) -> str:
     """Fills a template, which escapes every value that it is given."""
     functions = (apart, cost_text, cost_unit, differences, grids, link_to)
     named = {function.__name__: function for function in functions}
-    return _TEMPLATES.get_template(template, globals=named | {"wording": wording}).render(values)
+    page = _TEMPLATES.get_template(template, globals=named | {"wording": wording})
+    return visible(page.render(values))
 
 
 def write(
@@ -129,7 +130,11 @@ class _GameSets(dict[frozenset[str], int]):
     """An address names a set of games by its number."""
 
     def address(self, link: Link) -> str:
-        fields = {name: value for name, value in link.items() if value != ""}
+        fields = {
+            name: visible(value) if isinstance(value, str) else value
+            for name, value in link.items()
+            if value != ""
+        }
         if "games" in fields:
             fields["games"] = self.setdefault(fields["games"], len(self))
         return "#" + urlencode(fields | {"section": "traces"})
