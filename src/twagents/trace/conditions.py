@@ -89,7 +89,8 @@ def _first_change(before: Mapping[str, Any], now: Mapping[str, Any], place: str 
     for key in {**now, **before}:
         old, new = before.get(key), now.get(key)
         if isinstance(old, Mapping) and isinstance(new, Mapping):
-            if key == "revisions":  # One that was not recorded is unknown, and no change.
+            # One that was not recorded is unknown, and no change.
+            if key in ("revisions", "versions"):
                 old, new = (
                     {name: side[name] for name in old.keys() & new.keys()} for side in (old, new)
                 )

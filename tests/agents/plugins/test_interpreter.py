@@ -210,7 +210,7 @@ def test_a_package_that_only_its_environment_has_is_fingerprinted_and_guarded(fo
     (package / "__init__.py").write_text("from .core import Notes")
     (package / "core.py").write_text(PLUGINS)
     spec = find_agent("shelf:Notes", None, {"python": str(folder / "env/bin/python")})
-    assert list(source_digests("", spec.factory)) == ["shelf/__init__.py", "shelf/core.py"]
+    assert list(source_digests("", spec.factory)[0]) == ["shelf/__init__.py", "shelf/core.py"]
     (package / "core.py").write_text(PLUGINS + "x = 1")
     with pytest.raises(InputError, match=r"core\.py changed during the run"):
         opened(spec)

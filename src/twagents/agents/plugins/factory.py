@@ -32,7 +32,7 @@ class Factory:
     python: str = ""
     """The interpreter that runs it, if that is not ours."""
     files: tuple[tuple[Path, Path], ...] = ()
-    """The plug-in's files in that interpreter, each as (import folder, file)."""
+    """What the plug-in imports in that interpreter, each as (import folder, file or library)."""
 
     def load(self) -> Callable[..., Any]:
         if not self.module:

@@ -171,7 +171,12 @@ class Record:
             "versions": library_versions(spec.libraries),
         }
         if spec.name not in BUILT_IN:
-            description["source"] = source_digests(self._entries[spec.entry].name, spec.factory)
+            source, libraries = source_digests(self._entries[spec.entry].name, spec.factory)
+            imports = {f"import {name}": digest for name, digest in libraries.items()}
+            description |= {
+                "source": source,
+                "versions": library_versions(spec.libraries) | imports,
+            }
         return description
 
     def _recorded(self, agents: dict[str, Any]) -> dict[str, Any]:

@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any, Literal
 
 from twagents.agents.options import OBJECT, as_json
 from twagents.agents.plugins.factory import Factory, find_factory
-from twagents.agents.plugins.fingerprint import module_at, own_files
+from twagents.agents.plugins.fingerprint import imported_by, module_at
 from twagents.agents.plugins.interpreter.guest import PLAIN_TYPES
 from twagents.agents.plugins.interpreter.process import Process
 from twagents.agents.registry import BUILT_IN
@@ -68,6 +68,9 @@ def in_interpreter(
     with closing(Process(factory.python)) as process:
         factory.find_in(process)
         described, complaint = process.ask("describe"), process.ask("check", options)
+        file = Path(described["file"])
+        start = (file.parent, (file.stem,)) if source.file else module_at(source.module, file)
+        files = tuple(imported_by([start], cache(partial(process.ask, "locate"))))
     names = {parameter[0] for parameter in described["parameters"]}
     if "python" in names:
         raise InputError(
@@ -80,10 +83,9 @@ def in_interpreter(
             f"`{refused[0]}` cannot reach another interpreter. {_STAYING_HERE[refused[0]]}, "
             "or leave out `python`."
         )
-    file = Path(described["file"])
-    start = (file.parent, (file.stem,)) if source.file else module_at(source.module, file)
-    files = tuple(own_files([start], described["path"]))
-    imported = {path: path.read_bytes() for _, path in files if path != source.file}
+    imported = {
+        path: path.read_bytes() for _, path in files if path.is_file() and path != source.file
+    }
     known = {"description": described, "services": asked, "files": files, "imported": imported}
     return replace(factory, **known), complaint
 
@@ -176,10 +178,10 @@ def _definitions(source: Factory) -> dict[str, list[ast.AST]]:
     """What each name may stand for in the plug-in's files."""
     starts = [(Path(folder).absolute(), tuple(source.module.split("."))) for folder in sys.path]
     found: dict[str, list[ast.AST]] = defaultdict(list)
-    for _, file in own_files(
+    for _, file in imported_by(
         [(source.file.parent, (source.file.stem,))] if source.file else starts
     ):
-        with suppress(SyntaxError, ValueError):
+        with suppress(SyntaxError, ValueError, IsADirectoryError):
             for node in ast.walk(ast.parse(file.read_bytes())):
                 if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
                     found[node.name].append(node)

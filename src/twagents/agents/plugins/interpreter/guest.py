@@ -12,9 +12,7 @@ import dataclasses
 import inspect
 import json
 import operator
-import site
 import sys
-import sysconfig
 import threading
 import traceback
 import types
@@ -24,6 +22,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import reduce
 from importlib import import_module
+from importlib.machinery import PathFinder
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -66,8 +65,6 @@ class Guest:
 
     def describe(self) -> dict[str, Any]:
         factory = self._factory
-        libraries = {sysconfig.get_path("stdlib"), site.getusersitepackages()}
-        libraries.update(site.getsitepackages())
         size = getattr(factory, "embedding_size", None)
         return {
             "parameters": [
@@ -83,12 +80,10 @@ class Guest:
             "needs_tools": bool(getattr(factory, "needs_tools", False)),
             "embedding_size": size if isinstance(size, int) else None,
             "file": self._module.__file__,
-            "path": [
-                folder
-                for folder in sys.path
-                if not any(map(Path(folder).is_relative_to, libraries))
-            ],
         }
+
+    def locate(self, name: str) -> list[str]:
+        return places_of(name)
 
     def check(self, options: dict[str, Any]) -> str:
         for name, value in options.items():
@@ -170,6 +165,20 @@ class Guest:
     def _send(self, kind: str, content: Any) -> None:
         with self._sending:
             self._pipe.send_bytes(json.dumps([kind, content], default=str).encode())
+
+
+def places_of(name: str) -> list[str]:
+    """A module's file or a package's folders, found without importing it.
+
+    An editable install may add a finder of its own, which may know a dotted name.
+    """
+    places: list[str] = []
+    for finder in sys.meta_path:
+        if finder is not PathFinder or "." not in name:
+            with suppress(Exception):  # Anyone's code.
+                spec: Any = finder.find_spec(name, None)
+                places += spec.submodule_search_locations or [spec.origin]
+    return [place for place in places if place and Path(place).exists()]
 
 
 def _offer_twagents() -> Any:
