@@ -34,7 +34,7 @@ class Defaults(Keeper):
     def __init__(self, score=len, words=frozenset("abcdefgh"), name="notes", label="x",
                  mark=UNSET, since=time.time(), texts=[]):
         assert score is len and mark is UNSET and not texts
-        self.texts = texts
+        self.texts = list(texts)
 
 class Async(Keeper):
     async def remember(self, step):
@@ -53,7 +53,7 @@ class Raising(Keeper):
     def __init__(self, error, once=""):
         self.texts, self.error, self.once = [], error, once
     def recall(self, situation):
-        if self.once and Path(self.once).exists():
+        if situation.is_question or (self.once and Path(self.once).exists()):
             return self.texts
         if self.once:
             Path(self.once).touch()
@@ -84,6 +84,8 @@ class Killer(Keeper):
     def __init__(self, forks):
         self.texts, self.forks = [], Path(forks)
     def recall(self, situation):
+        if situation.is_question:
+            return []
         time.sleep(1)
         if not (fork := os.fork()):
             os.setsid()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from twagents.agents.prompt import Prompter
+from twagents.agents.sealed import sealed
 from twagents.models.meter import Meter
 from twagents.models.settings import EmbedderSettings
 from twagents.suites.suite import Secrets
@@ -30,7 +31,7 @@ class Services:
     """An empty folder, removed afterwards."""
     seed: int
     scope: str
-    """A name of this agent's series, the same on every resume and unique in the run."""
+    """A name that is new whenever a memory starts empty. A memory that is loaded keeps it."""
     secrets: Secrets
     question: Callable[[], Question | None] = lambda: None
     """The question that is being asked, with its evidence."""
@@ -43,13 +44,13 @@ class Services:
     def model(self) -> Any:
         from twagents.models.chat import MeteredChat
 
-        return MeteredChat(meter=self.meter)
+        return MeteredChat(meter=sealed(self.meter))
 
     @property
     def embedder(self) -> Any:
         from twagents.models.embedder import Embedder
 
-        return Embedder(self.embedder_settings, self.meter)
+        return Embedder(self.embedder_settings, sealed(self.meter))
 
     @property
     def gateway(self) -> Any:

@@ -19,7 +19,9 @@ from twagents.agents.options import (
 from twagents.agents.plugins.awaiting import Awaiting, EventLoop
 from twagents.agents.plugins.factory import Factory, find_factory
 from twagents.agents.plugins.interpreter.factory import in_interpreter, interpreter_of
+from twagents.agents.plugins.prompter import for_plugin
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
+from twagents.agents.sealed import sealed
 from twagents.errors import InputError
 from twagents.keys import add_keys
 from twagents.libraries import install_command, library_versions
@@ -57,6 +59,15 @@ class AgentSpec:
     def role(self) -> Role:
         uncapped = self.exact and self.name == "full_history" and not self.options["history_tokens"]
         return "ceiling" if uncapped else self.built_in.role
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.name not in BUILT_IN
+
+    @property
+    def is_read_in_histories(self) -> bool:
+        """With no model to answer a history's questions, only a plug-in's `recall` is scored."""
+        return self.exact or (self.is_plugin and self.plays_alone)
 
     @property
     def plays_alone(self) -> bool:
@@ -114,19 +125,25 @@ class AgentSpec:
     def build(self, offered: services.Services) -> Agent:
         """A memory comes back inside the shared agent. Close it, then unwind `offered.cleanup`."""
         asked = {name: getattr(offered, name) for name in self.wants}
+        prompter, deciding = for_plugin(offered.prompter, offered.recorder)
+        if self.is_plugin:
+            narrowed = {"prompter": prompter, "recorder": sealed(offered.recorder, only=["note"])}
+            asked = {name: narrowed.get(name, service) for name, service in asked.items()}
         factory, loop = self.factory.load(), EventLoop()
         offered.cleanup.callback(loop.close)
         made = loop.result_of(factory(**arguments(factory, self.options) | asked))
         is_agent = _is_agent(made)
         made = made if is_agent else _as_memory(made)
-        if self.name not in BUILT_IN:
+        if self.is_plugin:
             made = Awaiting(made, loop)
+            if is_agent and "prompter" in self.wants:
+                made.act = deciding(made.act)
         return made if is_agent else WithMemory(made, offered.meter, offered.prompter)
 
     def remark_on(self, agent: Agent) -> str:
         """The remark beside the label in tables. It depends on the agent that was built."""
         unbounded = memory_of(agent) is agent and "prompter" not in self.wants
-        if unbounded and self.name not in BUILT_IN:
+        if unbounded and self.is_plugin:
             return "own prompt, recall not bounded"
         return self.needs.remark
 

@@ -94,10 +94,11 @@ def score(
     path = request.folder.path / "scores.json"
     write_whole(path, json.dumps(written, indent=2, ensure_ascii=False).encode() + b"\n")
     Console(quiet=quiet).print(f"Scores: {path}", markup=False, soft_wrap=True)
+    named = {label: own for label, own in written["agents"].items() if request.names(label)}
+    complaints = [complaint, *_crashed(named)]
     if fail_under is not None:
-        named = {label: own for label, own in written["agents"].items() if request.names(label)}
-        complaint = "\n".join(filter(None, [complaint, *_below(named, fail_under)]))
-    return written, complaint
+        complaints += _below(named, fail_under)
+    return written, "\n".join(filter(None, complaints))
 
 
 def _entry(agent: Any) -> Any:
@@ -108,6 +109,18 @@ def _entry(agent: Any) -> Any:
     return agent
 
 
+def _always_crashed(own: dict[str, Any]) -> bool:
+    return own["score"] is None and own["crashes"] and not (own["errors"] or own["not_played"])
+
+
+def _crashed(agents: dict[str, Any]) -> list[str]:
+    return [
+        f"{name} has no score, as it crashed in every history."
+        for name, own in agents.items()
+        if _always_crashed(own)
+    ]
+
+
 def _below(agents: dict[str, Any], least: float) -> list[str]:
     """Controls only frame a result, so they count only if no memory was named."""
     judged = {name: own for name, own in agents.items() if own["role"] == "memory"} or agents
@@ -116,5 +129,5 @@ def _below(agents: dict[str, Any], least: float) -> list[str]:
         if own["score"] is None
         else f"{name} scores {own['score']:.3f}, below --fail-under {least:g}."
         for name, own in judged.items()
-        if own["score"] is None or own["score"] < least
+        if not _always_crashed(own) and (own["score"] is None or own["score"] < least)
     ]

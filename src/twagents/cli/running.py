@@ -10,6 +10,7 @@ from rich.console import Console
 from twagents.errors import InputError
 from twagents.runner.driver import Driver, Outcome, plan_of
 from twagents.runner.request import ExperimentSource, RunRequest, make_request
+from twagents.writing import visible
 
 if TYPE_CHECKING:
     from twagents.report import Results
@@ -48,7 +49,7 @@ def run(
 
     Returns:
         The results, or None for a dry run. Episodes that did not finish, or that diverged in a
-        replay, give a RuntimeWarning.
+        replay, give a RuntimeWarning. So does a run that scored nothing.
 
     Raises:
         InputError: The settings are wrong, or do not fit the run that the folder holds.
@@ -79,7 +80,7 @@ def execute(
     quiet: bool = False,
     show: "Callable[[Results, Console], None] | None" = None,
 ) -> "tuple[Results | None, str]":
-    """The results, and what to tell the user if not every episode finished."""
+    """The results, and what to tell the user if episodes did not finish or none was scored."""
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise InputError(f"--workers: must be from 1 to {MOST_WORKERS}, not {workers}.")
     screen, status = Console(quiet=quiet), Console(stderr=True, quiet=quiet, soft_wrap=True)
@@ -105,14 +106,29 @@ def execute(
             (show or print_summary)(results, screen)
         write_report(results)
     for problem in outcome.problems:
-        status.print(problem, markup=False, highlight=False)
+        status.print(visible(problem), markup=False, highlight=False)
     if replay and not outcome.diverged:
         played = " that it played" if outcome.unplayed else ""
         screen.print(f"The replay matches the run in every episode{played}.")
+    if outcome.kept:
+        screen.print(
+            f"Played {outcome.played} episode(s), and kept {outcome.kept} from earlier runs."
+        )
     if outcome.unplayed:
         screen.print(f"{outcome.unplayed} episode(s) not played, as the run stopped before them.")
     screen.print(f"Report: {folder.path / 'report.html'}", markup=False, soft_wrap=True)
-    return results, _complaint(outcome)
+    return results, visible(_complaint(outcome)) or _nothing_scored(results)
+
+
+def _nothing_scored(results: "Results") -> str:
+    games, asked = (
+        rows[rows.status != "crashed"] for rows in (results.runs.games, results.runs.asked)
+    )
+    if games.won.notna().any() or asked.recalled.notna().any() or asked.correct.notna().any():
+        return ""
+    if (results.runs.played.status == "crashed").any():
+        return "Nothing was scored, as the episodes crashed."
+    return "Nothing was scored: a question needs evidence, or choices and a model as reader."
 
 
 def _complaint(outcome: Outcome) -> str:

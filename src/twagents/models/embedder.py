@@ -39,6 +39,9 @@ class Embedder(Embeddings):
         return self._embed([text], query=True)[0]
 
     def _embed(self, texts: list[str], *, query: bool) -> list[list[float]]:
+        if self._meter:
+            texts = list(map(self._meter.with_aliases, texts))
+
         def fetch() -> list[list[float]]:
             model = self._model()
             prefix = model.query_prefix if query else model.document_prefix

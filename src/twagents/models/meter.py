@@ -71,6 +71,8 @@ class Meter:
         self._lock = threading.Lock()
         self._echoes: dict[str, Echo] = {}
         """The meter keeps these, as libraries drop unknown fields and may store the others."""
+        self.aliases: dict[str, str] = {}
+        """For a name that is new in each run, the one that requests carry in its place."""
         self.waiting = 0
         """Calls that are with the provider now. Time spent there is not a hang of ours."""
         self.begin(Unsaved())
@@ -104,7 +106,7 @@ class Meter:
         if self.settings.provider == NO_MODEL:
             self.failure = self.failure or NoModelError()
             raise self.failure
-        stable = StableRequest(request)
+        stable = StableRequest(request, self.aliases)
         with self._lock:
             # Counted per request, not per episode: a library's threads may call in any order.
             self._asked[stable.digest] += 1
@@ -115,6 +117,11 @@ class Meter:
         else:
             saved = self._call_provider(key, stable.request)
         return stable.with_real_ids(self._record(key, stable.request, saved))
+
+    def with_aliases(self, text: str) -> str:
+        for name, alias in self.aliases.items():
+            text = text.replace(name, alias)
+        return text
 
     def embed(self, texts: list[str], fetch: Callable[[], list[list[float]]]) -> list[list[float]]:
         """Vectors from a hosted embedder, which are saved like replies."""

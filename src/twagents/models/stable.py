@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+import secrets
+from collections.abc import Mapping
 from dataclasses import replace
 
 from twagents.models.provider import Reply, Request
@@ -10,6 +12,16 @@ from twagents.models.provider import Reply, Request
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)?")
+_SCOPE = re.compile(r"s[0-9a-f]{15}")
+
+
+def new_scope() -> str:
+    """Of digits, so that every scope takes as many tokens of a budget."""
+    return f"s{secrets.randbelow(10**15):015d}"
+
+
+def without_scopes(text: str) -> str:
+    return _SCOPE.sub("s" + "0" * 15, text)
 
 
 def without_ids(text: str) -> str:
@@ -23,11 +35,14 @@ def without_times(text: str) -> str:
 
 
 class StableRequest:
-    """A request whose UUIDs are replaced by numbered placeholders, which its reply gets back."""
+    """A request whose UUIDs and scope are replaced by placeholders, which its reply gets back."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, aliases: Mapping[str, str]) -> None:
         self._placeholders: dict[str, str] = {}
         text = _UUID.sub(self._placeholder, json.dumps([request.messages, request.tools]))
+        for name, alias in aliases.items():
+            if name in text:
+                text, self._placeholders[name] = text.replace(name, alias), alias
         if self._placeholders:
             messages, tools = json.loads(text)
             request = replace(request, messages=messages, tools=tools)
@@ -43,6 +58,5 @@ class StableRequest:
         if not self._placeholders:
             return reply
         real = {placeholder: original for original, placeholder in self._placeholders.items()}
-        return Reply.model_validate_json(
-            _UUID.sub(lambda match: real.get(match[0], match[0]), reply.model_dump_json())
-        )
+        text = re.sub("|".join(real), lambda match: real[match[0]], reply.model_dump_json())
+        return Reply.model_validate_json(text)

@@ -15,6 +15,7 @@ from twagents.models.connect import Connection, check_model, connect
 from twagents.models.settings import with_known_facts
 from twagents.progress import progress_bar
 from twagents.runner.dispatch import Dispatcher, OpenLink
+from twagents.runner.isolation import refuse_shared_state
 from twagents.runner.langsmith_export import langsmith_export
 from twagents.runner.planning import checks
 from twagents.runner.planning.experiment import Experiment
@@ -33,6 +34,7 @@ from twagents.runner.storage.record import (
     refuse_removed_agents,
 )
 from twagents.runner.storage.replies import ReplyFile
+from twagents.writing import visible
 
 if TYPE_CHECKING:
     from twagents.runner.ray.cluster import Cluster
@@ -46,6 +48,10 @@ _LEAST_PATIENCE = 20
 class Outcome:
     left: int = 0
     """Episodes that are not finished."""
+    played: int = 0
+    """Episodes that this run finished."""
+    kept: int = 0
+    """Episodes that the folder held already."""
     stop: str = ""
     """Why the run stopped early."""
     problems: list[str] = field(default_factory=list)
@@ -112,15 +118,17 @@ class Driver:
         if not self._replay:
             # Before the games are built, so that there is time to stop the run.
             for notice in checks.rewriting_notices(self._plan):
-                self._console.print(notice, markup=False, highlight=False)
+                self._console.print(visible(notice), markup=False, highlight=False)
         self._games = Games(self._plan, progress=not self._console.quiet)
         notices = checks.skip_unplayable(self._plan, self._games) + self._games.notices
+        notices += checks.fitting_notices(self._plan, self._games)
         for notice in notices:
-            self._console.print(notice, markup=False)
+            self._console.print(visible(notice), markup=False)
         left, labels = 0, set()
         for job, episodes in self._work():
             left += episodes
             labels.add(job.label)
+        kept = sum(self._plan.episodes_by_label().values()) - left
         if not self._replay:
             checks.check_keys_of([self._plan.agents[label] for label in labels])
         with ExitStack() as stack:
@@ -133,14 +141,14 @@ class Driver:
             if not self._replay:
                 record.write(notices)
             if not left:
-                return Outcome()
+                return Outcome(kept=kept)
             replies = stack.enter_context(closing(ReplyFile(self._folder.replies)))
             setup = Setup.of(self._plan, connection)
             setup = replace(setup, conditions=record.conditions(), replay=self._replay)
             outcome = self._dispatch(stack, setup, replies, left, workers, cluster)
         if outcome.diverged and (advice := finishing_advice(record.stored_format)):
             outcome.problems.append(advice)
-        return outcome
+        return replace(outcome, kept=kept)
 
     def _work(self) -> Iterator[tuple[Job, int]]:
         if self._replay:
@@ -148,10 +156,12 @@ class Driver:
         return unfinished(self._plan, self._folder)
 
     def _connect(self, stack: ExitStack, labels: set[str]) -> Connection:
-        playing = [self._plan.agents[label] for label in labels]
+        playing = [agent for label, agent in self._plan.agents.items() if label in labels]
         embedder = self._experiment.embedder
         reachable = embedder.provider == "local" or not self._replay
         checks.check_shared_models(embedder, playing, embedder=reachable)
+        if not self._replay:
+            refuse_shared_state(Setup.of(self._plan, Connection(self._experiment.model)), playing)
         if self._replay or not any(agent.needs.model for agent in playing):
             return Connection(self._experiment.model)
         connection = stack.enter_context(connect(self._experiment.model))
@@ -198,9 +208,11 @@ class Driver:
             diverged = len(ledger.problems)
             unplayed = left - diverged - ledger.matched
             return Outcome(problems=ledger.problems, diverged=diverged, unplayed=unplayed)
-        left -= ledger.statuses.total() - ledger.statuses["error"]
+        played = ledger.statuses.total() - ledger.statuses["error"]
+        left -= played
         warnings = [f"{place}: {warning}" for place, warning in ledger.warnings.items()]
-        return Outcome(left, stop=ledger.stop if left else "", problems=ledger.problems + warnings)
+        stop = ledger.stop if left else ""
+        return Outcome(left, played=played, stop=stop, problems=ledger.problems + warnings)
 
     def _sizes(self, workers: int | None, episodes: int) -> tuple[int, int]:
         """How many workers to start, and how many episodes to keep in flight."""

@@ -1,10 +1,12 @@
 """Checks the settings, the games and the model before a run starts."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from twagents import keys
+from twagents.agents.budget import cost
 from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
@@ -14,10 +16,12 @@ from twagents.models.provider import ProviderError
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from twagents.models.tokens import count_tokens
 from twagents.primary import Primary
+from twagents.protocols import Recalled, Step, items_that_fit
 from twagents.runner.planning.games import Games
-from twagents.runner.planning.plan import Episode, Plan
+from twagents.runner.planning.plan import Episode, Plan, Series
 from twagents.suites import SUITES
-from twagents.suites.suite import HasHistories
+from twagents.suites.registry import suite_of
+from twagents.suites.suite import HasHistories, History
 
 
 def check_settings(plan: Plan) -> None:
@@ -162,6 +166,48 @@ def skip_unplayable(plan: Plan, games: Games) -> list[str]:
     if not any(series.labels for series in plan.series):
         raise InputError(f"nothing can be played: {' '.join(notices)}")
     return notices
+
+
+def fitting_notices(plan: Plan, games: Games) -> list[str]:
+    """Names the budgets at which a memory that returns everything misses nothing."""
+    budgets = sorted(plan.experiment.budgets)
+    sizes: dict[str, list[float]] = defaultdict(list)
+    for series in plan.series:
+        for suite, tokens in _history_sizes(plan, games, series):
+            sizes[suite].append(tokens)
+    notices = []
+    for suite, own in sizes.items():
+        counts = {budget: sum(tokens <= budget for tokens in own) for budget in budgets}
+        if any(counts.values()):
+            least = next(budget for budget in budgets if counts[budget])
+            notices.append(
+                f"On {suite}, {counts[least]:,} of {len(own):,} histories fit whole into "
+                f"{least:,} tokens. At that budget or more, any memory that returns all its steps "
+                "recalls everything there, as `shuffled` does. Lower memory_tokens, or use longer "
+                "histories."
+            )
+    return notices
+
+
+def _history_sizes(plan: Plan, games: Games, series: Series) -> Iterator[tuple[str, float]]:
+    """Each history's suite, and the tokens that a memory could return at its last question."""
+    labels = (label for label in series.labels if plan.agents[label].built_in.budget != "ignored")
+    if not (label := next(labels, None)):
+        return
+    most, window = items_that_fit(max(plan.experiment.budgets)), plan.agents[label].window
+    steps: list[Step] = []
+    for episode in series.episodes:
+        history = games.of(label, episode)
+        if not isinstance(history, History):
+            return
+        history = history.starting_at(len(steps))
+        steps += history.steps
+        if history.questions:
+            last = max(question.after for question in history.questions)
+            earlier = [step for step in steps if step.number <= last - window]
+            items = (Recalled(step.as_text(), (step.number,)) for step in earlier)
+            tokens = sum(map(cost, items)) if len(earlier) <= most else math.inf
+            yield suite_of(episode.spec.suite), tokens
 
 
 def check_shared_models(

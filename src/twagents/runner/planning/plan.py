@@ -103,6 +103,7 @@ def make_plan(experiment: Experiment, left_out: Collection[str] = ()) -> Plan:
     if len(experiment.budgets) > 1:
         _split_by_budget(plan)
     _check_episodes(sum(plan.episodes_by_label().values()))
+    _check_scorable(plan)
     names = Counter(episode.spec.name for episode in plan.episodes())
     if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(
@@ -181,6 +182,17 @@ def _check_players(entry: GameEntry, agents: list[AgentSpec], commands: str) -> 
             f"the rule player chooses among the listed commands, and `commands` is {commands}. "
             "Leave that out, or name a model with `reader: model`."
         )
+
+
+def _check_scorable(plan: Plan) -> None:
+    for label, agent in plan.agents.items():
+        if agent.is_read_in_histories and not agent.can_be_read:
+            own = (it for series in plan.series if label in series.labels for it in series.episodes)
+            if history := next((it for it in own if not plan.in_engine(label, it)), None):
+                raise InputError(
+                    f"{agent.entry} is a whole agent that asks for no `model` and has no `recall`, "
+                    f"so nothing can be scored of it on {history.spec.suite}. Give it one of them."
+                )
 
 
 def _split_by_budget(plan: Plan) -> None:

@@ -55,7 +55,7 @@ def _ask(question: Question, situation: Situation, player: Player) -> None:
     spec, recorder = player.spec, player.recorder
     player.question = question
     recorder.add(Asked(question=question))
-    answers = bool(question.choices) and not spec.exact
+    answers = bool(question.choices) and not spec.is_read_in_histories
     if answers and situation.is_question:
         situation = replace(situation, commands=question.choices)
     once: list[Event] = []

@@ -11,6 +11,7 @@ from twagents.keys import add_keys
 from twagents.memory.history import WorkingMemory
 from twagents.models.meter import Meter, Replies
 from twagents.models.provider import Provider, ProviderError
+from twagents.models.stable import new_scope
 from twagents.runner.planning.plan import Episode
 from twagents.runner.playing import snapshot
 from twagents.runner.playing.failures import CrashError, Trouble, reason_for
@@ -41,7 +42,7 @@ class JobPlayer:
         add_keys(self._spec.recorded_options()[1])
         self._memory = play.memory
         self._step = snapshot.bookmark_of(play.memory).step if play.memory else 0
-        self._crash = self._warning = ""
+        self._crash = self._warning = self._scope = ""
 
     def play(self, replies: Callable[[str], Replies], ended: Callable[[Ended], None]) -> None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as self._folder:
@@ -127,15 +128,21 @@ class JobPlayer:
             player = self._player = Player(self._spec, self._setup, self.meter, self.recorder)
             game = f"{job.episodes[0].spec.name} {job.repeat}"
             seed = int(_digest(f"{game} {episode.part}")[:7], 16)
-            scope = f"s{_digest(f'{job.label} {game}')[:15]}"
-            player.build(self._new_folder(), seed, scope, secrets)
+            # Until format 3 this was the scope, so the saved replies of such runs still fit.
+            alias = f"s{_digest(f'{job.label} {game}')[:15]}"
+            # A lasting store still has, under an earlier scope, steps from after the question.
+            saved = snapshot.bookmark_of(self._memory) if self._memory else None
+            self._scope = (saved.scope or alias) if saved else new_scope()
+            self.meter.aliases = {self._scope: alias}
+            player.build(self._new_folder(), seed, self._scope, secrets)
             if self._memory:
                 folder = self._new_folder()
                 snapshot.unpack(self._memory, folder)
                 player.for_memory(lambda: player.memory.load(folder))
         assert player.agent is not None
         player.working = WorkingMemory(self._spec.window)
-        if not start.rule_player:  # It bounds any agent's recall, and has no prompt but its own.
+        # The rule player and the exact reader bound any agent's recall.
+        if start.reader != "exact" or not (start.rule_player or self._spec.plays_alone):
             start.remark = self._spec.remark_on(player.agent)
         return player
 
@@ -146,7 +153,8 @@ class JobPlayer:
             # Saved and loaded even if the run goes on, so that a resumed series cannot differ.
             folder = self._new_folder()
             self._player.for_memory(lambda: memory.save(folder))
-            self._memory = snapshot.pack(folder, snapshot.Bookmark(episode.part + 1, self._step))
+            bookmark = snapshot.Bookmark(episode.part + 1, self._step, scope=self._scope)
+            self._memory = snapshot.pack(folder, bookmark)
             self._close()
         elif not episode.followed or "secrets" in self._spec.wants:
             self._close()

@@ -60,6 +60,7 @@ class Setup:
         agent, spec = self.agents[job.label], episode.spec
         conditions = self.conditions.get(job.label)
         by_rules = agent.exact and episode.mode == "free"
+        is_read = agent.is_read_in_histories if isinstance(game, History) else agent.exact
         remarks = ["rule player" if by_rules else "", agent.needs.remark]
         solution = None if isinstance(game, History) or game.secrets.evidence else game.secrets
         return Start(
@@ -82,7 +83,7 @@ class Setup:
             mode=episode.mode,
             window=agent.window,
             memory_tokens=max(agent.budgets),
-            reader="exact" if agent.exact else "model",
+            reader="exact" if is_read else "model",
             evidence=game.evidence if isinstance(game, History) else game.secrets.evidence,
             conditions=conditions and conditions.model_copy(update={"game": identity(spec)}),
         )
@@ -152,5 +153,17 @@ class Alive:
     """Jobs that have done nothing for too long, and are not waiting for the model."""
 
 
-ToDriver = NewReply | Ended | Done | Alive
-ToWorker = Setup | Play | Saved | Halt
+@dataclass(frozen=True)
+class Check:
+    """Find out whether the instances of this plug-in share what they remember."""
+
+    label: str
+
+
+@dataclass(frozen=True)
+class Checked:
+    shares_state: bool
+
+
+ToDriver = NewReply | Ended | Done | Alive | Checked
+ToWorker = Setup | Play | Saved | Halt | Check

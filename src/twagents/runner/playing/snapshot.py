@@ -9,7 +9,7 @@ from pathlib import Path
 from twagents.errors import InputError
 from twagents.keys import hidden_in_file, restored_in_file
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Bookmark:
     step: int
     """The number of its first step."""
     format: int = FORMAT
+    scope: str = ""
+    """That of the memory which was saved. Format 1 has none."""
 
 
 def pack(folder: Path, bookmark: Bookmark) -> bytes:

@@ -18,6 +18,8 @@ from twagents.runner.planning.plan import Job
 from twagents.runner.playing.job import HaltedError, JobPlayer
 from twagents.runner.playing.messages import (
     Alive,
+    Check,
+    Checked,
     Done,
     Halt,
     NewReply,
@@ -27,6 +29,7 @@ from twagents.runner.playing.messages import (
     ToDriver,
     ToWorker,
 )
+from twagents.runner.playing.sharing import shares_state
 
 HEARTBEAT_SECONDS = 0.5
 
@@ -62,6 +65,8 @@ class Worker:
                 self._unsaved.pop((message.job, message.key)).set()
             case Halt():
                 self._halted = True
+            case Check():
+                threading.Thread(target=self._check, args=[message.label], daemon=True).start()
 
     def permit(self) -> None:
         if self._setup.replay:
@@ -82,6 +87,13 @@ class Worker:
         finally:
             self._players.pop(play.number, None)
             self._send(Done(play.number))
+
+    def _check(self, label: str) -> None:
+        found = False
+        try:
+            found = shares_state(self._setup, label)
+        finally:
+            self._send(Checked(found))
 
     def _warm_up(self, job: Job) -> None:
         """Loads code and models first, or one episode's memory would be charged the seconds."""

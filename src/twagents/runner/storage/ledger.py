@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from twagents.models.stable import without_scopes
 from twagents.runner.planning.experiment import Budget
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan
@@ -190,4 +191,6 @@ def _holds(new: Any, old: Any) -> bool:
         return all(_holds(new.get(key), value) for key, value in old.items())
     if isinstance(old, list | tuple) and isinstance(new, list | tuple):
         return len(old) == len(new) and all(map(_holds, new, old))
+    if isinstance(old, str) and isinstance(new, str) and old != new:
+        return without_scopes(old) == without_scopes(new)
     return bool(new == old)
