@@ -39,7 +39,10 @@ PLOTS: dict[Path, Callable[[], Figure]] = {
 
 def filled(page: str) -> str:
     return BLOCK.sub(
-        lambda it: f"<!-- {it[1]}: {it[2]} -->\n{_block(it[1], it[2])}\n<!-- end -->", page
+        lambda match: (
+            f"<!-- {match[1]}: {match[2]} -->\n{_block(match[1], match[2])}\n<!-- end -->"
+        ),
+        page,
     )
 
 
@@ -55,7 +58,7 @@ def _block(source: str, name: str) -> str:
     rows = TABLES[source][name]()
     if isinstance(rows, str):
         return rows + "\n"
-    numeric = [any(re.match(r"\**[\d+<-]", row[at]) for row in rows) for at in rows[0]]
+    numeric = [any(re.match(r"\**[\d+<-]", row[column]) for row in rows) for column in rows[0]]
     rule = "|".join("---:" if each else "---" for each in numeric)
     lines = [f"| {' | '.join(cells)} |\n" for cells in (rows[0], *map(dict.values, rows))]
     return "".join([lines[0], f"|{rule}|\n", *lines[1:]])

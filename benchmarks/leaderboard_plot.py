@@ -12,7 +12,7 @@ CONTROLS = ("oracle_memory", "recent")
 
 
 def plot() -> Figure:
-    shown = [it for it in entries() if not it.control or it.label in CONTROLS]
+    shown = [entry for entry in entries() if not entry.control or entry.label in CONTROLS]
     notes = [
         "Mean over budgets of 128, 512 and 2,048 tokens, with 95% intervals. No language model: "
         "libraries run without their extraction, and nobody answers the questions. "
@@ -39,7 +39,8 @@ def plot() -> Figure:
             text = share(score, interval=False)
             axes.text(0.02 if mean > 0.3 else high + 0.03, row, text, va="center", fontsize=8.5)
         names = [
-            style.label(f"{it.label} ({it.note})" if it.note else it.label, 46) for it in shown
+            style.label(f"{entry.label} ({entry.note})" if entry.note else entry.label, 46)
+            for entry in shown
         ]
         axes.set_yticks(range(len(shown)), names if data == "small" else [""] * len(shown))
         axes.set_ylim(len(shown) - 0.4, -0.6)

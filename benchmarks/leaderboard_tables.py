@@ -23,12 +23,19 @@ def headline() -> str:
     def shares(chosen: Callable[[Entry], bool]) -> list[str]:
         spans = []
         for data in ("small", "locomo"):
-            means = [it.score(data).mean for it in entries() if chosen(it) and data in it.stored]
+            means = [
+                entry.score(data).mean
+                for entry in entries()
+                if chosen(entry) and data in entry.stored
+            ]
             spans.append(" to ".join(dict.fromkeys([percent(min(means)), percent(max(means))])))
         return spans
 
-    ours, recent = shares(lambda it: it.label == OURS), shares(lambda it: it.label == "recent")
-    others = shares(lambda it: not it.control and it.label != OURS)
+    ours, recent = (
+        shares(lambda entry: entry.label == OURS),
+        shares(lambda entry: entry.label == "recent"),
+    )
+    others = shares(lambda entry: not entry.control and entry.label != OURS)
     return (
         f"`{OURS}`, our own memory, recalls the evidence for {ours[0]} of `house-1`'s questions "
         f"and {ours[1]} of LoCoMo's.\nThe other memories reach {others[0]}, and {others[1]}. "
@@ -62,8 +69,8 @@ def abilities() -> list[Row]:
     return [
         {"Memory": f"`{entry.label}`"}
         | {
-            f"`{it}`": _score(entry, "small", ability=it)
-            for it in entry.stored["small"]["verdicts"]
+            f"`{ability}`": _score(entry, "small", ability=ability)
+            for ability in entry.stored["small"]["verdicts"]
         }
         for entry in _memories()
     ]
@@ -74,7 +81,7 @@ def lead() -> list[Row]:
     others = [entry for entry in _memories() if entry is not ours]
     rows = {other.label: {"Against": f"`{other.label}`"} for other in others}
     for data, title in BESIDE.items():
-        found = leads(ours, 512, [it for it in others if data in it.stored], 2048, data)
+        found = leads(ours, 512, [other for other in others if data in other.stored], 2048, data)
         for label, row in rows.items():
             row[title] = NOTHING
             if label in found.index and pd.notna(found.p[label]):

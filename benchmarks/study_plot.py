@@ -31,7 +31,7 @@ def _quests(axes: Axes) -> None:
     frames, agents = study_quests.asked(study_quests.MAIN), finished(QUESTS).runs.agents
     for row, questions in enumerate(frames.values()):
         _mark(axes, row, questions, "SmolLM3")
-    names = [f"{it} ({agents[it].kind})" if agents[it].kind else it for it in frames]
+    names = [f"{name} ({agents[name].kind})" if agents[name].kind else name for name in frames]
     _frame(axes, "Cooking quests", names, frames["baseline"].chance.mean())
 
 

@@ -62,7 +62,8 @@ class GamePack:
             "goal": start.goal,
             "probe": start.evidence and _question(start.evidence.as_question(start.suite, "", 0)),
             "steps": self._steps.gaps(
-                (it.number, it.command, it.observation, it.by, it.invalid, it.time) for it in steps
+                (step.number, step.command, step.observation, step.by, step.invalid, step.time)
+                for step in steps
             ),
             "events": events,
             "end": trace.end.model_dump() | {"reason": shareable(trace.end.reason)},
@@ -108,6 +109,6 @@ def _question(question: Question) -> dict[str, Any]:
     return question.model_dump(include={"id", "text", "ability", "answer", "choices"}) | {
         "facts": dumped(first),
         "other_sets": len(others),
-        "other_facts": dumped(dict.fromkeys(it for each in others for it in each)),
+        "other_facts": dumped(dict.fromkeys(passage for each in others for passage in each)),
         "outdated": dumped(question.outdated),
     }
