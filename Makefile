@@ -14,7 +14,7 @@ run: .venv/installed
 test: .venv/installed
 	$(PYTEST) -m "not slow" $(ARGS)
 
-# The notebooks, the real model, the simulations and the whole stored study.
+# The notebooks, the real model, the simulations and the published figures.
 test-slow: .venv/installed
 	$(PYTEST) -m slow $(ARGS)
 

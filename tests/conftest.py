@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 from importlib.util import find_spec
@@ -7,8 +6,6 @@ from pathlib import Path
 import pytest
 import warm
 from scripted import ScriptedServer
-
-from twagents.runner.playing.worker import skip_slow_imports
 
 # Games and converted models outlive a test run, since building them is most of its time.
 os.environ["TWAGENTS_CACHE"] = str(Path(__file__).parents[1] / ".test_cache")
@@ -25,9 +22,7 @@ os.environ.pop("TWAGENTS_LLAMA_SERVER", None)
 
 
 def pytest_configure(config):
-    skip_slow_imports()
-    # The libraries hold millions of objects, which Python's default would search again and again.
-    gc.set_threshold(50_000)
+    warm.speed_up_libraries()
     if not hasattr(config, "workerinput"):
         config.add_cleanup(warm.Servers().close)
 

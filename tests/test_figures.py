@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("page", figures.PAGES, ids=lambda it: it.name)
 def test_a_page_shows_the_stored_figures(page):

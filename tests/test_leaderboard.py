@@ -38,6 +38,7 @@ def test_no_score_is_of_an_earlier_version_of_its_agent():
     assert len(stored) > 10
 
 
+@pytest.mark.slow
 def test_a_stored_score_is_what_bench_gives_and_a_forged_one_fails_the_check(
     folder, tmp_path, capsys
 ):
@@ -55,6 +56,7 @@ def test_a_stored_score_is_what_bench_gives_and_a_forged_one_fails_the_check(
     assert "the verdicts differ" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_stored_verdicts_give_the_paired_difference_of_the_run(tmp_path):
     def run(*agents, **more):
         games = [{"suite": "house", "tier": "small", "count": 3}]

@@ -29,16 +29,18 @@ import threading
 import traceback
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import SimpleNamespace
 
 from twagents import InputError
+from twagents.writing import write_whole
 
 SOCKETS = "TWAGENTS_TEST_SERVERS"
 """The variable that names the folder of the servers' sockets."""
-MARKS = "TWAGENTS_TEST_MARKS"
+MARKS = "TWAGENTS_TEST_KIND"
 """The variable that lists the current test's marks, so that a forked command knows them too."""
 STARTERS = ("twagents.runner.playing.local", "twagents.suites.building")
 """The modules that start workers."""
@@ -64,6 +66,19 @@ START_UP = {
 }
 
 
+def speed_up_libraries():
+    from httpx2._transports import default as transport
+
+    from twagents.runner.playing.worker import skip_slow_imports
+
+    skip_slow_imports()
+    # Each model's client would read the system's certificates again, which takes 25 ms.
+    transport.create_ssl_context = cache(transport.create_ssl_context)
+    transport.HTTPTransport().close()
+    # The libraries hold millions of objects, which Python's default would search again and again.
+    gc.set_threshold(50_000)
+
+
 def load_for_building():
     from twagents.suites import SUITES
 
@@ -76,10 +91,9 @@ def load_for_building():
 def load_for_playing():
     from twagents.game.logic import parse_logic
     from twagents.models.tokens import count_tokens
-    from twagents.runner.playing.worker import skip_slow_imports
     from twagents.suites.probes.compiler import _knowledge
 
-    skip_slow_imports()
+    speed_up_libraries()
     for module in PRELOADED:
         import_module(module)
     # Most tests play the recall probe.
@@ -102,10 +116,11 @@ def share_vectors():
 
     def vector(text):
         file = folder / hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
-        if not file.exists():
-            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-                pickle.dump(real.embed([text])[0], draft)
-            Path(draft.name).replace(file)
+        # Agents play side by side, and so want the same text at the same moment.
+        with file.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not file.exists():
+                write_whole(file, pickle.dumps(real.embed([text])[0]))
         return pickle.loads(file.read_bytes())
 
     shared = replace(real, embed=lambda texts: [vector(text) for text in texts])

@@ -41,6 +41,7 @@ SCORES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("games", SIZES)
 @pytest.mark.parametrize("name", SCORES)
 def test_score_interval_covers_the_truth(name, games):
@@ -51,6 +52,7 @@ def test_score_interval_covers_the_truth(name, games):
     assert coverage >= 0.93
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("games", SIZES)
 @pytest.mark.parametrize(
     ("first", "second"), [(0.5, 0.5), (0.98, 0.02), (0.99, 0.95), (0.05, 0.01), (0.8, 0.25)]
@@ -67,6 +69,7 @@ def test_difference_interval_covers_the_truth(first, second, games, repeats):
     assert coverage >= 0.93
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("games", SIZES)
 @pytest.mark.parametrize(("agents", "repeats"), [(2, 1), (2, 4), (5, 1), (5, 4)])
 def test_equal_agents_are_rarely_called_different(agents, repeats, games):
@@ -113,6 +116,7 @@ def test_no_number_of_games_settles_a_tie():
     assert statistics.more_games([1, -1, 0, 0], comparisons=1) is None
 
 
+@pytest.mark.slow
 def test_interval_of_the_gap_closed_covers_the_truth():
     rng = np.random.default_rng(4)
     draws = rng.random((200, 3, 50)) < np.array([[0.6], [0.25], [0.95]])
@@ -126,6 +130,7 @@ def asked(rng, histories, rate, likeness):
     return clusters, rng.beta(rate * weight, (1 - rate) * weight, histories)[clusters]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("histories", [2, 4, 16])
 @pytest.mark.parametrize("likeness", [0.001, 0.05], ids=["alike", "varied"])
 @pytest.mark.parametrize("rate", [0.02, 0.4, 0.9])

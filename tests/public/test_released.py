@@ -10,6 +10,8 @@ from scripted import ScriptedServer
 from twagents import InputError, Step
 from twagents.yamlfile import read_yaml
 
+pytestmark = pytest.mark.report
+
 RELEASED = read_yaml(Path(__file__).with_name("released.yaml"))
 
 

@@ -97,7 +97,7 @@ def test_the_primary_pair_leads_though_others_played_more(tmp_path):
     assert re.search(r"\na +12 +50% ", verdict)
 
 
-@pytest.mark.parametrize("count", [3, 12, 50])
+@pytest.mark.parametrize("count", [3, 12, pytest.param(50, marks=pytest.mark.slow)])
 def test_scores_leave_two_of_40_lines_however_many_agents_played(tmp_path, count):
     fields = {"games": 2, "questions": 9, "reader": "model", "model": "made-up"}
     fields["abilities"] = [f"ability{number}" for number in range(9)]

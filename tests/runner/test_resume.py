@@ -10,9 +10,11 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from functools import partial
 
 import psutil
 import pytest
+import warm
 from playing import COMMAND, RECALL, experiment, forked_command, rows, traces, write
 from scripted import ScriptedServer, reader
 
@@ -25,7 +27,7 @@ from twagents.trace.events import Call, Played, Recall
 REVISIT = {"suite": "revisit", "count": 2, "episodes": 3}
 
 
-def start_until(server, file, count):
+def start_until(server, file, count, start):
     """Starts the command, and returns while its `count`th request waits for an answer."""
     reached, released, numbers = threading.Event(), threading.Event(), iter(range(1, 10**6))
 
@@ -37,7 +39,7 @@ def start_until(server, file, count):
 
     server.model = model
     line = [*COMMAND, "run", str(file), "--workers", "1"]
-    process = subprocess.Popen(line, cwd=file.parent, stderr=subprocess.PIPE, text=True)
+    process = start(line, cwd=file.parent)
     assert reached.wait(300)
     return process, psutil.Process(process.pid).children(recursive=True), released
 
@@ -63,13 +65,14 @@ def test_kills_at_random_moments_change_no_result_and_repeat_only_calls_in_fligh
 
     kills, concurrency, chance = 2, 2, random.Random(1)
     file = write(tmp_path, experiment(server, concurrency=concurrency, **settings))
+    fork = partial(warm.Forked, env=os.environ | {warm.MARKS: "fresh_workers"})
     for _ in range(kills):
         moment = chance.randrange(len(unbroken.requests) // 5, len(unbroken.requests) // 3)
-        process, workers, released = start_until(server, file, moment)
+        process, workers, released = start_until(server, file, moment, fork)
         released.set()
         time.sleep(chance.uniform(0, 0.03))
         process.kill()
-        process.communicate()
+        process.wait()
         assert workers and all_gone(workers)
     assert len(traces(tmp_path / "logs/study")) < len(rows(tmp_path / "unbroken"))
     server.model = reader
@@ -83,7 +86,8 @@ def test_kills_at_random_moments_change_no_result_and_repeat_only_calls_in_fligh
 
 def test_ctrl_c_stops_everything_and_a_second_run_is_kept_out_until_then(server, tmp_path):
     file = write(tmp_path, experiment(server, concurrency=1))
-    process, workers, released = start_until(server, file, 3)
+    start = partial(subprocess.Popen, stderr=subprocess.PIPE, text=True)
+    process, workers, released = start_until(server, file, 3, start)
     with pytest.raises(twagents.InputError, match="another run is using this folder"):
         twagents.run(file, out=tmp_path / "logs/study", quiet=True)
     process.send_signal(signal.SIGINT)

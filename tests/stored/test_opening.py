@@ -116,6 +116,7 @@ def test_each_answer_is_a_row_and_is_right_or_wrong_as_it_was(opened):
             assert list(rows.correct) == [events[-1]["status"] == "won"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["1d60718/probes", "1ab10b7/mixed", "1ab10b7/bench"])
 def test_the_report_names_every_agent_and_changes_no_stored_file(name, tmp_path):
     run = shutil.copytree(STORED / name, tmp_path / "run")

@@ -6,14 +6,18 @@ from typing import get_args
 import pytest
 from stock import play_beside_stock
 
-from twagents.suites import SUITES, build_games, built_game, plan_worlds
+from twagents.suites import SUITES, built_game, plan_worlds
 from twagents.suites.challenges.suite import Challenge
 from twagents.suites.probes import PROBES
 
 SKILLS = dict.fromkeys(["open", "cook", "cut", "drop"], True)
-COVERING = [
-    ("cooking", {}),
+SHARED = [
     ("cooking", {"recipe": 2, "take": 2, "rooms": 6, **SKILLS}),
+    ("treasure_hunter", {"level": 12}),
+]
+COVERING = [
+    *SHARED,
+    ("cooking", {}),
     # Nothing is in hand at first, so the inventory is in no fact until later.
     ("cooking", {"recipe": 4, "take": 4, "drop": True}),
     ("cooking", {"recipe": 3, "take": 0, "cut": True, "split": "train"}),
@@ -26,7 +30,6 @@ COVERING = [
     ("coin_collector", {"level": 102}),
     ("coin_collector", {"level": 202}),
     ("treasure_hunter", {"level": 2}),
-    ("treasure_hunter", {"level": 12}),
     ("treasure_hunter", {"level": 21}),
     *((name, {}) for name in PROBES),
     ("order", {"ask": "first"}),
@@ -38,13 +41,13 @@ def world(suite, options):
     return plan_worlds(suite, options, 1, 0, Path())[0]
 
 
-@pytest.fixture(scope="module")
-def built_side_by_side():
-    build_games([spec for entry in COVERING for spec in world(*entry)], progress=False)
+def case(suite, options):
+    """A game that no other test plays is slow, as it takes seconds to generate and compile."""
+    is_shared = suite in PROBES or (suite, options) in SHARED or not options
+    return pytest.param(suite, options, marks=[] if is_shared else [pytest.mark.slow])
 
 
-@pytest.mark.usefixtures("built_side_by_side")
-@pytest.mark.parametrize(("suite", "options"), COVERING, ids=str)
+@pytest.mark.parametrize(("suite", "options"), [case(*entry) for entry in COVERING], ids=str)
 def test_random_play_equals_textworlds_and_the_walkthrough_wins(suite, options):
     for spec in world(suite, options):
         built = built_game(spec)
