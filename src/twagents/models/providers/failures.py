@@ -103,7 +103,10 @@ class Server:
             sleep=sleep,
             reraise=True,
         )
-        return retrying(self._try, send)
+        try:
+            return retrying(self._try, send)
+        except _TransientError as error:
+            raise ProviderError(str(error)) from error.__cause__
 
     def _try(self, send: Callable[[], _Result]) -> _Result:
         outcome: Future[_Result] = Future()
