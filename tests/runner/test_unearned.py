@@ -232,6 +232,7 @@ def test_a_memory_that_always_crashes_has_no_score_and_fails_the_benchmark(tmp_p
     broken, recent = scores["agents"]["Broken"], scores["agents"]["recent"]
     assert (broken["score"], broken["crashes"]) == (None, 1)
     assert recent["score"] is not None
+    assert set(twagents.load(tmp_path).recalled().agent) == {"recent"}
 
 
 @pytest.mark.parametrize(("name", "question"), [("Broken", CHAT[-1]), ("Keeper", QUESTION)])

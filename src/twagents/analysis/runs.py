@@ -135,6 +135,8 @@ class Runs:
         """
         played = self.played[["episode", "family", "group", "suite", "history", "game", "mode"]]
         played = played.join(self.played[["repeat", "base_game"]]).assign(label=self.played.agent)
+        # Of an agent that crashed every time, nothing was measured.
+        played = played[(self.played.status != "crashed").groupby(played.family).transform("any")]
         frame = self.questions[self.questions.reader.notna()]
         frame = frame.rename(columns={"suite": "base_suite", "game": "base_game"})
         frame = frame.merge(played, on=["label", "base_game", "mode", "repeat"])

@@ -22,7 +22,6 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
     }
     # A score on some of the histories would pass for the benchmark's.
     whole = not troubles["errors"] and not troubles["not_played"]
-    whole = whole and troubles["crashes"] < len(played)  # Else nothing of it was measured.
     asked = runs.asked[(runs.asked.agent == name) & whole]
     recalled, correct = measured(asked, "recalled"), measured(asked, "correct")
     tokens = (played.input_tokens + played.output_tokens).astype(float).sum(skipna=False)
