@@ -1,6 +1,7 @@
 """The memories on their own, with no game."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import chromadb
 import pytest
@@ -9,8 +10,10 @@ from langgraph.store.memory import InMemoryStore
 
 from twagents import Recalled, Situation, Step
 from twagents.memory import EpisodicMemory, SemanticMemory, StoreMemory, WorkingMemory
+from twagents.memory.ranking import near_best
 from twagents.memory.store import indexed_store
 from twagents.models.embedder import Embedder
+from twagents.suites import SUITES, plan_worlds
 
 NOTE = "The brass key lies under the mat."
 ASKING = Situation("Find the brass key.", "Where is it?")
@@ -142,3 +145,31 @@ def test_semantic_memory_searches_by_meaning_replaces_a_fact_and_is_saved(tmp_pa
     loaded = SemanticMemory(embedder=WordEmbedder())
     loaded.load(tmp_path)
     assert [it.text for it in loaded.contents()] == ["Ovens roast.", "The brass key is in the jar."]
+
+
+@pytest.mark.parametrize(
+    ("scores", "fewest", "count"),
+    [
+        ([0.9, 0.4, 0.35, 0.3, 0.2], 1, 1),
+        ([0.9, 0.4, 0.35, 0.3, 0.2], 2, 2),
+        ([0.9, 0.88, 0.85, 0.3, 0.2], 1, 3),
+        ([0.9 - number / 100 for number in range(40)], 1, 40),
+        ([0.5] * 5, 1, 5),
+        ([0.80, 0.79], 1, 2),
+    ],
+)
+def test_with_no_cutoff_a_search_stops_at_the_first_sharp_drop(scores, fewest, count):
+    assert near_best(list(enumerate(scores)), None, fewest=fewest) == list(range(count))
+
+
+def test_by_default_a_short_game_recalls_its_cue_without_the_decoys():
+    for (spec,) in plan_worlds("recall", {}, 4, 900, Path()):
+        history, memory = SUITES["recall"].history(spec), EpisodicMemory()
+        for step in history.steps:
+            memory.remember(step)
+        last = history.steps[-1]
+        now = Situation(history.goal, last.observation, window=(last,), memory_tokens=512)
+        texts = [item.text for item in memory.recall(now)]
+        assert len(texts) == 2 < len(history.steps) - 1
+        assert any(history.evidence.facts[0].text in text for text in texts)
+        memory.close()

@@ -124,13 +124,14 @@ BUILT_IN = {
     "baseline": BuiltIn("agents.baseline:Baseline", role="baseline", budget="ignored"),
     "retrieval": BuiltIn(
         "memory.episodic:EpisodicMemory",
+        version=2,
         libraries=("chromadb", "fastembed", "bm25s"),
         licence="Apache-2.0",
     ),
     "langmem": BuiltIn(
         "agents.adapters.langmem:LangMem",
         _langmem,
-        version=2,
+        version=3,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
         without_model="stores: [episodic]",
         licence="MIT",

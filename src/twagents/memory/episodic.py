@@ -9,10 +9,12 @@ from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
 from twagents.memory.ranking import (
+    FEWEST_FOR_A_SITUATION,
     Cutoff,
     Scores,
     bm25,
     centred_similarity,
+    cutoff_for,
     fused,
     most_items,
     near_best,
@@ -41,10 +43,12 @@ class EpisodicMemory:
 
     Args:
         embedder: Any LangChain `Embeddings`. By default, the embedded all-MiniLM-L6-v2.
-        top_k: The most steps to recall. None fills the situation's budget, or gives 5 without one.
+        top_k: The most steps to recall. None leaves that to the scores and the budget; with no
+            budget, 5.
         ranking: `dense` searches by embeddings, `lexical` by BM25, and `hybrid` by their mean.
         recency: How much newer steps are preferred, from 0 to 1.
-        cutoff: The share of the best score that a step needs, from 0 to 1.
+        cutoff: The share of the best score that a step needs, from 0 to 1. None stops at the
+            first sharp drop in the scores.
         queries: `one` searches with the situation's query, and `apart` with its goal and its
             observation separately.
 
@@ -61,7 +65,7 @@ class EpisodicMemory:
         embedder: Embeddings | None = None,
         top_k: Annotated[
             int | None,
-            Field(ge=1, le=10_000, description="steps recalled at most; null fills the budget"),
+            Field(ge=1, le=10_000, description="steps recalled at most"),
         ] = None,
         ranking: Annotated[
             Literal["dense", "lexical", "hybrid"],
@@ -70,7 +74,7 @@ class EpisodicMemory:
         recency: Annotated[
             float, Field(ge=0, le=1, description="how much newer steps are preferred, from 0 to 1")
         ] = 0.0,
-        cutoff: Cutoff = 0.0,
+        cutoff: Cutoff = None,
         queries: Annotated[
             Literal["one", "apart"],
             Field(description="the query that all memories get, or goal and observation apart"),
@@ -111,7 +115,9 @@ class EpisodicMemory:
             row: (value, round(first.get(row, 0), 5), latest[row]) for row, value in score.items()
         }
         best = sorted(rank, key=rank.__getitem__, reverse=True)[:top_k]
-        kept = near_best([(row, score[row]) for row in best], self._cutoff)
+        cutoff = cutoff_for(self._cutoff, self._top_k if situation.memory_tokens else top_k)
+        ranked = [(row, score[row]) for row in best]
+        kept = near_best(ranked, cutoff, fewest=FEWEST_FOR_A_SITUATION, usual=0)
         return [self._recalled(self._texts[row]) for row in kept]
 
     def contents(self) -> list[Recalled]:

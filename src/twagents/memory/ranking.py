@@ -1,6 +1,8 @@
 """How relevant each stored text is to a query, and which are worth showing."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -11,18 +13,29 @@ from twagents.protocols import items_that_fit
 Scores = dict[int, float]
 """Each text's score, by the text's number."""
 Cutoff = Annotated[
-    float, Field(ge=0, le=1, description="share of the best score that an item needs; 0 keeps all")
+    float | None,
+    Field(ge=0, le=1, description="share of the best score that an item needs; 0 keeps all"),
 ]
 TopK = Annotated[
-    int | None, Field(ge=1, le=1000, description="items a search returns; unset fills the budget")
+    int | None, Field(ge=1, le=1000, description="items a search returns; unset, its scores decide")
 ]
 _Item = TypeVar("_Item")
 _WITHOUT_A_BUDGET = 5
+_SHARP_DROP = 0.3
+"""Of the best item's lead over a usual one."""
+_FEWEST_TO_COMPARE = 4
+FEWEST_FOR_A_SITUATION = 2
+"""A situation names its choices, and its best match is often a step that only names them too."""
 
 
 def most_items(top_k: int | None, memory_tokens: int | None) -> int:
     """How many items to ask a search for: `top_k`, or else enough to fill the budget."""
     return top_k or (_WITHOUT_A_BUDGET if memory_tokens is None else items_that_fit(memory_tokens))
+
+
+def cutoff_for(cutoff: float | None, top_k: int | None) -> float | None:
+    """Whoever sets `top_k` has chosen how many items to show, so the scores don't."""
+    return 0.0 if cutoff is None and top_k else cutoff
 
 
 def centred_similarity(query: Sequence[float], vectors: Mapping[int, np.ndarray]) -> Scores:
@@ -65,10 +78,30 @@ def spread(values: Mapping[int, float]) -> Scores:
     return {number: (value - low) / ((high - low) or 1) for number, value in values.items()}
 
 
-def near_best(ranked: Sequence[tuple[_Item, float | None]], cutoff: float) -> list[_Item]:
-    """Leaves out weak matches: a small model follows whichever name its prompt has most often."""
-    least = cutoff * max((score or 0 for _, score in ranked), default=0)
-    return [item for item, score in ranked if least <= 0 or (score or 0) >= least]
+def near_best(
+    ranked: Sequence[tuple[_Item, float | None]],
+    cutoff: float | None,
+    *,
+    fewest: int = 1,
+    usual: float | None = None,
+) -> list[_Item]:
+    """Leaves out weak matches: a small model follows whichever name its prompt has most often.
+
+    With no `cutoff`, it stops at the first sharp drop in the scores, but keeps the `fewest`. A long
+    history seldom has one. The `usual` score is by default their mean.
+    """
+    scores = [score or 0 for _, score in ranked]
+    if cutoff is not None:
+        least = cutoff * max(scores, default=0)
+        return [item for item, score in ranked if least <= 0 or (score or 0) >= least]
+    count = len(ranked)
+    if count >= _FEWEST_TO_COMPARE:
+        sharp = _SHARP_DROP * (scores[0] - (fmean(scores) if usual is None else usual))
+        drops = (
+            n for n, (one, after) in enumerate(pairwise(scores), 1) if one - after >= sharp > 0
+        )
+        count = max(fewest, next(drops, count))
+    return [item for item, _ in ranked[:count]]
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

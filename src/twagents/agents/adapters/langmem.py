@@ -12,7 +12,7 @@ from pydantic import Field
 
 from twagents.agents.budget import RecallBudget, in_time_order
 from twagents.agents.prompt import ACTING, Prompter
-from twagents.memory.ranking import Cutoff, TopK
+from twagents.memory.ranking import FEWEST_FOR_A_SITUATION, Cutoff, TopK, cutoff_for
 from twagents.memory.semantic import WHAT_TO_KEEP, SemanticMemory
 from twagents.memory.store import StoreMemory, indexed_store
 from twagents.models.meter import Meter
@@ -52,10 +52,10 @@ class LangMem:
             Field(min_length=1, description="the memories that it has"),
         ] = ("episodic", "semantic"),
         top_k: TopK = None,
-        cutoff: Cutoff = 0.0,
+        cutoff: Cutoff = None,
         max_turns: Annotated[int, Field(ge=1, le=100, description="model calls a decision")] = 4,
     ) -> None:
-        self._prompter, self._cutoff = prompter, cutoff
+        self._prompter, self._cutoff = prompter, cutoff_for(cutoff, top_k)
         self._by_tools, self._automatic = control != "static", control != "agent"
         self._loop = ReactLoop(meter, recorder, max_turns)
         self._episodes = self._facts = None
@@ -106,7 +106,13 @@ class LangMem:
 
     def recall(self, situation: Situation) -> list[Recalled]:
         """The stores take turns, so that neither uses up the budget."""
-        ranked = [pair for store in self._stores for pair in enumerate(store.recall(situation))]
+        query, cutoff, fewest = situation.query, self._cutoff, FEWEST_FOR_A_SITUATION
+        facts, episodes = self._facts, self._episodes
+        found = [
+            facts.search(query, cutoff, situation.memory_tokens, fewest) if facts else [],
+            episodes.search(query, situation, cutoff, fewest) if episodes else [],
+        ]
+        ranked = [pair for items in found for pair in enumerate(items)]
         return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
     def _offer(self, situation: Situation, budget: RecallBudget) -> Callable[[], list[Tool]]:
