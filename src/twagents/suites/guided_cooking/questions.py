@@ -10,7 +10,7 @@ from twagents.trace.evidence import Passage, Question
 
 # The question, and a choice.
 _WORDING = {
-    "missing": ("Which ingredient of the recipe is still missing?", "the {name}"),
+    "missing": ("Which ingredient of the recipe do you take next?", "the {name}"),
     "room": ("In which room did you see the {0}?", "the {name}"),
     "way": ("Which way do you go from the {0} to the {1}?", "{name}"),
     "cut": ("How does the recipe say to cut the {0}?", "{name} it"),

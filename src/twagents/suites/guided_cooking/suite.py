@@ -28,7 +28,7 @@ class GuidedCooking:
     )
     options = QuestOptions
     is_probe = False
-    version = 1
+    version = 2
 
     def plan(
         self, options: BaseModel, count: int, seed: int, base: Path
