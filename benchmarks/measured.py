@@ -18,6 +18,11 @@ PERFORMANCE = {
         "{time:.1f}x, {memory:.2f}x",
         "11x, 1.3x",
     ),
+    "growth": (
+        "Trace, time and memory for 20,000 steps, against 2,000; 40% have one text",
+        "{trace:.1f}x, {time:.1f}x, {memory:.1f}x",
+        "11x each",
+    ),
     "probes": ("Time for 900 probes, against the bare loop", "{ratio:.2f}x", "at most 1.5x"),
     "house": ("Time for `bench` on `small`, likewise", "{ratio:.2f}x", "at most 1x"),
     "start": ("Time for 24 new probes, likewise", "{ratio:.1f}x", "none"),

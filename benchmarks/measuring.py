@@ -58,15 +58,15 @@ def twagents(server: StubServer, games: Games, mode: str = "free", **settings: A
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "benchmark.yaml")
         file.write_text(yaml.safe_dump(experiment), encoding="utf-8")
-        return _measure(server, ["-m", "twagents", "run", file, "--out", Path(folder, "run")])
+        return measure(["-m", "twagents", "run", file, "--out", Path(folder, "run")], server)
 
 
 def plain_loop(server: StubServer, games: Games, steps: int, repeats: int = 1) -> Measured:
     script = Path(__file__).with_name("plain_loop.py")
-    return _measure(server, [script, server.url, steps, repeats, *games.paths()])
+    return measure([script, server.url, steps, repeats, *games.paths()], server)
 
 
-def _measure(server: StubServer, arguments: list[Any]) -> Measured:
+def measure(arguments: list[Any], server: StubServer | None = None) -> Measured:
     peak, started = 0, time.monotonic()
     with tempfile.TemporaryFile("w+") as log:
         process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=log, stderr=log)
@@ -80,4 +80,4 @@ def _measure(server: StubServer, arguments: list[Any]) -> Measured:
             log.seek(0)
             print(log.read(), file=sys.stderr)
             raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Measured(time.monotonic() - started, peak / 1e6, server.answered())
+    return Measured(time.monotonic() - started, peak / 1e6, server.answered() if server else [])

@@ -45,6 +45,15 @@ def prediction() -> str:
     )
 
 
+def chance() -> str:
+    frames = {model: asked(model)[asked(model).has_evidence] for model in HOUSE}
+    shares = [f"{model} in {percent(own.abstained.mean())}" for model, own in frames.items()]
+    return (
+        f"Chance is {percent(next(iter(frames.values())).chance.mean())} for a reader that never "
+        f"picks it. Where it was on offer, the models picked it: {listed(shares)} of answers."
+    )
+
+
 def by_question() -> list[Row]:
     rows = []
     for model in HOUSE:
@@ -102,5 +111,5 @@ def lead() -> list[Row]:
 
 
 TABLES: dict[str, Callable[[], list[Row] | str]] = {
-    table.__name__: table for table in (prediction, by_question, by_ability, by_agent, lead)
+    table.__name__: table for table in (prediction, chance, by_question, by_ability, by_agent, lead)
 }

@@ -1,4 +1,4 @@
-"""Today's code still plays the study."""
+"""The stored study: its size, and how far today's code still plays it."""
 
 import shutil
 
@@ -19,16 +19,27 @@ def test_the_stored_runs_fit_in_25_megabytes():
     assert 1_000_000 < sum(file.stat().st_size for file in files) < 25_000_000
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("run", RUNS, ids=lambda it: it.name)
-def test_the_first_game_replays_as_its_plan_has_it(run, tmp_path, capsys):
-    """A change of a prompt, a game or a memory's ranking would void the study, and fails here."""
+def first_game(run, tmp_path):
+    """A copy of the run, and its plan, both cut to the first game."""
     later = shutil.ignore_patterns("*-01[0-9]*.r0.*", "*-00[1-9]*.r0.*")
     copy = shutil.copytree(run, tmp_path / "run", ignore=later)
     recorded = yaml.safe_load((run / "experiment.yaml").read_bytes())
     plan = yaml.safe_load((CONFIGS / RUNS[run]).read_bytes())
     assert [it["count"] for it in plan["games"]] == [it["count"] for it in recorded["games"]]
     plan["games"] = [entry | {"count": 1} for entry in plan["games"]]
-    plan["model"] = recorded["model"]["name"]
-    twagents.run(plan, out=copy, replay=True, workers=1)
+    return copy, plan | {"model": recorded["model"]["name"]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", HOUSE.values(), ids=lambda it: it.name)
+def test_the_agents_that_have_not_changed_replay_on_house(run, tmp_path, capsys):
+    copy, plan = first_game(run, tmp_path)
+    twagents.run(plan | {"agents": ["baseline", "oracle_memory"]}, out=copy, replay=True, workers=1)
     assert "matches the run in every episode." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("run", [QUESTS, COSTS], ids=lambda it: it.name)
+def test_the_quests_name_the_commit_that_replays_them(run, tmp_path):
+    copy, plan = first_game(run, tmp_path)
+    with pytest.raises(twagents.InputError, match="replay it with commit 1ab10b7"):
+        twagents.run(plan, out=copy, replay=True, workers=1)

@@ -94,6 +94,10 @@ class Recalled:
     steps: tuple[int, ...] = ()
 
 
+class Latest(list[Recalled]):
+    """Steps, newest first. The budget ends at the first that does not fit, and so leaves no gap."""
+
+
 def named_steps(steps: tuple[int, ...]) -> tuple[int, ...]:
     """The steps that a text's label names in a prompt: the first and the last two."""
     return steps if len(steps) <= 3 else (steps[0], *steps[-2:])

@@ -1,9 +1,13 @@
+from itertools import count, repeat
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from twagents import Recalled, Situation, Step
 from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.memory.history import Recent
+from twagents.models import tokens as tokenizer
 from twagents.models.meter import Meter
 from twagents.models.settings import ModelSettings
 from twagents.models.tokens import count_tokens
@@ -35,6 +39,42 @@ def test_the_best_items_are_kept_and_shown_in_time_order():
 def test_one_huge_item_is_cut_and_not_dropped():
     (item,) = kept(["The key is here. " * 1_000_000], 20)
     assert item.text.startswith("The key is here. The key")
+
+
+LONG = "A very long step. " * 100
+
+
+def test_an_item_that_does_not_fit_is_skipped_until_fifty_in_a_row_do_not():
+    def texts(skipped):
+        returned = ["first", *(f"{number} {LONG}" for number in range(skipped)), "last"]
+        return [item.text for item in kept(returned, 64)]
+
+    assert texts(49) == ["first", "last"]
+    assert texts(50) == ["first"]
+
+
+def test_recent_leaves_no_gap():
+    memory = Recent()
+    for number, text in enumerate(["old", LONG, "new"]):
+        memory.remember(Step(number, None, text))
+    assert kept(memory.recall(NOW), 64) == [Recalled("new", (2,))]
+
+
+def test_reading_stops_with_the_budget():
+    numbers = count()
+    shown = kept((f"Note {number} is of no use." for number in numbers), 64)
+    assert len(shown) + 50 == next(numbers) < 60
+    assert kept(repeat("The same again."), 64) == [Recalled("The same again.")]
+    assert len(kept([*(f"{number} {LONG}" for number in range(60)), None], 64)) == 1
+
+
+def test_no_more_of_a_huge_text_is_tokenized_than_the_budget_could_hold(monkeypatch):
+    lengths, encode = [], tokenizer._encode
+    monkeypatch.setattr(
+        tokenizer, "_encode", lambda text: lengths.append(len(text)) or encode(text)
+    )
+    kept(["钥匙" * 10_000_000, "x" * 20_000_000], 512)
+    assert 0 < max(lengths) <= 8 * 512
 
 
 def test_the_window_is_not_paid_for_twice():

@@ -33,6 +33,7 @@ DRINKS = ["A. tea", "B. coffee"]
         (["yes", "no"], "Yes. There is no doubt about it.", "yes"),
         (["one", "two"], "That is one thing that I forgot.", None),
         (["north", "south"], "Go **north** from the attic.", "north"),
+        (["north", "south"], "So: <|ACTION|>north<|END|>", "north"),
         (DRINKS, "A", "A. tea"),
         (DRINKS, "(b)", "B. coffee"),
         (DRINKS, "Tea.", "A. tea"),

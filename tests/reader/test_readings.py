@@ -127,3 +127,20 @@ def test_steps_that_are_recalled_whole_are_never_taken_apart(monkeypatch):
     monkeypatch.delattr(Matcher, "add")
     trace = history(*STEPS, asked(1), recall(*range(6)), Answer(memory_tokens=99))
     assert found(trace) == [True]
+
+
+def test_padding_lowers_the_share_of_recalled_tokens_that_is_evidence():
+    answer = Answer(memory_tokens=99)
+    own = Recall(items=[Item(text="Some parcel went somewhere.")], tokens=9)
+    events = [recall(2, tokens=10), answer, recall(2, 3, 4, tokens=30), answer, own, answer]
+    assert found(history(*STEPS, asked(2), *events), "evidence_tokens") == [10, 10, None]
+
+
+def test_a_guess_never_abstains_and_a_model_that_does_is_counted():
+    choices = ("door 7", "door 8", "door 9", "not seen")
+    question = asked(1, choices=choices, answer="door 7")
+    answers = [Answer(memory_tokens=16, reply="", choice=choice) for choice in choices[2:]]
+    trace = history(*STEPS, question, *answers, model="m", reader="model")
+    assert found(trace, "abstained") == [False, True]
+    assert question.question.chance == 1 / 3
+    assert asked(choices=choices, answer="not seen").question.chance == 0

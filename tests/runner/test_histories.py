@@ -3,6 +3,7 @@
 import csv
 import json
 
+import growth
 import pytest
 from playing import RECALL, experiment, rows, traces
 from scripted import reader, say, text_of
@@ -220,3 +221,18 @@ def test_a_model_answers_the_questions_that_have_choices(folder, server, tmp_pat
 def test_what_cannot_be_played_is_refused_with_the_way_out(settings, said, tmp_path):
     with pytest.raises(twagents.InputError, match=said):
         twagents.run(experiment(model="none") | settings, out=tmp_path, quiet=True)
+
+
+def test_a_text_that_many_steps_have_does_not_make_the_trace_grow_faster(tmp_path):
+    sizes = []
+    for steps in (300, 3000):
+        folder = tmp_path / str(steps)
+        folder.mkdir()
+        growth.write_history(folder / "log.jsonl", steps)
+        games = [{"suite": "histories", "path": str(folder / "log.jsonl")}]
+        settings = {"model": "none", "memory_tokens": 32, "games": games}
+        agents = [f"{growth.__file__}:Repeating"]
+        twagents.run(settings | {"agents": agents}, out=folder / "run", workers=1, quiet=True)
+        [trace] = traces(folder / "run", "Repeating")
+        sizes.append(max(len(recall.model_dump_json()) for recall in trace.of(Recall)))
+    assert sizes[1] < 1.5 * sizes[0]

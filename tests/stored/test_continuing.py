@@ -9,6 +9,7 @@ import yaml
 from playing import traces
 
 import twagents
+from twagents.agents import budget
 from twagents.agents.registry import BUILT_IN
 from twagents.runner.storage.record import LAST_COMMITS
 from twagents.trace.events import FORMAT, Call, Recall
@@ -56,7 +57,11 @@ def test_a_run_of_format_1_that_was_continued_in_format_2_is_refused_too(format_
         twagents.run(format_2 / "series")
 
 
-def test_a_run_of_format_2_continues_from_its_saved_memory_and_replays(format_2, server, capsys):
+def test_a_run_of_format_2_continues_from_its_saved_memory_and_replays(
+    format_2, server, capsys, monkeypatch
+):
+    monkeypatch.setattr(budget, "VERSION", 1)
+
     def one_more_game(record):
         record["model"]["base_url"], record["games"][0]["count"] = server.url, 3
 
@@ -77,6 +82,11 @@ def test_an_agent_that_has_changed_since_format_2_is_named_with_the_commit(
     monkeypatch.setitem(BUILT_IN, "baseline", replace(BUILT_IN["baseline"], version=99))
     with pytest.raises(twagents.InputError, match=rf"baseline\.version was 1.*{ADVICE}"):
         twagents.run(format_2 / "series", replay=replay)
+
+
+def test_a_memory_of_format_2_does_not_continue_under_todays_budget(format_2):
+    with pytest.raises(twagents.InputError, match=rf"budget_version was 1 and is now 2.*{ADVICE}"):
+        twagents.run(format_2 / "series")
 
 
 def test_an_agent_that_was_removed_is_named_with_the_commit(format_2, monkeypatch):

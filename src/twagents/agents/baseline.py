@@ -12,7 +12,7 @@ from twagents.memory.history import Recent
 from twagents.models.meter import Meter
 from twagents.models.provider import Request
 from twagents.models.tokens import count_tokens
-from twagents.protocols import Recalled, Situation, Step
+from twagents.protocols import Latest, Recalled, Situation, Step
 from twagents.trace.events import Recall
 from twagents.trace.recorder import Recorder
 
@@ -88,7 +88,7 @@ class FullHistory(WithMemory):
             return self.contents()
         tokens = (self._history_tokens or self._tokens) if self._exact else self._room(situation)
         budget = self._prompter.budget(situation, tokens)
-        kept = budget.recall(lambda: self.contents()[::-1], "")
+        kept = budget.recall(lambda: Latest(self.contents()[::-1]), "")
         if budget.dropped:
             self._recorder.note("history_dropped", steps=budget.dropped, history_tokens=tokens)
         return kept

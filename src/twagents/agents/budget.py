@@ -1,35 +1,33 @@
 """Holds what a memory returns to the tokens that one decision may have."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sized
+from itertools import islice
+from typing import Any
 
 from twagents.models.meter import Meter
 from twagents.models.tokens import count_tokens, first_tokens
-from twagents.protocols import Recalled, Situation, named_steps
+from twagents.protocols import Latest, Recalled, Situation, named_steps
 from twagents.reader.quotations import Steps
 from twagents.trace.events import Item, Recall
 from twagents.trace.recorder import Recorder
 from twagents.writing import encodable
 
-_LONGEST_TOKEN = 100
-_DROPPED_LISTED = 50
-_CUT_OFF_KEPT = 200
-"""Characters: enough to tell whether a text that was cut short is a quotation."""
+VERSION = 2
+"""Raise it when the same items come to give another prompt."""
+MOST_SKIPPED = 50
+"""After so many items in a row that do not fit, no more are read."""
+_MOST_FROM_A_GENERATOR = 20_000
+"""One that repeats itself for ever never fills a budget."""
+_USUAL_TOKEN, _LONGEST_TOKEN, _CUT_OFF_KEPT = 8, 100, 200
+"""Characters. The last is enough to tell whether a text that was cut short is a quotation."""
+_MOST_STEPS_TRACED = 64
 
 
 def as_items(returned: Iterable[str | Recalled]) -> list[Recalled]:
     """Checks what a memory returned, where a slip would otherwise pass for a poor memory."""
-    if returned is None or isinstance(returned, str | Recalled | dict):
-        raise TypeError(f"a memory must return a list of texts, not {type(returned).__name__}.")
-    items = [Recalled(item) if isinstance(item, str) else item for item in returned]
-    for item in items:
-        if not isinstance(item, Recalled) or not isinstance(item.text, str):
-            raise TypeError(f"a memory must return str or Recalled items, not {item!r:.100}.")
-    return [
-        Recalled(encodable(it.text), tuple(sorted(map(operator.index, it.steps))))
-        for it in items
-        if it.text.strip()
-    ]
+    items = (_checked(item) for item in _iterated(returned))
+    return [item for item in items if item.text.strip()]
 
 
 def labelled(item: Recalled) -> str:
@@ -47,6 +45,10 @@ def in_time_order(items: Iterable[Recalled]) -> str:
     return "\n".join(map(labelled, sorted(items, key=lambda item: item.steps[-1:])))
 
 
+def cost(item: Recalled) -> int:
+    return count_tokens(labelled(item)) + 1
+
+
 class RecallBudget:
     """The tokens of one decision, shared by all of its searches. Labels and line ends count."""
 
@@ -59,7 +61,8 @@ class RecallBudget:
         steps: Steps | None = None,
     ) -> None:
         """With `steps`, a text that quotes one of them is labelled with its number."""
-        self.left, self._steps = tokens, steps
+        self.left = self._tokens = tokens
+        self._steps = steps
         self._meter, self._recorder = meter, recorder
         self._in_view = {(step.number, step.as_text()) for step in situation.window}
         self._shown: set[Recalled] = set()
@@ -76,27 +79,53 @@ class RecallBudget:
 
         With a `share`, only the best item may take more than that of what is left.
         """
-        started, before = self._meter.clock(), self.left
+        event, before = Recall(source=source, query=query), self.left
+        reserved = 0 if share is None else self.left - share
+        kept: list[Recalled] = []
+        skipped: list[Recalled] = []
+        in_a_row = 0
         with self._recorder.remembering():
-            items = as_items(search())
-        seconds = self._meter.clock() - started
-        fresh = [it for it in dict.fromkeys(items) if it not in self._shown and not self._shows(it)]
-        kept = self._fit(fresh, 0 if share is None else self.left - share)
-        self._shown.update(fresh[: len(kept)])
-        self.dropped = len(fresh) - len(kept)
-        dropped = map(self._with_steps, fresh[len(kept) :][:_DROPPED_LISTED])
-        self._recorder.add(
-            Recall(
-                source=source,
-                query=query,
-                items=[_traced(shown, whole) for shown, whole in zip(kept, fresh, strict=False)],
-                dropped=self.dropped,
-                dropped_steps=sorted({n for item in dropped for n in named_steps(item.steps)}),
-                tokens=before - self.left,
-                seconds=round(seconds, 5),
-            )
-        )
+            returned = self._timed(search, event)
+            unread = _iterated(returned)
+            for item in self._new_items(unread, isinstance(returned, Sized), event):
+                if shown := self._fitted(item, self.left - reserved if kept else None):
+                    self.left -= cost(shown)
+                    self._shown.add(item)
+                    kept.append(shown)
+                    event.items.append(_traced(shown, item))
+                    in_a_row = 0
+                    continue
+                skipped.append(item)
+                in_a_row += 1
+                if in_a_row == MOST_SKIPPED or isinstance(returned, Latest):
+                    break
+        # What a list has left is counted, and not read.
+        event.dropped = self.dropped = len(skipped) + operator.length_hint(unread)
+        steps = (self._with_steps(item).steps for item in skipped[:MOST_SKIPPED])
+        event.dropped_steps = sorted({number for each in steps for number in named_steps(each)})
+        event.tokens, event.seconds = before - self.left, round(event.seconds, 5)
+        self._recorder.add(event)
         return kept
+
+    def _timed(self, call: Callable[[], Any], event: Recall) -> Any:
+        started = self._meter.clock()
+        result = call()
+        event.seconds += self._meter.clock() - started
+        return result
+
+    def _new_items(
+        self, unread: Iterator[str | Recalled], is_listed: bool, event: Recall
+    ) -> Iterator[Recalled]:
+        """Each once, and no more of its text than the budget could hold."""
+        if not is_listed:  # A generator does its work as it is read.
+            pending, end = islice(unread, _MOST_FROM_A_GENERATOR), object()
+            unread = iter(lambda: self._timed(lambda: next(pending, end), event), end)
+        most, seen = self.left * _LONGEST_TOKEN + _CUT_OFF_KEPT, set(self._shown)
+        for returned in unread:
+            item = _checked(returned, most)
+            if item not in seen and item.text.strip() and not self._shows(item):
+                seen.add(item)
+                yield item
 
     def _shows(self, item: Recalled) -> bool:
         """Whether the window holds this very text."""
@@ -104,43 +133,60 @@ class RecallBudget:
             return (item.steps[-1], item.text) in self._in_view
         return any(item.text == text for _, text in self._in_view)
 
-    def _with_steps(self, item: Recalled) -> Recalled:
-        if item.steps or not self._steps:
-            return item
-        return Recalled(item.text, self._steps.label(item.text))
-
-    def _fit(self, items: list[Recalled], reserved: int) -> list[Recalled]:
-        kept: list[Recalled] = []
-        for item in map(self._with_steps, items):
-            if len(item.text) > self.left * _LONGEST_TOKEN or cost(item) > self.left:
-                # Only a best item is cut, so that a memory of one long text still shows some.
-                if not kept and (start := self._start_of(item)):
-                    self.left -= cost(start)
-                    kept.append(start)
-                break
-            if kept and cost(item) > self.left - reserved:
-                break
-            self.left -= cost(item)
-            kept.append(item)
-        return kept
-
-    def _start_of(self, item: Recalled) -> Recalled | None:
-        text = item.text[: self.left * _LONGEST_TOKEN]
-        for tokens in range(self.left - 1, 0, -1):
-            text = first_tokens(text, tokens)
-            if text.strip() and cost(start := Recalled(text, item.steps)) <= self.left:
+    def _fitted(self, item: Recalled, room: int | None) -> Recalled | None:
+        """The best item has no `room` of its own. It is cut, so that a long text shows some."""
+        tokens = self.left if room is None else room
+        if not _is_longer(item.text, tokens) and cost(whole := self._with_steps(item)) <= tokens:
+            return whole
+        if room is not None:
+            return None
+        text = item.text[: tokens * _USUAL_TOKEN]
+        steps = self._with_steps(item).steps
+        for count in range(tokens - 1, 0, -1):
+            text = first_tokens(text, count)
+            if text.strip() and cost(start := Recalled(text, steps)) <= tokens:
                 return start
         return None
 
+    def _with_steps(self, item: Recalled) -> Recalled:
+        if item.steps or not self._steps:
+            return item
+        # What no budget shows of a long text has no say in its label.
+        most = self._tokens * _USUAL_TOKEN + _CUT_OFF_KEPT
+        is_read_whole = len(item.text) <= most or self._steps.has(item.text)
+        return Recalled(
+            item.text, self._steps.label(item.text if is_read_whole else item.text[:most])
+        )
+
+
+def _iterated(returned: Iterable[str | Recalled]) -> Iterator[str | Recalled]:
+    if returned is None or isinstance(returned, str | Recalled | dict):
+        raise TypeError(f"a memory must return a list of texts, not {type(returned).__name__}.")
+    return iter(returned)
+
+
+def _checked(returned: str | Recalled, most_characters: int | None = None) -> Recalled:
+    item = Recalled(returned) if isinstance(returned, str) else returned
+    if not isinstance(item, Recalled) or not isinstance(item.text, str):
+        raise TypeError(f"a memory must return str or Recalled items, not {item!r:.100}.")
+    steps = tuple(sorted(map(operator.index, item.steps)))
+    return Recalled(encodable(item.text[:most_characters]), steps)
+
+
+def _is_longer(text: str, tokens: int) -> bool:
+    """Than so many tokens, where its start is enough to tell. No token spans two words."""
+    start = text[: tokens * _USUAL_TOKEN]
+    return len(start.split()) >= tokens or (start != text and count_tokens(start) > tokens)
+
 
 def _traced(shown: Recalled, returned: Recalled) -> Item:
+    """A text that thousands of steps have would make the trace grow with their square."""
+    steps = shown.steps
+    more_steps = max(0, len(steps) - _MOST_STEPS_TRACED)
     return Item(
         text=shown.text,
-        steps=shown.steps,
-        labelled_by_harness=shown.steps != returned.steps,
+        steps=(steps[0], *steps[1 + more_steps :]) if more_steps else steps,
+        more_steps=more_steps,
+        labelled_by_harness=bool(steps) and not returned.steps,
         cut_off=returned.text[len(shown.text) :][:_CUT_OFF_KEPT].rstrip(),
     )
-
-
-def cost(item: Recalled) -> int:
-    return count_tokens(labelled(item)) + 1

@@ -1,6 +1,7 @@
 """Tables of each agent by itself: its results, its cost and its failures."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -76,7 +77,8 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
                 "unknown": read.unknown,
                 "answered": own.correct.count(),
                 "chance": answered.chance,
-                "recalled_tokens": own.recalled_tokens.mean(),
+                "abstained": own.abstained.astype(float).mean(),
+                **recalled_text(own),
                 "over_budget": own.over_budget.sum(),
                 "crashed": own.game[own.status == "crashed"].nunique(),
             }
@@ -94,8 +96,20 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
         rows,
         f"agent remark control role {' '.join(keys)} histories questions recalled recalled_low "
         "recalled_high unknown rank answered correct correct_low correct_high chance "
-        "recalled_tokens over_budget crashed reader_version",
+        "abstained recalled_tokens evidence_share over_budget crashed reader_version",
     )
+
+
+def recalled_text(questions: pd.DataFrame) -> dict[str, float]:
+    """The tokens recalled for a question, and the share of them that is evidence.
+
+    The share is unknown for a memory that writes its own text, and for one that recalls nothing.
+    """
+    read = measured(questions, "recalled")
+    known = read[read.evidence_tokens.notna()]
+    tokens = 0 if estimate(read).unclear else known.recalled_tokens.sum()
+    share = known.evidence_tokens.sum() / tokens if tokens else math.nan
+    return {"recalled_tokens": questions.recalled_tokens.mean(), "evidence_share": share}
 
 
 def summary(runs: Runs, *, by_suite: bool) -> pd.DataFrame:

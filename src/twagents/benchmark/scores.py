@@ -7,6 +7,7 @@ import pandas as pd
 
 from twagents.analysis.outcomes import estimate, measured
 from twagents.analysis.runs import Runs, per_result
+from twagents.analysis.tables import recalled_text
 
 FORMAT = 2
 _COSTS = ("seconds", "model_calls", "tokens", "dollars")
@@ -27,6 +28,7 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
     tokens = (played.input_tokens + played.output_tokens).astype(float).sum(skipna=False)
     return _score(recalled) | {
         "unknown": _number(estimate(recalled).unknown),
+        **{name: _number(value) for name, value in recalled_text(asked).items()},
         "correct": _score(correct) if len(correct) else None,
         "role": runs.families[name].role,
         "histories": asked.game.nunique(),

@@ -3,7 +3,7 @@
 import random
 from collections import deque
 
-from twagents.protocols import Recalled, Situation, Step, items_that_fit
+from twagents.protocols import Latest, Recalled, Situation, Step, items_that_fit
 
 
 class WorkingMemory:
@@ -45,7 +45,7 @@ class Recent:
         self._steps.append(Recalled(step.as_text(), (step.number,)))
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        return self._steps[: -self._enough(situation) - 1 : -1]
+        return Latest(self._steps[: -self._enough(situation) - 1 : -1])
 
     def contents(self) -> list[Recalled]:
         return self._steps

@@ -69,7 +69,7 @@ def _why_not_recalled(decision: Decision) -> str:
         return was_returned(passage) or decision.store.holds(question, passage) is not Verdict.NO
 
     sets = question.evidence
-    if not decision.reports or not all(item.steps for item in quoted.own_texts):
+    if not decision.reports or any(item.more_steps or not item.steps for item in quoted.own_texts):
         return "undetermined"
     if decision.over_budget:
         return "over_budget"

@@ -17,6 +17,7 @@ _DENIALS = regex.compile(
 )
 _CLAUSE_ENDS = frozenset(".,;:!?()[]*_-\u2013\u2014\u3001\u3002\u0964\u060c") | {"because", "but"}
 _EMPHASIS = re.compile(r"(\*\*|__)(.+?)\1(?![*_])")
+_TAGGED = re.compile(r"<\|?\w+\|?>(.+?)<[|/]\w+\|?>")
 _ANSWER = re.compile(r"^\W*(?:final )?answer\W{0,3}:(.+)", re.IGNORECASE | re.MULTILINE)
 _LABELLED = re.compile(r"\(?(\w{1,2})[.):]\s+(.+)", re.DOTALL)
 _UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*")
@@ -31,6 +32,7 @@ def named_choice(reply: str, choices: Sequence[str]) -> str | None:
     if reply.strip() in choices:
         return reply.strip()
     # Emphasis sets its text apart, as a clause's end does.
+    reply = _TAGGED.sub(r"**\1**", reply)
     plain = _EMPHASIS.sub(r"\2", reply)
     marked = _EMPHASIS.sub(r"\2 ;", reply)
     forms = _forms(choices)

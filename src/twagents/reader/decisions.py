@@ -26,6 +26,8 @@ class Decision:
     store: Store
     question: Question
     window: Sequence[Item]
+    characters_so_far: int
+    """Of all steps."""
     events: Sequence[Event]
     answer: Answer
     reports: bool
@@ -69,6 +71,24 @@ class Decision:
         return self.answer.choice is not None and self.answer.choice == question.answer
 
     @property
+    def evidence_share(self) -> float | None:
+        """Of the recalled characters. None if they hold text of the memory's own."""
+        quoted, characters = self.quoted, sum(len(item.text) for item in self.recalled)
+        if quoted.own_texts or not self.reports:
+            return None
+        if any(recall.every_step for recall in self.recalls):
+            characters = self.characters_so_far
+        in_window = {item.steps[0] for item in self.window}
+        sizes = {
+            step: len(passage.text)
+            for passages in self.question.evidence
+            for passage in passages
+            if (step := self.reader.step_of(passage)) not in in_window
+            and quoted.quotes(passage) is not Verdict.NO
+        }
+        return min(1, sum(sizes.values()) / (characters or 1))
+
+    @property
     def over_budget(self) -> bool:
         """Whether a ceiling missed it, because the evidence does not fit."""
         if self.trace.start.role != "ceiling" or not self.question.evidence:
@@ -104,19 +124,21 @@ def decisions(trace: Trace) -> Iterator[Decision]:
     reports = start.model is None or start.reader == "exact" or start.contestant == "baseline"
     reports = reports or bool(trace.of(Recall) or trace.of(Contents))
     shown: list[Played] = []
+    size = 0
     question: Question | None = None
     events: list[Event] = []
     texts = reader.steps.texts
     for event in trace.events if has_questions else _as_history(trace):
         if type(event) is Played:
             shown.append(event)
+            size += len(event.text)
         elif type(event) is Asked:
             question, events = upgraded_question(start, event.question, texts), []
         elif type(event) is Answer and question:
             latest = shown[max(0, len(shown) - start.window) :]
             window = [Item(text=step.text, steps=(step.number,)) for step in latest]
             events = list(upgraded_events(start, events, event.memory_tokens, texts))
-            yield Decision(trace, reader, store, question, window, events, event, reports)
+            yield Decision(trace, reader, store, question, window, size, events, event, reports)
             events = []
         else:
             events.append(event)

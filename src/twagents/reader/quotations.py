@@ -1,8 +1,8 @@
 """Takes a recalled text apart: which steps it quotes, and whether it says anything of its own."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -23,6 +23,11 @@ class Quotation:
     """Every step that it may be from, in order."""
     parts: Sequence[Match] = ()
     """Where in those steps it stands. Empty if it is all of each."""
+
+    def among(self, steps: Iterable[int]) -> set[int]:
+        """Those of the steps that it may be from. Thousands may have its text."""
+        own = self.steps
+        return {step for step in steps if own[min(bisect_left(own, step), len(own) - 1)] == step}
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,12 @@ class Steps:
         quotations = self.quotations(text)
         if quotations.has_own_text:
             return ()
+        if len(quotations.found) == 1:
+            return tuple(quotations.found[0].steps)
         return tuple(sorted({step for found in quotations.found for step in found.steps}))
+
+    def has(self, text: str) -> bool:
+        return text in self._by_text
 
     def source(self, number: int) -> Source:
         self._index_waiting_steps()
@@ -79,7 +89,7 @@ class Steps:
             text = self.texts[number]
             first = self._sources.get(self._by_text[text][0])
             self._sources[number] = source = first or self._matcher.add(text)
-            source.steps.append(number)
+            insort(source.steps, number)
             self._numbers.append(number)
             self._offsets.append(self._offsets[-1] + source.bounds[-1])
         self._waiting.clear()
@@ -142,7 +152,12 @@ class Steps:
 
 
 def _quotation(matches: Sequence[Match]) -> Quotation:
-    steps = sorted({step for source in {m.source for m in matches} for step in source.steps})
+    first, *others = {match.source for match in matches}
+    steps = (
+        sorted(first.steps + [n for other in others for n in other.steps])
+        if others
+        else first.steps
+    )
     return Quotation(steps, _parts(matches))
 
 
@@ -155,6 +170,6 @@ def _placed_by_neighbours(quotations: list[Quotation]) -> list[Quotation]:
     for direction, indexes in ((1, range(len(quotations))), (-1, range(len(quotations))[::-1])):
         for known, index in pairwise(indexes):
             step = quotations[known].steps[0] + direction
-            if len(quotations[known].steps) == 1 and step in quotations[index].steps:
+            if len(quotations[known].steps) == 1 and quotations[index].among([step]):
                 quotations[index] = replace(quotations[index], steps=[step])
     return quotations

@@ -136,19 +136,21 @@ class Quoted:
             not item.cut_off or steps.quotations(item.text + item.cut_off, item.steps).has_own_text
         ):
             self.own_texts.append(item)
-        if all(self._wanted.isdisjoint(quotation.steps) for quotation in quotations.found):
-            return
-        claimed = set(() if item.labelled_by_harness else item.steps)
-        is_mislabelled = claimed and all(claimed.isdisjoint(q.steps) for q in quotations.found)
         for quotation in quotations.found:
-            so_far = quotation.steps[: bisect_right(quotation.steps, self._question.after)]
-            named = claimed.intersection(so_far)
-            placed = _Placed.SURELY if named or len(so_far) == 1 else _Placed.AMONG_SEVERAL
+            # Most have one step, and few of them are wanted.
+            own = quotation.steps
+            if len(own) == 1 and own[0] not in self._wanted:
+                continue
+            claimed = () if item.labelled_by_harness or item.more_steps else item.steps
+            named, placed = quotation.among(claimed), _Placed.SURELY
             # `step_of` numbers a passage below zero if its true number is unknown.
-            if is_mislabelled and min(so_far, default=0) >= 0:
+            if claimed and own[0] >= 0 and not any(q.among(claimed) for q in quotations.found):
                 placed = _Placed.MISLABELLED
-            for step in self._wanted.intersection(named or so_far):
-                self._quotations[step].append((quotation, placed, bool(item.cut_off)))
+            elif not named and bisect_right(own, self._question.after) > 1:
+                placed = _Placed.AMONG_SEVERAL
+            for step in self._wanted & named if named else quotation.among(self._wanted):
+                if step <= self._question.after:
+                    self._quotations[step].append((quotation, placed, bool(item.cut_off)))
 
     def _cover(self, quotations: Sequence[Quotation], passage: Passage, step: int) -> bool:
         """Whether these quotations of the step together hold the passage."""

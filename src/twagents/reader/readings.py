@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from twagents.reader.causes import cause_of
 from twagents.reader.decisions import decisions
-from twagents.trace.evidence import Question
+from twagents.trace.evidence import NOT_SEEN, Question
 from twagents.trace.files import Trace
 
 
@@ -26,6 +26,10 @@ class Reading:
     """A ceiling missed it, so the evidence does not fit the budget."""
     cause: str | None = None
     """A key of `CAUSES`, if it was answered wrongly or, where no model answers, not recalled."""
+    evidence_tokens: int | None = None
+    """About how many of `recalled_tokens` are evidence. None where that can't be told."""
+    abstained: bool | None = None
+    """A model chose "not seen". None where that was not on offer."""
 
     @property
     def has_evidence(self) -> bool:
@@ -48,15 +52,20 @@ def readings(trace: Trace) -> Iterator[Reading]:
     evidence = trace.start.evidence
     for decision in decisions(trace):
         question, cause = decision.question, cause_of(decision)
+        tokens = sum(recall.tokens for recall in decision.recalls)
+        share = decision.evidence_share if question.evidence else None
+        may_abstain = decision.correct is not None and NOT_SEEN in question.choices
         yield Reading(
             question=question,
             memory_tokens=decision.answer.memory_tokens,
             recalled=decision.verdict.as_bool if question.evidence else None,
             correct=decision.correct,
-            recalled_tokens=sum(recall.tokens for recall in decision.recalls),
+            recalled_tokens=tokens,
             distance=evidence.distance if evidence else _distance(question),
             over_budget=decision.over_budget,
             cause=cause,
+            evidence_tokens=None if share is None else round(share * tokens),
+            abstained=decision.answer.choice == NOT_SEEN if may_abstain else None,
         )
 
 

@@ -38,9 +38,11 @@ class Store:
     def _by_step(self) -> dict[int | None, list[Item]]:
         """Under None stands text of the memory's own that names no step."""
         by_step: defaultdict[int | None, list[Item]] = defaultdict(list)
-        for item in self._items or ():
+        for item in {(item.text, item.steps): item for item in self._items or ()}.values():
             quotations = self._reader.steps.quotations(item.text, item.steps)
-            steps: set[int | None] = {n for found in quotations.found for n in found.steps}
+            steps: set[int | None] = set()
+            for found in quotations.found:
+                steps.update(found.among(item.steps) or found.steps)
             if quotations.has_own_text:
                 steps.update(item.steps or [None])
             for step in steps:

@@ -253,9 +253,9 @@ def _by_budget(runs: Runs, numbers: pd.DataFrame) -> Table:
         for name, own in frame.groupby("agent", sort=False):
             texts = {row.memory_tokens: dict(_shares(row)) for row in own.itertuples()}
             counts = " to ".join(dict.fromkeys(map(_count, own.histories.agg(["min", "max"]))))
-            for measure in ("recalled", "unknown", "correct"):
+            for measure in next(iter(texts.values())):
                 cells = [texts.get(budget, {}).get(measure, NOTHING) for budget in budgets]
-                if set(cells) - {NOTHING, "0%"}:
+                if set(cells) - {NOTHING, "0%", "0"}:
                     for column, budget in enumerate(budgets, len(keys) + 3):
                         filters = {"list": "questions", "agent": name, "budget": budget}
                         links[len(lines), column] = link | filters
@@ -270,4 +270,7 @@ def _shares(row: Any) -> Iterator[tuple[str, str]]:
     recalled = Figure(row.recalled, row.recalled_low, row.recalled_high, row.unknown)
     yield "recalled", wording.share(recalled)
     yield "unknown", percent(row.unknown)
+    yield "tokens used", amount(row.recalled_tokens)
+    yield "evidence in them", percent(row.evidence_share)
     yield "correct", with_interval(row.correct, row.correct_low, row.correct_high)
+    yield "abstained", percent(row.abstained)

@@ -26,6 +26,12 @@ _LABEL_WIDTH = 16
 _MEANS = ("Agent", "Won", "Steps", "Invalid", "Calls", "Tokens in", "Tokens out", "Dollars")
 _COSTS = ("Agent", "Budget", "Episodes", "Seconds", "Calls", "Tokens", "Dollars", "Embedding calls")
 _TROUBLES = ("Agent", "No choice", "Crashed", "Errors", "Not played")
+_BESIDE_A_SCORE: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "reworded": ("Reworded", percent),
+    "unknown": ("Unknown", percent),
+    "recalled_tokens": ("Tokens used", wording.amount),
+    "evidence_share": ("Evidence in them", percent),
+}
 
 
 def print_summary(results: Results, console: Console) -> None:
@@ -99,15 +105,23 @@ def print_scores(results: Results, console: Console) -> None:
 
 def _scores(agents: dict[str, dict[str, Any]]) -> Table:
     budgets = _columns(agents, "by_budget")
-    extras = [key for key in ("reworded", "unknown") if all(key in own for own in agents.values())]
+    extras = [key for key in _BESIDE_A_SCORE if all(key in own for own in agents.values())]
     rows = []
     for own, (name, *shares) in zip(agents.values(), budgets.rows, strict=True):
         score = "unfinished" if own.get("errors") or own.get("not_played") else NOTHING
         if own["score"] is not None:
             figure = Figure(own["score"], own["low"], own["high"], own.get("unknown", 0))
             score = wording.share(figure)
-        rows.append([name, score, *shares, *(percent(own[key]) for key in extras)])
-    return Table(["Agent", "Score (95%)", *budgets.headings[1:], *map(str.title, extras)], rows)
+        rows.append([name, score, *shares, *(_BESIDE_A_SCORE[key][1](own[key]) for key in extras)])
+    return Table(
+        [
+            "Agent",
+            "Score (95%)",
+            *budgets.headings[1:],
+            *(_BESIDE_A_SCORE[key][0] for key in extras),
+        ],
+        rows,
+    )
 
 
 def _columns(agents: dict[str, dict[str, Any]], field: str, write: Callable = percent) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, field_validator, field_validator
 
 Role = Literal["memory", "baseline", "control", "ceiling"]
 
@@ -48,6 +48,12 @@ class Conditions(BaseModel):
     def _without_format_2_mark(cls, run: dict[str, Any]) -> dict[str, Any]:
         """Traces of format 2 have this mark. Only its other value, 1, meant other prompts."""
         return {key: value for key, value in run.items() if (key, value) != _FORMAT_2_MARK}
+
+    @field_validator("agent")
+    @classmethod
+    def _with_budget_version(cls, agent: dict[str, Any]) -> dict[str, Any]:
+        """Formats 1 and 2 record none, and nor does an agent that recalls nothing."""
+        return agent and {"budget_version": 1} | agent
 
     def compares_with(self, other: "Conditions") -> bool:
         return _first_change(self.shared, other.shared) is None

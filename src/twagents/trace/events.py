@@ -136,6 +136,8 @@ class ToolUse(BaseModel):
 class Item(BaseModel):
     text: str
     steps: tuple[int, ...] = ()
+    more_steps: int = Field(default=0, exclude_if=operator.not_)
+    """How many more it has, between the first of `steps` and the second."""
     labelled_by_harness: bool = Field(default=False, exclude_if=operator.not_)
     """The memory named no steps, and `steps` are those that the text quotes."""
     cut_off: str = Field(default="", exclude_if=operator.not_)

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+NOT_SEEN = "not seen"
+"""The choice by which a reader abstains."""
 # Traces of format 2 have an object here, or null.
 _Flag = Annotated[bool, BeforeValidator(lambda value: value not in (None, False))]
 
@@ -106,6 +108,12 @@ class Question(BaseModel):
     """It shares no telling word with its evidence, beyond the names that it needs."""
     fact: HouseFact | None = None
     """Only in `house` and guided cooking, whose checks find the evidence again from it."""
+
+    @property
+    def chance(self) -> float | None:
+        """That a guess is right. A guesser never abstains, which is seldom right."""
+        guesses = [choice for choice in self.choices if choice != NOT_SEEN]
+        return (self.answer in guesses) / len(guesses) if guesses else None
 
     @property
     def passages(self) -> list[Passage]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from twagents import keys
-from twagents.agents import rule_player
+from twagents.agents import budget, rule_player
 from twagents.agents.options import as_json
 from twagents.agents.plugins.fingerprint import source_digests
 from twagents.agents.registry import BUILT_IN
@@ -170,6 +170,8 @@ class Record:
             },
             "versions": library_versions(spec.libraries),
         }
+        if spec.built_in.budget != "ignored":
+            description["budget_version"] = budget.VERSION
         if spec.name not in BUILT_IN:
             source, libraries = source_digests(self._entries[spec.entry].name, spec.factory)
             imports = {f"import {name}": digest for name, digest in libraries.items()}
@@ -256,7 +258,7 @@ def _compared(conditions: Conditions, code: bool) -> Conditions:
     agent = {
         key: value
         for key, value in conditions.agent.items()
-        if code or key not in ("source", "versions")
+        if code or key not in ("source", "versions", "budget_version")
     }
     return conditions.model_copy(update={"agent": agent})
 

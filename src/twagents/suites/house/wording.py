@@ -1,9 +1,7 @@
 """How a fact is asked, and offered as a choice."""
 
 from twagents.gametext import names
-from twagents.trace.evidence import HouseFact
-
-NOT_SEEN = "not seen"
+from twagents.trace.evidence import NOT_SEEN, HouseFact
 
 # The first wording uses the game's own words. The second shares only names with the evidence.
 _QUESTIONS = {

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 from math import sqrt
 
-from twagents.suites.house.wording import NOT_SEEN
 from twagents.suites.suite import History
-from twagents.trace.evidence import Question
+from twagents.trace.evidence import NOT_SEEN, Question
 
 ALL = "all questions"
 # Some two hundred tallies are kept for a suite, and none of them should fail by luck.
