@@ -14,6 +14,8 @@ from twagents.analysis.outcomes import cells, measured
 from twagents.benchmark import HOUSE_1, MEAN_OVER
 from twagents.reader import VERSION
 
+_SHOWN_BY_VERDICTS = ("source", "budget_version")
+"""A change of these matters only if a verdict changes, which the check then shows."""
 FOLDER = Path(__file__).parents[1] / "leaderboard/scores"
 FORMAT = 2
 YES, NO, UNKNOWN = "1", "0", "?"
@@ -45,7 +47,11 @@ def of_run(results: twagents.Results) -> Score:
     }
     return {
         # A plug-in's digest would change with a docstring. Its verdicts are the check.
-        "agent": {key: value for key, value in agent.conditions.agent.items() if key != "source"},
+        "agent": {
+            key: value
+            for key, value in agent.conditions.agent.items()
+            if key not in _SHOWN_BY_VERDICTS
+        },
         "kind": agent.kind,
         "remark": agent.remark,
         "content_hash": hashlib.sha256("".join(contents).encode()).hexdigest()[:16],

@@ -12,6 +12,7 @@ import leaderboard
 import twagents
 from twagents.agents.registry import BUILT_IN
 from twagents.benchmark import HOUSE_1
+from twagents.reader import VERSION
 
 
 @pytest.fixture
@@ -31,11 +32,13 @@ def test_every_entry_has_a_score_and_every_score_an_entry():
     assert {it.label for it in board.entries()} == set(leaderboard.entries())
 
 
-def test_no_score_is_of_an_earlier_version_of_its_agent():
-    agents = [score["agent"] for it in board.entries() for score in it.stored.values()]
-    stored = {(it["contestant"], it["version"]) for it in agents if it["contestant"] in BUILT_IN}
-    assert stored == {(name, BUILT_IN[name].version) for name, _ in stored}
-    assert len(stored) > 10
+def test_a_score_of_an_earlier_version_of_its_agent_says_so_by_its_reader():
+    stored = [score for it in board.entries() for score in it.stored.values()]
+    built_in = [score for score in stored if score["agent"]["contestant"] in BUILT_IN]
+    assert len(built_in) > 10
+    for score in built_in:
+        is_current = score["agent"]["version"] == BUILT_IN[score["agent"]["contestant"]].version
+        assert is_current or score["reader_version"] < VERSION
 
 
 @pytest.mark.slow

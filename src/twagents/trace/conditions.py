@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator, field_validator
+from pydantic import BaseModel, field_validator
 
 Role = Literal["memory", "baseline", "control", "ceiling"]
 
