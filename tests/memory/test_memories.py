@@ -9,7 +9,7 @@ from fakes import WordEmbedder
 from langgraph.store.memory import InMemoryStore
 
 from twagents import Recalled, Situation, Step
-from twagents.memory import EpisodicMemory, SemanticMemory, StoreMemory, WorkingMemory
+from twagents.memory import EpisodicMemory, LinkedMemory, SemanticMemory, StoreMemory, WorkingMemory
 from twagents.memory.ranking import near_best
 from twagents.memory.store import indexed_store
 from twagents.models.embedder import Embedder
@@ -173,3 +173,29 @@ def test_by_default_a_short_game_recalls_its_cue_without_the_decoys():
         assert len(texts) == 2 < len(history.steps) - 1
         assert any(history.evidence.facts[0].text in text for text in texts)
         memory.close()
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other", "query"),
+    [
+        ("备用钥匙在蓝色花盆下面。", "明天我们去公园散步。", "钥匙在哪里"),
+        ("我家的猫很胖。", "他们去公园散步。", "猫呢"),
+        ("予備のカギは植木鉢の下です。", "明日公園へ行きます。", "カギはどこ"),
+        ("กุญแจอยู่ใต้กระถาง", "พรุ่งนี้ไปสวน", "กุญแจอยู่ที่ไหน"),
+        ("열쇠는 화분 밑에 있다", "내일 공원을 간다", "열쇠가 어디"),
+        ("चाबी गमले के नीचे है", "कल हम घूमने जाएंगे", "चाबी कहाँ"),
+        ("我的iPhone丢了。", "他们去公园散步。", "iphone"),
+    ],
+    ids=["Chinese", "one character", "Japanese", "Thai", "Korean", "Hindi", "mixed"],
+)
+def test_words_are_found_in_any_script(wanted, other, query):
+    class Blind(WordEmbedder):
+        def embed_query(self, text):
+            return [1.0]
+
+        def embed_documents(self, texts):
+            return [[1.0]] * len(texts)
+
+    for memory in (EpisodicMemory(ranking="lexical"), LinkedMemory(Blind())):
+        found = told(memory, wanted, other).recall(Situation(query, ""))
+        assert [item.text for item in found][:1] == [wanted]

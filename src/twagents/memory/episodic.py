@@ -20,8 +20,8 @@ from twagents.memory.ranking import (
     near_best,
     spread,
 )
-from twagents.memory.saved import read_items, write_items
-from twagents.models.embedder import Embedder
+from twagents.memory.saved import read_items, read_vectors, write_items
+from twagents.models.embedder import Embedder, embed_in_parts
 from twagents.protocols import Recalled, Situation, Step
 
 _CANDIDATES = 50
@@ -131,17 +131,17 @@ class EpisodicMemory:
         write_items(folder, "episodic", rows)
 
     def load(self, folder: Path) -> None:
-        for text, steps, vector in read_items(folder, "episodic"):
-            self._add(text, steps, vector)
+        for text, steps, vectors in read_items(folder, "episodic"):
+            self._add(text, steps, read_vectors(vectors))
 
     def close(self) -> None:
         if self._index:
             self._index.close()
 
-    def _add(self, text: str, steps: list[int], vector: list[float] | None = None) -> None:
+    def _add(self, text: str, steps: list[int], vectors: list[list[float]] | None = None) -> None:
         if text not in self._seen_at:
             if self._index:
-                self._index.add(len(self._texts), text, vector)
+                self._index.add(len(self._texts), text, vectors)
             self._texts.append(text)
         self._seen_at.setdefault(text, []).extend(steps)
 
@@ -171,8 +171,14 @@ class EpisodicMemory:
 
 
 class VectorIndex:
+    """Texts by their numbers. A long text has a vector for each of its parts."""
+
     def __init__(self, embedder: Embeddings) -> None:
         self._embedder = embedder
+        self._holders: list[list[int]] = []
+        """The texts that have each vector, by the vector's id."""
+        self._id_of_part: dict[int, int] = {}
+        """By the vector's hash. Long texts may share parts, and Chroma must hold no copies."""
         # Not an EphemeralClient: all those of a process share one database, which keeps 2.7 MB
         # for each collection that it ever held.
         with _SETUP:
@@ -192,18 +198,36 @@ class VectorIndex:
             del self._collection
             self._system.stop()
 
-    def add(self, number: int, text: str, vector: list[float] | None = None) -> None:
-        vector = vector or self._embedder.embed_documents([text])[0]
-        self._collection.add(ids=[str(number)], embeddings=[vector])
+    def add(self, number: int, text: str, vectors: list[list[float]] | None = None) -> None:
+        vectors = vectors or embed_in_parts(self._embedder, text)
+        for vector in vectors:
+            key = new = len(self._holders)
+            if len(vectors) > 1:
+                key = self._id_of_part.setdefault(hash(tuple(vector)), new)
+            if key == new:
+                self._collection.add(ids=[str(key)], embeddings=[vector])
+                self._holders.append([])
+            self._holders[key].append(number)
 
     def search(self, asked: list[float], limit: int) -> dict[int, np.ndarray]:
-        """The vectors of the nearest texts."""
-        found = self._collection.query(
-            query_embeddings=[asked], n_results=limit, include=["embeddings"]
-        )
-        return dict(zip(map(int, found["ids"][0]), found["embeddings"][0], strict=True))
+        """The nearest texts, each with the vector of its nearest part."""
+        nearest: dict[int, np.ndarray] = {}
+        count = limit
+        while True:
+            found = self._collection.query(
+                query_embeddings=[asked], n_results=count, include=["embeddings"]
+            )
+            for key, vector in zip(found["ids"][0], found["embeddings"][0], strict=True):
+                for number in self._holders[int(key)]:
+                    nearest.setdefault(number, vector)
+            if len(nearest) >= limit or count >= len(self._holders):
+                return nearest
+            count *= 2
 
-    def vectors(self) -> dict[int, list[float]]:
+    def vectors(self) -> dict[int, list[list[float]]]:
         held = self._collection.get(include=["embeddings"])
-        pairs = zip(held["ids"], held["embeddings"], strict=True)
-        return {int(number): vector.tolist() for number, vector in pairs}
+        vectors: dict[int, list[list[float]]] = {}
+        for key, vector in zip(held["ids"], held["embeddings"], strict=True):
+            for number in self._holders[int(key)]:
+                vectors.setdefault(number, []).append(vector.tolist())
+        return vectors

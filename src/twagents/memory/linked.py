@@ -13,8 +13,9 @@ import numpy as np
 from langchain_core.embeddings import Embeddings
 
 from twagents.memory.passages import Passage, terms_of
-from twagents.memory.saved import read_items, write_items
-from twagents.models.embedder import Embedder
+from twagents.memory.saved import read_items, read_vectors, write_items
+from twagents.memory.words import is_unspaced
+from twagents.models.embedder import Embedder, embed_in_parts
 from twagents.protocols import Recalled, Situation, Step, items_that_fit
 
 _FEWEST_HITS, _MOST_HOPS = 60, 20
@@ -76,8 +77,10 @@ class LinkedMemory:
         self._entries: list[_Entry] = []
         self._words = WordIndex()
         self._passages: dict[str, tuple[int, Passage]] = {}
-        """Each distinct text, with its row of `_vectors`."""
+        """Each distinct text, with its row of `_starts`."""
         self._vectors = array("f")
+        self._starts = array("i", [0])
+        """Each text's first vector, and the count of all. A long text has one for each part."""
         self._source_numbers: dict[str, int] = {}
         # For each entry:
         self._rows, self._sources, self._is_chat = array("i"), array("i"), array("b")
@@ -102,20 +105,24 @@ class LinkedMemory:
         vectors, saved = self._matrix().tolist(), set()
         rows = []
         for entry, row in zip(self._entries, self._rows, strict=True):
-            rows.append([astuple(entry.step), None if row in saved else vectors[row]])
+            own = vectors[self._starts[row] : self._starts[row + 1]]
+            rows.append([astuple(entry.step), None if row in saved else own])
             saved.add(row)
         write_items(folder, "linked", rows)
 
     def load(self, folder: Path) -> None:
-        for fields, vector in read_items(folder, "linked"):
-            self._add(Step(*fields), vector)
+        for fields, vectors in read_items(folder, "linked"):
+            self._add(Step(*fields), read_vectors(vectors))
 
-    def _add(self, step: Step, vector: list[float] | None = None) -> None:
+    def _add(self, step: Step, saved: list[list[float]] | None = None) -> None:
         if not (text := step.as_text()).strip():
             return
         if text not in self._passages:
-            own = np.array(vector or self._embedder.embed_documents([text])[0], "f4")
-            self._vectors.frombytes((own if vector else own / (np.linalg.norm(own) or 1)).tobytes())
+            vectors = np.array(saved or embed_in_parts(self._embedder, text), "f4")
+            for vector in vectors:
+                unit = vector if saved else vector / (np.linalg.norm(vector) or 1)
+                self._vectors.frombytes(unit.tobytes())
+            self._starts.append(self._starts[-1] + len(vectors))
             self._passages[text] = len(self._passages), Passage(text)
         row, passage = self._passages[text]
         section = None
@@ -153,14 +160,16 @@ class LinkedMemory:
         named, folded = [], query.casefold()
         for name, number in self._source_numbers.items():
             if name and name in folded:
-                query, count = re.subn(rf"(?i)\b{re.escape(name)}\b", ",", query)
+                edge = "" if is_unspaced(name) else r"\b"
+                query, count = re.subn(rf"(?i){edge}{re.escape(name)}{edge}", ",", query)
                 named += [number] * bool(count)
         return query, named
 
     def _scores(self, query: str, terms: Set[str], named: list[int]) -> np.ndarray:
         weights, is_chat = self._weights, np.array(self._is_chat, bool)
         asked = np.array(self._embedder.embed_query(query.replace(",", "")), "f4")
-        cosines = (self._matrix() @ asked)[np.array(self._rows)]
+        of_best_parts = np.maximum.reduceat(self._matrix() @ asked, self._starts[:-1])
+        cosines = of_best_parts[np.array(self._rows)]
         own = weights.meaning * _of_best((cosines - cosines.mean()).clip(0))
         own += (1 - weights.meaning) * _of_best(self._words.scores(terms))
         # In a conversation, an answer follows the turn that has the question's words.
@@ -208,7 +217,7 @@ class LinkedMemory:
 
     def _matrix(self) -> np.ndarray:
         return np.frombuffer(self._vectors, "f4").reshape(
-            len(self._passages), -1 if self._passages else 0
+            self._starts[-1], -1 if self._passages else 0
         )
 
 

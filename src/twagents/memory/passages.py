@@ -9,6 +9,8 @@ from itertools import pairwise
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from py_rust_stemmers import SnowballStemmer
 
+from twagents.memory.words import words_of
+
 _SOURCE = re.compile(r"(\w+(?:[ .'-]\w+){0,3})(?::\s|\n)")
 _HEADING = re.compile(r"^(?:#+ \S.{0,60}|[-=*_~]{2,} ?\w.{0,60}[-=*_~]{2,})$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +")
@@ -23,8 +25,7 @@ def terms_of(text: str) -> set[str]:
     """The stems of its telling words, and each two of them that stand side by side."""
     terms: set[str] = set()
     for clause in _CLAUSE_END.split(text.casefold()):
-        words = re.findall(r"\w+", clause)
-        stems = ["" if word in _STOP_WORDS else _stem(word) for word in words]
+        stems = ["" if word in _STOP_WORDS else _stem(word) for word in words_of(clause)]
         terms.update(filter(None, stems), (" ".join(pair) for pair in pairwise(stems) if all(pair)))
     return terms
 

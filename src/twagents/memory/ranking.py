@@ -8,6 +8,7 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import Field
 
+from twagents.memory.words import search_words
 from twagents.protocols import items_that_fit
 
 Scores = dict[int, float]
@@ -51,8 +52,12 @@ def centred_similarity(query: Sequence[float], vectors: Mapping[int, np.ndarray]
 def bm25(query: str, texts: list[str]) -> Scores:
     """The scores of the texts that share a word with the query."""
     import bm25s
+    from bm25s.stopwords import STOPWORDS_EN
 
-    *corpus, words = bm25s.tokenize([*texts, query], return_ids=False, show_progress=False)
+    stop_words = frozenset(STOPWORDS_EN)
+    *corpus, words = (
+        [word for word in search_words(text) if word not in stop_words] for text in (*texts, query)
+    )
     if not words or not any(corpus):
         return {}
     index = bm25s.BM25()

@@ -21,3 +21,8 @@ def read_items(folder: Path, name: str) -> list[Any]:
     if saved["format"] > FORMAT:
         raise InputError(f"{path}: memory format {saved['format']} needs a newer twagents.")
     return saved["items"]
+
+
+def read_vectors(saved: list[Any] | None) -> list[list[float]] | None:
+    """The vectors of a text's parts. Earlier files hold one vector, with no list around it."""
+    return [saved] if saved and not isinstance(saved[0], list) else saved

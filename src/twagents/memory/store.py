@@ -14,6 +14,7 @@ from langgraph.store.memory import InMemoryStore
 
 from twagents.memory.ranking import most_items, near_best
 from twagents.memory.saved import read_items, write_items
+from twagents.models.embedder import parts_of
 from twagents.protocols import Recalled, Situation, Step
 
 _PAGE = 1000
@@ -108,7 +109,12 @@ class StoreMemory(DistinctSteps):
             self._store.delete(self._namespace, _key(text))
 
     def _put(self, text: str) -> None:
-        self._store.put(self._namespace, _key(text), {"content": text}, index=["content"])
+        parts = parts_of(getattr(self._store, "embeddings", None), text)
+        if len(parts) == 1:
+            self._store.put(self._namespace, _key(text), {"content": text}, index=["content"])
+        else:  # A store scores an item by the best of its indexed fields.
+            value = {"content": text, "parts": parts}
+            self._store.put(self._namespace, _key(text), value, index=["parts[*]"])
 
 
 def _key(text: str) -> str:

@@ -1,26 +1,44 @@
 """Embedders by name, as LangChain `Embeddings`."""
 
+import re
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from langchain_core.embeddings import Embeddings
 
 from twagents.errors import InputError
 from twagents.models.meter import Meter
+from twagents.models.provider import AccessError, PromptTooLongError
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings, ModelSettings
 
 _LOADING = threading.Lock()
 _ONNX_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+_USUAL_LIMIT = 512
+"""Word pieces. It is assumed of an embedder whose tokenizer we don't have."""
+_ROUGH_PIECE = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\S")
+_NEVER_TOO_LONG = 100
+"""Characters that every embedder takes."""
 
 
 @dataclass(frozen=True)
 class _Model:
     embed: Callable[[list[str]], list[list[float]]]
+    """A server's model gives no vectors if the texts are too long for it."""
     query_prefix: str = ""
     document_prefix: str = ""
+    tokenizer: Any = None
+    """A local model's, which cuts a text at the model's limit."""
+
+    def cuts(self, text: str) -> bool:
+        """Whether a local model would leave out the end of this document."""
+        return bool(
+            self.tokenizer and self.tokenizer.encode(self.document_prefix + text).overflowing
+        )
 
 
 class Embedder(Embeddings):
@@ -33,24 +51,53 @@ class Embedder(Embeddings):
         self._meter = meter
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        return self._embed(texts, query=False) if texts else []
+        """Of a text that is too long, only the start is embedded. The meter counts such texts."""
+        return [vectors[0] for vectors in self._embed(texts)] if texts else []
 
     def embed_query(self, text: str) -> list[float]:
-        return self._embed([text], query=True)[0]
+        return self._embed([text], query=True)[0][0]
 
-    def _embed(self, texts: list[str], *, query: bool) -> list[list[float]]:
+    def _embed(
+        self, texts: list[str], *, query: bool = False, whole: bool = False
+    ) -> list[list[list[float]]]:
+        """Each text's vectors. One that a server refuses gives its start's, or with `whole` all."""
+
+        def halved(text: str) -> list[list[float]]:
+            halves = [text[: len(text) // 2], text[len(text) // 2 :]]
+            return [
+                vector
+                for half in (halves if whole else halves[:1])
+                for vector in self._fetch([half], query=query) or halved(half)
+            ]
+
         if self._meter:
+            self._meter.embedding_calls += 1
             texts = list(map(self._meter.with_aliases, texts))
+        together = self._fetch(texts, query=query)
+        found = []
+        for index, text in enumerate(texts):
+            vectors = together[index : index + 1]
+            if not vectors and len(texts) > 1:
+                vectors = self._fetch([text], query=query)
+            if self._meter and not (query or whole) and (not vectors or self._cuts(text)):
+                self._meter.cut_texts.add(hash(text))
+            found.append(vectors or halved(text))
+        return found
+
+    def _cuts(self, text: str) -> bool:
+        is_local = self._settings.provider == "local"
+        return is_local and len(text) > _NEVER_TOO_LONG and self._model().cuts(text)
+
+    def _fetch(self, texts: list[str], *, query: bool) -> list[list[float]]:
+        """No vectors if a server finds the texts too long. A replay needs that answer too."""
 
         def fetch() -> list[list[float]]:
             model = self._model()
             prefix = model.query_prefix if query else model.document_prefix
             return model.embed([prefix + text for text in texts])
 
-        if self._meter:
-            self._meter.embedding_calls += 1
-            if self._settings.provider != "local":
-                return self._meter.embed(texts, fetch)
+        if self._meter and self._settings.provider != "local":
+            return self._meter.embed(texts, fetch)
         return fetch()
 
     def _model(self) -> _Model:
@@ -59,6 +106,40 @@ class Embedder(Embeddings):
                 return _local(self._settings.model)
             run = self._meter.settings if self._meter else ModelSettings()
             return _hosted(self._settings, run.timeout, run.retries)
+
+
+def parts_of(embedder: Any, text: str) -> list[str]:
+    """The text, or if it is too long for the embedder, its distinct parts, which overlap."""
+    if len(text) <= _NEVER_TOO_LONG:
+        return [text]
+    is_local = isinstance(embedder, Embedder) and embedder._settings.provider == "local"
+    if is_local:
+        model = embedder._model()
+        if not model.cuts(text):
+            return [text]
+        first = model.tokenizer.encode(text, add_special_tokens=False)
+        starts = [start for each in (first, *first.overflowing) for start, _ in each.offsets]
+        limit = model.tokenizer.truncation["max_length"]
+    else:
+        starts, limit = [piece.start() for piece in _ROUGH_PIECE.finditer(text)], _USUAL_LIMIT
+        if len(starts) <= limit:
+            return [text]
+    # Half the limit leaves room for a prefix, and one sentence still shows in its part's vector.
+    size, overlap = limit // 2, limit // 16
+    starts = [*sorted(starts), len(text)]
+    parts = (
+        text[starts[index] : starts[min(index + size, len(starts) - 1)]]
+        for index in range(0, max(1, len(starts) - 1 - overlap), size - overlap)
+    )
+    return list(dict.fromkeys(parts))
+
+
+def embed_in_parts(embedder: Embeddings, text: str) -> list[list[float]]:
+    """A vector for each part of a document, so that its end can be found too."""
+    parts = parts_of(embedder, text)
+    if not isinstance(embedder, Embedder):
+        return embedder.embed_documents(parts)
+    return [vector for vectors in embedder._embed(parts, whole=True) for vector in vectors]
 
 
 def download(repo: str) -> Path:
@@ -85,11 +166,13 @@ def _local(repo: str) -> _Model:
     except Exception as error:  # onnxruntime's errors share no narrower base class.
         raise InputError(f"{repo} cannot be loaded as an embedder ({error}).") from error
     # One text at a time, unpadded: faster, and a vector never depends on its neighbours.
-    model.model.tokenizer.no_padding()  # type: ignore[attr-defined]
+    tokenizer = model.model.tokenizer  # type: ignore[attr-defined]
+    tokenizer.no_padding()
     return _Model(
         lambda texts: [vector.tolist() for text in texts for vector in model.embed(text)],
         recipe.query_prefix,
         recipe.document_prefix,
+        tokenizer,
     )
 
 
@@ -100,4 +183,19 @@ def _hosted(settings: EmbedderSettings, timeout: float | None, retries: int) -> 
     server = ModelSettings(
         name=settings.name, base_url=settings.base_url, timeout=timeout, retries=retries
     )
-    return _Model(OpenAIProvider(server).embed)
+    return _Model(partial(_from_server, OpenAIProvider(server).embed))
+
+
+def _from_server(
+    embed: Callable[[list[str]], list[list[float]]], texts: list[str]
+) -> list[list[float]]:
+    from twagents.models.providers.failures import RefusedError
+
+    # Servers word the refusal of a long text in many ways, so a short one tells what is wrong.
+    with suppress(PromptTooLongError, RefusedError):
+        return embed(texts)
+    try:
+        vectors = embed([max(texts, key=len)[:_NEVER_TOO_LONG]])
+    except (PromptTooLongError, RefusedError) as error:
+        raise AccessError(f"embedder: {error} Check its name and base_url.") from None
+    return vectors if len(texts) == 1 and len(texts[0]) <= _NEVER_TOO_LONG else []

@@ -82,6 +82,8 @@ class Meter:
         self._replies = replies
         self._asked: Counter[str] = Counter()
         self.embedding_calls = 0
+        self.cut_texts: set[int] = set()
+        """The hashes of the documents whose end was not embedded, as they were too long."""
         self.replayed_seconds = 0.0
         """What the saved replies took when they were new, to be added to a clock's reading."""
         self.failure: ProviderError | None = None

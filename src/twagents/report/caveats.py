@@ -83,6 +83,12 @@ def _of_calls(played: pd.DataFrame) -> Iterator[str]:
     if len(faulty := played[played.faulty_calls > 0]):
         tally = _tally(faulty.groupby("agent").faulty_calls.sum(), "call")
         yield f"Model calls with a fault, such as a cut reply or no token count: {tally}."
+    if len(cut := played[played.cut_steps > 0]):
+        tally = _tally(cut.groupby("agent").cut_steps.sum(), "step")
+        yield (
+            f"Steps that were too long for the embedder, so that their end was not embedded: "
+            f"{tally}. Choose an embedder that takes longer texts."
+        )
     uncounted = played.input_tokens.isna() | played.output_tokens.isna()
     for unknown, what in (
         (uncounted, "Tokens and dollars are unknown, not zero, where a call had no sound count"),

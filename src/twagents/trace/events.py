@@ -208,6 +208,8 @@ class End(BaseModel):
     reason: str = ""
     """For `error`, the cause; for `crashed`, the traceback."""
     embedding_calls: int = 0
+    cut_steps: int = 0
+    """Stored texts whose end was not embedded, as they were too long for the embedder."""
     seconds: float = 0.0
 
 

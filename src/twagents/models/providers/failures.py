@@ -46,7 +46,7 @@ _DELAY = re.compile(
 _TOO_LONG = re.compile(
     r"(prompt|input) (is )?too long|input tokens exceeded|too many input tokens"
     r"|context[_ ](length|size|window|limit)|maximum model length"
-    r"|input token count.{0,40} exceeds|maximum prompt length",
+    r"|input token count.{0,40} exceeds|maximum prompt length|input.{0,30} is too large",
     re.I,
 )
 _UNSUPPORTED = re.compile(

@@ -87,6 +87,7 @@ class JobPlayer:
             (event.score for event in reversed(events) if isinstance(event, Played)), 0
         )
         end.embedding_calls = self.meter.embedding_calls
+        end.cut_steps = len(self.meter.cut_texts)
         end.seconds = round(self.meter.clock() - started, 4)
         return Ended(
             job=self._play.number,
