@@ -137,18 +137,21 @@ BUILT_IN = {
         licence="MIT",
     ),
     "linked": BuiltIn(
-        "memory.linked:LinkedMemory", libraries=("fastembed", "bm25s", "py-rust-stemmers")
+        "memory.linked:LinkedMemory",
+        version=2,
+        libraries=("fastembed", "bm25s", "py-rust-stemmers"),
     ),
     "summary": BuiltIn("agents.summary:Summary", Needs(step_calls=1), budget="on_storing"),
     "memento": BuiltIn(
         "agents.memento.agent:Memento",
         _memento,
+        version=2,
         libraries=("bm25s",),
     ),
     "mem0": BuiltIn(
         "agents.adapters.mem0:Mem0",
         _mem0,
-        version=2,
+        version=3,
         libraries=("mem0ai", "qdrant-client", "fastembed"),
         optional=(SPACY_MODEL,),
         without_model="infer: false",
@@ -158,7 +161,7 @@ BUILT_IN = {
     "agentscope": BuiltIn(
         "agents.adapters.agentscope:AgentScope",
         _agentscope,
-        version=2,
+        version=3,
         libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
         optional=(SPACY_MODEL,),
         without_model="mode: static_control, infer: false",
@@ -168,7 +171,7 @@ BUILT_IN = {
     "memorizz": BuiltIn(
         "agents.adapters.memorizz:Memorizz",
         _memorizz,
-        version=2,
+        version=3,
         libraries=("memorizz", "fastembed"),
         extra="memorizz",
         licence="PolyForm-Noncommercial-1.0.0",
@@ -176,7 +179,7 @@ BUILT_IN = {
     "graphiti": BuiltIn(
         "agents.adapters.graphiti.memory:Graphiti",
         _graphiti,
-        version=2,
+        version=3,
         libraries=("graphiti-core", "kuzu", "fastembed"),
         without_model="infer: false",
         extra="graphiti",
@@ -184,6 +187,7 @@ BUILT_IN = {
     ),
     "mempalace": BuiltIn(
         "agents.adapters.mempalace:MemPalace",
+        version=2,
         libraries=("mempalace", "mcp", "chromadb", "fastembed"),
         extra="mempalace",
         licence="MIT",

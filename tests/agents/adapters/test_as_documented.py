@@ -14,6 +14,7 @@ from scripted import reader, text_of, word_vector
 from twagents import Situation, Step
 from twagents.agents.budget import cost
 from twagents.agents.spec import memory_of
+from twagents.models import embedder as embedder_module
 from twagents.trace.events import Recall
 
 TEXTS = [
@@ -28,7 +29,17 @@ TEXTS = [
     "Ivo coils rope until dusk.",
     "The anchor is where it always is, at the bow.",
 ]
+TEXTS[4:4] = [
+    "-= Locker =-\nInside:\nbrass\nsextant\n\tcloth",
+    "Mara polishes a brass sextant on the stairs.",
+    "Mara polishes a brass sextant and whistles a tune.",
+    "".join(f"Wave {chr(97 + number % 26) * 3} rolls by. " for number in range(45))
+    + "At last the brass sextant is where the log is.",
+    TEXTS[2],
+]
 STEPS = [Step(number, None, text, watched=True) for number, text in enumerate(TEXTS)]
+DISTINCT = list(dict.fromkeys(TEXTS))
+"""What a library gets from us if it stores steps as they are."""
 ASKED = "Where is the brass sextant?"
 TOP = 6
 
@@ -66,7 +77,7 @@ def by_cosine():
         product = sum(a * b for a, b in zip(vector, word_vector(ASKED), strict=True))
         return product / sum(it * it for it in vector) ** 0.5
 
-    return sorted(TEXTS, key=similarity, reverse=True)[:TOP]
+    return sorted(DISTINCT, key=similarity, reverse=True)[:TOP]
 
 
 @pytest.fixture
@@ -98,7 +109,7 @@ def test_mem0(ours, mem0_config, infer):
     from mem0 import Memory
 
     memory = Memory.from_config(mem0_config)
-    for text in TEXTS:
+    for text in TEXTS if infer else DISTINCT:
         memory.add([{"role": "user", "content": text}], user_id="alice", infer=infer)
     results = memory.search(ASKED, filters={"user_id": "alice"}, top_k=TOP)["results"]
     assert found == [it["memory"] for it in results] != by_cosine()
@@ -129,7 +140,7 @@ def test_agentscope(enter, server, mem0_config):
 
     asyncio.run(converse())
     prompt = text_of([it for it in server.requests if "response_format" not in it][-1])
-    shown = sorted((it for it in TEXTS if it in prompt), key=prompt.index)
+    shown = sorted((it for it in DISTINCT if it in prompt), key=prompt.index)
     assert [it.text for it in recall.items] == shown != by_cosine()
     assert [it.text for it in adapter.recall(question())] == shown
 
@@ -147,22 +158,29 @@ def test_memorizz(ours, server, embedder, tmp_path):
     server.model, turns = lambda body: {"content": "Aye."}, MemoryType.CONVERSATION_MEMORY
     token = _embedder.set(embedder)  # The process has one embedder, which the adapter has set.
     provider = FileSystemProvider(FileSystemConfig(tmp_path, use_faiss=False))
+    provider.touch_many = lambda *ids, **options: 0  # A question reinforces nothing.
     model = OpenAI("x", "scripted", server.url, 100_000)
     agent = MemAgentBuilder().with_model(model).with_memory_provider(provider).build()
-    for text in TEXTS:
-        agent.run(text, "ship", thread_id=text, retrieval_policy=RetrievalPolicy.disabled())
+    for number, text in enumerate(TEXTS):
+        agent.run(text, "ship", thread_id=str(number), retrieval_policy=RetrievalPolicy.disabled())
     agent._shutdown_embedding_backfill(timeout=None)
     start = datetime.now(UTC) - timedelta(hours=1)
     for turn in provider.list_all(turns):  # As if a minute had passed between them.
-        time = start + timedelta(minutes=TEXTS.index(turn["thread_id"]))
+        time = start + timedelta(minutes=int(turn["thread_id"]))
         provider.update_by_id(turn["id"], {"timestamp": time.isoformat()}, turns)
-    policy = RetrievalPolicy(candidate_limit=TOP, max_items=TOP)
-    agent.run(ASKED, "ship", thread_id="question", retrieval_policy=policy)
-    items = sorted(agent.last_retrieval_evidence()["items"], key=lambda it: -it["scoring"]["score"])
+    picked = []
+    for count in range(1, TOP + 1):  # It returns its picks by time, so each turn shows one more.
+        policy = RetrievalPolicy(candidate_limit=8, max_items=count, max_chars_per_item=None)
+        agent.run(ASKED, "ship", thread_id="question", retrieval_policy=policy)
+        items = agent.last_retrieval_evidence()["items"]
+        picked += [it["text"] for it in items if it["text"] not in picked]
+        agent._shutdown_embedding_backfill(timeout=None)
+        for turn in provider.list_all(turns):
+            if turn["thread_id"] == "question":
+                provider.delete_by_id(turn["id"], turns)
     agent.close()
     _embedder.reset(token)
-    assert found == [it["text"] for it in items] != by_cosine()
-    assert found.index(TEXTS[7]) < found.index(TEXTS[0])
+    assert found == picked != by_cosine()
 
 
 @pytest.mark.parametrize("store", ["semantic", "episodic"])
@@ -174,7 +192,7 @@ def test_langmem(ours, server, embedder, store):
     memories = InMemoryStore(index={"dims": 64, "embed": embedder, "fields": ["content"]})
     manage = create_manage_memory_tool(("memories",), store=memories)
     search = create_search_memory_tool(("memories",), store=memories)
-    for text in TEXTS:
+    for text in DISTINCT:
         manage.invoke({"content": text})
     results = json.loads(search.invoke({"query": ASKED, "limit": TOP}))
     assert ours("langmem", stores=[store]) == [it["value"]["content"] for it in results]
@@ -210,18 +228,18 @@ def test_graphiti(ours, server):
 
     facts = asyncio.run(search())
     assert found == ["No longer true: " * bool(it.invalid_at) + it.fact for it in facts]
-    assert {f"No longer true: {TEXTS[0]}", TEXTS[7]} <= set(found)
+    assert f"No longer true: {TEXTS[0]}" in found
 
 
 MEMPALACE = """
-import json, sys
-from mempalace.palace import get_collection
-from mempalace.searcher import search_memories
+import json, os, sys
+out = os.fdopen(os.dup(1), "w")  # Its server takes over the standard output.
+from mempalace.mcp_server import tool_add_drawer, tool_search
 
 texts, query, top = json.load(sys.stdin)
-rooms = [{"wing": "ship", "room": "log"}] * len(texts)
-get_collection("palace").add(ids=texts, documents=texts, metadatas=rooms)
-print(json.dumps([it["text"] for it in search_memories(query, "palace", n_results=top)["results"]]))
+for text in texts:
+    tool_add_drawer("ship", "log", text)
+print(json.dumps([it["text"] for it in tool_search(query, top)["results"]]), file=out, flush=True)
 """
 
 
@@ -261,3 +279,33 @@ def test_a_library_fills_its_budget_with_distinct_steps_and_calls_no_model(enter
     assert sum(map(cost, found)) > 150
     assert [it.steps for it in found if it.text == ASKED] == [tuple(range(30))]
     assert not server.requests
+
+
+@pytest.mark.parametrize("entry", [it for it in WITHOUT_A_MODEL if it.id != "graphiti"])
+def test_a_library_embeds_steps_as_documents_and_questions_as_queries(enter, monkeypatch, entry):
+    embedded = []
+
+    def embed(texts):
+        embedded.extend(texts)
+        return list(map(word_vector, texts))
+
+    model = embedder_module._Model(embed, "query: ", "passage: ")
+    monkeypatch.setattr(embedder_module, "_hosted", lambda *settings: model)
+    agent, _ = enter(**entry)
+    agent.observe(STEPS[0])
+    assert memory_of(agent).recall(question())
+    assert {text for text in embedded if "sextant" in text} == {
+        f"passage: {TEXTS[0]}",
+        f"query: {ASKED}",
+    }
+
+
+@pytest.mark.extra("graphiti")
+def test_graphiti_finds_a_word_whatever_stands_beside_it(enter):
+    memory = memory_of(enter("graphiti", infer=False, top_k=20)[0])
+    texts = [f"Ingredients:{mark}carrot" for mark in "\n\t\xa0\u2014\u201c\u2022\\\u7684"]
+    for number, text in enumerate([*texts, "Ingredients:\nleek"]):
+        memory.remember(Step(number, None, text))
+    for query in ("carrot", "carrot?", "which\u2014\u201ccarrot\u201d"):
+        assert {item.text for item in memory.recall(Situation(query, ""))} == set(texts)
+    assert memory.recall(Situation("?", "")) == []

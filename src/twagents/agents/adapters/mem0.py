@@ -164,4 +164,10 @@ def _open(gateway: Gateway, embedder: Embeddings) -> Any:
     # With OPENROUTER_API_KEY set, its own client would go there, past the meter.
     memory.llm.client.close()
     memory.llm.client = openai_client(gateway)
+    # Its wrapper of a LangChain embedder takes every text for a query. Its others tell them apart.
+    memory.embedding_model.embed = lambda text, memory_action=None: (
+        embedder.embed_query(text)
+        if memory_action == "search"
+        else embedder.embed_documents([text])[0]
+    )
     return memory

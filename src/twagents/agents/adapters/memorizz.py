@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
@@ -41,8 +42,10 @@ _NO_RECALL = ("entity_memory_upsert", "context_window_stats_tool", "request_capa
 class _SeriesEmbedder:
     """Memorizz has one embedder a process. This one hands each text to the calling series' own."""
 
-    def get_embedding(self, text: str, **hints: Any) -> list[float]:
-        return _embedder.get().embed_query(text)
+    def get_embedding(self, text: str, input_type: str = "document", **hints: Any) -> list[float]:
+        if input_type == "query":
+            return _embedder.get().embed_query(text)
+        return _embedder.get().embed_documents([text])[0]
 
     def get_dimensions(self) -> int:
         return len(self.get_embedding("size"))
@@ -245,7 +248,7 @@ class Memorizz:
                 "content": text,
                 "timestamp": self._store.now.isoformat(),
                 "importance": ImportanceRater().rate(text, role="user")[0],
-                "embedding": self._embedder.embed_query(text),
+                "embedding": self._embedder.embed_documents([text])[0],
                 "agent_id": self._agent.agent_id,
             }
             self._store.store(turn | self._scopes(step), "conversation_memory")
@@ -266,27 +269,37 @@ class Memorizz:
         nearest = agent.memory_manager.retrieve_relevant_memories(
             situation.query, MemoryType.CONVERSATION_MEMORY, limit=sys.maxsize, **scope
         )
+        in_view = [step.as_text() for step in situation.window]
         if self._top_k or tokens is None:
-            return profiles | self._ranked(nearest[: most_items(self._top_k, None)])
+            most = most_items(self._top_k, None)
+            return profiles | self._ranked(nearest[: _candidates_for(most)], in_view, most)
         totals = accumulate(cost(self._item(row["content"])) for row in nearest)
         fitting = sum(1 for _ in takewhile(lambda total: total <= tokens, totals))
-        count = max(_FEWEST, math.ceil(fitting * _CANDIDATES_AN_ITEM))
+        count = _candidates_for(fitting)
         # It drops near duplicates, which leaves room for more.
-        while sum(map(cost, found := self._ranked(nearest[:count]))) <= tokens and nearest[count:]:
+        while True:
+            found = self._ranked(nearest[:count], in_view, count)
+            if sum(map(cost, found)) > tokens or count >= len(nearest):
+                return profiles | found
             count = math.ceil(count * 1.5)
-        return profiles | found
 
-    def _ranked(self, turns: list[dict[str, Any]]) -> dict[Recalled, str]:
+    def _ranked(
+        self, turns: list[dict[str, Any]], in_view: list[str], most: int
+    ) -> dict[Recalled, str]:
         from memorizz.memagent.utils.context_dedup import dedupe_and_select
 
         rows = dedupe_and_select(
             [("episodic", turn) for turn in turns],
+            history_texts=in_view,
             scoring=self._agent.retrieval_scoring,
             max_items=len(turns),
             max_chars_per_item=None,
         )
-        rows.sort(key=lambda row: -row["scoring"]["score"])
-        return {self._item(row["text"]): row["id"] for row in rows}
+        rows.sort(key=lambda row: -row["scoring"]["relevance_raw"])
+        vector_of = {turn["id"]: turn["embedding"] for turn in turns}
+        scores = [row["scoring"]["score"] for row in rows]
+        picks = _diverse_first(scores, [vector_of[row["id"]] for row in rows])
+        return {self._item(rows[pick]["text"]): rows[pick]["id"] for pick in islice(picks, most)}
 
     def _bounded_context(self, query: str, *scopes: Any, **options: Any) -> dict[str, Any]:
         situation, ids = self._situation, {}
@@ -329,6 +342,26 @@ class Memorizz:
 
     def _item(self, text: str) -> Recalled:
         return Recalled(text, tuple(self._seen_at.get(_key(text), ())))
+
+
+def _candidates_for(items: int) -> int:
+    return max(_FEWEST, math.ceil(items * _CANDIDATES_AN_ITEM))
+
+
+def _diverse_first(scores: list[float], vectors: list[list[float]]) -> Iterator[int]:
+    """The picks of maximal marginal relevance, as its loop makes them with `query_embedding`.
+
+    Its own code returns them by time, which hides the best from the budget. It also takes cubic
+    time: minutes for one question at a large budget.
+    """
+    from memorizz.memagent.utils.context_dedup import DEFAULT_MMR_LAMBDA
+
+    units = np.array([np.array(vector) / (np.linalg.norm(vector) or 1) for vector in vectors])
+    gains, likeness = DEFAULT_MMR_LAMBDA * np.array(scores), np.zeros(len(scores))
+    for _ in scores:
+        pick = int(np.argmax(gains - (1 - DEFAULT_MMR_LAMBDA) * likeness))
+        yield pick
+        gains[pick], likeness = -np.inf, np.maximum(likeness, units @ units[pick])
 
 
 def _key(text: str) -> str:

@@ -5,14 +5,18 @@ In our process it would take one embedder for all episodes, and leave lock files
 
 import json
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+
+from langchain_core.embeddings import Embeddings
 
 from twagents.agents.plugins.mcp.memory import McpMemory
 from twagents.agents.plugins.mcp.session import Session, ToolError
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.store import DistinctSteps
-from twagents.models.gateway import Gateway
+from twagents.models.gateway import open_gateway
+from twagents.models.meter import Meter
 from twagents.protocols import Recalled, Situation
 
 _MOST_RESULTS = 100
@@ -21,12 +25,36 @@ _LONGEST_QUERY = 200
 _DRAWER = {"wing": "history", "room": "steps", "content": "{text}"}
 
 
+class _ByPurpose(Embeddings):
+    """MemPalace sends queries and documents to an endpoint alike, so we tell them apart."""
+
+    def __init__(self, embedder: Embeddings) -> None:
+        self._embedder = embedder
+        self.is_searching = False
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        if self.is_searching:
+            return list(map(self.embed_query, texts))
+        return self._embedder.embed_documents(texts)
+
+    def embed_query(self, text: str) -> list[float]:
+        return self._embedder.embed_query(text)
+
+
 class MemPalace(DistinctSteps):
     """MemPalace: each step is filed as it is, and found by meaning and by keywords."""
 
-    def __init__(self, gateway: Gateway, scratch: Path, top_k: TopK = None) -> None:
+    def __init__(
+        self,
+        embedder: Embeddings,
+        meter: Meter,
+        scratch: Path,
+        cleanup: ExitStack,
+        top_k: TopK = None,
+    ) -> None:
         super().__init__()
-        self._top_k = top_k
+        self._top_k, self._embedder = top_k, _ByPurpose(embedder)
+        gateway = cleanup.enter_context(open_gateway(meter, self._embedder))
         self._text_of: dict[str, str] = {}
         self._server = McpMemory.check_options(
             {
@@ -75,6 +103,7 @@ class MemPalace(DistinctSteps):
             self._text_of[self._call(self._server.store, text=content)["drawer_id"]] = text
 
     def _call(self, use: Any, **values: Any) -> dict[str, Any]:
+        self._embedder.is_searching = use is self._server.search
         answer = json.loads(self._session.call(use, values).content[0].text)
         if answer.get("error"):
             raise ToolError(f"{use.tool} failed: {answer['error']}")

@@ -5,6 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from twagents.memory.words import words_of
+
 _SEARCHED = {
     "Episodic": ("content", "source", "source_description"),
     "RelatesToNode_": ("name", "fact"),
@@ -19,7 +21,8 @@ def open_driver(file: Path) -> Any:
 
     class Driver(KuzuDriver):
         async def execute_query(self, cypher_query_: str, **values: Any) -> Any:
-            return await super().execute_query(_indexing_once(cypher_query_), **values)
+            query, values = _with_words(cypher_query_, values)
+            return await super().execute_query(query, **values)
 
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         driver = Driver()
@@ -33,21 +36,33 @@ def open_driver(file: Path) -> Any:
         driver.setup_schema()
         # Every search needs these, and Graphiti builds them for each database but Kuzu.
         with kuzu.Connection(driver.db) as connection:
+            for table in _SEARCHED:
+                connection.execute(f"ALTER TABLE {table} ADD words STRING")
             for index in get_fulltext_indices(driver.provider):
+                if any(f"'{table}'" in index for table in _SEARCHED):
+                    index = re.sub(r"\[.*\]", "['words']", index)
                 connection.execute(index)
     return driver
 
 
-def _indexing_once(query: str) -> str:
-    """Moves the searched columns of a save from its `SET` into its `MERGE`.
+def _with_words(query: str, values: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Makes a save fill the column `words`, which is indexed, and a search ask for words.
 
-    Each `SET` of one leaves a gap in the full-text index. Once 1,000 rows match a search, Kuzu
-    then silently drops half of them or more. To build the index anew is no cure: after some 300
-    times, Kuzu runs out of buffers.
+    Kuzu splits a text only at spaces and ASCII punctuation, and reads `?` and `*` in a query as
+    wildcards. So it would miss a word next to a line break, a dash or a curly quotation mark.
+
+    The column is written in the `MERGE`, as each `SET` leaves a gap in the full-text index. Once
+    1,000 rows match a search, Kuzu then silently drops half of them or more. To build the index
+    anew is no cure: after some 300 times, Kuzu runs out of buffers.
     """
+    if "QUERY_FTS_INDEX" in query:
+        return query, values | {"query": _spaced(values["query"])}
     for table, columns in _SEARCHED.items():
-        if row := re.search(rf"MERGE .*\((\w+):{table} {{uuid: \$uuid", query):
-            keys = "".join(f", {column}: ${column}" for column in columns)
-            setting = rf"{row[1]}\.({'|'.join(columns)}) = \$\1,"
-            return query[: row.end()] + keys + re.sub(setting, "", query[row.end() :])
-    return query
+        if row := re.search(rf"MERGE .*\(\w+:{table} {{uuid: \$uuid", query):
+            words = _spaced(" ".join(values[column] for column in columns))
+            return query.replace(row[0], f"{row[0]}, words: $words"), values | {"words": words}
+    return query, values
+
+
+def _spaced(text: str) -> str:
+    return " ".join(words_of(text))

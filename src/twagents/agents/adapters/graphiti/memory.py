@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -140,8 +139,7 @@ class Graphiti:
         return self._loop.run(reported())
 
     def _search(self, situation: Situation, recipe: Any) -> Any:
-        # Kuzu reads these as wildcards, and so would never find the last word of a question.
-        query = " ".join(re.sub(r"[?*]", " ", situation.query).split()[:_MOST_WORDS])
+        query = " ".join(situation.query.split()[:_MOST_WORDS])
         return self._run(self._graph.search_(query, recipe))
 
     def _episode(self, episode: Any) -> Recalled:
