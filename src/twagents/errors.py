@@ -39,6 +39,11 @@ def explain(error: Any) -> str:
     return f"{place.lstrip('.')}: {cause}." if place else f"{cause}."
 
 
+def innermost(error: BaseException) -> BaseException:
+    """The first failure in a group, whose own message names no cause. Task groups raise those."""
+    return innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 @contextmanager
 def at(place: object) -> Iterator[None]:
     """Says where the InputErrors of a block were found."""

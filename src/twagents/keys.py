@@ -6,23 +6,30 @@ written down then passes one of two functions:
 - `without_keys`, for text. It puts `$NAME` in a key's place, for good.
 - `hidden`, for what a resumed run needs again. It puts `<key from $NAME>` there, which `restored`
   takes back. It also finds keys that nobody has named, by an option's name or a value's form.
+  Where a server is described, it also hides what may be a key. Such a value may be a setting
+  instead, so its stand-in has a short digest, by which a resumed run notices a change.
 """
 
+import base64
+import hashlib
+import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, quote_plus, unquote
 
 from twagents.writing import encodable
 
 # A shorter value would also match ordinary words.
 _SHORTEST_IN_ENVIRONMENT, _SHORTEST_ADDED = 8, 4
-_STAND_IN = re.compile(r"<key from \$(\w+)>")
+_STAND_IN = re.compile(r"<key from \$(\w+)( #\w+)?>")
+_ANY_STAND_IN = re.compile(r"<key[ >]")
 _KEY_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTHORIZATION", re.IGNORECASE)
 _KEY_OPTION = re.compile(
     r"(?:secret|password|passwd|pwd|passphrase|credential|authorization|cookie|bearer|signature)s?$"
-    r"|(?:^| )(?:pass|auth|pat|jwt|sig|dsn|headers)$|token$"
+    r"|(?:^| )(?:pass|auth|pat|jwt|sig|dsn|headers|creds?)$|token$"
     r"|(?:api|access|secret|private|auth|license|master|admin|client|account) ?keys?$"
 )
 _WORD_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -42,6 +49,24 @@ _KEY_FORMS = (
     re.compile(r"\b((?:sk|pk|gsk|hf|ghp|xox[bp]|lsv2|m0)[-_][\w-]{6,})"),
 )
 _URL_WITHOUT_CREDENTIALS = re.compile(r"://(?:[^/\s]*@)?([^\s?]*)(?:\?\S+)?")
+
+_SERVER_OPTIONS = frozenset({"command", "args", "env", "url", "arguments"})
+_VALUE = r"""(?:"([^"]*)"|'([^']*)'|((?i:bearer |basic |token )?(?:\\.|[^\s"'])+))"""
+# Look-aheads, so that a name is also found inside another's value: `--env=TOKEN=...`.
+_NAMED_VALUES = (
+    re.compile(rf"""(?<![^\s"'])(?=(--?\w[\w-]*)["']?\s+(?!-){_VALUE})"""),
+    re.compile(rf"""(?<![\w-])(?=([\w-]+)(?:=|["']?: *(?!//)){_VALUE})"""),
+)
+_URL = re.compile(r"""\w+://[^\s"']+""")
+_SETTING_NAME = re.compile(
+    r"MODEL|EMBED|VERSION|MODE|LEVEL|PROVIDER|BACKEND|REGION|HOST|DIR|PATH|FILE|NAME|TYPE"
+    r"|TRANSPORT|FORMAT|LANG|LC_|TZ",
+    re.IGNORECASE,
+)
+_SETTING_VALUE = re.compile(
+    r".{0,7}|[a-z_]{1,20}|[/.~].*|.*(?:[\s{]|://).*|.*\.[a-z]{1,7}(?::\d+)?"
+)
+_DATE = re.compile(r"20\d\d-?[01]\d-?[0-3]\d(?!\d)")
 
 _added: dict[str, str] = {}
 
@@ -80,10 +105,30 @@ def without_keys(value: Any, keys: Mapping[str, str] | None = None) -> Any:
 
     def cleaned(text: str) -> str:
         for key, name in names.items():
-            text = text.replace(key, f"${name}")
+            for spelling in _spellings(key):
+                text = text.replace(spelling, f"${name}")
         return encodable(text)
 
     return map_texts(value, cleaned)
+
+
+def keys_given_to_server(options: dict[str, Any], variables: Mapping[str, str]) -> dict[str, str]:
+    """Like `known_keys`, with all that a server may quote of its filled-in options.
+
+    That is each of `variables`, each key in `options`, and their parts, such as one cookie.
+    """
+    named = hidden(options, "server")[1] | {
+        name: value.strip() for name, value in variables.items()
+    }
+    names = {key: name for name, key in named.items() if len(key) >= _SHORTEST_ADDED}
+    for login in re.findall(r"://([^/\s]+)@", options.get("url") or ""):
+        pair = unquote(login if ":" in login else f"{login}:")
+        names[base64.b64encode(pair.encode()).decode()] = "LOGIN"
+    for key, name in list(names.items()):
+        for part in (unquote(key), *re.split(r"[\s=;:,&@/]", key)):
+            if len(part) >= _SHORTEST_IN_ENVIRONMENT:
+                names.setdefault(part, name)
+    return dict(sorted((names | known_keys()).items(), key=lambda pair: -len(pair[0])))
 
 
 def without_credentials(text: str) -> str:
@@ -100,23 +145,37 @@ def hidden(options: dict[str, Any], label: str) -> tuple[dict[str, Any], dict[st
     variables = {key: name for key, name in known_keys().items() if os.environ.get(name) == key}
     names = dict(variables)
 
-    def stand_in(key: str, place: tuple[str, ...]) -> str:
+    def stand_in(key: str, place: tuple[str, ...], *, is_guess: bool = False) -> str:
         if key not in names:
             name = re.sub(r"[^A-Z0-9]+", "_", "_".join(("twagents", label, *place)).upper())
             names[key] = f"{name}_{len(found) + 1}" if name in found else name
         found[names[key]] = key
-        return _stand_in(names[key])
+        digest = f" #{hashlib.sha256(os.fsencode(key)).hexdigest()[:4]}" if is_guess else ""
+        return _stand_in(names[key] + digest)
 
     def hide_in_text(text: str, place: tuple[str, ...], is_key: bool) -> str:
+        if _ANY_STAND_IN.search(text):
+            return text
+        guesses: set[str] = set()
         if is_key and text.strip() and not _NOT_A_KEY.fullmatch(text):
-            keys = _AFTER_SCHEME.findall(text) or [text]
+            keys = set(_AFTER_SCHEME.findall(text) or [text])
         else:
-            keys = [key for form in _KEY_FORMS for key in form.findall(text)]
-            keys += [key for key in variables if key in text]
-        if not keys or _STAND_IN.search(text):
+            keys = {key for form in _KEY_FORMS for key in form.findall(text)}
+            if not _SERVER_OPTIONS.isdisjoint(place):
+                if "arguments" not in place:
+                    keys.update(_named_in(text))
+                variable = place[-1] if place[-2:-1] == ("env",) else ""
+                guesses = set(_possible_keys(text, variable)) - keys
+                keys.update(key for key in names if len(key) >= _SHORTEST_IN_ENVIRONMENT)
+            keys.update(variables)
+        keys = {key for key in keys | guesses if key in text and key.strip()}
+        keys = {key for key in keys if not _NOT_A_KEY.fullmatch(key)}
+        if not keys:
             return text
         longest_first = "|".join(map(re.escape, sorted(keys, key=len, reverse=True)))
-        return re.sub(longest_first, lambda match: stand_in(match[0], place), text)
+        return re.sub(
+            longest_first, lambda key: stand_in(key[0], place, is_guess=key[0] in guesses), text
+        )
 
     def hide(value: Any, place: tuple[str, ...], is_key: bool) -> Any:
         if isinstance(value, dict):
@@ -129,12 +188,13 @@ def hidden(options: dict[str, Any], label: str) -> tuple[dict[str, Any], dict[st
                 hide(item, (*place, str(index)), is_key or _follows_a_key_flag(value, index))
                 for index, item in enumerate(value)
             ]
-        if type(value) is int and is_key and len(str(value)) > 3 and "pass" in place[-1].lower():
+        if type(value) is int and is_key and _is_long_enough(value, place[-1]):
             return stand_in(str(value), place)
         if isinstance(value, str):
             return hide_in_text(str(value), place, is_key or isinstance(value, Key))
         return value
 
+    hide(options, (), is_key=False)  # A key may stand unnamed before the place that names it.
     return hide(options, (), is_key=False), found
 
 
@@ -147,12 +207,12 @@ def restored(options: dict[str, Any]) -> dict[str, Any]:
 
 def missing(options: Any) -> list[str]:
     """The variables that `restored` did not find."""
-    return _STAND_IN.findall(repr(options))
+    return [name for name, _ in _STAND_IN.findall(repr(options))]
 
 
 def nameless(options: dict[str, Any]) -> dict[str, Any]:
     """Hidden options with `<key>` for each stand-in, since another key changes no result."""
-    return map_texts(options, lambda text: _STAND_IN.sub("<key>", text))
+    return map_texts(options, lambda text: _STAND_IN.sub(r"<key\2>", text))
 
 
 def hidden_in_file(content: bytes) -> bytes:
@@ -171,6 +231,50 @@ def restored_in_file(content: bytes) -> bytes:
 
 def _stand_in(name: str) -> str:
     return f"<key from ${name}>"
+
+
+@lru_cache(maxsize=1024)
+def _spellings(key: str) -> tuple[str, ...]:
+    """A key as it is, and escaped for JSON, for Python and for an address."""
+    in_json, raw = json.dumps(key)[1:-1], os.fsencode(key)
+    escaped = (in_json, in_json.replace("/", r"\/"), repr(key)[1:-1])
+    return tuple(dict.fromkeys((*escaped, key, quote(raw), quote(raw, safe=""), quote_plus(raw))))
+
+
+def _is_long_enough(number: int, name: str) -> bool:
+    """A number under a key's name may be a count, as in `max_token: 4096`."""
+    return len(str(number)) >= (4 if "pass" in name.lower() else _SHORTEST_IN_ENVIRONMENT)
+
+
+def _named_in(line: str) -> Iterator[str]:
+    """The keys in a command line, as in `--api-key KEY`, `TOKEN=KEY` or `-H "X-Key: KEY"`."""
+    for form in _NAMED_VALUES:
+        for name, *quoted in form.findall(_URL.sub("", line)):
+            if _names_a_key(name, value := "".join(quoted)):
+                yield from _AFTER_SCHEME.findall(value) or [value]
+
+
+def _possible_keys(text: str, variable: str) -> Iterator[str]:
+    """What looks random, and what is no plain setting in a variable or an address's query."""
+    values = [(variable, text)] if variable else []
+    values += re.findall(r"""(?<![^\s"'=])([A-Z][A-Z\d_]+)=([^\s"']+)""", text)
+    words = re.split(r"""[\s=,:"']""", _URL.sub("", text))
+    for url in _URL.findall(text):
+        values += re.findall(r"[?&#]([^=&#]+)=([^&#]+)", url)
+        values += [("", user) for user in re.findall(r"://([^/:@]+)@", url)]
+        words += re.split(r"[/?&=#@:]", url)
+    values = [(name, value) for name, value in values if not _SETTING_NAME.search(name)]
+    for value in (*(value for _, value in values), *filter(_looks_random, words)):
+        if not _SETTING_VALUE.fullmatch(value):
+            yield value
+
+
+def _looks_random(word: str) -> bool:
+    for run in re.findall(r"[A-Za-z\d]{6,}", _DATE.sub(" ", word)):
+        digits, capitals = sum(map(str.isdigit, run)), sum(map(str.isupper, run))
+        if digits >= 3 or (len(run) >= 16 and (digits or capitals > 4)):
+            return len(word) >= 10
+    return False
 
 
 def _names_a_key(name: str, value: Any) -> bool:

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from twagents.agents.plugins.fingerprint import code_digest
 from twagents.errors import InputError, explain, unknown
-from twagents.keys import Key
+from twagents.keys import Key, hidden
 from twagents.values import typed_fields
 
 OBJECT = "<Python object"
@@ -57,7 +58,9 @@ def checked_options(
     try:
         return dict(model.model_validate(typed_fields(model, options)))
     except ValidationError as error:
-        raise InputError(explain(error)) from None
+        # The message quotes the value, perhaps cut inside a key.
+        message, holds_a_key = explain(error), hidden(as_json(options), name)[1]
+        raise InputError(re.sub(r", not .*", ".", message) if holds_a_key else message) from None
     except ValueError as error:
         raise InputError(str(error)) from None
 

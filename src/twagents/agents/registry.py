@@ -195,6 +195,7 @@ BUILT_IN = {
     "mcp": BuiltIn(
         "agents.plugins.mcp.memory:McpMemory",
         Needs(remark="server's model calls not counted"),
+        version=2,
         libraries=("mcp",),
         folders=("cwd",),
         extra="mcp",

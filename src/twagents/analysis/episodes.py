@@ -8,7 +8,17 @@ from typing import Any
 
 from twagents.analysis import play
 from twagents.analysis.diagnosis import diagnose
-from twagents.trace.events import Answer, Asked, Call, Contents, Played, Recall, Remember, ToolUse
+from twagents.trace.events import (
+    Answer,
+    Asked,
+    Call,
+    Contents,
+    Note,
+    Played,
+    Recall,
+    Remember,
+    ToolUse,
+)
 from twagents.trace.files import Trace
 
 # Each column with its pandas type. Capitalised types can hold "unknown".
@@ -48,6 +58,7 @@ COLUMNS = {
     "failed_tool_calls": "int64",
     "embedding_calls": "int64",
     "cut_steps": "int64",
+    "unfound_steps": "int64",
     "recalls": "int64",
     "recalled_tokens": "int64",
     "dropped_items": "int64",
@@ -115,6 +126,7 @@ def episode_row(trace: Trace) -> dict[str, Any]:
         "failed_tool_calls": sum(tool.failed for tool in tools),
         "embedding_calls": end.embedding_calls,
         "cut_steps": end.cut_steps,
+        "unfound_steps": sum(note.name == "step_not_found" for note in trace.of(Note)),
         "recalls": len(recalls),
         "recalled_tokens": sum(recall.tokens for recall in recalls),
         "dropped_items": sum(recall.dropped for recall in recalls),
@@ -126,7 +138,9 @@ def episode_row(trace: Trace) -> dict[str, Any]:
         "recall_seconds": round(sum(recall.seconds for recall in recalls), 6),
         "model_seconds": round(sum(call.seconds for call in calls), 6),
         "seconds": round(end.seconds, 6),
-        "reason": _gist(end.reason, traceback=end.status == "crashed"),
+        "reason": _gist(
+            end.reason, traceback=end.status == "crashed" or "Traceback (" in end.reason
+        ),
     }
     for purpose in ("acting", "remembering"):
         own = [call for call in calls if call.purpose == purpose]

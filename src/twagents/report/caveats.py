@@ -30,6 +30,12 @@ def caveats(runs: Runs, standings: Sequence[Standing]) -> list[str]:
 
 def _of_runs(runs: Runs) -> Iterator[str]:
     played = runs.played
+    if len(unfound := played[played.unfound_steps > 0]):
+        yield (
+            f"In {_tally(unfound.agent.value_counts())}, an MCP server did not find a step that "
+            "it had accepted, though it was asked with the step's own text. It may lose writes "
+            "or index them late, so its score may be too low."
+        )
     if len(runs.groups) > 1:
         shared = [agents[0].conditions.shared for agents in runs.groups.values()]
         keys = dict.fromkeys(key for own in shared for key in own)

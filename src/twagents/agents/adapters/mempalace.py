@@ -11,8 +11,9 @@ from typing import Any
 
 from langchain_core.embeddings import Embeddings
 
+from twagents.agents.plugins.mcp.answers import ToolError
 from twagents.agents.plugins.mcp.memory import McpMemory
-from twagents.agents.plugins.mcp.session import Session, ToolError
+from twagents.agents.plugins.mcp.session import Session
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.store import DistinctSteps
 from twagents.models.gateway import open_gateway

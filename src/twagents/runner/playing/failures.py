@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import Literal, TypeVar
 
-from twagents.errors import InputError
+from twagents.errors import InputError, innermost
 from twagents.keys import without_keys
 from twagents.models.meter import Meter
 from twagents.models.provider import AccessError, NoModelError, PromptTooLongError, ProviderError
@@ -99,5 +99,5 @@ def _is_passing(error: BaseException) -> bool:
 
 def _traceback(error: BaseException) -> str:
     """Runs get shared, so the folders of the user's machine are left out."""
-    text = "".join(traceback.format_exception(error))
+    text = "".join(traceback.format_exception(innermost(error)))
     return without_keys(_FOLDERS_IN_TRACEBACK.sub("", text))[-20_000:]

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-ARGUMENTS = {"add": ["text", "user", "step", "time"], "find": ["query", "user", "limit"]}
+ARGUMENTS = {"add": ["text", "user", "step", "time", "auth"], "find": ["query", "user", "limit"]}
 
 
 def answer(request, notes):
@@ -31,6 +31,11 @@ def called(tool, arguments, notes):
     query = arguments.get("query", "")
     if query == "exit":
         sys.exit("out of luck")
+    if query == "echo":
+        given = json.dumps([sys.argv, [it for it in os.environ.values() if "MARK" in it], notes])
+        print(given, flush=True)
+        print(given, file=sys.stderr, flush=True)
+        return {"isError": True, "content": [{"type": "text", "text": given}]}
     if query.startswith("fail "):
         return {"isError": True, "content": [{"type": "text", "text": query}]}
     if tool == "add":

@@ -1,22 +1,26 @@
 """A server as a memory, once its episodes are shown to be kept apart."""
 
-import secrets
+import re
 import threading
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import DirectoryPath, Field
 
-from twagents.agents.plugins.mcp.session import Session, ToolError
-from twagents.agents.plugins.mcp.settings import KEEP_APART, Search, Server, Store
-from twagents.errors import InputError
+from twagents.agents.plugins.mcp.answers import ToolError, ToolUnavailableError
+from twagents.agents.plugins.mcp.session import Session
+from twagents.agents.plugins.mcp.settings import Search, Server, Store
+from twagents.agents.plugins.mcp.trial import Habits, try_out, wait_until
 from twagents.protocols import Situation, Step
 from twagents.trace.recorder import Recorder
 
 _CHECKING = threading.Lock()
-_checked: set[str] = set()
+_habits: dict[str, Habits] = {}
+_LONGEST_QUERY, _SHORTEST_PART = 500, 40
+_LONGEST_WAIT = 300
+"""Seconds: half the time after which a run takes an episode for hung."""
 
 
 class McpMemory:
@@ -36,52 +40,58 @@ class McpMemory:
         address = {"command": command, "url": url, "env": env, "headers": headers, "cwd": cwd}
         server = self.check_options({"store": store, "search": search, **address})
         with _CHECKING:
-            if (settings := server.model_dump_json()) not in _checked:
-                _check_stores_are_apart(server)
-                _checked.add(settings)
-        self._session = Session(server)
-        if about := self._session.client.server_info:
-            recorder.note("mcp_server", server=about.name, version=about.version)
+            if (settings := server.model_dump_json()) not in _habits:
+                _habits[settings] = try_out(server)
+        self._recorder, self._habits = recorder, _habits[settings]
+        self._session = Session(server, self._habits.no_match)
+        self._latest: Step | None = None
+        """The last step with a new text, until the server was searched for it."""
+        self._writes = 0
+        """Since that search."""
+        if about := self._session.about:
+            recorder.note("mcp_server", **about)
 
     @staticmethod
     def check_options(options: Mapping[str, Any]) -> Server:
         return Server(**{**options, **{name: options[name] or {} for name in ("env", "headers")}})
 
     def remember(self, step: Step) -> None:
+        if step.as_text().strip() and step.as_text() not in self._session.stored:
+            self._latest = step
         self._session.store(step)
+        self._writes += 1
 
     def recall(self, situation: Situation) -> list[str]:
+        if self._habits.delay:
+            self._look_for_latest_step()
         return self._session.search(situation.query, situation.memory_tokens or 0)
 
     def close(self) -> None:
-        self._session.close()
+        try:
+            # Only now, as a search may change what the server recalls.
+            if self._habits.quotes and not self._habits.delay:
+                with suppress(ToolError, ToolUnavailableError):
+                    self._look_for_latest_step()
+        finally:
+            self._session.close()
+
+    def _look_for_latest_step(self) -> None:
+        """Waits as long as the server's indexing may take, and notes a step that does not show."""
+        step, seconds = self._latest, min(self._habits.patience(self._writes), _LONGEST_WAIT)
+        self._latest, self._writes = None, 0
+        if step and not wait_until(lambda: self._finds(step.as_text()), seconds):
+            self._recorder.note("step_not_found", step=step.number)
+
+    def _finds(self, text: str) -> bool:
+        """A server may return a text in parts, in a frame, or escaped."""
+        wanted = _letters(text)
+        parts = (_letters(found) for found in self._session.search(text[:_LONGEST_QUERY], 512))
+        return any(
+            wanted[:_LONGEST_QUERY] in part or (len(part) > _SHORTEST_PART and part in wanted)
+            for part in parts
+        )
 
 
-def _check_stores_are_apart(server: Server) -> None:
-    """A session must find what it stored. No other session may, at the same time or later."""
-    query, answer = (
-        f"key of locker {secrets.randbelow(10**6)}",
-        str(10**6 + secrets.randbelow(10**6)),
-    )
-
-    def finds(session: Session) -> bool:
-        return any(answer in text for text in session.search(query, 512))
-
-    def another_finds() -> bool:
-        with closing(Session(server)) as other:
-            return finds(other)
-
-    try:
-        with closing(Session(server)) as first:
-            first.store(Step(0, None, f"The {query} is in box {answer}.", time="2026-01-01T00:00"))
-            if not finds(first):
-                raise InputError(
-                    f"mcp: {server.search.tool} did not find a sentence that {server.store.tool} "
-                    "had just stored. Check the arguments of both, and `results`."
-                )
-            shared = another_finds()
-        shared = shared or another_finds()
-    except ToolError as error:
-        raise InputError(f"mcp: {error}") from None
-    if shared:
-        raise InputError(f"mcp: one episode found what another had stored. {KEEP_APART}")
+def _letters(text: str) -> str:
+    text = re.sub(r"\\u([\da-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
+    return re.sub(r"\\[nrt]|[\W_]", "", text).casefold()

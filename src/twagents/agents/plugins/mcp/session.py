@@ -1,44 +1,50 @@
-"""The connection to a server, and its results and faults."""
+"""The connection to a server. Nothing that the server says leaves it with a key in it."""
 
 import json
+import logging
 import os
-import re
 import secrets
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 
+from twagents.agents.plugins.mcp import answers
+from twagents.agents.plugins.mcp.answers import ToolError, ToolUnavailableError
 from twagents.agents.plugins.mcp.settings import Server, Store, filled_in, filled_text
-from twagents.errors import InputError, unknown
+from twagents.errors import InputError, innermost, unknown
+from twagents.keys import without_keys
 from twagents.libraries import SWITCHES
 from twagents.protocols import Step, items_that_fit
 
-# A tool's error is only a text, so its words must tell a passing fault from a bug.
-_PASSING = re.compile(
-    r"time[d ]*out|rate.?limit|too many requests|unavailable|overloaded|connection|ECONN"
-    r"|(?:HTTP|status|code)\W{1,3}(?:40[1238]|42[59]|5\d\d)\b",
-    re.IGNORECASE,
-)
 _LOG_BYTES = 4000
+_MOST_BYTES = 128_000_000
+_BAD_REQUESTS = (400, 413, 422)
+"""The statuses that blame a call. Any other is the fault of the service, or of its address."""
+_OPENING, _SHORTEST_ECHO = 40, 12
+"""Characters by which an answer is known to quote a step."""
+_QUERY, _SCOPE = "\0query", "\0scope"
+_SDK_LOGGERS = ("mcp", "client", "httpx2", "httpcore2")
 
 
-class ToolError(Exception):
-    """The server refused a call, or answered in another form than the experiment says."""
-
-
-class ToolUnavailableError(Exception):
-    """A fault that may pass. The runner knows it by its name."""
+class _ServerOutputError(Exception):
+    """The end of what the server printed, as the cause in a traceback."""
 
 
 class Session:
     """One connection with a store of its own, and for a command, one process."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, no_match: str | None = None) -> None:
+        """`no_match` is what this server is known to answer when it finds nothing."""
         from anyio.from_thread import start_blocking_portal
         from mcp import Client
 
-        self._server = server
+        # They would print what the server sent, cut at any place. Each failure is also raised.
+        for logger in map(logging.getLogger, _SDK_LOGGERS):
+            logger.handlers, logger.propagate = [logging.NullHandler()], False
+        self._server, self.no_match, self._keys = server, no_match, server.secrets()
+        self._stored: dict[str, None] = {}
         self._refused_with: int | None = None
         self._exits = ExitStack()
         try:
@@ -49,33 +55,117 @@ class Session:
             self._own = {"scope": f"s{secrets.token_hex(8)}", "scratch": scratch}
             self._log = self._exits.enter_context(tempfile.TemporaryFile("a+"))  # noqa: SIM115
             self._portal = self._exits.enter_context(start_blocking_portal())
-            transport = self._over_http() if server.url else self._over_pipes()
-            self.client = self._guarded(self._enter, Client(transport))
-            self._check_tools()
+            with self._explained():
+                transport = self._over_http() if server.url else self._over_pipes()
+                self._client = self._enter(Client(transport))
+                self._check_tools()
         except BaseException:
-            self.close()
+            # A failed connection may raise again as it closes, which would hide the cause.
+            with suppress(ToolError, ToolUnavailableError):
+                self.close()
             raise
 
+    @property
+    def about(self) -> dict[str, str]:
+        """The server's name and version, if it gives them."""
+        info = self._client.server_info
+        return self._clean({"server": info.name, "version": info.version}) if info else {}
+
+    @property
+    def stored(self) -> Collection[str]:
+        """The distinct texts that the server accepted."""
+        return self._stored
+
     def store(self, step: Step) -> None:
-        values = {"text": step.as_text(), "step": step.number, "time": step.time}
-        self.call(self._server.store, values)
+        text, store = step.as_text(), self._server.store
+        # A value that the history itself says is a word, and evidence may need it.
+        self._keys = {key: name for key, name in self._keys.items() if key not in text}
+        result = self.call(store, {"text": text, "step": step.number, "time": step.time})
+        self._stored[text] = None
+        said = self._said(result)
+        remark = _without(said, text)
+        in_words = answers.is_prose(result) and answers.opens_as_failure(remark)
+        failed = (in_words or answers.reports_failure(result)) and said[:_OPENING] not in text
+        if failed and not answers.says_repeat(remark):
+            raise _failure(store, said)
 
     def search(self, query: str, memory_tokens: int) -> list[str]:
-        search, limit = self._server.search, items_that_fit(memory_tokens)
-        result = self.call(search, {"query": query, "limit": limit, "memory_tokens": memory_tokens})
+        search, result = self._server.search, self._search(query, memory_tokens)
+        said = self._said(result)
+        remark = _without(said, query)
+        if self._finds_nothing(result, query):
+            return []
         if not search.results:
-            return _texts(result)
-        found = result.structured_content
-        if found is None:
-            try:
-                found = [json.loads(text) for text in _texts(result)]
-            except ValueError:
-                said = " ".join(_texts(result))
-                raise ToolError(f"{search.tool} returned no JSON, but: {said}") from None
-        return list(_texts_at(found, search.results.split(".")))
+            return self._clean(answers.texts_of(result))
+        try:
+            found = answers.texts_at(answers.json_of(result), search.results.split("."))
+            return self._clean(list(found))
+        except LookupError as wanted:
+            if answers.says_no_match(remark):
+                return []
+            raise _failure(
+                search, f"expected {wanted} for `results`, and the server gave: {said}"
+            ) from None
+
+    def answer_without_match(self, query: str) -> str:
+        """What a search of a store that is still empty answers, with a stand-in for the query."""
+        result = self._search(query, 512)
+        said = self._said(result)
+        is_remark = not self._finds_nothing(result, query) and answers.is_prose(result)
+        if is_remark and answers.is_passing(said):
+            raise _failure(self._server.search, said)
+        return said.replace(query, _QUERY).replace(self._own["scope"], _SCOPE)
+
+    def call(self, use: Store, values: dict[str, Any]) -> Any:
+        result = self._result(use, values)
+        if result.is_error:
+            raise _failure(use, self._said(result))
+        return result
 
     def close(self) -> None:
-        self._exits.close()
+        with self._explained():
+            self._exits.close()
+
+    def _search(self, query: str, memory_tokens: int) -> Any:
+        limit = items_that_fit(memory_tokens)
+        values = {"query": query, "limit": limit, "memory_tokens": memory_tokens}
+        return self._result(self._server.search, values)
+
+    def _result(self, use: Store, values: dict[str, Any]) -> Any:
+        arguments = filled_in(use.arguments, self._own | values)
+        with self._explained():
+            return self._portal.call(self._client.call_tool, use.tool, arguments)
+
+    def _finds_nothing(self, result: Any, query: str) -> bool:
+        """Whether a search's result says so in place of memories. Raises if it is a failure."""
+        said = self._said(result)
+        remark = _without(said, query)
+        is_usual = self.no_match is not None and said == (
+            self.no_match.replace(_SCOPE, self._own["scope"]).replace(_QUERY, query)
+        )
+        # Without `results` each block is a memory, which may itself speak of a failure.
+        in_words = answers.is_prose(result) and answers.opens_as_failure(remark)
+        if not self._server.search.results:
+            in_words &= len(result.content) == 1 and (
+                answers.is_passing(remark) or remark.lower().startswith("error")
+            )
+        failed = result.is_error or in_words or answers.reports_failure(result)
+        if not (is_usual or failed):
+            return False
+        if not result.is_error and any(said[:_OPENING] in text for text in self._stored):
+            return not said  # It is a step's own text.
+        if is_usual or answers.says_no_match(remark):
+            return True
+        raise _failure(self._server.search, said)
+
+    def _said(self, result: Any) -> str:
+        text = " ".join(answers.texts_of(result))
+        if not text and result.structured_content is not None:
+            text = json.dumps(result.structured_content, ensure_ascii=False)
+        return self._clean(text)
+
+    def _clean(self, value: Any) -> Any:
+        return without_keys(value, self._keys)
 
     def _enter(self, context: Any) -> Any:
         return self._exits.enter_context(self._portal.wrap_async_context_manager(context))
@@ -113,16 +203,17 @@ class Session:
         )
         url = filled_text(self._server.url or "", self._own)
         return streamable_http_client(
-            url, http_client=self._enter(http), keep_open_on_network_error=True
+            url,
+            http_client=self._enter(http),
+            max_sse_event_size=_MOST_BYTES,
+            keep_open_on_network_error=True,
         )
 
     def _check_tools(self) -> None:
         tools: dict[str, Any] = {}
         cursor = None
         while True:
-            page = self._guarded(
-                self._portal.call, lambda start=cursor: self.client.list_tools(cursor=start)
-            )
+            page = self._portal.call(partial(self._client.list_tools, cursor=cursor))
             tools |= {tool.name: tool.input_schema for tool in page.tools}
             if not (cursor := page.next_cursor):
                 break
@@ -139,45 +230,54 @@ class Session:
             ]:
                 raise InputError(f"mcp: {place}: {use.tool} needs the argument {lacking[0]}.")
 
-    def call(self, use: Store, values: dict[str, Any]) -> Any:
-        arguments = filled_in(use.arguments, self._own | values)
-        result = self._guarded(self._portal.call, self.client.call_tool, use.tool, arguments)
-        if result.is_error:
-            said = " ".join(_texts(result))
-            kind = ToolUnavailableError if _PASSING.search(said) else ToolError
-            raise kind(f"{use.tool} failed: {said}")
-        return result
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Raises the SDK's failures as ours, with their innermost cause."""
+        from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 
-    def _guarded(self, call: Any, *arguments: Any) -> Any:
         try:
-            return call(*arguments)
+            yield
+        except InputError as error:
+            raise InputError(self._clean(str(error))) from None
         except (FileNotFoundError, PermissionError) as error:
-            program = self._server.words[0]
+            program = self._clean(self._server.words[0])
             raise InputError(f"mcp: {program} cannot be started ({error.strerror}).") from None
-        except Exception as error:
-            # The SDK leaves out the HTTP status, by which the runner knows a passing fault.
-            error.status_code = self._refused_with  # type: ignore[attr-defined]
-            size = os.fstat(self._log.fileno()).st_size
-            if tail := os.pread(self._log.fileno(), _LOG_BYTES, max(0, size - _LOG_BYTES)):
-                # By whole lines, so that no key is cut and then missed.
-                lines = tail.decode(errors="replace").splitlines()[size > _LOG_BYTES :]
-                error.add_note("\n".join(["The server printed:", *lines]))
-            raise
+        except Exception as group:
+            cause, status = innermost(group), self._refused_with
+            said = self._message_of(cause)
+            if status:
+                said = f"the server answered HTTP {status}: {said}"
+            is_lost = isinstance(cause, ConnectionClosedError | RequestTimeoutError)
+            is_answer = isinstance(cause, MCPError | ValueError | RuntimeError) and not is_lost
+            passing = status not in (None, *_BAD_REQUESTS) or not is_answer
+            kind = ToolUnavailableError if passing or answers.is_passing(said) else ToolError
+            if not (printed := self._printed()):
+                raise kind(said) from None
+            output = _ServerOutputError("\n".join(["The server printed:", *printed]))
+            raise kind(f"{said} The server's last line: {printed[-1]}") from output
+
+    def _message_of(self, error: BaseException) -> str:
+        causes = [error, *filter(None, [error.__cause__])]
+        # pydantic quotes its input, cut at a place that may be inside a key.
+        said = [str(cause).partition("[type=")[0] or type(cause).__name__ for cause in causes]
+        return " ".join(self._clean(": ".join(said)).split()).rstrip(".") + "."
+
+    def _printed(self) -> list[str]:
+        if self._log.closed:
+            return []
+        size = os.fstat(self._log.fileno()).st_size
+        tail = os.pread(self._log.fileno(), _LOG_BYTES, max(0, size - _LOG_BYTES))
+        # By whole lines, so that no key is cut and then missed.
+        return self._clean(tail.decode(errors="replace")).splitlines()[size > _LOG_BYTES :]
 
 
-def _texts(result: Any) -> list[str]:
-    blocks = (getattr(block, "resource", block) for block in result.content)
-    return [block.text for block in blocks if hasattr(block, "text")]
+def _without(said: str, sent: str) -> str:
+    """An answer without its echo of our text, whose words say nothing about the server."""
+    if len(sent) < _SHORTEST_ECHO:
+        return said
+    return said.replace(sent, "").replace(json.dumps(sent)[1:-1], "")
 
 
-def _texts_at(found: Any, keys: list[str]) -> Iterator[str]:
-    if isinstance(found, list):
-        for each in found:
-            yield from _texts_at(each, keys)
-    elif keys and isinstance(found, dict) and keys[0] in found:
-        yield from _texts_at(found[keys[0]], keys[1:])
-    elif isinstance(found, str) and not keys:
-        yield found
-    else:
-        wanted = f'the key "{keys[0]}"' if keys else "a text"
-        raise ToolError(f"results: expected {wanted}, and the server gave {found!r}.")
+def _failure(use: Store, said: str) -> Exception:
+    kind = ToolUnavailableError if answers.is_passing(said[:_LOG_BYTES]) else ToolError
+    return kind(f"{use.tool} failed: {' '.join(said[:_LOG_BYTES].split())}")

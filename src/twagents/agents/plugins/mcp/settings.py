@@ -11,8 +11,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 
 from twagents.errors import InputError, unknown
+from twagents.keys import keys_given_to_server, map_texts
 
 _FIELD = re.compile(r"\$?\{(\w+)\}")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _OF_INSTANCE = ("scope", "scratch")
 _OF_STEP = ("text", "step", "time")
 _OF_QUESTION = ("query", "limit", "memory_tokens")
@@ -67,6 +69,13 @@ class Server(BaseModel):
     def words(self) -> list[str]:
         return shlex.split(self.command) if isinstance(self.command, str) else self.command or []
 
+    def secrets(self) -> dict[str, str]:
+        """All that the server is given and must not pass on, with the name of each."""
+        options = self.model_dump(mode="json") | {"command": self.words}
+        names = _VARIABLE.findall(json.dumps(options))
+        filled = map_texts(options, lambda text: _VARIABLE.sub(_variable, text))
+        return keys_given_to_server(filled, {name: os.environ[name] for name in names})
+
 
 def _fields(place: str, template: Any, allowed: tuple[str, ...]) -> set[str]:
     names = {field[1] for field in _FIELD.finditer(json.dumps(template)) if field[0][0] != "$"}
@@ -102,8 +111,12 @@ def filled_text(template: str, values: Mapping[str, Any]) -> str:
     def value(field: re.Match[str]) -> str:
         if field[0][0] != "$":
             return "" if values[field[1]] is None else str(values[field[1]])
-        if field[1] not in os.environ:
-            raise InputError(f"mcp: set {field[1]} in the environment or in .env.")
-        return os.environ[field[1]]
+        return _variable(field)
 
     return _FIELD.sub(value, template)
+
+
+def _variable(field: re.Match[str]) -> str:
+    if field[1] not in os.environ:
+        raise InputError(f"mcp: set {field[1]} in the environment or in .env.")
+    return os.environ[field[1]]
