@@ -11,8 +11,9 @@ _UNSPACED = (
     r"&&\p{L}]"
 )
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED}]"
+_MARK = r"[\p{M}--[\ufe0e\ufe0f\u20e3]]"  # Without those that make an emoji.
 _CHARACTER = regex.compile(rf"{_UNSPACED}\p{{M}}*", regex.V1)
-_WORD = regex.compile(rf"{_CHARACTER.pattern}|{_LETTER}[{_LETTER}\p{{M}}]*", regex.V1)
+_WORD = regex.compile(rf"{_CHARACTER.pattern}|{_LETTER}[{_LETTER}{_MARK}]*", regex.V1)
 
 
 def words_of(text: str) -> list[str]:
