@@ -14,12 +14,14 @@ from twagents.runner.playing import snapshot
 from twagents.runner.playing.messages import Ended, NewReply, Play, Setup
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.replies import ReplyFile
-from twagents.trace.events import End, Note
+from twagents.trace.events import FORMAT, End, Note
 from twagents.trace.files import Trace, parse_trace, read_trace, write_trace
 from twagents.writing import write_whole
 
 # Prompts are compared by the key of their saved reply, which leaves out dates.
-_MAY_DIFFER = {"seconds", "messages", "reason", "format", "conditions"}
+_MAY_DIFFER: dict[str, Any] = dict.fromkeys(
+    ["seconds", "messages", "reason", "format", "conditions"], True
+) | {"question": {"evidence"}}  # No agent sees the evidence, and a suite may derive more of it.
 
 
 class Ledger:
@@ -179,7 +181,12 @@ def _divergence(path: Path, replayed: Ended) -> str | None:
 
 def _events(trace: Trace, *, exclude_unset: bool = False) -> list[dict[str, Any]]:
     return [
-        {"event": event.event} | event.model_dump(exclude=_MAY_DIFFER, exclude_unset=exclude_unset)
+        {"event": event.event}
+        | event.model_dump(
+            exclude=_MAY_DIFFER,
+            exclude_unset=exclude_unset,
+            exclude_none=trace.start.format < FORMAT,
+        )
         for event in (trace.start, *trace.events, trace.end)
         if not isinstance(event, Note)
     ]
