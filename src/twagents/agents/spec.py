@@ -137,7 +137,7 @@ class AgentSpec:
         if self.is_plugin:
             made = Awaiting(made, loop)
             if is_agent and "prompter" in self.wants:
-                made.act = deciding(made.act)
+                vars(made).update(act=deciding(made.act))
         return made if is_agent else WithMemory(made, offered.meter, offered.prompter)
 
     def remark_on(self, agent: Agent) -> str:

@@ -130,7 +130,7 @@ class _GameSets(dict[frozenset[str], int]):
     """An address names a set of games by its number."""
 
     def address(self, link: Link) -> str:
-        fields = {
+        fields: dict[str, Any] = {
             name: visible(value) if isinstance(value, str) else value
             for name, value in link.items()
             if value != ""
