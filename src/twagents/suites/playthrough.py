@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from twagents.game import Game, Turn
 from twagents.suites.building import built_game
-from twagents.suites.finding import Finding
-from twagents.suites.suite import BuiltGame, GameSpec
-from twagents.trace.evidence import Evidence
+from twagents.suites.suite import BuiltGame, Finding, GameSpec
 
 
 @dataclass(frozen=True)
@@ -18,19 +16,6 @@ class Playthrough:
     max_score: int
     turns: tuple[Turn, ...]
     """From the opening until the walkthrough or the game ends."""
-
-
-@dataclass(frozen=True)
-class Twin:
-    """One twin of a probe's world, whose walkthroughs have all won."""
-
-    episodes: tuple[Playthrough, ...]
-    evidence: Evidence
-
-    @property
-    def history(self) -> tuple[Turn, ...]:
-        """Every step of every episode, up to and including the question."""
-        return tuple(turn for episode in self.episodes for turn in episode.turns)[:-1]
 
 
 def play(spec: GameSpec) -> Playthrough:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
@@ -130,3 +130,14 @@ class HasHistories(Protocol):
     """
 
     def history(self, spec: GameSpec) -> History: ...
+
+
+Level = Literal["failure", "warning"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    game: str
+    level: Level
+    """A failure voids a result on the game. A warning limits what the result shows."""
+    message: str

@@ -8,7 +8,7 @@ import pytest
 from twagents.suites import Secrets, plan_worlds
 from twagents.suites.building import STORY, finish_game, game_folder
 from twagents.suites.probes import PROBES, compiler
-from twagents.suites.probes.verify.balance import imbalances
+from twagents.suites.probes.verify.shortcuts import imbalances
 from twagents.suites.verify import verify_worlds
 from twagents.trace.evidence import Evidence
 

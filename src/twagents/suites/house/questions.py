@@ -12,11 +12,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from twagents.gametext import names
-from twagents.suites.house import wording
 from twagents.suites.house.facts import Askable, Knowledge
 from twagents.suites.house.floor_plan import FloorPlan
 from twagents.suites.house.script import Act
-from twagents.trace.evidence import HouseFact, Question
+from twagents.trace.evidence import NOT_SEEN, HouseFact, Question
 
 ABILITIES = ("where", "update", "earlier", "link", "way", "recipe", "works", "gather", "unseen")
 _CHOICES = 4
@@ -25,6 +24,46 @@ _OFFER_NOT_SEEN = ("where", "update", "link")
 _LEAST_DISTANCE = 10
 _HOUSES_TRIED = 8
 _TRIES = 25
+
+# The first wording uses the game's own words. The second shares only names with the evidence.
+_QUESTIONS = {
+    "where": (
+        "In {house}, where did you see the {0}?",
+        "What is the location of the {0} in {house}?",
+    ),
+    "update": (
+        "In {house}, where is the {0} now?",
+        "What is the present location of the {0} in {house}?",
+    ),
+    "earlier": (
+        "In {house}, where was the {0} just before you put the {1} {then}?",
+        "Which spot in {house} had the {0} when the {1} was relocated to the {2}?",
+    ),
+    "link": (
+        "In {house}, which room is the {0} in now?",
+        "Which part of {house} currently has the {0}?",
+    ),
+    "way": (
+        "In {house}, which way do you go from the {0} to the {1}?",
+        "Toward which compass point does the {1} lie from the {0} of {house}?",
+    ),
+    "recipe": (
+        "What do the directions of the recipe in {house} say to do with the {0}?",
+        "How should the {0} be treated for the dish of {house}?",
+    ),
+    "reaches": (
+        "In {house}, which key did you use to unlock the container that the {0} is in now?",
+        "What gave access to the spot where the {0} is stored in {house}?",
+    ),
+    "fails": (
+        "In {house}, which key did you try on the {0} that did not fit the lock?",
+        "What was used in vain on the {0} in {house}?",
+    ),
+    "gather": (
+        "In {house}, which {plural} did you see?",
+        "Which varieties of {0} were present in {house}?",
+    ),
+}
 
 Value = tuple[str, ...]
 
@@ -65,13 +104,13 @@ def _question(
     offered = [fact.model_copy(update={"value": it}) for it in rng.sample(draft.values, _CHOICES)]
     return Question(
         id="",
-        text=wording.question(draft.worded_as, fact, reworded),
+        text=_question_text(draft.worded_as, fact, reworded),
         ability=ability,
         after=after,
         evidence=draft.asked.evidence,
         outdated=draft.asked.outdated,
-        choices=tuple(map(wording.choice, offered)),
-        answer=wording.choice(fact),
+        choices=tuple(map(_choice_text, offered)),
+        answer=_choice_text(fact),
         reworded=reworded,
         fact=fact,
     )
@@ -216,3 +255,31 @@ def _topic(fact: HouseFact) -> tuple[object, ...]:
     """A passage is asked about once, in either direction."""
     value = () if fact.relation == "way" else fact.value
     return fact.house, fact.relation, frozenset(fact.subject), value
+
+
+def _question_text(ability: str, fact: HouseFact, reworded: bool) -> str:
+    wording = _QUESTIONS[fact.relation if ability == "works" else ability][reworded]
+    last = fact.subject[-1]
+    return wording.format(
+        *fact.subject, house=fact.house, then=_in_or_on(last), plural=names.KINDS.get(last)
+    )
+
+
+def _choice_text(fact: HouseFact) -> str:
+    match fact.relation, fact.value:
+        case _, ():
+            return NOT_SEEN
+        case "place" | "before", (place,):
+            return _in_or_on(place)
+        case "recipe", (verb,):
+            return f"{verb} it"
+        case "way", (way,):
+            return way
+        case _, (name,):
+            return f"the {name}"
+    *others, last = (f"the {name}" for name in fact.value)
+    return f"{', '.join(others)} and {last}"
+
+
+def _in_or_on(place: str) -> str:
+    return f"{'on' if place in names.SUPPORTERS else 'in'} the {place}"

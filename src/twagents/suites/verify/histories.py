@@ -6,7 +6,6 @@ from rich.console import Console
 from rich.progress import track
 
 from twagents.suites.building import build_games
-from twagents.suites.finding import Finding, Level
 from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
 from twagents.suites.guided_cooking.verify import quest_faults
 from twagents.suites.house import House
@@ -14,7 +13,7 @@ from twagents.suites.house.facts import SMALLEST_BUDGET
 from twagents.suites.house.generator import house_games
 from twagents.suites.house.verify_answers import answer_faults
 from twagents.suites.house.verify_evidence import evidence_faults
-from twagents.suites.suite import GameSpec, HasHistories, History
+from twagents.suites.suite import Finding, GameSpec, HasHistories, History, Level
 from twagents.suites.verify.guessers import Guessers
 from twagents.trace.evidence import Passage, Question
 

@@ -9,16 +9,19 @@ from rich.console import Console
 from rich.progress import track
 
 from twagents.suites.building import build_games
-from twagents.suites.finding import Finding
-from twagents.suites.playthrough import Twin, check_walkthroughs, play
+from twagents.suites.playthrough import check_walkthroughs, play
 from twagents.suites.probes import Probe
-from twagents.suites.probes.verify.balance import imbalances
-from twagents.suites.probes.verify.budget import ends_holding_evidence
 from twagents.suites.probes.verify.cheats import cheats
-from twagents.suites.probes.verify.shortcuts import off_chance
-from twagents.suites.probes.verify.twins import evidence_faults, twin_leaks, window_leak
+from twagents.suites.probes.verify.shortcuts import imbalances, off_chance
+from twagents.suites.probes.verify.twins import (
+    Twin,
+    ends_holding_evidence,
+    evidence_faults,
+    twin_leaks,
+    window_leak,
+)
 from twagents.suites.registry import SUITES
-from twagents.suites.suite import GameSpec, HasHistories
+from twagents.suites.suite import Finding, GameSpec, HasHistories
 from twagents.suites.verify.histories import verify_histories
 from twagents.trace.evidence import Evidence
 

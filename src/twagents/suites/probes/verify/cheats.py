@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from twagents.game.interpreter import Output
-from twagents.suites.playthrough import Twin
 from twagents.suites.probes.verify.explorer import Explorer
-from twagents.suites.probes.verify.twins import differing_steps, evidence_steps
+from twagents.suites.probes.verify.twins import Twin, differing_steps, evidence_steps
 
 _READS = ("look", "inventory", "goal", "help", "score", "listen", "smell", "think", "wait", "undo")
 _INSPECTIONS = ("examine", "search", "look under", "touch", "listen to")

@@ -1,8 +1,25 @@
 """Compares what a world's twins showed. Whatever differs between them tells the answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from twagents.suites.playthrough import Twin
+from twagents.game import Turn
+from twagents.protocols import Step
+from twagents.suites.playthrough import Playthrough
+from twagents.trace.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Twin:
+    """One twin of a probe's world, whose walkthroughs have all won."""
+
+    episodes: tuple[Playthrough, ...]
+    evidence: Evidence
+
+    @property
+    def history(self) -> tuple[Turn, ...]:
+        """Every step of every episode, up to and including the question."""
+        return tuple(turn for episode in self.episodes for turn in episode.turns)[:-1]
 
 
 def differing_steps(twins: Sequence[Twin]) -> list[int]:
@@ -76,3 +93,25 @@ def _step_leaks(twins: Sequence[Twin]) -> Iterator[str]:
             yield f"the walkthrough or the score differs between twins at step {step}"
         if not any(fact in turn.observation for fact in facts for turn in turns):
             yield f"step {step} is no evidence, yet differs between twins: {turns[0].observation!r}"
+
+
+def ends_holding_evidence(
+    twin: Twin, window: int, memory_tokens: int, count_tokens: Callable[[str], int]
+) -> set[str]:
+    """Which of `first` and `last` hold every fact. The window is free, as it is for an agent."""
+    history = twin.history
+    recallable = range(max(0, len(history) - window))
+    needed = set(evidence_steps(twin)).intersection(recallable)
+
+    def holds(steps: Iterable[int]) -> bool:
+        missing, spent = set(needed), 0
+        for step in steps:
+            turn = history[step]
+            spent += count_tokens(Step(step, turn.command or None, turn.observation).as_text())
+            if not missing or spent > memory_tokens:
+                break
+            missing.discard(step)
+        return not missing
+
+    ends = {"first": recallable, "last": recallable[::-1]}
+    return {end for end, steps in ends.items() if holds(steps)}
