@@ -7,8 +7,20 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from twagents.suites.suite import GameSpec
+
 _READABLE = 44
 _PLAIN = re.compile(r"[a-z0-9_.]+")
+
+
+def drawn_spec(suite: str, options: BaseModel, seed: int, index: int, folder: str) -> GameSpec:
+    """The game of a generated world. `folder` has its generator."""
+    name, own_seed = (
+        world_name(suite, options, seed, index),
+        world_seed(suite, options, seed, index),
+    )
+    values = options.model_dump(mode="json")
+    return GameSpec(suite, name, values, own_seed, world=name, built_by=(folder,))
 
 
 def world_seed(suite: str, options: BaseModel, seed: int, index: int) -> int:

@@ -1,8 +1,11 @@
-"""Finds the files that a suite's `path` option stands for."""
+"""The files that a suite's `path` option stands for, and the specs of what they hold."""
 
 import glob
+import re
 from functools import partial
 from pathlib import Path
+
+from twagents.suites.suite import GameSpec, Options
 
 
 def matching_files(pattern: str, base: Path) -> list[Path]:
@@ -23,3 +26,16 @@ def matching_files(pattern: str, base: Path) -> list[Path]:
     return sorted(
         {path.absolute() for path in matches if not path.is_dir() and path.name[:2] != "._"}
     )
+
+
+def file_spec(suite: str, options: Options, file: Path, title: str, digest: str) -> GameSpec:
+    """A user's game or history, which is known by the digest of its content."""
+    values = options.model_dump()
+    if Path(values["path"]).is_absolute():
+        values["path"] = Path(values["path"]).name
+    name = f"{suite}-{title}-{digest[:12]}"
+    return GameSpec(suite, name, values, 0, name, source=file, content=digest, built_by=("files",))
+
+
+def safe_name(text: str) -> str:
+    return re.sub(r"[^a-z0-9_.-]+", "_", text.lower())[:48]

@@ -7,13 +7,14 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from twagents.errors import InputError, explain, unknown
-from twagents.suites.challenges import COIN_COLLECTOR, COOKING, SIMPLE, TREASURE_HUNTER
-from twagents.suites.files import Files
+from twagents.suites.challenges.suite import COIN_COLLECTOR, COOKING, SIMPLE, TREASURE_HUNTER
+from twagents.suites.files.suite import Files
 from twagents.suites.guided_cooking import GUIDED_COOKING, GuidedCooking
-from twagents.suites.histories import HISTORIES, LOCOMO, HistoryFiles
+from twagents.suites.histories import locomo, logs
+from twagents.suites.histories.suite import HistoryFiles
 from twagents.suites.house import House
 from twagents.suites.probes import PROBES
-from twagents.suites.suite import GameSpec, Suite
+from twagents.suites.suite import Suite, World
 from twagents.values import typed_fields
 
 SUITES: Mapping[str, Suite] = {
@@ -25,8 +26,18 @@ SUITES: Mapping[str, Suite] = {
     "treasure_hunter": TREASURE_HUNTER,
     "simple": SIMPLE,
     "files": Files(),
-    "histories": HISTORIES,
-    "locomo": LOCOMO,
+    "histories": HistoryFiles(
+        "histories",
+        "Your own logs, as JSON Lines of steps and questions.",
+        (".jsonl", ".ndjson"),
+        logs.read,
+    ),
+    "locomo": HistoryFiles(
+        "locomo",
+        "The conversations of LoCoMo, from your copy of locomo10.json.",
+        (".json",),
+        locomo.read,
+    ),
 }
 
 
@@ -42,7 +53,7 @@ def suite_of(source: str) -> str:
 
 def plan_worlds(
     suite: str, options: Mapping[str, Any], count: int | None, seed: int, base: Path
-) -> list[tuple[GameSpec, ...]]:
+) -> list[World]:
     """Plans a suite's games, and builds none.
 
     Args:
@@ -64,11 +75,8 @@ def plan_worlds(
         raise InputError(unknown("suite", suite, SUITES))
     if count is not None and count < 1:
         raise InputError(f"count: must be at least 1, not {count}.")
-    source = SUITES[suite]
-    checked = _checked_options(suite, source.options, options)
-    if isinstance(source, Files | HistoryFiles | House):
-        return source.plan(checked, count, seed, base)
-    return source.plan(checked, count or 1, seed, base)
+    checked = _checked_options(suite, SUITES[suite].options, options)
+    return SUITES[suite].plan(checked, count, seed, base)
 
 
 def _checked_options(suite: str, model: type[BaseModel], options: Mapping[str, Any]) -> BaseModel:

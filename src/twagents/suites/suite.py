@@ -1,10 +1,11 @@
 """What a suite must offer, and the games and histories that it makes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from twagents.protocols import Step
 from twagents.trace.evidence import Evidence, Passage, Question
@@ -35,6 +36,10 @@ class GameSpec:
     """A digest that identifies a history or a user's game. Empty for a generated game."""
     built_by: tuple[str, ...] = ()
     """The folders of `suites/` that build the game, with what they import. Unset, all count."""
+
+
+World = tuple[GameSpec, ...]
+"""Games that are played in order. Most worlds have one."""
 
 
 class Secrets(BaseModel):
@@ -94,42 +99,46 @@ class History:
         return replace(self, steps=steps, questions=questions)
 
 
-class Suite(Protocol):
-    """A source of games. It may also offer `warm_up()`, to load what a worker's builds share."""
+class Options(BaseModel):
+    """A suite's options, each with a default, bounds and a description."""
 
-    @property
-    def summary(self) -> str:
-        """One line for `twagents list`."""
-        ...
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    @property
-    def options(self) -> type[BaseModel]:
-        """Its options, each with a default, bounds and a description."""
-        ...
 
-    @property
-    def is_probe(self) -> bool: ...
+class Suite:
+    """A source of games."""
 
-    def plan(
-        self, options: BaseModel, count: int, seed: int, base: Path
-    ) -> list[tuple[GameSpec, ...]]:
-        """The games of `count` worlds, without building any. Paths are relative to `base`."""
-        ...
+    summary: str
+    """One line for `twagents list`."""
+    options: type[Options]
+    is_probe = False
+    version = 1
+    """Raise it when the same settings give other games, so that old and new results don't mix."""
+
+    def plan(self, options: Any, count: int | None, seed: int, base: Path) -> list[World]:
+        """Does what `plan_worlds` says, given an instance of the suite's `options`."""
+        raise NotImplementedError
+
+    def warm_up(self) -> None:
+        """Loads what a worker's builds share."""
 
     def build(self, spec: GameSpec, path: Path) -> Secrets:
         """Writes the game to `path`, a `.z8` file in an empty folder, and its `.json` beside it."""
-        ...
+        raise NotImplementedError
 
 
-@runtime_checkable
-class HasHistories(Protocol):
-    """A suite whose games can be taken in as histories, with no game engine.
+class HasHistories(Suite):
+    """A suite whose games can be taken in as histories. Only a probe can also be played freely."""
 
-    A probe has both forms. Any other such suite has no game to build or to play freely. It may
-    offer `prepare(specs, progress)`, which makes slow histories side by side before a run.
-    """
+    def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:
+        """Makes slow histories side by side before a run."""
 
-    def history(self, spec: GameSpec) -> History: ...
+    def history(self, spec: GameSpec) -> History:
+        raise NotImplementedError
+
+    def notices(self, spec: GameSpec) -> list[str]:
+        """Sentences that say what was left out of the history."""
+        return []
 
 
 Level = Literal["failure", "warning"]

@@ -42,8 +42,7 @@ def _build(spec: GameSpec, folder: Path, parent: Connection) -> str:
     """The message for the user if it fails, and else nothing."""
     if read_game(folder):
         return ""
-    if warm_up := getattr(SUITES[spec.suite], "warm_up", None):
-        warm_up()
+    SUITES[spec.suite].warm_up()
     with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
         draft = Path(scratch, "game")
         draft.mkdir()

@@ -27,10 +27,9 @@ class Games:
         self.notices: list[str] = []
         """What the suites had to leave out of their histories."""
         for name, specs in read.items():
-            if prepare := getattr(SUITES[name], "prepare", None):
-                prepare(list(specs.values()), progress=progress)
-            if notices := getattr(SUITES[name], "notices", None):
-                self.notices += [notice for spec in specs.values() for notice in notices(spec)]
+            if isinstance(suite := SUITES[name], HasHistories):
+                suite.prepare(list(specs.values()), progress=progress)
+                self.notices += [text for spec in specs.values() for text in suite.notices(spec)]
 
     def built(self, episode: Episode) -> BuiltGame:
         return self._built[episode.spec.name]
@@ -49,5 +48,5 @@ class Games:
 
 def identity(spec: GameSpec) -> str:
     """A history or a user's game by its content; any other by its settings and its generator."""
-    version = getattr(SUITES[spec.suite], "version", 1)
+    version = SUITES[spec.suite].version
     return spec.content or f"{spec.name}, seed {spec.seed}, generator {version}"

@@ -4,42 +4,30 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from twagents.suites.naming import world_name, world_seed
-from twagents.suites.suite import GameSpec, Secrets
+from twagents.suites.naming import drawn_spec
+from twagents.suites.suite import GameSpec, Options, Secrets, Suite, World
 
 
-class ChallengeOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
+class ChallengeOptions(Options):
     def settings(self) -> dict[str, Any]:
         """The options as TextWorld's generator takes them."""
         return self.model_dump()
 
 
 @dataclass(frozen=True)
-class Challenge:
+class Challenge(Suite):
     name: str
     summary: str
     options: type[ChallengeOptions]
     spells_out_route: bool = False
     """Whether TextWorld's objective spells out the route, and so must be replaced."""
-    is_probe: bool = False
     version: int = 1
-    """Raise it when the same settings give other games, so that old and new results don't mix."""
 
-    def plan(
-        self, options: BaseModel, count: int, seed: int, base: Path
-    ) -> list[tuple[GameSpec, ...]]:
-        values = options.model_dump(mode="json")
-        worlds: list[tuple[GameSpec, ...]] = []
-        for index in range(count):
-            name = world_name(self.name, options, seed, index)
-            own_seed = world_seed(self.name, options, seed, index)
-            spec = GameSpec(self.name, name, values, own_seed, name, built_by=("challenges",))
-            worlds.append((spec,))
-        return worlds
+    def plan(self, options: Options, count: int | None, seed: int, base: Path) -> list[World]:
+        indices = range(count or 1)
+        return [(drawn_spec(self.name, options, seed, index, "challenges"),) for index in indices]
 
     def warm_up(self) -> None:
         from twagents.suites.challenges.generator import load_grammar

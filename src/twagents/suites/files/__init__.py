@@ -1,5 +1,1 @@
 """Games that users bring."""
-
-from twagents.suites.files.suite import Files
-
-__all__ = ["Files"]

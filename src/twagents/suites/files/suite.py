@@ -3,21 +3,21 @@
 import hashlib
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from twagents.errors import InputError
 from twagents.suites.files.game_files import files_of, find_games
-from twagents.suites.suite import GameSpec, Secrets
+from twagents.suites.paths import file_spec, safe_name
+from twagents.suites.suite import GameSpec, Options, Secrets, Suite, World
 
 _DIRECTION = re.compile(r"\b(?:north|south|east|west)\b")
 
 
-class FilesOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
+class FilesOptions(Options):
     path: str = Field(
         min_length=1,
         description='A file, a folder or a pattern such as "games/*.z8", from the experiment file.',
@@ -28,40 +28,32 @@ class FilesOptions(BaseModel):
     )
 
 
-class Files:
+class Files(Suite):
     summary = "Your own TextWorld games: a .z8 with its .json, a .json alone, or a .ulx's .json."
     options = FilesOptions
-    is_probe = False
 
-    def plan(
-        self, options: BaseModel, count: int | None, seed: int, base: Path
-    ) -> list[tuple[GameSpec, ...]]:
+    def plan(self, options: FilesOptions, count: int | None, seed: int, base: Path) -> list[World]:
         """With no `count`, all the games that the path matches."""
-        chosen = FilesOptions.model_validate(options)
-        values = chosen.model_dump()
-        if Path(chosen.path).is_absolute():
-            values["path"] = Path(chosen.path).name
         specs: dict[str, GameSpec] = {}
         with_route = []
-        for file in find_games(chosen.path, base):
+        for file in find_games(options.path, base):
             if len(specs) == count:
                 break
             files = files_of(file)
             data = files.read()
             digest = files.digest(data)
-            stem = re.sub(r"[^a-z0-9_.-]+", "_", file.stem.lower())[:48]
-            name = f"files-{stem}{'-brief' if chosen.goal == 'brief' else ''}-{digest[:12]}"
-            content = _content(digest, chosen.goal)
-            spec = GameSpec(
-                "files", name, values, 0, name, source=file, content=content, built_by=("files",)
-            )
+            title = safe_name(file.stem) + ("-brief" if options.goal == "brief" else "")
+            spec = file_spec("files", options, file, title, digest)
+            if options.goal == "brief":
+                # A replaced objective makes it another game.
+                spec = replace(spec, content=hashlib.sha256(f"{digest} brief".encode()).hexdigest())
+            elif len(_DIRECTION.findall(str(data.get("objective")))) > 1:
+                with_route.append(file)
             # A copy of a game is not a second sample.
             specs.setdefault(digest, spec)
-            if chosen.goal == "original" and _spells_out_route(data):
-                with_route.append(file)
         if count is not None and len(specs) < count:
             raise InputError(
-                f'count: {count}, but "{chosen.path}" matches only {len(specs)} different'
+                f'count: {count}, but "{options.path}" matches only {len(specs)} different'
                 " game(s). Leave count out to play them all, or set repeats."
             )
         if with_route:
@@ -77,12 +69,3 @@ class Files:
         from twagents.suites.files.importing import import_game
 
         return import_game(spec, path)
-
-
-def _content(digest: str, goal: str) -> str:
-    """The digest that identifies a game. A replaced objective makes it another game."""
-    return digest if goal == "original" else hashlib.sha256(f"{digest} {goal}".encode()).hexdigest()
-
-
-def _spells_out_route(data: dict[str, Any]) -> bool:
-    return len(_DIRECTION.findall(str(data.get("objective")))) > 1

@@ -2,18 +2,17 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from twagents.errors import InputError, at
-from twagents.suites.paths import matching_files
-from twagents.suites.suite import GameSpec, History, Secrets
+from twagents.suites.paths import file_spec, matching_files, safe_name
+from twagents.suites.suite import GameSpec, HasHistories, History, Options, Secrets, World
 
 MOST_BYTES = 50_000_000
 
@@ -34,26 +33,16 @@ class FoundHistory:
             digest.update(json.dumps([step.observation, step.time]).encode())
         for question in self.history.questions:
             # Field by field, so that a new field of `Question` changes no stored run's games.
-            sets = [[statement.step for statement in each] for each in question.evidence]
-            fields = [
-                question.id,
-                question.text,
-                question.ability,
-                question.after,
-                sets,
-                question.choices,
-                question.answer,
-            ]
-            digest.update(json.dumps(fields).encode())
+            sets = [[passage.step for passage in each] for each in question.evidence]
+            asked = [question.id, question.text, question.ability, question.after]
+            digest.update(json.dumps([*asked, sets, question.choices, question.answer]).encode())
         return digest.hexdigest()
 
 
 Read = Callable[[str], list[FoundHistory]]
 
 
-class HistoryOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
+class HistoryOptions(Options):
     path: str = Field(
         min_length=1, description="A file, a folder or a pattern, from the experiment file."
     )
@@ -63,33 +52,28 @@ class HistoryOptions(BaseModel):
 
 
 @dataclass(frozen=True)
-class HistoryFiles:
+class HistoryFiles(HasHistories):
     name: str
     summary: str
     suffixes: tuple[str, ...]
     """The suffixes of the files that a folder stands for."""
     read: Read
     options = HistoryOptions
-    is_probe = False
 
     def plan(
-        self, options: BaseModel, count: int | None, seed: int, base: Path
-    ) -> list[tuple[GameSpec, ...]]:
+        self, options: HistoryOptions, count: int | None, seed: int, base: Path
+    ) -> list[World]:
         """With no `count`, all the histories that the path holds."""
-        chosen = HistoryOptions.model_validate(options)
-        end = None if count is None else chosen.skip + count
-        found = list(islice(self._specs(chosen, base), end))
-        if len(found) < (end or chosen.skip + 1):
-            asked = (
-                f"{key}: {value}"
-                for key, value in (("skip", chosen.skip), ("count", count))
-                if value
-            )
+        end = None if count is None else options.skip + count
+        found = list(islice(self._specs(options, base), end))
+        if len(found) < (end or options.skip + 1):
+            limits = {"skip": options.skip, "count": count}
+            asked = (f"{key}: {value}" for key, value in limits.items() if value)
             raise InputError(
-                f'{" and ".join(asked)}, but the different histories in "{chosen.path}" number only'
+                f'{" and ".join(asked)}, but the different histories in "{options.path}" number only'
                 f" {len(found)}. Ask for fewer."
             )
-        return [(spec,) for spec in found[chosen.skip :]]
+        return [(spec,) for spec in found[options.skip :]]
 
     def history(self, spec: GameSpec) -> History:
         return self._found(spec).history
@@ -100,19 +84,15 @@ class HistoryFiles:
     def build(self, spec: GameSpec, path: Path) -> Secrets:
         raise InputError(f"{self.name} holds histories, and no game to play or to verify.")
 
-    def _specs(self, chosen: HistoryOptions, base: Path) -> Iterator[GameSpec]:
-        values = chosen.model_dump()
-        if Path(chosen.path).is_absolute():
-            values["path"] = Path(chosen.path).name
+    def _specs(self, options: HistoryOptions, base: Path) -> Iterator[GameSpec]:
         digests = set()
-        for file in self._files(chosen.path, base):
+        for file in self._files(options.path, base):
             for digest, found in _histories(file, self.read).items():
                 # A copy of a history is not a second sample.
                 if digest not in digests:
                     digests.add(digest)
-                    stem = re.sub(r"[^a-z0-9_.-]+", "_", (found.name or file.stem).lower())[:48]
-                    name = f"{self.name}-{stem}-{digest[:12]}"
-                    yield GameSpec(self.name, name, values, 0, name, source=file, content=digest)
+                    title = safe_name(found.name or file.stem)
+                    yield file_spec(self.name, options, file, title, digest)
 
     def _files(self, pattern: str, base: Path) -> list[Path]:
         files = matching_files(pattern, base)

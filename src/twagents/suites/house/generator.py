@@ -1,11 +1,12 @@
 """Plays a history in the engine, and sets its questions."""
 
 import random
+from collections.abc import Sequence
 
 from twagents.game.interpreter import Interpreter, read_output
 from twagents.gametext import names
 from twagents.protocols import Step
-from twagents.suites.building import built_game
+from twagents.suites.building import build_games, built_game
 from twagents.suites.house.floor_plan import draw_floor_plan
 from twagents.suites.house.questions import draw_questions
 from twagents.suites.house.script import live
@@ -24,6 +25,11 @@ def house_games(spec: GameSpec) -> dict[str, GameSpec]:
         )
         for name, seed in seeds.items()
     }
+
+
+def build_houses(specs: Sequence[GameSpec], progress: bool) -> None:
+    """Most of a history's time goes to compiling its houses, which workers share."""
+    build_games([game for spec in specs for game in house_games(spec).values()], progress=progress)
 
 
 def start_house(house: GameSpec) -> Interpreter:

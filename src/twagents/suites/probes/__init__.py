@@ -25,7 +25,7 @@ from twagents.suites.probes.route import ROUTE
 from twagents.suites.probes.update import UPDATE
 from twagents.suites.suite import Suite
 
-PROBES: dict[str, Suite] = {
+PROBES = {
     probe.name: probe
     for probe in (RECALL, INTERFERENCE, UPDATE, CHAIN, ORDER, ROUTE, AFFORDANCE, REVISIT)
 }

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from twagents.suites.suite import Options
 from twagents.trace.evidence import Passage
 
 HOW_TO_PLAY = "Type wait until you are asked, then choose once."
@@ -24,9 +25,7 @@ _DECOYS = (
 )
 
 
-class Dials(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
+class Dials(Options):
     distance: int = Field(4, ge=1, le=5000, description="Steps from the last fact to the question.")
 
 

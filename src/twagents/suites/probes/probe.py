@@ -6,55 +6,39 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from pydantic import BaseModel
-
 from twagents.protocols import Step
-from twagents.suites.naming import world_name, world_seed
+from twagents.suites.naming import drawn_spec, world_seed
 from twagents.suites.probes.layout import lay_out
 from twagents.suites.probes.plot import Dials, Plot
 from twagents.suites.probes.story import Story
-from twagents.suites.suite import GameSpec, History, Secrets
+from twagents.suites.suite import GameSpec, HasHistories, History, Secrets, World
 
 _WON = "\n\nYour score has just gone up by one point.\n\n*** The End ***"
 """What the engine adds to the last step of an earlier visit."""
 
 
 @dataclass(frozen=True)
-class Probe:
+class Probe(HasHistories):
     name: str
     summary: str
     options: type[Dials]
     plot: Callable[[Any, Random, int], Plot]
     """From the dials, a generator and the answer's position. No draw may depend on the answer."""
     version: int = 1
-    """Raise it when the same settings come to give another text."""
+    is_probe = True
 
-    @property
-    def is_probe(self) -> bool:
-        return True
-
-    def plan(
-        self, options: BaseModel, count: int, seed: int, base: Path
-    ) -> list[tuple[GameSpec, ...]]:
+    def plan(self, options: Dials, count: int | None, seed: int, base: Path) -> list[World]:
         sample = self.plot(options, Random(0), 0)
         choices, visits = len(sample.names), len(sample.visits)
         worlds = []
-        for index in range(count):
+        for index in range(count or 1):
             block, place = divmod(index, choices)
             order = Random(f"answers {world_seed(self.name, options, seed, block)}")
-            world = world_name(self.name, options, seed, index)
-            last = GameSpec(
-                suite=self.name,
-                name=world,
-                options=options.model_dump(mode="json"),
-                seed=world_seed(self.name, options, seed, index),
-                world=world,
-                twin=order.sample(range(choices), choices)[place],
-                part=visits,
-                built_by=("probes",),
-            )
+            twin = order.sample(range(choices), choices)[place]
+            spec = drawn_spec(self.name, options, seed, index, "probes")
+            last = replace(spec, twin=twin, part=visits)
             earlier = (
-                replace(last, name=f"{world}-visit{part + 1}", part=part, scored=False)
+                replace(last, name=f"{spec.world}-visit{part + 1}", part=part, scored=False)
                 for part in range(visits)
             )
             worlds.append((*earlier, last))
