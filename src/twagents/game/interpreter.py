@@ -28,6 +28,17 @@ _ENDING = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Output:
+    text: str
+    attempted: tuple[str, ...]
+    """The actions that the parser made of the command, such as `opening the fridge`."""
+    succeeded: tuple[str, ...]
+    """The actions that took effect, those set off by others included."""
+    score: int | None
+    outcome: Outcome | None
+
+
 def check_story_file(path: Path, shown_as: str) -> None:
     """Frotz trusts its input: on a damaged file it crashes, hangs or ends the process."""
     story = path.read_bytes()
@@ -52,11 +63,21 @@ class Interpreter:
             warnings.filterwarnings("ignore", category=jericho.UnsupportedGameWarning)
             self._frotz = jericho.FrotzEnv(str(path), seed=1)
 
-    def restart(self) -> str:
-        return self._frotz.reset()[0]
+    def restart(self) -> Output:
+        return _read_output(self._frotz.reset()[0])
 
-    def send(self, command: str) -> str:
-        return self._frotz.step(command)[0]
+    def send(self, command: str) -> Output:
+        return _read_output(self._frotz.step(command)[0])
+
+    def attempt(self, command: str) -> Output:
+        """What the game would answer. It stays as it is."""
+        before = self.snapshot()
+        output = self.send(command)
+        self.restore(before)
+        return output
+
+    def nouns(self) -> set[str]:
+        return {entry.word for entry in self._frotz.get_dictionary() if entry.is_noun}
 
     def snapshot(self) -> Snapshot:
         return self._frotz.get_state()
@@ -81,18 +102,7 @@ def give_back(interpreter: Interpreter, story: object) -> None:
         _IDLE.append((story, interpreter))
 
 
-@dataclass(frozen=True)
-class Output:
-    text: str
-    attempted: tuple[str, ...]
-    """The actions that the parser made of the command, such as `opening the fridge`."""
-    succeeded: tuple[str, ...]
-    """The actions that took effect, those set off by others included."""
-    score: int | None
-    outcome: Outcome | None
-
-
-def read_output(raw: str) -> Output:
+def _read_output(raw: str) -> Output:
     text = _PROMPT.sub("", _BANNER.sub("", raw))
     attempted, succeeded = [], []
     for tag in _ACTION.findall(text):

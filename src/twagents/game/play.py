@@ -17,7 +17,6 @@ from twagents.game.interpreter import (
     borrow,
     check_story_file,
     give_back,
-    read_output,
 )
 from twagents.game.logic import State, parse_logic
 from twagents.game.replies import read_command
@@ -84,7 +83,7 @@ class Game:
             return replace(refused, prose=self._story.guard.is_prose(command))
 
         before = interpreter.snapshot()
-        output = read_output(interpreter.send(command))
+        output = interpreter.send(command)
         if complaint := _complaint(output):
             # This also withdraws a question of the parser's, which would take the next command
             # for its answer.
@@ -172,12 +171,12 @@ def _load(path: Path, _version: object) -> LoadedGame:
         raise InputError(f"{description}: not a TextWorld game ({error!r}).") from None
 
     interpreter = Interpreter(path)
-    opening = read_output(interpreter.restart())
+    opening = interpreter.restart()
     # The interpreter now reports each action and the score. Both commands run the game's
     # every-turn rules, as they do when TextWorld sends them, but leave `turn count` alone.
     interpreter.send("tw-trace-actions")
-    score = read_output(interpreter.send("tw-extra-infos score")).score
-    maximum = re.search(r"out of a possible (\d+)", interpreter.send("score"))
+    score = interpreter.send("tw-extra-infos score").score
+    maximum = re.search(r"out of a possible (\d+)", interpreter.send("score").text)
     if score is None:
         raise InputError(f"{path}: not a game that TextWorld made. Compile it from its .json.")
     game = LoadedGame(

@@ -10,15 +10,8 @@ from twagents.suites.guided_cooking.quest import COOKER_FOR, KITCHEN, Quest, rou
 from twagents.suites.house.script import Act
 
 
-class Move(Act):
-    """A step of a quest, before the engine has given it a text. The opening has no command."""
-
-    @property
-    def has_heading(self) -> bool:
-        return self.verb in ("", "go")
-
-
 def play(quest: Quest, rng: random.Random) -> list[Act]:
+    """The steps of a quest, which have no text yet. The opening has no command."""
     moves = _Script(quest, rng).moves()
     return [replace(move, number=number) for number, move in enumerate(moves)]
 
@@ -30,13 +23,13 @@ class _Script:
         self._places = {k: it for k, it in self._house.places.items() if k not in quest.carried}
         self._closed = {it for it in names.CONTAINERS if quest.closed}
 
-    def moves(self) -> Iterator[Move]:
+    def moves(self) -> Iterator[Act]:
         quest = self._quest
         yield self._arrive("")
         if quest.carried:
-            yield Move("inventory", self._room, handled=tuple(quest.carried))
+            yield Act("inventory", self._room, handled=tuple(quest.carried))
         yield from self._explore(None)
-        yield Move(f"examine {names.COOKBOOK}", KITCHEN, handled=tuple(quest.directions))
+        yield Act(f"examine {names.COOKBOOK}", KITCHEN, handled=tuple(quest.directions))
         if names.KNIFE in self._places:
             yield self._take(names.KNIFE)
         for errand in quest.errands:
@@ -44,41 +37,41 @@ class _Script:
             yield self._take(errand.food)
         yield from self._walk(KITCHEN)
         for food, verbs in quest.directions.items():
-            yield from (Move(command_for(it, food), KITCHEN, handled=(food,)) for it in verbs)
-        yield Move("prepare meal", KITCHEN)
-        yield Move("eat meal", KITCHEN)
+            yield from (Act(command_for(it, food), KITCHEN, handled=(food,)) for it in verbs)
+        yield Act("prepare meal", KITCHEN)
+        yield Act("eat meal", KITCHEN)
 
-    def _explore(self, came_from: str | None) -> Iterator[Move]:
+    def _explore(self, came_from: str | None) -> Iterator[Act]:
         """Every room beyond this one. It takes the way to the kitchen last, and stays there."""
         here, exits = self._room, self._house.exits
         for piece, room in self._house.furniture.items():
             if room == here and piece in self._closed:
                 self._closed.remove(piece)
                 inside = {thing: piece for thing, at in self._places.items() if at == piece}
-                yield Move(f"open {piece}", here, piece, inside)
+                yield Act(f"open {piece}", here, piece, inside)
         onward = route(exits, here, KITCHEN)[1:2]
         rooms = [room for room in exits[here].values() if room != came_from]
         for room in sorted(self._rng.sample(rooms, len(rooms)), key=onward.__contains__):
             yield from self._walk(room)
             yield from self._explore(here)
 
-    def _walk(self, end: str) -> Iterator[Move]:
+    def _walk(self, end: str) -> Iterator[Act]:
         for here, there in pairwise(route(self._house.exits, self._room, end)):
             self._room = there
             way = next(way for way, room in self._house.exits[here].items() if room == there)
             yield self._arrive(f"go {way}")
 
-    def _arrive(self, command: str) -> Move:
+    def _arrive(self, command: str) -> Act:
         shown = {
             thing: piece
             for thing, piece in self._places.items()
             if self._house.furniture[piece] == self._room and piece not in self._closed
         }
-        return Move(command, self._room, shown=shown)
+        return Act(command, self._room, shown=shown, has_heading=True)
 
-    def _take(self, thing: str) -> Move:
+    def _take(self, thing: str) -> Act:
         piece = self._places.pop(thing)
-        return Move(f"take {thing} from {piece}", self._room, piece, {thing: piece})
+        return Act(f"take {thing} from {piece}", self._room, piece, {thing: piece})
 
 
 def command_for(verb: str, food: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from twagents.errors import InputError
-from twagents.game.interpreter import Interpreter, read_output
+from twagents.game.interpreter import Interpreter
 from twagents.protocols import Step
 from twagents.suites.building import build_games, built_game
 from twagents.suites.guided_cooking.decisions import Decision, find_decisions
@@ -54,7 +54,7 @@ class GuidedCooking(HasHistories):
         engine = Interpreter(built_game(spec).path)
         replies = [engine.restart(), *(engine.send(act.command) for act in acts[1:])]
         steps = tuple(
-            Step(act.number, act.command or None, read_output(reply).text, watched=True)
+            Step(act.number, act.command or None, reply.text, watched=True)
             for act, reply in zip(acts, replies, strict=True)
         )
         questions = (as_question(number, it, steps) for number, it in enumerate(decisions, 1))

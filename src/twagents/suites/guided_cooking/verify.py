@@ -1,12 +1,11 @@
 """Plays a guided quest again, asks the engine for each answer, and finds each evidence anew."""
 
-import json
 from collections.abc import Iterator, Mapping
 
-from twagents.game.interpreter import Interpreter, Output, read_output
+from twagents.game.interpreter import Interpreter
 from twagents.suites.building import built_game
 from twagents.suites.guided_cooking.script import command_for
-from twagents.suites.house.verify_answers import read_state, read_ways
+from twagents.suites.house.verify_answers import read_facts, read_state, read_ways
 from twagents.suites.house.verify_evidence import faults_of_sets
 from twagents.suites.suite import GameSpec, History
 from twagents.trace.evidence import HouseFact, Question
@@ -16,7 +15,7 @@ def quest_faults(history: History, spec: GameSpec) -> Iterator[str]:
     engine = Interpreter(built_game(spec).path)
     shown: dict[int, str] = {}
     for step in history.steps:
-        reply = read_output(engine.send(step.command) if step.command else engine.restart())
+        reply = engine.send(step.command) if step.command else engine.restart()
         if reply.text != step.observation:
             yield f"step {step.number} is not what the game replies"
             return
@@ -44,24 +43,12 @@ def _faults(
 
 def _is_right(choice: str, fact: HouseFact, engine: Interpreter, spec: GameSpec) -> bool:
     if fact.relation == "missing":
-        return choice in _ingredients(spec) and choice not in _attempt(engine, "inventory").text
+        is_ingredient = any(each[:2] == ("base", choice) for each in read_facts(spec))
+        return is_ingredient and choice not in engine.attempt("inventory").text
     if fact.relation == "room":
         return read_state(engine).rooms.get(fact.subject[0]) == choice
     if fact.relation == "way":
-        arrives = f"-= {fact.subject[1].title()} =-" in _attempt(engine, f"go {choice}").text
+        arrives = f"-= {fact.subject[1].title()} =-" in engine.attempt(f"go {choice}").text
         return arrives and read_ways(spec).get(fact.subject) == choice
-    done = _attempt(engine, command_for(choice, fact.subject[0]))
+    done = engine.attempt(command_for(choice, fact.subject[0]))
     return "Your score has just gone up" in done.text and not done.outcome
-
-
-def _attempt(engine: Interpreter, command: str) -> Output:
-    before = engine.snapshot()
-    reply = engine.send(command)
-    engine.restore(before)
-    return read_output(reply)
-
-
-def _ingredients(spec: GameSpec) -> set[str]:
-    game = json.loads(built_game(spec).path.with_suffix(".json").read_bytes())
-    names = {entity: info["name"] for entity, info in game["infos"]}
-    return {names[it["arguments"][0]["name"]] for it in game["world"] if it["name"] == "base"}

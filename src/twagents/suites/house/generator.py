@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from twagents.game.interpreter import Interpreter, read_output
+from twagents.game.interpreter import Interpreter
 from twagents.gametext import names
 from twagents.protocols import Step
 from twagents.suites.building import build_games, built_game
@@ -44,10 +44,7 @@ def generate(spec: GameSpec) -> History:
     plans = {name: draw_floor_plan(house.seed) for name, house in specs.items()}
     engines = {name: start_house(house) for name, house in specs.items()}
 
-    def send(house: str, command: str) -> str:
-        return read_output(engines[house].send(command)).text
-
-    acts = live(plans, send, spec.options["tokens"], spec.seed + 1)
+    acts = live(plans, engines, spec.options["tokens"], spec.seed + 1)
     return History(
         tuple(Step(act.number, None, act.text, watched=True) for act in acts),
         draw_questions(plans, acts, round(9 * _scale(spec) ** 0.45), spec.seed + 2),

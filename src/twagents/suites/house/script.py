@@ -2,9 +2,10 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from twagents.game.interpreter import Interpreter
 from twagents.gametext import names
 from twagents.models.tokens import count_tokens
 from twagents.suites.house.floor_plan import FloorPlan
@@ -26,6 +27,8 @@ class Act:
     """Each thing whose place the step gives: a piece of furniture, or a room for its floor."""
     handled: tuple[str, ...] = ()
     """Things that the step names without a place."""
+    has_heading: bool = False
+    """It describes the room, under the room's name."""
     house: str = ""
     number: int = 0
     text: str = ""
@@ -34,15 +37,11 @@ class Act:
     def verb(self) -> str:
         return self.command.partition(" ")[0]
 
-    @property
-    def has_heading(self) -> bool:
-        return "\n-= " in self.text
-
 
 def live(
-    houses: Mapping[str, FloorPlan], send: Callable[[str, str], str], tokens: int, seed: int
+    houses: Mapping[str, FloorPlan], engines: Mapping[str, Interpreter], tokens: int, seed: int
 ) -> list[Act]:
-    """Plays for `tokens` tokens. `send` takes a house and a command, and gives the game's reply."""
+    """Plays for `tokens` tokens. Both mappings go by the house's name."""
     rng = random.Random(seed)
     residents = {name: _Resident(plan, rng) for name, plan in houses.items()}
     days = {name: resident.days() for name, resident in residents.items()}
@@ -52,7 +51,7 @@ def live(
         while spent < until:
             arrives = not acts or acts[-1].house != house
             act = residents[house].view("look") if arrives else next(days[house])
-            text = f"{house}\n> {act.command}\n{send(house, act.command)}"
+            text = f"{house}\n> {act.command}\n{engines[house].send(act.command).text}"
             acts.append(replace(act, house=house, number=len(acts), text=text))
             spent += count_tokens(text)
     return acts
@@ -114,7 +113,7 @@ class _Resident:
 
     def view(self, command: str) -> Act:
         in_sight = [self._room, *(piece for piece in self._pieces() if piece in self._open)]
-        return Act(command, self._room, shown=self._lying(*in_sight))
+        return Act(command, self._room, shown=self._lying(*in_sight), has_heading=True)
 
     def _visited(self, room: str) -> float:
         return self._entered[room] / len(self._plan.exits[room])

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from twagents.game.interpreter import Interpreter, read_output
+from twagents.game.interpreter import Interpreter
 from twagents.gametext import names
 from twagents.suites.building import built_game
 from twagents.suites.house.generator import start_house
@@ -39,7 +39,7 @@ def answer_faults(history: History, houses: Mapping[str, GameSpec]) -> Iterator[
         engine = start_house(houses[house])
         states = {-1: read_state(engine)}
         for number, command, reply in steps:
-            if read_output(engine.send(command)).text != reply:
+            if engine.send(command).text != reply:
                 yield f"step {number} is not what the game replies"
                 return
             if number in times:
@@ -91,9 +91,7 @@ def _choices_with(truth: Sequence[str], question: Question) -> list[str]:
 
 
 def read_state(engine: Interpreter) -> _State:
-    before = engine.snapshot()
-    world, _, nowhere = engine.send("print_state").partition("Nowhere:")
-    engine.restore(before)
+    world, _, nowhere = engine.attempt("print_state").text.partition("Nowhere:")
     state, room, holder = _State(), "", ""
     for line in world.splitlines():
         if line.removesuffix(":") in names.ROOMS:
@@ -108,12 +106,20 @@ def read_state(engine: Interpreter) -> _State:
     return state
 
 
-def read_ways(house: GameSpec) -> dict[tuple[str, ...], str]:
+def read_facts(house: GameSpec) -> list[tuple[str, ...]]:
+    """What holds when play starts: each predicate, with the names of its arguments."""
     game = json.loads(built_game(house).path.with_suffix(".json").read_bytes())
-    rooms = {entity: info["name"] for entity, info in game["infos"]}
+    name_of = {entity: info["name"] for entity, info in game["infos"]}
+    return [
+        (fact["name"], *(name_of[entity["name"]] for entity in fact["arguments"]))
+        for fact in game["world"]
+    ]
+
+
+def read_ways(house: GameSpec) -> dict[tuple[str, ...], str]:
     ways: dict[tuple[str, ...], str] = {}
-    for fact in game["world"]:
-        if (way := fact["name"].removesuffix("_of")) in names.OPPOSITE:
-            end, start = (rooms[it["name"]] for it in fact["arguments"])
+    for predicate, *rooms in read_facts(house):
+        if (way := predicate.removesuffix("_of")) in names.OPPOSITE:
+            end, start = rooms
             ways |= {(start, end): way, (end, start): names.OPPOSITE[way]}
     return ways

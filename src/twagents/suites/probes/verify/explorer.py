@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from twagents.game.interpreter import Interpreter, Output, read_output
+from twagents.game.interpreter import Interpreter, Output
 from twagents.game.play import load_game
 
 # The parser's dictionary keeps the first nine letters of a word.
@@ -17,14 +17,9 @@ _NO_THINGS = frozenset(
 )
 
 
-class _Interpreter(Interpreter):
-    def nouns(self) -> set[str]:
-        return {entry.word for entry in self._frotz.get_dictionary() if entry.is_noun}
-
-
 class Explorer:
     def __init__(self, paths: Sequence[Path]) -> None:
-        self._games = [_Interpreter(path) for path in paths]
+        self._games = [Interpreter(path) for path in paths]
         self._nouns = set().union(*(game.nouns() for game in self._games)) - _NO_THINGS
         self._read: set[str] = set()
         for game, story in zip(self._games, map(load_game, paths), strict=True):
@@ -33,7 +28,7 @@ class Explorer:
 
     def send(self, command: str) -> list[Output]:
         """What each twin answers."""
-        outputs = [read_output(game.send(command)) for game in self._games]
+        outputs = [game.send(command) for game in self._games]
         self._read.update(*(_WORD.findall(output.text.lower()) for output in outputs))
         return outputs
 
