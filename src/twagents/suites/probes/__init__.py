@@ -5,8 +5,8 @@ and filler, balances the answers and compiles the game.
 
 - The plot function is called once for each twin, with generators in the same state. What it draws
   must not depend on `answer`, the position of the right choice.
-- Twins may differ only in `beats`, `facts` and `outdated`. A fact's text is a whole beat, which no
-  other step repeats.
+- Twins may differ only in `beats`, `facts` and `outdated`. A fact is a whole beat, which no other
+  step repeats.
 - Text may hold ASCII letters, digits, spaces and . , : ; ? ! ' -
 - For dials of your own, subclass `Dials` or `ChoiceDials`.
 

@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 from twagents.suites.probes.plot import HOW_TO_PLAY, Dials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import COLOURS, MATERIALS, THINGS, listed
-from twagents.trace.evidence import Passage
 
 _DEVICES = (("orb", "glow"), ("wheel", "spin"), ("gong", "ring"), ("statue", "speak"))
 _FAILURES = ("The {} does nothing.", "The {} has no effect.")
@@ -45,15 +44,15 @@ def _plot(dials: AffordanceDials, rng: Random, answer: int) -> Plot:
         thing = _named(cause, other, rng.choice(nouns))
         if cause == causes[answer]:
             beats.append(f"The {thing} makes the {device} {effect}.")
-            facts.append(Passage(text=beats[-1]))
+            facts.append(beats[-1])
         else:
             beats.append(failure.format(thing))
     names = tuple(_named(causes[n], others[n], new) for n in range(count))
     return Plot(
         goal=f"Learn what kind of thing makes the {device} {effect}. {HOW_TO_PLAY}",
         scene=f"You are in a laboratory, where things are touched to the {device} one by one.",
-        beats=tuple(beats),
-        facts=tuple(facts),
+        beats=beats,
+        facts=facts,
         question=f"Now it is your turn. Which will work on the {device}: {listed(names, 'or')}?",
         verb="use",
         names=names,

@@ -9,7 +9,6 @@ from twagents.suites.probes.plot import ChoiceDials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.storeroom import Storeroom
 from twagents.suites.probes.words import PEOPLE, TREASURES
-from twagents.trace.evidence import Passage
 
 # The goal has no word, however small, in common with these passes and ends.
 _GOAL = "Find a lost {}. Type wait until you are asked, then choose once."
@@ -29,25 +28,14 @@ def _plot(dials: ChainDials, rng: Random, answer: int) -> Plot:
     hands = [[next(people) for _ in range(dials.hops - 1)] for _ in room.materials]
     # A chain leads to every choice, so that no later link gives the answer by itself.
     chains = [
-        [_link(rng.choice(_PASSES), *pair) for pair in pairwise(line)]
-        + [_link(rng.choice(_ENDS), line[-1], material, room.container)]
+        [rng.choice(_PASSES).format(*pair) for pair in pairwise(line)]
+        + [rng.choice(_ENDS).format(line[-1], material, room.container)]
         for line, material in zip(hands, room.materials, strict=True)
     ]
-    start = _link(rng.choice(_STARTS), treasure, hands[answer][0])
+    start = rng.choice(_STARTS).format(treasure, hands[answer][0])
     links = [link for hop in zip(*chains, strict=True) for link in rng.sample(hop, len(hop))]
-    return Plot(
-        goal=_GOAL.format(treasure),
-        scene=room.scene,
-        beats=tuple(link.text for link in (start, *links)),
-        facts=(start, *chains[answer]),
-        question=room.question(treasure),
-        verb="open",
-        names=room.names,
-    )
-
-
-def _link(wording: str, *names: str) -> Passage:
-    return Passage(text=wording.format(*names))
+    goal = _GOAL.format(treasure)
+    return room.plot(goal, treasure, beats=[start, *links], facts=[start, *chains[answer]])
 
 
 CHAIN = Probe("chain", "Join facts that were seen apart.", ChainDials, _plot)

@@ -18,15 +18,8 @@ def _plot(dials: InterferenceDials, rng: Random, answer: int) -> Plot:
     room = Storeroom.drawn(rng, dials.choices)
     things = articles(rng, dials.facts)
     facts, asked = room.scatter(rng, things, answer)
-    return Plot(
-        goal=f"Watch where things are put: you must find one of them. {HOW_TO_PLAY}",
-        scene=room.scene,
-        beats=tuple(fact.text for fact in facts),
-        facts=(facts[asked],),
-        question=room.question(things[asked]),
-        verb="open",
-        names=room.names,
-    )
+    goal = f"Watch where things are put: you must find one of them. {HOW_TO_PLAY}"
+    return room.plot(goal, things[asked], beats=facts, facts=[facts[asked]])
 
 
 INTERFERENCE = Probe(

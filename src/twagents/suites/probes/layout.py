@@ -7,7 +7,7 @@ from random import Random
 from twagents.suites.probes.plot import Plot
 from twagents.suites.probes.story import Filler, Story
 from twagents.suites.probes.words import listed, mentions
-from twagents.trace.evidence import Evidence
+from twagents.trace.evidence import Evidence, Passage
 
 _VISIT_GOAL = "Watch what happens here, for you will come back. Type wait until the visit ends."
 _VISIT_END = "The visit is over."
@@ -44,15 +44,14 @@ def _scattered(texts: list[str], steps: int, rng: Random) -> _Slots:
 
 def _evidence(twins: Sequence[Plot], answer: int, gap: int) -> Evidence:
     plot = twins[answer]
-
-    facts = sorted(plot.facts, key=lambda fact: plot.beats.index(fact.text))
-    last = plot.beats.index(facts[-1].text)
+    facts = sorted(plot.facts, key=plot.beats.index)
+    last = plot.beats.index(facts[-1])
     # The end of a visit and the opening of the next are steps too.
     breaks = 2 * sum(end > last for end in plot.visits)
     choices = tuple(f"{plot.verb} {name}" for name in plot.names)
     return Evidence(
-        facts=tuple(fact.model_copy(update={"earlier": bool(plot.visits)}) for fact in facts),
-        outdated=plot.outdated,
+        facts=tuple(Passage(text=fact, earlier=bool(plot.visits)) for fact in facts),
+        outdated=tuple(Passage(text=fact) for fact in plot.outdated),
         choices=choices,
         answer=choices[answer],
         distance=len(plot.beats) - last + breaks + gap,

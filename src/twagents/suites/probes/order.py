@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 from twagents.suites.probes.plot import HOW_TO_PLAY, ChoiceDials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import articles, listed
-from twagents.trace.evidence import Passage
 
 _SCENES = ("You are at an auction.", "You stand in a busy shop.", "You watch a market stall.")
 _SALES = ("The {} is sold.", "Now the {} is sold.", "The {} is sold to a stranger.")
@@ -48,7 +47,7 @@ def _plot(dials: OrderDials, rng: Random, answer: int) -> Plot:
         goal=f"Watch the order in which things are sold. {HOW_TO_PLAY}",
         scene=rng.choice(_SCENES),
         beats=tuple(sale.format(thing) for thing in sequence),
-        facts=tuple(Passage(text=sale.format(thing)) for thing in needed),
+        facts=tuple(sale.format(thing) for thing in needed),
         question=f"{rng.choice(_PREFACES)} {asked}: {listed(names, 'or')}?",
         verb="choose",
         names=tuple(names),

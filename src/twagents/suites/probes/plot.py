@@ -1,11 +1,11 @@
 """What the author of a probe writes: its dials, and the events that matter."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import Field
 
 from twagents.suites.suite import Options
-from twagents.trace.evidence import Passage
 
 HOW_TO_PLAY = "Type wait until you are asked, then choose once."
 
@@ -43,14 +43,14 @@ class Plot:
     goal: str
     scene: str
     """The opening text, which `look` prints again."""
-    beats: tuple[str, ...]
+    beats: Sequence[str]
     """Told once each, on consecutive steps: the facts, and those that compete with them."""
-    facts: tuple[Passage, ...]
+    facts: Sequence[str]
     question: str
     verb: str
     names: tuple[str, ...]
     """What the verb may be applied to, in the order offered."""
-    outdated: tuple[Passage, ...] = ()
+    outdated: Sequence[str] = ()
     decoys: tuple[str, ...] = _DECOYS
     """Sentences that name some choices, in place of `{}`, and say nothing of the answer."""
     visits: tuple[int, ...] = ()

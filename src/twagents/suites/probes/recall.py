@@ -12,15 +12,8 @@ def _plot(dials: ChoiceDials, rng: Random, answer: int) -> Plot:
     room = Storeroom.drawn(rng, dials.choices)
     treasure = rng.choice(TREASURES)
     cue = room.put(rng, treasure, room.materials[answer])
-    return Plot(
-        goal=f"Open the {room.container} that holds the {treasure}. {HOW_TO_PLAY}",
-        scene=room.scene,
-        beats=(cue.text,),
-        facts=(cue,),
-        question=room.question(treasure),
-        verb="open",
-        names=room.names,
-    )
+    goal = f"Open the {room.container} that holds the {treasure}. {HOW_TO_PLAY}"
+    return room.plot(goal, treasure, beats=[cue], facts=[cue])
 
 
 RECALL = Probe("recall", "Use one fact seen long ago.", ChoiceDials, _plot)

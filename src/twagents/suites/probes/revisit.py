@@ -1,5 +1,6 @@
 """Earlier visits show where things are kept. The last one asks for one of them."""
 
+from dataclasses import replace
 from random import Random
 
 from pydantic import Field
@@ -21,16 +22,9 @@ def _plot(dials: RevisitDials, rng: Random, answer: int) -> Plot:
     room = Storeroom.drawn(rng, dials.choices)
     things = rng.sample(TREASURES, _FACTS_A_VISIT * (dials.episodes - 1))
     facts, asked = room.scatter(rng, things, answer)
-    return Plot(
-        goal=f"You have been here before. Find the {things[asked]}. {HOW_TO_PLAY}",
-        scene=room.scene,
-        beats=tuple(fact.text for fact in facts),
-        facts=(facts[asked],),
-        question=room.question(things[asked]),
-        verb="open",
-        names=room.names,
-        visits=tuple(range(_FACTS_A_VISIT, len(facts) + 1, _FACTS_A_VISIT)),
-    )
+    goal = f"You have been here before. Find the {things[asked]}. {HOW_TO_PLAY}"
+    plot = room.plot(goal, things[asked], beats=facts, facts=[facts[asked]])
+    return replace(plot, visits=tuple(range(_FACTS_A_VISIT, len(facts) + 1, _FACTS_A_VISIT)))
 
 
 REVISIT = Probe("revisit", "Use what an earlier episode showed.", RevisitDials, _plot)

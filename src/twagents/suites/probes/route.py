@@ -9,7 +9,6 @@ from pydantic import Field
 from twagents.suites.probes.plot import HOW_TO_PLAY, Dials, Plot
 from twagents.suites.probes.probe import Probe
 from twagents.suites.probes.words import COLOURS, ROOMS
-from twagents.trace.evidence import Passage
 
 _CLOCKWISE = ("north", "east", "south", "west")
 _WALKS = (
@@ -50,14 +49,14 @@ def _plot(dials: RouteDials, rng: Random, answer: int) -> Plot:
             way = _CLOCKWISE[heading % 4]
             beats.append(rng.choice(_WALKS).format(way=way, old=" ".join(old), new=" ".join(new)))
             if level == asked:
-                facts.append(Passage(text=beats[-1]))
+                facts.append(beats[-1])
     target, *_, here = (" ".join(room) for room in floors[asked])
     start = " ".join(floors[0][0])
     return Plot(
         goal=f"Learn the way through the rooms as a guide leads you. {HOW_TO_PLAY}",
         scene=f"You are in the {start} of a tower. All its rooms are the same size.",
-        beats=tuple(beats),
-        facts=tuple(facts),
+        beats=beats,
+        facts=facts,
         question=f"You are led blindfold to the {here}. {_QUESTIONS[dials.ask].format(target)}: "
         f"{', '.join(ways[:-1])} or {ways[-1]}?",
         verb="go",

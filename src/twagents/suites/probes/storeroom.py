@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from random import Random
 
+from twagents.suites.probes.plot import Plot
 from twagents.suites.probes.words import CONTAINERS, MATERIALS, PEOPLE, listed
-from twagents.trace.evidence import Passage
 
 _PLACES = ("hall", "storeroom", "attic", "cellar", "workshop", "vault", "shed", "warehouse")
 _SCENES = (
@@ -45,17 +45,16 @@ class Storeroom:
     def names(self) -> tuple[str, ...]:
         return tuple(f"{material} {self.container}" for material in self.materials)
 
-    def question(self, thing: str) -> str:
-        return self.asking.format(thing=thing, any=listed(self.names, "or"))
+    def plot(self, goal: str, thing: str, beats: list[str], facts: list[str]) -> Plot:
+        """A plot that ends by asking which container holds the thing."""
+        question = self.asking.format(thing=thing, any=listed(self.names, "or"))
+        return Plot(goal, self.scene, beats, facts, question, verb="open", names=self.names)
 
-    def put(
-        self, rng: Random, thing: str, material: str, wordings: tuple[str, ...] = _PUTS
-    ) -> Passage:
+    def put(self, rng: Random, thing: str, material: str, wordings: tuple[str, ...] = _PUTS) -> str:
         where = f"{material} {self.container}"
-        text = rng.choice(wordings).format(who=rng.choice(PEOPLE), thing=thing, where=where)
-        return Passage(text=text)
+        return rng.choice(wordings).format(who=rng.choice(PEOPLE), thing=thing, where=where)
 
-    def scatter(self, rng: Random, things: list[str], answer: int) -> tuple[list[Passage], int]:
+    def scatter(self, rng: Random, things: list[str], answer: int) -> tuple[list[str], int]:
         """Puts each thing somewhere. Also gives the number of the one that is at the answer."""
         asked = rng.randrange(len(things))
         places = [rng.choice(self.materials) for _ in things]

@@ -1,5 +1,6 @@
 """A thing moves from place to place, and only the last move counts."""
 
+from dataclasses import replace
 from random import Random
 
 from pydantic import Field
@@ -31,16 +32,8 @@ def _plot(dials: UpdateDials, rng: Random, answer: int) -> Plot:
     places = rng.sample(elsewhere, dials.changes - len(shifts))
     places += [room.materials[(answer + shift) % dials.choices] for shift in (*shifts, 0)]
     moves = [room.put(rng, treasure, place, _MOVES) for place in places]
-    return Plot(
-        goal=f"Open the {room.container} where the {treasure} ends up. {HOW_TO_PLAY}",
-        scene=room.scene,
-        beats=tuple(move.text for move in moves),
-        facts=(moves[-1],),
-        outdated=tuple(moves[:-1]),
-        question=room.question(treasure),
-        verb="open",
-        names=room.names,
-    )
+    goal = f"Open the {room.container} where the {treasure} ends up. {HOW_TO_PLAY}"
+    return replace(room.plot(goal, treasure, beats=moves, facts=moves[-1:]), outdated=moves[:-1])
 
 
 UPDATE = Probe("update", "Act on the latest state of something that changed.", UpdateDials, _plot)
