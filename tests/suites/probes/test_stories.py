@@ -10,7 +10,7 @@ import pytest
 
 from twagents.suites import plan_worlds
 from twagents.suites.probes import PROBES
-from twagents.suites.probes.verify.shortcuts import SHORTCUTS, off_chance, shortcut_wins
+from twagents.suites.probes.verify.shortcuts import off_chance, shortcut_wins
 
 WORLDS = 1000
 SETTINGS = [
@@ -96,7 +96,7 @@ class TestOverAThousandWorlds:
 
     def test_each_shortcut_is_within_sampling_error_of_chance(self, name, options):
         wins = [shortcut_wins(*played) for played, _ in worlds(name, options, WORLDS)]
-        for shortcut in SHORTCUTS:
+        for shortcut in wins[0]:
             assert within_error(sum(each[shortcut] for each in wins), WORLDS, 1 / 4), shortcut
 
     def test_no_two_worlds_read_the_same(self, name, options):

@@ -54,6 +54,15 @@ class Probe(HasHistories):
     def story(self, spec: GameSpec) -> Story:
         return self.twins(spec)[spec.twin][spec.part]
 
+    def widest_window(self, spec: GameSpec) -> int:
+        """The most steps, counted back from the question, in which all twins read the same."""
+        twins = [[step for story in twin for step in story.steps] for twin in self.twins(spec)]
+        backwards = enumerate(zip(*map(reversed, twins), strict=False))
+        alike = next((count for count, texts in backwards if len(set(texts)) > 1), len(twins[0]))
+        # In a chain, the later links are the same in every twin, and are evidence all the same.
+        evidence = self.story(spec).evidence
+        return min(alike, evidence.distance) if evidence else alike
+
     def history(self, spec: GameSpec) -> History:
         """The steps that the engine shows on the way to the question. Compiles nothing."""
         story = self.story(spec)

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from rich.console import Console
-from rich.progress import track
-
-from twagents.suites.building import build_games
+from twagents.progress import tracked
 from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
 from twagents.suites.guided_cooking.verify import quest_faults
 from twagents.suites.house import House
 from twagents.suites.house.facts import SMALLEST_BUDGET
-from twagents.suites.house.generator import house_games
+from twagents.suites.house.generator import build_houses, house_games
 from twagents.suites.house.verify_answers import answer_faults
 from twagents.suites.house.verify_evidence import evidence_faults
 from twagents.suites.suite import Finding, GameSpec, HasHistories, History, Level
@@ -23,47 +20,41 @@ _IDS_NAMED = 5
 def verify_histories(
     suite: HasHistories,
     specs: Sequence[GameSpec],
-    *,
-    window: int | None,
+    window: int,
     memory_tokens: int,
     count_tokens: Callable[[str], int],
     progress: bool,
-) -> list[Finding]:
+) -> Iterator[Finding]:
     """What voids a result on our own questions only limits one on other people's."""
-    level: Level = "warning"
-    if isinstance(suite, House | GuidedCooking):
-        level = "failure"
-        suite.prepare(specs, progress)
+    level: Level = "failure" if isinstance(suite, House | GuidedCooking) else "warning"
+    suite.prepare(specs, progress)
     if isinstance(suite, House):
-        build_games([it for spec in specs for it in house_games(spec).values()], progress=progress)
+        build_houses(specs, progress)
 
-    def cost(statements: Sequence[Passage]) -> int:
-        return sum(count_tokens(f"[step {it.step}] {it.text}") + 1 for it in statements)
+    def cost(passages: Sequence[Passage]) -> int:
+        return sum(count_tokens(f"[step {it.step}] {it.text}") + 1 for it in passages)
 
-    findings: list[Finding] = []
     # To know which foods and verbs a quest has named is to remember part of its recipe.
     guessers = Guessers(WIDEST_WINDOW if isinstance(suite, GuidedCooking) else None)
-    console = Console(stderr=True)
-    for spec in track(specs, "Checking histories", console=console, disable=not progress):
+    for spec in tracked(specs, "Checking histories", progress):
         history = suite.history(spec)
         guessers.add(history)
-        faults = list(_within_window(history, window or 0))
+        faults = list(_within_window(history, window))
         if isinstance(suite, House):
             faults += _over_budget(history, SMALLEST_BUDGET, cost)
             faults += (*answer_faults(history, house_games(spec)), *evidence_faults(history))
         elif isinstance(suite, GuidedCooking):
             faults += quest_faults(history, spec)
-        findings += (Finding(spec.name, level, fault) for fault in faults)
-        notices = [*_over_budget(history, memory_tokens, cost)]
-        findings += (Finding(spec.name, "warning", it) for it in notices if it not in faults)
+        yield from (Finding(spec.name, level, fault) for fault in faults)
+        notices = _over_budget(history, memory_tokens, cost)
+        yield from (Finding(spec.name, "warning", it) for it in notices if it not in faults)
     for (guesser, ability), tally in guessers.tallies().items():
         if tally.beats_chance:
             message = (
                 f"{ability}: {guesser} is right in {tally.wins / tally.questions:.0%} of "
                 f"{tally.questions}, where chance is {tally.expected / tally.questions:.0%}"
             )
-            findings.append(Finding(specs[0].name, level, message))
-    return findings
+            yield Finding(specs[0].name, level, message)
 
 
 def _within_window(history: History, window: int) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Ways to choose without understanding: by mentions, by position or by name. None may win."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import comb
 
@@ -12,37 +12,27 @@ from twagents.trace.evidence import Evidence
 _BEYOND_LUCK = 1e-7
 
 
-def _by_count(pick: Callable[[list[int]], int]) -> Callable[[list[int], int], list[int]]:
-    def tied(named: list[int], choices: int) -> list[int]:
-        counts = [named.count(choice) for choice in range(choices)]
-        return [choice for choice, count in enumerate(counts) if count == pick(counts)]
-
-    return tied
-
-
-SHORTCUTS: dict[str, Callable[[list[int], int], list[int]]] = {
-    "first listed": lambda named, choices: [0],
-    "mentioned first": lambda named, choices: named[:1] or list(range(choices)),
-    "mentioned last": lambda named, choices: named[-1:] or list(range(choices)),
-    "mentioned most": _by_count(max),
-    "mentioned least": _by_count(min),
-}
-"""From the mentions and the number of choices, to those among which the shortcut guesses."""
-
-
 def shortcut_wins(steps: Sequence[str], evidence: Evidence) -> dict[str, Fraction]:
     """Each shortcut's chance in one game. `steps` run from the opening to the question."""
     # The opening and the question name every choice once, and would hide the first and the last.
     named = mentions(steps[1:-1], [choice.partition(" ")[2] for choice in evidence.choices])
+    choices = list(range(len(evidence.choices)))
+    counts = [named.count(choice) for choice in choices]
+    guesses = {
+        "first listed": [0],
+        "mentioned first": named[:1] or choices,
+        "mentioned last": named[-1:] or choices,
+        "mentioned most": [choice for choice in choices if counts[choice] == max(counts)],
+        "mentioned least": [choice for choice in choices if counts[choice] == min(counts)],
+    }
     answer = evidence.choices.index(evidence.answer)
-    guesses = {name: guess(named, len(evidence.choices)) for name, guess in SHORTCUTS.items()}
     return {name: Fraction(answer in among, len(among)) for name, among in guesses.items()}
 
 
 def off_chance(twins: Sequence[tuple[Sequence[str], Evidence]]) -> Iterator[tuple[str, Fraction]]:
     """Exact, with no sampling: over a world's twins, each choice is the answer once."""
     wins = [shortcut_wins(steps, evidence) for steps, evidence in twins]
-    for name in SHORTCUTS:
+    for name in wins[0]:
         rate = sum((each[name] for each in wins), Fraction()) / len(twins)
         if rate != Fraction(1, len(twins)):
             yield name, rate
