@@ -1,11 +1,15 @@
 """Measures of one episode of free play. They are the same for a model and for the rule player."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from twagents.gametext import FloorPlan, Unread, is_cooking, is_refusal, parts_of, read_recipe
-from twagents.trace.events import Item, Played, Recall
+from twagents.gametext.floor_plan import FloorPlan
+from twagents.gametext.recipe import read_recipe
+from twagents.gametext.wording import is_cooking, is_refusal, parts_of
+from twagents.trace.events import Played, Recall
 from twagents.trace.files import Trace
 
 COLUMNS = {
@@ -18,6 +22,7 @@ COLUMNS = {
     "recipe_reread": "Int64",
     "unread": "float64",
 }
+_BREAK = re.compile(r"\n|(?<=[.!?]) +|\[step \d[\d, .]*\]|(-= .+? =-)")
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ def measures(trace: Trace) -> dict[str, Any]:
         "rooms_reentered": _rooms_reentered(path),
         "failed_again": _failed_again(path),
         "recipe_reread": max(0, readings - 1) if is_cooking(start.goal) else None,
-        "unread": _unread(trace) if start.rule_player else None,
+        "unread": unread_share(trace, trace.of(Recall)) if start.rule_player else None,
     }
 
 
@@ -78,10 +83,20 @@ def shows_recipe(step: Played) -> bool:
     )
 
 
-def of_this_game(trace: Trace, items: Sequence[Item]) -> list[Item]:
-    """Without those from earlier games of a series, whose text is in other traces."""
-    first = next((it.number for it in trace.events if isinstance(it, Played)), 0)
-    return [it for it in items if not it.steps or it.steps[-1] >= first]
+def unread_share(trace: Trace, recalls: Sequence[Recall]) -> float | None:
+    """How much recalled text is not the game's own, which is all that the rule player reads."""
+    steps = trace.of(Played)
+    first = steps[0].number if steps else 0
+    items = (item for recall in recalls for item in recall.items)
+    # The text of a series' earlier games is in other traces.
+    texts = Counter(item.text for item in items if not item.steps or item.steps[-1] >= first)
+    printed = "\n".join(dict.fromkeys(step.text for step in steps)).casefold()
+    unread = total = 0
+    for text, times in texts.items():
+        sentences = (part.strip() for part in _BREAK.split(text.casefold()) if part)
+        unread += times * sum(len(part) for part in sentences if part not in printed)
+        total += times * len(text)
+    return unread / total if total else None
 
 
 def _progress(trace: Trace, path: Sequence[Position]) -> float | None:
@@ -118,10 +133,3 @@ def _failed_again(path: Sequence[Position]) -> int:
         if it.step.command and has_failed(it.step)
     ]
     return len(failed) - len(set(failed))
-
-
-def _unread(trace: Trace) -> float | None:
-    items = of_this_game(trace, [item for recall in trace.of(Recall) for item in recall.items])
-    unread = Unread(step.text for step in trace.of(Played))
-    total = sum(len(it.text) for it in items)
-    return sum(unread.characters(it.text) for it in items) / total if total else None

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from twagents.analysis.play import has_failed, of_this_game, shows_recipe
-from twagents.gametext import APPLIANCES, Knowledge, Unread, is_cooking, parts_of, wanted_by
+from twagents.analysis.play import has_failed, shows_recipe, unread_share
+from twagents.gametext.knowledge import Knowledge
+from twagents.gametext.wording import APPLIANCES, is_cooking, parts_of, wanted_by
 from twagents.trace.events import Contents, Item, Played, Recall
 from twagents.trace.files import Trace
 
@@ -115,7 +116,8 @@ class _Choice:
     def _held(self) -> Knowledge:
         if any(it.every_step for it in self._recalls):
             return self._shown
-        return self._knowledge([*self._latest(self._trace.start.window), *self._recalled])
+        recalled = (item for recall in self._recalls for item in recall.items)
+        return self._knowledge([*self._latest(self._trace.start.window), *recalled])
 
     @cached_property
     def _needed(self) -> dict[str, str | None]:
@@ -136,10 +138,6 @@ class _Choice:
     @property
     def _way(self) -> str | None:
         return next((it.went for it in parts_of(self._step.text)), None)
-
-    @property
-    def _recalled(self) -> list[Item]:
-        return [item for recall in self._recalls for item in recall.items]
 
     def _things(self) -> list[str]:
         shown, start = self._shown, self._trace.start
@@ -186,8 +184,7 @@ class _Choice:
         trace, start = self._trace, self._trace.start
         reports = start.rule_player or start.contestant == "baseline"
         reports = reports or any(isinstance(it, Recall | Contents) for it in trace.events)
-        unread = Unread(step.text for step in self._steps)
-        rewritten = any(unread.characters(it.text) for it in of_this_game(trace, self._recalled))
+        rewritten = unread_share(trace, self._recalls)
         return _MISSING if reports and not rewritten else "undetermined"
 
     def _latest(self, count: int) -> list[Item]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 
-from twagents.gametext.wording import OPPOSITE
+from twagents.gametext.names import OPPOSITE
 
 
 class FloorPlan:

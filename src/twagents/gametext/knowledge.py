@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from twagents.gametext.floor_plan import FloorPlan
+from twagents.gametext.names import OPPOSITE
 from twagents.gametext.recipe import Recipe, read_recipe
-from twagents.gametext.wording import OPPOSITE, Mention, Said, mention, parts_of
+from twagents.gametext.wording import Mention, Said, mention, parts_of
 from twagents.protocols import Recalled, named_steps
 from twagents.trace.events import Item
 

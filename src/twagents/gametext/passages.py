@@ -47,7 +47,7 @@ def _by_heading(
     """Where furniture tells an action's room, so does the heading with every step since."""
     for description, action in pairwise(passages):
         heading, _, sentence = description.wordings[0].rpartition("\n")
-        is_for_furniture = heading.endswith(" =-") and not _names(sentence, fact.subject[0])
+        is_for_furniture = heading.endswith(" =-") and not has_name(sentence, fact.subject[0])
         between = range((description.step or 0) + 1, action.step or 0)
         if is_for_furniture and not any(
             "\n-= " in steps[n] for n in chain(between, [between.stop])
@@ -84,14 +84,14 @@ def _wordings(
         heading = [*(command if is_walk and needs_room else ()), *listed[:needs_room]]
         ways = [[*heading, *lines] for lines in _descriptions(listed, said, things, together)]
     else:
-        wanted = [thing for thing in things if _names(step, thing)]
+        wanted = [thing for thing in things if has_name(step, thing)]
         if fact.relation == "missing":
-            wanted = [food for food in fact.offered if _names(step, food)]
+            wanted = [food for food in fact.offered if has_name(step, food)]
         elif fact.relation != "kind":
             wanted += _FURNITURE.findall("".join(command))
         if not wanted and fact.relation in ("room", "way"):
             return [_stay(step, fact)]
-        lines = [line for line in (*command, *listed) if all(_names(line, n) for n in wanted)]
+        lines = [line for line in (*command, *listed) if all(has_name(line, n) for n in wanted)]
         # Only the command names the key, and only the reply says whether it fit.
         is_enough = lines and not "".join(command).startswith("> unlock")
         ways = [[line] for line in lines] if is_enough else [[*command, *listed]]
@@ -104,13 +104,13 @@ def _descriptions(
     """What may stand after the heading of a room's description."""
     if len(listed) != 2:
         return [list(listed[1:])]
-    if seen := [thing for thing in things if _names(listed[1], thing)]:
-        lines = [line for line in said if _names(line, seen[0]) and not line.endswith("?")]
+    if seen := [thing for thing in things if has_name(listed[1], thing)]:
+        lines = [line for line in said if has_name(line, seen[0]) and not line.endswith("?")]
         return [[_up_to(line, [seen[0], *_PLACE.findall(line)])] for line in lines]
     # It tells the room of the furniture that an action in the same set uses.
     actions = (other.text for other in together if "\n-= " not in other.text)
     used = set(_FURNITURE.findall(" ".join(actions))).intersection(_FURNITURE.findall(listed[1]))
-    lines = [line for line in said if used and all(_names(line, piece) for piece in used)]
+    lines = [line for line in said if used and all(has_name(line, piece) for piece in used)]
     return [[_up_to(line, used)] for line in lines] or [list(listed[1:])]
 
 
@@ -125,5 +125,5 @@ def _lines(text: str) -> tuple[str, ...]:
     return tuple(filter(None, SENTENCE_END.split(text)))
 
 
-def _names(text: str, name: str) -> bool:
+def has_name(text: str, name: str) -> bool:
     return name in text and re.search(rf"\b{name}\b", text) is not None

@@ -1,10 +1,11 @@
 """TextWorld's wording: what one text says by itself. All names are in lower case."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
-OPPOSITE = {"north": "south", "east": "west", "south": "north", "west": "east"}
+from twagents.gametext.names import OPPOSITE
+
 APPLIANCES = {"fry": "stove", "roast": "oven", "grill": "bbq"}
 CUTS = ("slice", "dice", "chop")
 
@@ -40,30 +41,37 @@ DIRECTION = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class Said:
-    """One step, or a part of one."""
+    """What one step, or a part of one, says."""
 
-    text: str
-    """Without its command."""
-    label: tuple[int, ...]
-    """The steps that a label inside the recalled text names."""
-    command: str | None
-    room: str | None
-    went: str | None
-    """The direction that its command names."""
-    stayed: bool
-    """It shows that the player did not change rooms."""
-    came_from: str | None
-    exits: tuple[str, ...]
-    closed_doors: tuple[tuple[str, str], ...]
-    """Each door, and its direction."""
-    locks: tuple[tuple[str, str], ...]
-    """Each door, and its key."""
-    opened: str | None
-    """The container whose contents it reveals."""
-    taken: tuple[str, ...]
-    left: tuple[str, ...]
+    def __init__(self, part: str) -> None:
+        label = _LABEL.match(part)
+        self.label = tuple(map(int, re.findall(r"\d+", label[1]))) if label else ()
+        """The steps that a label inside the recalled text names."""
+        text, command = part[label.end() if label else 0 :].strip(), None
+        if text.startswith("> "):
+            command, _, text = text[2:].partition("\n")
+            command = command.strip()
+        self.command, self.text = command, text
+        headings = _HEADING.findall(text)
+        # A text with several headings does not say which of its things are where.
+        self.room: str | None = headings[0] if len(set(headings)) == 1 else None
+        going = _GOING.fullmatch(command or "")
+        self.went = going and next(way for way in OPPOSITE if way.startswith(going[1]))
+        """The direction that its command names."""
+        self.stayed = bool(_BLOCKED.search(text) if going else command or _STAYING.search(text))
+        """It shows that the player did not change rooms."""
+        self.came_from: str | None = None
+        self.exits: list[str] = _EXIT.findall(text)
+        self.closed_doors: list[tuple[str, str]] = _CLOSED_DOOR.findall(text)
+        """Each door, and its direction."""
+        self.locks: list[tuple[str, str]] = _LOCKED.findall(text)
+        """Each door, and its key."""
+        self.opened = opened[1] if (opened := _OPENED.search(text)) else None
+        """The container whose contents it reveals."""
+        handled = _HANDLING.findall(text)
+        self.taken = [name for verb, name in handled if verb in ("take", "pick up")]
+        self.left = [name for verb, name in handled if verb in ("drop", "put")]
 
 
 @dataclass(frozen=True)
@@ -80,12 +88,14 @@ class Mention:
 def parts_of(text: str) -> tuple[Said, ...]:
     """A recalled text may join several steps."""
     lines = text if "\n" in text else _RUN_ON.sub("\\1\n", text)
-    parts = [_said(part) for part in _PART.split(lines.casefold()) if part.strip()]
+    parts = [Said(part) for part in _PART.split(lines.casefold()) if part.strip()]
     if len(parts) == 2 and parts[1].command and _HEADING.fullmatch(parts[0].text):
         context, step = parts[0].room, parts[1]
-        if step.went:
-            return (replace(step, came_from=context if step.room not in (None, context) else None),)
-        return (replace(step, room=step.room or context),)
+        if not step.went:
+            step.room = step.room or context
+        elif step.room not in (None, context):
+            step.came_from = context
+        return (step,)
     return tuple(parts)
 
 
@@ -121,34 +131,3 @@ def is_refusal(observation: str) -> bool:
     """The game understood the command, and would not carry it out."""
     # What the parser assumed comes first, in brackets.
     return bool(_REFUSED.match(re.sub(r"^(?:\(.*\)\s+)+", "", observation.casefold())))
-
-
-def _said(part: str) -> Said:
-    label = _LABEL.match(part)
-    text, command = part[label.end() if label else 0 :].strip(), None
-    if text.startswith("> "):
-        command, _, text = text[2:].partition("\n")
-        command = command.strip()
-    going = _GOING.fullmatch(command or "")
-    went = going and next(way for way in OPPOSITE if way.startswith(going[1]))
-    headings, opened, handled = (
-        _HEADING.findall(text),
-        _OPENED.search(text),
-        _HANDLING.findall(text),
-    )
-    return Said(
-        text=text,
-        label=tuple(map(int, re.findall(r"\d+", label[1]))) if label else (),
-        command=command,
-        # A text with several headings does not say which of its things are where.
-        room=headings[0] if len(set(headings)) == 1 else None,
-        went=went,
-        stayed=bool(_BLOCKED.search(text) if went else command or _STAYING.search(text)),
-        came_from=None,
-        exits=tuple(_EXIT.findall(text)),
-        closed_doors=tuple(_CLOSED_DOOR.findall(text)),
-        locks=tuple(_LOCKED.findall(text)),
-        opened=opened and opened[1],
-        taken=tuple(name for verb, name in handled if verb in ("take", "pick up")),
-        left=tuple(name for verb, name in handled if verb in ("drop", "put")),
-    )

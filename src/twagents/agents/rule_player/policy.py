@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from twagents.gametext import APPLIANCES, Knowledge, Recipe, wanted_by
+from twagents.gametext.knowledge import Knowledge
+from twagents.gametext.recipe import Recipe
+from twagents.gametext.wording import APPLIANCES, wanted_by
 from twagents.protocols import Recalled, Situation
 
 _READ, _CHECK, _PREPARE = "examine cookbook", "inventory", "prepare meal"

@@ -3,7 +3,6 @@
 This works from the script's own record. `twagents verify` finds the sets again from the text.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import combinations, islice, product
 
 from twagents.gametext import names
-from twagents.gametext.passages import SENTENCE_END
+from twagents.gametext.passages import SENTENCE_END, has_name
 from twagents.models.tokens import count_tokens
 from twagents.suites.house.floor_plan import VARIETIES_IN_A_HOUSE, FloorPlan, exits_leave_open
 from twagents.suites.house.script import Act
@@ -237,7 +236,7 @@ def _excerpt(step: str, name: str) -> str:
         first, *sentences = sentences[sentences.index("Directions:") :]
     elif not first.startswith("-= "):
         return step
-    naming = [it for it in sentences if name and re.search(rf"\b{name}\b", it)]
+    naming = [it for it in sentences if name and has_name(it, name)]
     return "\n".join([house, command, first, *[it for it in naming if it[-1] != "?"][:1]])
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from twagents.game.interpreter import Interpreter
 from twagents.gametext import names
+from twagents.gametext.passages import has_name
 from twagents.suites.building import built_game
 from twagents.suites.house.generator import start_house
 from twagents.suites.suite import GameSpec, History
@@ -86,7 +87,7 @@ def _choices_with(truth: Sequence[str], question: Question) -> list[str]:
     return [
         choice
         for choice in question.choices
-        if all(re.search(rf"\b{name}\b", choice) for name in truth or ["not seen"])
+        if all(has_name(choice, name) for name in truth or ["not seen"])
     ]
 
 

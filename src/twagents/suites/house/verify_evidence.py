@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from twagents.gametext.passages import has_name
 from twagents.suites.house.inference import Inference
 from twagents.suites.suite import History
 from twagents.trace.evidence import HouseFact, Question
@@ -62,7 +63,7 @@ def faults_of_sets(question: Question, fact: HouseFact, texts: Mapping[int, str]
 def _leaks(question: Question, fact: HouseFact, texts: Mapping[int, str]) -> Iterator[str]:
     if not all(name in question.text for name in (fact.house, fact.subject[0][:4])):
         yield "its text does not name what it is about"
-    if any(_names(question.text, name) for name in fact.value):
+    if any(has_name(question.text, name) for name in fact.value):
         yield "its text names the answer"
     used = {passage.step for each in question.evidence for passage in each}
     # This finds a sentence that `Inference` would overlook. The script may happen to do what a
@@ -72,12 +73,8 @@ def _leaks(question: Question, fact: HouseFact, texts: Mapping[int, str]) -> Ite
     for number in sorted(texts.keys() - used) if fact.relation not in ("recipe", "reaches") else ():
         for pair in (pair for pair in pairs if pair[0] in texts[number]):
             sentences = re.split(r"[.!?\n]", texts[number])
-            if any(all(_names(sentence, name) for name in pair) for sentence in sentences):
+            if any(all(has_name(sentence, name) for name in pair) for sentence in sentences):
                 yield f"step {number} is no evidence, but names the {' and the '.join(pair)}"
-
-
-def _names(text: str, name: str) -> bool:
-    return bool(re.search(rf"\b{name}\b", text))
 
 
 def _telling(text: str) -> set[str]:
