@@ -44,11 +44,11 @@ def measures(trace: Trace) -> dict[str, Any]:
     if start.mode != "free" or not start.scored or trace.end.status == "error":
         return row
     path = list(positions(trace))
-    readings = sum(shows_recipe(it.step) for it in path)
+    readings = sum(shows_recipe(position.step) for position in path)
     return row | {
         "progress": _progress(trace, path),
         "walkthrough_steps": len(start.walkthrough) if start.walkthrough else None,
-        "moves": sum(it.came_from is not None for it in path),
+        "moves": sum(position.came_from is not None for position in path),
         "rooms_reentered": _rooms_reentered(path),
         "failed_again": _failed_again(path),
         "recipe_reread": max(0, readings - 1) if is_cooking(start.goal) else None,
@@ -67,9 +67,9 @@ def positions(trace: Trace) -> Iterator[Position]:
 
 def floor_plan(path: Sequence[Position]) -> FloorPlan:
     plan = FloorPlan()
-    for it in path:
-        if it.came_from and it.way:
-            plan.add_walk(it.came_from, it.way, it.room, it.step.number)
+    for position in path:
+        if position.came_from and position.way:
+            plan.add_walk(position.came_from, position.way, position.room, position.step.number)
     return plan
 
 
@@ -104,11 +104,13 @@ def _progress(trace: Trace, path: Sequence[Position]) -> float | None:
     if end.status in ("won", "crashed"):
         return float(end.status == "won")
     if end.max_score > 1:
-        return min(1, max([0, end.score, *(it.step.score for it in path)]) / end.max_score)
+        return min(
+            1, max([0, end.score, *(position.step.score for position in path)]) / end.max_score
+        )
     if not walkthrough or not path:
         return None
     # The game's one point comes at the end, so the way there has to stand in for a score.
-    ways = [said.went for it in walkthrough for said in parts_of(f"> {it}") if said.went]
+    ways = [said.went for command in walkthrough for said in parts_of(f"> {command}") if said.went]
     plan, room, followed = floor_plan(path), path[0].room, 0
     for way in ways:
         if not room or not (room := plan.leads_to[room].get(way)):
@@ -119,17 +121,17 @@ def _progress(trace: Trace, path: Sequence[Position]) -> float | None:
 
 def _rooms_reentered(path: Sequence[Position]) -> int:
     seen, count = set(), 0
-    for it in path:
-        count += it.came_from is not None and it.room in seen
-        seen.add(it.room)
+    for position in path:
+        count += position.came_from is not None and position.room in seen
+        seen.add(position.room)
     return count
 
 
 def _failed_again(path: Sequence[Position]) -> int:
     """A second try that works, as after opening a door, is no fault."""
     failed = [
-        (it.room, it.step.command.casefold(), it.step.observation)
-        for it in path
-        if it.step.command and has_failed(it.step)
+        (position.room, position.step.command.casefold(), position.step.observation)
+        for position in path
+        if position.step.command and has_failed(position.step)
     ]
     return len(failed) - len(set(failed))

@@ -29,7 +29,7 @@ def quest_cause(trace: Trace) -> str | None:
         return "undetermined"
     if status == "lost":
         return choices[-1].why_fatal()
-    causes = Counter(it.why_wasted() for it in choices if not it.helped())
+    causes = Counter(choice.why_wasted() for choice in choices if not choice.helped())
     if choices[-1].is_searching and 4 * causes.total() < len(choices):
         return "not_seen"
     return causes.most_common(1)[0][0] if causes else "undetermined"
@@ -53,10 +53,10 @@ class _Choice:
     """One command, with what the game had shown before it and what the prompt held of that."""
 
     def __init__(
-        self, trace: Trace, steps: Sequence[Played], at: int, recalls: Sequence[Recall]
+        self, trace: Trace, steps: Sequence[Played], index: int, recalls: Sequence[Recall]
     ) -> None:
-        self._trace, self._steps, self._at, self._recalls = trace, steps, at, recalls
-        self._step, self._before = steps[at], steps[at - 1]
+        self._trace, self._steps, self._index, self._recalls = trace, steps, index, recalls
+        self._step, self._before = steps[index], steps[index - 1]
 
     @property
     def is_searching(self) -> bool:
@@ -95,14 +95,14 @@ class _Choice:
         if not shown.whole:
             return "not_seen"
         said = f"{self._step.command}\n{answer}".casefold()
-        food = next((it for it in shown.ingredients if it in said), "")
+        food = next((name for name in shown.ingredients if name in said), "")
         if answer.startswith("You burned") and food:
             if self._held.is_cooked(food):
                 return "not_used"
             return "stale" if self._held.was_seen_uncooked(food) else self._missing()
         is_cooked = (self._step.command or "").casefold().startswith("cook")
         right, stated = (
-            (it.cooking if is_cooked else it.cutting).get(food) for it in (shown, held)
+            (recipe.cooking if is_cooked else recipe.cutting).get(food) for recipe in (shown, held)
         )
         if held == shown or (stated and stated == right):
             return "not_used"
@@ -110,11 +110,11 @@ class _Choice:
 
     @cached_property
     def _shown(self) -> Knowledge:
-        return self._knowledge(self._latest(self._at))
+        return self._knowledge(self._latest(self._index))
 
     @cached_property
     def _held(self) -> Knowledge:
-        if any(it.every_step for it in self._recalls):
+        if any(recall.every_step for recall in self._recalls):
             return self._shown
         recalled = (item for recall in self._recalls for item in recall.items)
         return self._knowledge([*self._latest(self._trace.start.window), *recalled])
@@ -123,8 +123,8 @@ class _Choice:
     def _needed(self) -> dict[str, str | None]:
         """The things to go to next, and their rooms if seen. Empty if it can act where it is."""
         shown, visited = self._shown, set(self._shown.rooms.values())
-        rooms = {it: shown.room_of(it) for it in self._things()}
-        return {it: room if room in visited else None for it, room in rooms.items()}
+        rooms = {thing: shown.room_of(thing) for thing in self._things()}
+        return {thing: room if room in visited else None for thing, room in rooms.items()}
 
     @cached_property
     def _good_ways(self) -> set[str]:
@@ -137,7 +137,7 @@ class _Choice:
 
     @property
     def _way(self) -> str | None:
-        return next((it.went for it in parts_of(self._step.text)), None)
+        return next((said.went for said in parts_of(self._step.text)), None)
 
     def _things(self) -> list[str]:
         shown, start = self._shown, self._trace.start
@@ -147,21 +147,23 @@ class _Choice:
         if not recipe.whole:
             return ["cookbook"]
         # What the walkthrough never takes was in hand from the start.
-        taken = "\n".join(it for it in start.walkthrough or () if it.startswith("take"))
+        taken = "\n".join(
+            command for command in start.walkthrough or () if command.startswith("take")
+        )
         missing = [
-            it
-            for it in recipe.ingredients
-            if not shown.was_carried(it) and (it in taken or not taken or shown.room_of(it))
+            food
+            for food in recipe.ingredients
+            if not shown.was_carried(food) and (food in taken or not taken or shown.room_of(food))
         ]
-        uncut = [it for it in recipe.cutting if it not in missing and not shown.is_cut(it)]
+        uncut = [food for food in recipe.cutting if food not in missing and not shown.is_cut(food)]
         if (uncut and shown.was_carried("knife")) or shown.has_meal:
             return []
         heat = [
             APPLIANCES[how]
-            for it, how in recipe.cooking.items()
-            if it not in missing and not shown.is_cooked(it)
+            for food, how in recipe.cooking.items()
+            if food not in missing and not shown.is_cooked(food)
         ]
-        return [*missing, *["knife"] * bool(uncut), *heat] or ["kitchen"]
+        return [*missing, *(["knife"] if uncut else []), *heat] or ["kitchen"]
 
     def _gap(self, thing: str, room: str) -> str | None:
         """What keeps the prompt from leading to a thing that was seen."""
@@ -183,13 +185,13 @@ class _Choice:
         """Undetermined if the prompt may have held it, in other words or unreported."""
         trace, start = self._trace, self._trace.start
         reports = start.rule_player or start.contestant == "baseline"
-        reports = reports or any(isinstance(it, Recall | Contents) for it in trace.events)
+        reports = reports or any(isinstance(event, Recall | Contents) for event in trace.events)
         rewritten = unread_share(trace, self._recalls)
         return _MISSING if reports and not rewritten else "undetermined"
 
     def _latest(self, count: int) -> list[Item]:
-        steps = self._steps[max(0, self._at - count) : self._at]
-        return [Item(text=it.text, steps=(it.number,)) for it in steps]
+        steps = self._steps[max(0, self._index - count) : self._index]
+        return [Item(text=step.text, steps=(step.number,)) for step in steps]
 
     def _knowledge(self, texts: list[Item]) -> Knowledge:
         return Knowledge(texts, self._trace.start.goal, self._before.number)

@@ -48,7 +48,7 @@ class FloorPlan:
 
         def has_untried(room: str) -> bool:
             exits = ((room, way) for way in self.exits[room])
-            return any(it not in self.used and it not in barred for it in exits)
+            return any(exit_ not in self.used and exit_ not in barred for exit_ in exits)
 
         if untried := sorted(way for way in ways if (here, way) not in self.used):
             return untried

@@ -28,7 +28,7 @@ class Knowledge:
                 steps[step].append(said)
         # A memory may hold earlier games, and attempts that were lost.
         opening = goal.casefold()
-        openings = (n for n, parts in steps.items() if any(_opens(it, opening) for it in parts))
+        openings = (n for n, parts in steps.items() if any(_opens(said, opening) for said in parts))
         began = max(openings, default=_UNLABELLED)
         self._steps = {n: steps[n] for n in sorted(steps) if n >= began or n < 0}
         self.plan = FloorPlan()
@@ -64,7 +64,7 @@ class Knowledge:
     def closed_doors(self) -> dict[tuple[str, str], str]:
         """By room and direction, each door that was closed when it was seen."""
         seen = ((self.rooms.get(step), said) for step, said in self._parts() if said.closed_doors)
-        return {(room, way): door for room, it in seen if room for door, way in it.closed_doors}
+        return {(room, way): door for room, said in seen if room for door, way in said.closed_doors}
 
     def barred(self, is_held: Callable[[str], bool]) -> list[tuple[str, str]]:
         """By room and direction, the locked doors whose keys the player lacks."""
@@ -80,29 +80,34 @@ class Knowledge:
     def was_carried(self, name: str) -> bool:
         """Whether the latest word of a thing is that the player has it."""
         for _, said in self._parts(latest_first=True):
-            it = mention(said.text, name)
-            if name in said.left or (it and it.lies_here):
+            found = mention(said.text, name)
+            if name in said.left or (found and found.lies_here):
                 return False
-            if it or name in said.taken:
+            if found or name in said.taken:
                 return True
         return False
 
     def is_cut(self, name: str) -> bool:
-        return next((bool(it.cut) for *_, it in self._mentions(name) if it.cut is not None), False)
+        return next(
+            (bool(found.cut) for *_, found in self._mentions(name) if found.cut is not None), False
+        )
 
     def is_cooked(self, name: str) -> bool | None:
         """False only if it was seen uncooked and every command since is known. Twice burns it."""
-        for step, said, it in self._mentions(name):
-            if it.cooked:
+        for step, said, found in self._mentions(name):
+            if found.cooked:
                 return True
-            if it.cooked is False and step >= 0 and (said.command or said.room or it.carried):
+            if found.cooked is False and step >= 0 and (said.command or said.room or found.carried):
                 since = [self._command(later) for later in range(step + 1, self._now + 1)]
-                unsure = any(not it or (it.startswith("cook") and name in it) for it in since)
+                unsure = any(
+                    not command or (command.startswith("cook") and name in command)
+                    for command in since
+                )
                 return None if unsure else False
         return None
 
     def was_seen_uncooked(self, name: str) -> bool:
-        return any(it.cooked is False for *_, it in self._mentions(name))
+        return any(found.cooked is False for *_, found in self._mentions(name))
 
     def _join(self) -> None:
         for step, parts in self._steps.items():
@@ -144,8 +149,8 @@ class Knowledge:
     def _mentions(self, name: str) -> Iterator[tuple[int, Said, Mention]]:
         """Latest first."""
         for step, said in self._parts(latest_first=True):
-            if it := mention(said.text, name):
-                yield step, said, it
+            if found := mention(said.text, name):
+                yield step, said, found
 
     def _parts(self, *, latest_first: bool = False) -> Iterator[tuple[int, Said]]:
         steps = reversed(self._steps.items()) if latest_first else self._steps.items()
@@ -158,8 +163,8 @@ def _placed(texts: Iterable[Text]) -> Iterator[tuple[int, Said]]:
     for text in texts:
         parts, steps = parts_of(text.text), named_steps(text.steps)
         is_run = bool(steps) and steps[-1] - steps[0] + 1 == len(parts)
-        for at, said in enumerate(parts):
-            own = (steps[0] + at,) if is_run else steps if len(parts) == 1 else ()
+        for index, said in enumerate(parts):
+            own = (steps[0] + index,) if is_run else steps if len(parts) == 1 else ()
             if not (said.label or own):
                 unlabelled += 2
             for step in said.label or own or (unlabelled,):

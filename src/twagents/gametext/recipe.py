@@ -48,6 +48,7 @@ def _lines(text: str) -> tuple[tuple[str, str, bool], ...]:
     listed = _LISTED.search(text)
     names = [line.strip() for line in listed[1].splitlines()] if listed else []
     lines = [("", name, text.endswith(name)) for name in names if name and " the " not in name]
-    for it in DIRECTION.finditer(text):
-        lines.append((it[1], it[2], not it[3] and it.end() == len(text)))
+    for match in DIRECTION.finditer(text):
+        verb, name, full_stop = match.groups()
+        lines.append((verb, name, not full_stop and match.end() == len(text)))
     return tuple(lines)

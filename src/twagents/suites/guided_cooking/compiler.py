@@ -30,7 +30,7 @@ def compile_quest(quest: Quest, seed: int, path: Path) -> None:
             points.append((fact("in", food, maker.inventory), []))
         for method in names.METHODS.values():
             done = {verb: fact(names.PREPARATIONS[verb], food) for verb in method}
-            points += ((done.pop(it), list(done.values())) for it in verbs if it in method)
+            points += ((done.pop(verb), list(done.values())) for verb in verbs if verb in method)
     meal = maker.find_by_name("meal")
     meal.add_property("edible")
     points += (fact("in", meal, maker.inventory), []), (fact("consumed", meal), [])

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from twagents.gametext import names
 from twagents.suites.guided_cooking.quest import Errand, Quest
 from twagents.suites.guided_cooking.script import command_for
-from twagents.suites.house.facts import Knowledge, Proof
+from twagents.suites.house.facts import Facts, Proof
 from twagents.suites.house.script import Act
 from twagents.trace.evidence import HouseFact
 
@@ -35,7 +35,7 @@ def find_decisions(quest: Quest, acts: Sequence[Act], rng: random.Random) -> lis
     takes = {thing: act.number for act in acts if act.verb == "take" for thing in act.shown}
     # The script sets out for an ingredient when it has taken the last thing, or read the recipe.
     departures = {
-        max([reading, *(at for at in takes.values() if at < takes[errand.food])]): errand
+        max([reading, *(step for step in takes.values() if step < takes[errand.food])]): errand
         for errand in quest.errands
     }
     decisions: list[Decision] = []
@@ -67,13 +67,13 @@ class _Point:
         unfit = {*named, *self._quest.directions, names.COOKBOOK, names.KNIFE}
         spare = [food for food in self._quest.house.places if food not in unfit]
         others = (self._shuffled(list(had))[:2] + self._shuffled(spare))[: _MOST_CHOICES - 1]
-        proof = {self._reading: INGREDIENTS} | {had[it]: "" for it in others if it in had}
+        proof = {self._reading: INGREDIENTS} | {had[food]: "" for food in others if food in had}
         if errand.food not in named:
             yield from self._decision("missing", (), errand.food, others, [proof])
 
     def room(self, errand: Errand) -> Iterator[Decision]:
-        others = self._shuffled([it for it in errand.might_be_in if it != errand.room])
-        proofs = Knowledge(self._quest.house, self._acts).proofs_of_room(errand.food)
+        others = self._shuffled([room for room in errand.might_be_in if room != errand.room])
+        proofs = Facts(self._quest.house, self._acts).proofs_of_room(errand.food)
         yield from self._decision("room", (errand.food,), errand.room, others, proofs)
 
     def way(self, coming: Act) -> Iterator[Decision]:
@@ -85,7 +85,7 @@ class _Point:
         ways = [way for way, room in exits[here].items() if room not in lately]
         if (answer := coming.command.removeprefix("go ")) not in ways:
             return
-        proofs = Knowledge(self._quest.house, self._acts).proofs_of_way(here, there)
+        proofs = Facts(self._quest.house, self._acts).proofs_of_way(here, there)
         if sum(names.OPPOSITE[way] in exits[there] for way in ways) == 1:
             seen = (act for act in self._acts if act.has_heading and act.room == there)
             proofs += ({act.number: WHOLE_STEP} for act in seen)
@@ -95,8 +95,8 @@ class _Point:
     def method(self, coming: Act) -> Iterator[Decision]:
         for food in coming.handled:
             for method, verbs in names.METHODS.items():
-                for verb in (it for it in verbs if command_for(it, food) == coming.command):
-                    others = [it for it in verbs if it != verb]
+                for verb in (verb for verb in verbs if command_for(verb, food) == coming.command):
+                    others = [other for other in verbs if other != verb]
                     proof = {self._reading: f"{verb} the {food}"}
                     yield from self._decision(method, (food,), verb, others, [proof])
 

@@ -65,7 +65,7 @@ def draw_quest(options: QuestOptions, seed: int) -> Quest:
     rng = random.Random(seed)
     exits = _draw_map(options.rooms, rng)
     rooms = [room for room in exits if room != KITCHEN] or [KITCHEN]
-    supporters = rng.sample([it for it in names.SUPPORTERS if it != TABLE], len(rooms))
+    supporters = rng.sample([piece for piece in names.SUPPORTERS if piece != TABLE], len(rooms))
     containers = rng.sample(names.CONTAINERS, len(rooms))
     pieces = {
         room: container if rng.random() < _CONTAINERS else supporter
@@ -76,7 +76,7 @@ def draw_quest(options: QuestOptions, seed: int) -> Quest:
     furniture |= dict.fromkeys((TABLE, *cookers), KITCHEN)
 
     foods = rng.sample(names.INGREDIENTS, options.recipe + _SPARE_FOODS)
-    methods = [names.METHODS[it] for it in ("cut", "cook") if getattr(options, it)]
+    methods = [names.METHODS[kind] for kind in ("cut", "cook") if getattr(options, kind)]
     directions = {food: tuple(map(rng.choice, methods)) for food in foods[: options.recipe]}
     errands = _draw_errands(foods[: options.take], exits, rng)
     places = {food: pieces[rng.choice(rooms)] for food in foods}
@@ -113,16 +113,18 @@ def _draw_errands(foods: list[str], exits: Exits, rng: random.Random) -> tuple[E
 
 def _draw_map(count: int, rng: random.Random) -> Exits:
     """A tree with forks. Its shape is drawn before its directions, which then say nothing of it."""
-    rooms = [KITCHEN, *rng.sample([it for it in names.ROOMS if it != KITCHEN], count - 1)]
+    rooms = [KITCHEN, *rng.sample([room for room in names.ROOMS if room != KITCHEN], count - 1)]
     passages = list(pairwise(rooms[:2]))
-    for at, room in enumerate(rooms[2:], 2):
-        doors = [sum(it in passage for passage in passages) for it in rooms[1:at]]
-        [older] = rng.choices(rooms[1:at], [it**2 * (it < len(MOVES)) for it in doors])
+    for index, room in enumerate(rooms[2:], 2):
+        doors = [sum(other in passage for passage in passages) for other in rooms[1:index]]
+        [older] = rng.choices(
+            rooms[1:index], [number**2 * (number < len(MOVES)) for number in doors]
+        )
         passages.append((older, room))
     while not (exits := _lay_out(passages, rng)):
         pass
     # The farther from the kitchen play starts, the fewer steps it takes to see every room.
-    start = max(rng.sample(rooms, count), key=lambda it: len(route(exits, it, KITCHEN)))
+    start = max(rng.sample(rooms, count), key=lambda room: len(route(exits, room, KITCHEN)))
     return {start: exits[start]} | exits
 
 
@@ -131,7 +133,7 @@ def _lay_out(passages: list[tuple[str, str]], rng: random.Random) -> Exits | Non
     exits: Exits = {KITCHEN: {}}
     spots = {KITCHEN: (0, 0)}
     for older, room in passages:
-        way = rng.choice([it for it in MOVES if it not in exits[older]])
+        way = rng.choice([way for way in MOVES if way not in exits[older]])
         exits[older][way], exits[room] = room, {names.OPPOSITE[way]: older}
         spots[room] = spots[older][0] + MOVES[way][0], spots[older][1] + MOVES[way][1]
     return exits if len(set(spots.values())) == len(spots) else None

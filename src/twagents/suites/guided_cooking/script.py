@@ -20,8 +20,12 @@ class _Script:
     def __init__(self, quest: Quest, rng: random.Random) -> None:
         self._quest, self._house, self._rng = quest, quest.house, rng
         self._room = next(iter(self._house.exits))
-        self._places = {k: it for k, it in self._house.places.items() if k not in quest.carried}
-        self._closed = {it for it in names.CONTAINERS if quest.closed}
+        self._places = {
+            thing: piece
+            for thing, piece in self._house.places.items()
+            if thing not in quest.carried
+        }
+        self._closed = {piece for piece in names.CONTAINERS if quest.closed}
 
     def moves(self) -> Iterator[Act]:
         quest = self._quest
@@ -37,7 +41,7 @@ class _Script:
             yield self._take(errand.food)
         yield from self._walk(KITCHEN)
         for food, verbs in quest.directions.items():
-            yield from (Act(command_for(it, food), KITCHEN, handled=(food,)) for it in verbs)
+            yield from (Act(command_for(verb, food), KITCHEN, handled=(food,)) for verb in verbs)
         yield Act("prepare meal", KITCHEN)
         yield Act("eat meal", KITCHEN)
 
@@ -47,7 +51,7 @@ class _Script:
         for piece, room in self._house.furniture.items():
             if room == here and piece in self._closed:
                 self._closed.remove(piece)
-                inside = {thing: piece for thing, at in self._places.items() if at == piece}
+                inside = {thing: piece for thing, place in self._places.items() if place == piece}
                 yield Act(f"open {piece}", here, piece, inside)
         onward = route(exits, here, KITCHEN)[1:2]
         rooms = [room for room in exits[here].values() if room != came_from]

@@ -57,7 +57,9 @@ class GuidedCooking(HasHistories):
             Step(act.number, act.command or None, reply.text, watched=True)
             for act, reply in zip(acts, replies, strict=True)
         )
-        questions = (as_question(number, it, steps) for number, it in enumerate(decisions, 1))
+        questions = (
+            as_question(number, decision, steps) for number, decision in enumerate(decisions, 1)
+        )
         return History(steps, tuple(questions), GOAL)
 
     def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:

@@ -20,7 +20,7 @@ def quest_faults(history: History, spec: GameSpec) -> Iterator[str]:
             yield f"step {step.number} is not what the game replies"
             return
         shown[step.number] = step.as_text()
-        for question in (it for it in history.questions if it.after == step.number):
+        for question in (asked for asked in history.questions if asked.after == step.number):
             faults = _faults(question, engine, spec, shown)
             yield from (f"question {question.id}: {fault}" for fault in faults)
     if reply.outcome != "won":
@@ -32,8 +32,8 @@ def _faults(
 ) -> Iterator[str]:
     fact = question.fact
     assert fact is not None
-    right = [it for it in fact.offered if _is_right(it, fact, engine, spec)]
-    choices = [it for it in question.choices if set(right) & set(it.split())]
+    right = [name for name in fact.offered if _is_right(name, fact, engine, spec)]
+    choices = [choice for choice in question.choices if set(right) & set(choice.split())]
     if tuple(right) != fact.value or choices != [question.answer]:
         yield f'the game\'s answer is "{", ".join(right) or "none of the choices"}"'
     if set(fact.offered) & set(question.text.removesuffix("?").split()):

@@ -38,14 +38,16 @@ class Askable:
 
     @cached_property
     def is_of_a_drop(self) -> bool:
-        return self.fact.relation == "room" and any("> drop" in it.text for it in self.evidence[0])
+        return self.fact.relation == "room" and any(
+            "> drop" in passage.text for passage in self.evidence[0]
+        )
 
     @cached_property
     def last_step(self) -> int:
         return max(each[-1].step or 0 for each in self.evidence)
 
 
-class Knowledge:
+class Facts:
     """The steps played so far in one house."""
 
     def __init__(self, plan: FloorPlan, acts: Sequence[Act]) -> None:
@@ -70,7 +72,7 @@ class Knowledge:
 
     def askable(self, ability: str) -> list[Askable]:
         if ability not in self._found:
-            self._found[ability] = [it for it in getattr(self, f"_{ability}")() if it]
+            self._found[ability] = [found for found in getattr(self, f"_{ability}")() if found]
         return self._found[ability]
 
     def _where(self) -> Iterator[Askable | None]:
@@ -91,7 +93,7 @@ class Knowledge:
         moves = [act for act in self._acts.values() if act.verb in ("put", "insert")]
         for thing, rests in self._rests.items():
             places = [_place(thing, rest) for rest in rests]
-            for at, (place, rest) in enumerate(zip(places[:-1], rests, strict=False)):
+            for index, (place, rest) in enumerate(zip(places[:-1], rests, strict=False)):
                 events = [
                     act
                     for act in moves
@@ -102,7 +104,7 @@ class Knowledge:
                     subject = (thing, *event.shown, *event.shown.values())
                     proofs = _joined(_each(thing, rest), _each("", [event]))
                     others = set(places) - {place}
-                    yield self._askable("before", subject, (place,), proofs, rests[:at], others)
+                    yield self._askable("before", subject, (place,), proofs, rests[:index], others)
 
     def _link(self) -> Iterator[Askable | None]:
         for thing, rests in self._lying():
@@ -135,7 +137,7 @@ class Knowledge:
                 yield self._askable("fails", (piece,), (lock.wrong_key,), proofs, (), [lock.key])
         for thing, rests in self._lying():
             *former, place = (_place(thing, rest) for rest in rests)
-            keys = [self._plan.locks[it].key for it in former if it in self._plan.locks]
+            keys = [self._plan.locks[piece].key for piece in former if piece in self._plan.locks]
             if place in self._plan.locks and (lock := self._plan.locks[place]).key not in keys:
                 success = tried[f"unlock {place} with {lock.key}"]
                 both = _joined(_each(thing, rests[-1]), _each("", [success]))
@@ -212,9 +214,14 @@ class Knowledge:
         found = list(islice(proofs, 4 * _MOST_SETS))
         if len(found) == 4 * _MOST_SETS or not 0 < len(found := _minimal(found)) <= _MOST_SETS:
             return None
-        sets = [tuple(self._passage(*it) for it in sorted(proof.items())) for proof in found]
+        sets = [tuple(self._passage(*entry) for entry in sorted(proof.items())) for proof in found]
         # What a thing's place was at an event is plainest from a step before the event.
-        sets.sort(key=lambda it: (relation == "before" and subject[0] not in it[0].text, _cost(it)))
+        sets.sort(
+            key=lambda passages: (
+                relation == "before" and subject[0] not in passages[0].text,
+                _cost(passages),
+            )
+        )
         if _cost(sets[0]) > SMALLEST_BUDGET:
             return None
         return Askable(
@@ -236,8 +243,8 @@ def _excerpt(step: str, name: str) -> str:
         first, *sentences = sentences[sentences.index("Directions:") :]
     elif not first.startswith("-= "):
         return step
-    naming = [it for it in sentences if name and has_name(it, name)]
-    return "\n".join([house, command, first, *[it for it in naming if it[-1] != "?"][:1]])
+    naming = [line for line in sentences if name and has_name(line, name) and line[-1] != "?"]
+    return "\n".join([house, command, first, *naming[:1]])
 
 
 def _place(thing: str, rest: Sequence[Act]) -> str:
@@ -265,4 +272,4 @@ def _minimal(proofs: Iterable[Proof]) -> list[Proof]:
 
 
 def _cost(passages: Sequence[Passage]) -> int:
-    return sum(count_tokens(it.text) + _LABEL_TOKENS for it in passages)
+    return sum(count_tokens(passage.text) + _LABEL_TOKENS for passage in passages)

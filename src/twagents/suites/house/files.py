@@ -29,7 +29,9 @@ def digest_of(history: History) -> str:
 
 
 def _content(history: History) -> bytes:
-    stored = _Stored(steps=[it.observation for it in history.steps], questions=history.questions)
+    stored = _Stored(
+        steps=[step.observation for step in history.steps], questions=history.questions
+    )
     return stored.model_dump_json(exclude_defaults=True).encode()
 
 

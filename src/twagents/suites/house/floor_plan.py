@@ -49,7 +49,9 @@ def draw_floor_plan(seed: int) -> FloorPlan:
 
     ingredients = rng.sample(names.INGREDIENTS, 7)
     kinds = rng.sample(list(names.KINDS), 6)
-    foods = [it for kind in kinds for it in rng.sample(names.VARIETIES[kind], VARIETIES_IN_A_HOUSE)]
+    foods = [
+        food for kind in kinds for food in rng.sample(names.VARIETIES[kind], VARIETIES_IN_A_HOUSE)
+    ]
     places = {food: rng.choice(supporters + containers) for food in foods + ingredients}
     places |= {tool: rng.choice(supporters) for tool in (names.KNIFE, names.COOKBOOK)}
 

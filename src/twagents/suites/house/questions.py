@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from twagents.gametext import names
-from twagents.suites.house.facts import Askable, Knowledge
+from twagents.suites.house.facts import Askable, Facts
 from twagents.suites.house.floor_plan import FloorPlan
 from twagents.suites.house.script import Act
 from twagents.trace.evidence import NOT_SEEN, HouseFact, Question
@@ -94,14 +94,19 @@ def draw_questions(
                 share = min(share + 0.1 * rng.random(), rng.uniform(0.7, 1))
     rng.shuffle(questions)
     questions.sort(key=lambda question: question.after)
-    return tuple(it.model_copy(update={"id": str(at)}) for at, it in enumerate(questions, 1))
+    return tuple(
+        question.model_copy(update={"id": str(number)})
+        for number, question in enumerate(questions, 1)
+    )
 
 
 def _question(
     ability: str, draft: _Draft, after: int, reworded: bool, rng: random.Random
 ) -> Question:
     fact = draft.asked.fact
-    offered = [fact.model_copy(update={"value": it}) for it in rng.sample(draft.values, _CHOICES)]
+    offered = [
+        fact.model_copy(update={"value": value}) for value in rng.sample(draft.values, _CHOICES)
+    ]
     return Question(
         id="",
         text=_question_text(draft.worded_as, fact, reworded),
@@ -127,7 +132,7 @@ class _Examiner:
             self._acts[act.house].append(act)
             for thing in (*act.shown, *act.handled):
                 self._mentions[thing] += [act.number] * act.text.count(thing)
-        self._knowledge: dict[str, tuple[int, Knowledge]] = {}
+        self._knowledge: dict[str, tuple[int, Facts]] = {}
         self._asked: set[tuple[object, ...]] = set()
         self._ranks: Counter[tuple[int, int]] = Counter()
 
@@ -140,7 +145,9 @@ class _Examiner:
         skipped = "fails" if number % 3 else "reaches"
 
         def pool(house: str) -> list[Askable]:
-            return [it for it in self._pool(house, worded_as, after) if it.fact.relation != skipped]
+            return [
+                one for one in self._pool(house, worded_as, after) if one.fact.relation != skipped
+            ]
 
         groups = [
             group
@@ -149,7 +156,9 @@ class _Examiner:
         ]
         if not groups:
             return None
-        group = min(groups, key=lambda it: abs(sum(one.last_step for one in it) / len(it) - aim))
+        group = min(
+            groups, key=lambda group: abs(sum(one.last_step for one in group) / len(group) - aim)
+        )
         asked: Askable | None = self._rng.choice(group)
         values = [one.fact.value for one in group] + [()] * (_CHOICES - len(group))
         if asked and ability == "unseen":
@@ -160,10 +169,10 @@ class _Examiner:
         begun = [house for house, acts in self._acts.items() if acts[0].number <= after]
         return self._rng.sample(begun, min(len(begun), _HOUSES_TRIED))
 
-    def _known(self, house: str, after: int) -> Knowledge:
+    def _known(self, house: str, after: int) -> Facts:
         count = bisect_right(self._acts[house], after, key=lambda act: act.number)
         if house not in self._knowledge or self._knowledge[house][0] != count:
-            known = Knowledge(self._plans[house], self._acts[house][:count])
+            known = Facts(self._plans[house], self._acts[house][:count])
             self._knowledge[house] = count, known
         return self._knowledge[house][1]
 
@@ -178,7 +187,7 @@ class _Examiner:
         for _ in range(12):
             group: list[Askable] = []
             for one in self._rng.sample(pool, len(pool)):
-                if len(group) < size and all(_go_together(one.fact, it.fact) for it in group):
+                if len(group) < size and all(_go_together(one.fact, other.fact) for other in group):
                     group.append(one)
             if len(group) == size and any(_topic(one.fact) not in self._asked for one in group):
                 groups.append(group)
@@ -192,8 +201,12 @@ class _Examiner:
     def _never_shown(self, fact: HouseFact, after: int) -> Askable | None:
         """A thing like the fact's, which only other houses have shown."""
         plan, [thing] = self._plans[fact.house], fact.subject
-        alike = next((it for it in names.VARIETIES.values() if thing in it), names.INGREDIENTS)
-        absent = [it for it in alike if it not in plan.places and self._mentioned(it, after)]
+        alike = next(
+            (foods for foods in names.VARIETIES.values() if thing in foods), names.INGREDIENTS
+        )
+        absent = [
+            food for food in alike if food not in plan.places and self._mentioned(food, after)
+        ]
         if not absent:
             return None
         subject = (self._rng.choice(absent),)
@@ -220,14 +233,17 @@ class _Examiner:
             return None
         asked, extra, ranks = min(
             options,
-            key=lambda it: (
-                sum(self._ranks[at] for at in it[2]) + 8 * abs(it[0].last_step - aim) / after
+            key=lambda option: (
+                sum(self._ranks[rank] for rank in option[2])
+                + 8 * abs(option[0].last_step - aim) / after
             ),
         )
         self._ranks.update(ranks)
         self._asked.add(_topic(asked.fact))
         four = sorted([*asked.fact.value, extra])
-        return _Draft(asked, [tuple(it for it in four if it != out) for out in four], "gather")
+        return _Draft(
+            asked, [tuple(food for food in four if food != out) for out in four], "gather"
+        )
 
     def _ranks_of(self, extra: str, seen: Value, after: int) -> Iterator[tuple[int, int]]:
         mentions = [self._mentioned(thing, after) for thing in (extra, *seen)]

@@ -119,7 +119,9 @@ def _thinned(history: History, each: int | None, seed: int) -> History:
     drawn = random.Random(seed).sample(history.questions, len(history.questions))
     kept = {
         question.id
-        for ability in {it.ability for it in drawn}
-        for question in [it for it in drawn if it.ability == ability][:each]
+        for ability in {asked.ability for asked in drawn}
+        for question in [asked for asked in drawn if asked.ability == ability][:each]
     }
-    return replace(history, questions=tuple(it for it in history.questions if it.id in kept))
+    return replace(
+        history, questions=tuple(asked for asked in history.questions if asked.id in kept)
+    )

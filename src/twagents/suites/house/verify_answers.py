@@ -35,8 +35,12 @@ def answer_faults(history: History, houses: Mapping[str, GameSpec]) -> Iterator[
         house, command, reply = step.observation.split("\n", 2)
         played[house].append((step.number, command.removeprefix("> "), reply))
     for house, steps in played.items():
-        asked = [(it, it.fact) for it in history.questions if it.fact and it.fact.house == house]
-        times = [_time_of(fact, it.after, steps) for it, fact in asked]
+        asked = [
+            (question, question.fact)
+            for question in history.questions
+            if question.fact and question.fact.house == house
+        ]
+        times = [_time_of(fact, question.after, steps) for question, fact in asked]
         engine = start_house(houses[house])
         states = {-1: read_state(engine)}
         for number, command, reply in steps:
@@ -72,11 +76,17 @@ def _answer(
 ) -> tuple[str, ...]:
     first = fact.subject[0]
     if fact.relation == "kind":
-        return tuple(it for it in names.VARIETIES[first] if it in state.rooms)
+        return tuple(food for food in names.VARIETIES[first] if food in state.rooms)
     if fact.relation in ("reaches", "fails"):
         lock = state.holders[first] if fact.relation == "reaches" else first
-        tried = (it.partition(" with ")[2] for it in commands if it.startswith(f"unlock {lock} "))
-        return tuple(it for it in tried if (it == state.keys[lock]) != (fact.relation == "fails"))
+        tried = (
+            command.partition(" with ")[2]
+            for command in commands
+            if command.startswith(f"unlock {lock} ")
+        )
+        return tuple(
+            key for key in tried if (key == state.keys[lock]) != (fact.relation == "fails")
+        )
     if fact.relation == "way":
         return (ways[fact.subject],) if fact.subject in ways else ()
     known = {"room": state.rooms, "recipe": state.recipe}.get(fact.relation, state.holders)

@@ -59,7 +59,7 @@ class Guessers:
         def scores(question: Question) -> Iterator[tuple[str, list[float]]]:
             choices = range(len(question.choices))
             for place in choices:
-                yield f"choice {place + 1}", [float(it == place) for it in choices]
+                yield f"choice {place + 1}", [float(choice == place) for choice in choices]
             yield from _both("the longest", "the shortest", list(map(len, question.choices)))
             terms = [choice_terms(question, choice) for choice in question.choices]
             scopes = {"": ""}
@@ -68,23 +68,31 @@ class Guessers:
                 scopes[" in the house"] = question.fact.house
             for scope, house in scopes.items():
                 steps = [[steps_naming(term, house) for term in each] for each in terms]
-                steps = [[self._seen(it, question.after) for it in each] for each in steps]
+                steps = [
+                    [self._seen(numbers, question.after) for numbers in each] for each in steps
+                ]
                 counts = [sum(map(len, each)) for each in steps]
-                lasts = [sum(it[-1] for it in each if it) for each in steps]
-                firsts = [sum(it[0] for it in each if it) for each in steps]
+                lasts = [sum(numbers[-1] for numbers in each if numbers) for each in steps]
+                firsts = [sum(numbers[0] for numbers in each if numbers) for each in steps]
                 yield from _both(f"the most named{scope}", f"the least named{scope}", counts)
                 yield from _both(f"the latest named{scope}", f"the longest unnamed{scope}", lasts)
                 yield from _both(f"the newest{scope}", f"the first named{scope}", firsts)
 
         texts = [step.as_text().lower() for step in history.steps]
-        asked = (it for it in history.questions if it.answer in it.choices)
+        asked = (question for question in history.questions if question.answer in question.choices)
         bare = {"evidence": (), "outdated": ()}
-        self._scored.append([(it.model_copy(update=bare), dict(scores(it))) for it in asked])
+        self._scored.append(
+            [(question.model_copy(update=bare), dict(scores(question))) for question in asked]
+        )
 
     def tallies(self) -> dict[tuple[str, str], Tally]:
         """By guesser and ability. `ALL` stands for every ability together."""
         answers = [
-            Counter((about, it.answer) for it, _ in scored for about in ((), _subject(it)))
+            Counter(
+                (about, question.answer)
+                for question, _ in scored
+                for about in ((), _subject(question))
+            )
             for scored in self._scored
         ]
         everywhere: Counter[tuple[tuple[str, ...], str | None]] = sum(answers, Counter())
@@ -96,15 +104,17 @@ class Guessers:
                     name: [float(elsewhere[about, choice]) for choice in question.choices]
                     for name, about in (("any thing", ()), ("the thing", _subject(question)))
                 }
-                learned = {f"the usual answer for {name}": it for name, it in usual.items()}
+                learned = {f"the usual answer for {name}": counts for name, counts in usual.items()}
                 answer = question.choices.index(question.answer or "")
                 # "Not seen" is always right in one ability and never in the others, so it is at
                 # chance only over them all.
-                real = [at for at in range(len(question.choices)) if _is_real(question, at)]
+                real = [
+                    index for index in range(len(question.choices)) if _is_real(question, index)
+                ]
                 for guesser, each in (scores | learned).items():
                     tallies[guesser, ALL].add(each, answer)
                     if answer in real:
-                        own_scores = [each[at] for at in real]
+                        own_scores = [each[index] for index in real]
                         tallies[guesser, question.ability].add(own_scores, real.index(answer))
         return tallies
 

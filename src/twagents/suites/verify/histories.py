@@ -32,7 +32,9 @@ def verify_histories(
         build_houses(specs, progress)
 
     def cost(passages: Sequence[Passage]) -> int:
-        return sum(count_tokens(f"[step {it.step}] {it.text}") + 1 for it in passages)
+        return sum(
+            count_tokens(f"[step {passage.step}] {passage.text}") + 1 for passage in passages
+        )
 
     # To know which foods and verbs a quest has named is to remember part of its recipe.
     guessers = Guessers(WIDEST_WINDOW if isinstance(suite, GuidedCooking) else None)
@@ -47,7 +49,9 @@ def verify_histories(
             faults += quest_faults(history, spec)
         yield from (Finding(spec.name, level, fault) for fault in faults)
         notices = _over_budget(history, memory_tokens, cost)
-        yield from (Finding(spec.name, "warning", it) for it in notices if it not in faults)
+        yield from (
+            Finding(spec.name, "warning", notice) for notice in notices if notice not in faults
+        )
     for (guesser, ability), tally in guessers.tallies().items():
         if tally.beats_chance:
             message = (
@@ -62,7 +66,7 @@ def _within_window(history: History, window: int) -> Iterator[str]:
         question
         for question in history.questions
         if any(
-            all((it.step or 0) > question.after - window for it in each)
+            all((passage.step or 0) > question.after - window for passage in each)
             for each in question.evidence
         )
     ]
@@ -73,7 +77,9 @@ def _within_window(history: History, window: int) -> Iterator[str]:
 def _over_budget(
     history: History, tokens: int, cost: Callable[[Sequence[Passage]], int]
 ) -> Iterator[str]:
-    if long := [it for it in history.questions if it.evidence and cost(it.evidence[0]) > tokens]:
+    if long := [
+        asked for asked in history.questions if asked.evidence and cost(asked.evidence[0]) > tokens
+    ]:
         yield f"the evidence does not fit {tokens} tokens, even for `oracle_memory`: {_ids(long)}"
 
 
