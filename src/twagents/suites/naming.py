@@ -15,10 +15,8 @@ _PLAIN = re.compile(r"[a-z0-9_.]+")
 
 def drawn_spec(suite: str, options: BaseModel, seed: int, index: int, folder: str) -> GameSpec:
     """The game of a generated world. `folder` has its generator."""
-    name, own_seed = (
-        world_name(suite, options, seed, index),
-        world_seed(suite, options, seed, index),
-    )
+    name = world_name(suite, options, seed, index)
+    own_seed = world_seed(suite, options, seed, index)
     values = options.model_dump(mode="json")
     return GameSpec(suite, name, values, own_seed, world=name, built_by=(folder,))
 

@@ -34,7 +34,7 @@ def file_spec(suite: str, options: Options, file: Path, title: str, digest: str)
     if Path(values["path"]).is_absolute():
         values["path"] = Path(values["path"]).name
     name = f"{suite}-{title}-{digest[:12]}"
-    return GameSpec(suite, name, values, 0, name, source=file, content=digest, built_by=("files",))
+    return GameSpec(suite, name, values, 0, name, source=file, content=digest)
 
 
 def safe_name(text: str) -> str:

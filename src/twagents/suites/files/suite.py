@@ -43,7 +43,7 @@ class Files(Suite):
             data = files.read()
             digest = files.digest(data)
             title = safe_name(file.stem) + ("-brief" if options.goal == "brief" else "")
-            spec = file_spec("files", options, file, title, digest)
+            spec = replace(file_spec("files", options, file, title, digest), built_by=("files",))
             if options.goal == "brief":
                 # A replaced objective makes it another game.
                 spec = replace(spec, content=hashlib.sha256(f"{digest} brief".encode()).hexdigest())

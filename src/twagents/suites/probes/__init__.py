@@ -23,7 +23,6 @@ from twagents.suites.probes.recall import RECALL
 from twagents.suites.probes.revisit import REVISIT
 from twagents.suites.probes.route import ROUTE
 from twagents.suites.probes.update import UPDATE
-from twagents.suites.suite import Suite
 
 PROBES = {
     probe.name: probe
