@@ -104,9 +104,8 @@ def _progress(trace: Trace, path: Sequence[Position]) -> float | None:
     if end.status in ("won", "crashed"):
         return float(end.status == "won")
     if end.max_score > 1:
-        return min(
-            1, max([0, end.score, *(position.step.score for position in path)]) / end.max_score
-        )
+        best = max([0, end.score, *(position.step.score for position in path)])
+        return min(1, best / end.max_score)
     if not walkthrough or not path:
         return None
     # The game's one point comes at the end, so the way there has to stand in for a score.

@@ -147,9 +147,8 @@ class _Choice:
         if not recipe.whole:
             return ["cookbook"]
         # What the walkthrough never takes was in hand from the start.
-        taken = "\n".join(
-            command for command in start.walkthrough or () if command.startswith("take")
-        )
+        walkthrough = start.walkthrough or ()
+        taken = "\n".join(command for command in walkthrough if command.startswith("take"))
         missing = [
             food
             for food in recipe.ingredients

@@ -88,9 +88,8 @@ class Knowledge:
         return False
 
     def is_cut(self, name: str) -> bool:
-        return next(
-            (bool(found.cut) for *_, found in self._mentions(name) if found.cut is not None), False
-        )
+        states = (found.cut for *_, found in self._mentions(name))
+        return next((cut for cut in states if cut is not None), False)
 
     def is_cooked(self, name: str) -> bool | None:
         """False only if it was seen uncooked and every command since is known. Twice burns it."""
@@ -99,11 +98,8 @@ class Knowledge:
                 return True
             if found.cooked is False and step >= 0 and (said.command or said.room or found.carried):
                 since = [self._command(later) for later in range(step + 1, self._now + 1)]
-                unsure = any(
-                    not command or (command.startswith("cook") and name in command)
-                    for command in since
-                )
-                return None if unsure else False
+                cooking = (text for text in since if text and text.startswith("cook"))
+                return False if all(since) and not any(name in text for text in cooking) else None
         return None
 
     def was_seen_uncooked(self, name: str) -> bool:

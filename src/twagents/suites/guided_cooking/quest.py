@@ -117,9 +117,8 @@ def _draw_map(count: int, rng: random.Random) -> Exits:
     passages = list(pairwise(rooms[:2]))
     for index, room in enumerate(rooms[2:], 2):
         doors = [sum(other in passage for passage in passages) for other in rooms[1:index]]
-        [older] = rng.choices(
-            rooms[1:index], [number**2 * (number < len(MOVES)) for number in doors]
-        )
+        weights = [number**2 if number < len(MOVES) else 0 for number in doors]
+        [older] = rng.choices(rooms[1:index], weights)
         passages.append((older, room))
     while not (exits := _lay_out(passages, rng)):
         pass

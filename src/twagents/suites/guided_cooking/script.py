@@ -20,12 +20,9 @@ class _Script:
     def __init__(self, quest: Quest, rng: random.Random) -> None:
         self._quest, self._house, self._rng = quest, quest.house, rng
         self._room = next(iter(self._house.exits))
-        self._places = {
-            thing: piece
-            for thing, piece in self._house.places.items()
-            if thing not in quest.carried
-        }
-        self._closed = {piece for piece in names.CONTAINERS if quest.closed}
+        places = self._house.places.items()
+        self._places = {thing: piece for thing, piece in places if thing not in quest.carried}
+        self._closed = set(names.CONTAINERS if quest.closed else ())
 
     def moves(self) -> Iterator[Act]:
         quest = self._quest

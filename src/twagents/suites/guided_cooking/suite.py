@@ -57,9 +57,8 @@ class GuidedCooking(HasHistories):
             Step(act.number, act.command or None, reply.text, watched=True)
             for act, reply in zip(acts, replies, strict=True)
         )
-        questions = (
-            as_question(number, decision, steps) for number, decision in enumerate(decisions, 1)
-        )
+        numbered = enumerate(decisions, 1)
+        questions = (as_question(number, decision, steps) for number, decision in numbered)
         return History(steps, tuple(questions), GOAL)
 
     def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:

@@ -70,8 +70,8 @@ class HistoryFiles(HasHistories):
             limits = {"skip": options.skip, "count": count}
             asked = (f"{key}: {value}" for key, value in limits.items() if value)
             raise InputError(
-                f'{" and ".join(asked)}, but the different histories in "{options.path}" number only'
-                f" {len(found)}. Ask for fewer."
+                f'{" and ".join(asked)}, but the different histories in "{options.path}" number'
+                f" only {len(found)}. Ask for fewer."
             )
         return [(spec,) for spec in found[options.skip :]]
 

@@ -38,9 +38,8 @@ class Askable:
 
     @cached_property
     def is_of_a_drop(self) -> bool:
-        return self.fact.relation == "room" and any(
-            "> drop" in passage.text for passage in self.evidence[0]
-        )
+        drops = ("> drop" in passage.text for passage in self.evidence[0])
+        return self.fact.relation == "room" and any(drops)
 
     @cached_property
     def last_step(self) -> int:
@@ -215,13 +214,10 @@ class Facts:
         if len(found) == 4 * _MOST_SETS or not 0 < len(found := _minimal(found)) <= _MOST_SETS:
             return None
         sets = [tuple(self._passage(*entry) for entry in sorted(proof.items())) for proof in found]
-        # What a thing's place was at an event is plainest from a step before the event.
-        sets.sort(
-            key=lambda passages: (
-                relation == "before" and subject[0] not in passages[0].text,
-                _cost(passages),
-            )
-        )
+        sets.sort(key=_cost)
+        if relation == "before":
+            # What a thing's place was at an event is plainest from a step before the event.
+            sets.sort(key=lambda passages: subject[0] not in passages[0].text)
         if _cost(sets[0]) > SMALLEST_BUDGET:
             return None
         return Askable(

@@ -29,9 +29,8 @@ def digest_of(history: History) -> str:
 
 
 def _content(history: History) -> bytes:
-    stored = _Stored(
-        steps=[step.observation for step in history.steps], questions=history.questions
-    )
+    texts = [step.observation for step in history.steps]
+    stored = _Stored(steps=texts, questions=history.questions)
     return stored.model_dump_json(exclude_defaults=True).encode()
 
 

@@ -49,9 +49,8 @@ def draw_floor_plan(seed: int) -> FloorPlan:
 
     ingredients = rng.sample(names.INGREDIENTS, 7)
     kinds = rng.sample(list(names.KINDS), 6)
-    foods = [
-        food for kind in kinds for food in rng.sample(names.VARIETIES[kind], VARIETIES_IN_A_HOUSE)
-    ]
+    varieties = (rng.sample(names.VARIETIES[kind], VARIETIES_IN_A_HOUSE) for kind in kinds)
+    foods = [food for drawn in varieties for food in drawn]
     places = {food: rng.choice(supporters + containers) for food in foods + ingredients}
     places |= {tool: rng.choice(supporters) for tool in (names.KNIFE, names.COOKBOOK)}
 

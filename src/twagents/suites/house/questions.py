@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from twagents.gametext import names
 from twagents.suites.house.facts import Askable, Facts
@@ -104,9 +105,8 @@ def _question(
     ability: str, draft: _Draft, after: int, reworded: bool, rng: random.Random
 ) -> Question:
     fact = draft.asked.fact
-    offered = [
-        fact.model_copy(update={"value": value}) for value in rng.sample(draft.values, _CHOICES)
-    ]
+    values = rng.sample(draft.values, _CHOICES)
+    offered = [fact.model_copy(update={"value": value}) for value in values]
     return Question(
         id="",
         text=_question_text(draft.worded_as, fact, reworded),
@@ -143,22 +143,15 @@ class _Examiner:
             return self._gather(after, aim)
         worded_as = _OFFER_NOT_SEEN[number % 3] if ability == "unseen" else ability
         skipped = "fails" if number % 3 else "reaches"
-
-        def pool(house: str) -> list[Askable]:
-            return [
-                one for one in self._pool(house, worded_as, after) if one.fact.relation != skipped
-            ]
-
-        groups = [
-            group
-            for house in self._some_houses(after)
-            if (group := self._group(worded_as, pool(house)))
-        ]
+        groups = []
+        for house in self._some_houses(after):
+            pool = self._pool(house, worded_as, after)
+            pool = [one for one in pool if one.fact.relation != skipped]
+            if group := self._group(worded_as, pool):
+                groups.append(group)
         if not groups:
             return None
-        group = min(
-            groups, key=lambda group: abs(sum(one.last_step for one in group) / len(group) - aim)
-        )
+        group = min(groups, key=lambda group: abs(fmean(one.last_step for one in group) - aim))
         asked: Askable | None = self._rng.choice(group)
         values = [one.fact.value for one in group] + [()] * (_CHOICES - len(group))
         if asked and ability == "unseen":
@@ -201,12 +194,10 @@ class _Examiner:
     def _never_shown(self, fact: HouseFact, after: int) -> Askable | None:
         """A thing like the fact's, which only other houses have shown."""
         plan, [thing] = self._plans[fact.house], fact.subject
-        alike = next(
-            (foods for foods in names.VARIETIES.values() if thing in foods), names.INGREDIENTS
-        )
-        absent = [
-            food for food in alike if food not in plan.places and self._mentioned(food, after)
-        ]
+        kinds = names.VARIETIES.values()
+        alike = next((foods for foods in kinds if thing in foods), names.INGREDIENTS)
+        absent = [food for food in alike if food not in plan.places]
+        absent = [food for food in absent if self._mentioned(food, after)]
         if not absent:
             return None
         subject = (self._rng.choice(absent),)
@@ -241,9 +232,8 @@ class _Examiner:
         self._ranks.update(ranks)
         self._asked.add(_topic(asked.fact))
         four = sorted([*asked.fact.value, extra])
-        return _Draft(
-            asked, [tuple(food for food in four if food != out) for out in four], "gather"
-        )
+        choices = [tuple(food for food in four if food != left_out) for left_out in four]
+        return _Draft(asked, choices, "gather")
 
     def _ranks_of(self, extra: str, seen: Value, after: int) -> Iterator[tuple[int, int]]:
         mentions = [self._mentioned(thing, after) for thing in (extra, *seen)]

@@ -84,9 +84,7 @@ class _Resident:
         self._room = next(iter(plan.exits))
         self._entered = Counter([self._room])
         self._places = dict(plan.places)
-        self._former = {
-            thing: {place, plan.furniture[place]} for thing, place in plan.places.items()
-        }
+        self._former = {name: {place, plan.furniture[place]} for name, place in plan.places.items()}
         """A thing never goes back to a place, or an outdated statement could be right by luck."""
         containers = [piece for piece in plan.furniture if piece in names.CONTAINERS]
         self._disused = rng.sample(containers, 5)
@@ -125,9 +123,8 @@ class _Resident:
             yield from self._try_keys(piece)
         if piece in self._locked:
             return
-        taken = [
-            thing for thing in self._lying(piece) if thing in self._portable and self._maybe(0.8)
-        ]
+        portable = (thing for thing in self._lying(piece) if thing in self._portable)
+        taken = [thing for thing in portable if self._maybe(0.8)]
         left = [thing for thing in self._carried if self._belongs(thing, piece)]
         if piece not in self._open:
             if not (self._first_time("open", piece) or taken or left):

@@ -122,6 +122,5 @@ def _thinned(history: History, each: int | None, seed: int) -> History:
         for ability in {asked.ability for asked in drawn}
         for question in [asked for asked in drawn if asked.ability == ability][:each]
     }
-    return replace(
-        history, questions=tuple(asked for asked in history.questions if asked.id in kept)
-    )
+    questions = tuple(question for question in history.questions if question.id in kept)
+    return replace(history, questions=questions)

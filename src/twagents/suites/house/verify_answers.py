@@ -79,14 +79,9 @@ def _answer(
         return tuple(food for food in names.VARIETIES[first] if food in state.rooms)
     if fact.relation in ("reaches", "fails"):
         lock = state.holders[first] if fact.relation == "reaches" else first
-        tried = (
-            command.partition(" with ")[2]
-            for command in commands
-            if command.startswith(f"unlock {lock} ")
-        )
-        return tuple(
-            key for key in tried if (key == state.keys[lock]) != (fact.relation == "fails")
-        )
+        trials = (command for command in commands if command.startswith(f"unlock {lock} "))
+        keys = (command.partition(" with ")[2] for command in trials)
+        return tuple(key for key in keys if (key == state.keys[lock]) != (fact.relation == "fails"))
     if fact.relation == "way":
         return (ways[fact.subject],) if fact.subject in ways else ()
     known = {"room": state.rooms, "recipe": state.recipe}.get(fact.relation, state.holders)

@@ -56,6 +56,11 @@ class Guessers:
                 for _ in word.finditer(text)
             ]
 
+        def seen(term: str, house: str, now: int) -> list[int]:
+            steps = steps_naming(term, house)
+            first = bisect_right(steps, now - self._reach) if self._reach else 0
+            return steps[first : bisect_right(steps, now)]
+
         def scores(question: Question) -> Iterator[tuple[str, list[float]]]:
             choices = range(len(question.choices))
             for place in choices:
@@ -67,10 +72,7 @@ class Guessers:
             if question.fact and question.fact.house and question.fact.relation != "kind":
                 scopes[" in the house"] = question.fact.house
             for scope, house in scopes.items():
-                steps = [[steps_naming(term, house) for term in each] for each in terms]
-                steps = [
-                    [self._seen(numbers, question.after) for numbers in each] for each in steps
-                ]
+                steps = [[seen(term, house, question.after) for term in each] for each in terms]
                 counts = [sum(map(len, each)) for each in steps]
                 lasts = [sum(numbers[-1] for numbers in each if numbers) for each in steps]
                 firsts = [sum(numbers[0] for numbers in each if numbers) for each in steps]
@@ -108,19 +110,14 @@ class Guessers:
                 answer = question.choices.index(question.answer or "")
                 # "Not seen" is always right in one ability and never in the others, so it is at
                 # chance only over them all.
-                real = [
-                    index for index in range(len(question.choices)) if _is_real(question, index)
-                ]
+                terms = [choice_terms(question, choice) for choice in question.choices]
+                real = [index for index, named in enumerate(terms) if named]
                 for guesser, each in (scores | learned).items():
                     tallies[guesser, ALL].add(each, answer)
                     if answer in real:
                         own_scores = [each[index] for index in real]
                         tallies[guesser, question.ability].add(own_scores, real.index(answer))
         return tallies
-
-    def _seen(self, steps: list[int], now: int) -> list[int]:
-        first = bisect_right(steps, now - self._reach) if self._reach else 0
-        return steps[first : bisect_right(steps, now)]
 
 
 def _both(most: str, least: str, scores: Sequence[int]) -> Iterator[tuple[str, list[float]]]:
@@ -130,10 +127,6 @@ def _both(most: str, least: str, scores: Sequence[int]) -> Iterator[tuple[str, l
 
 def _subject(question: Question) -> tuple[str, ...]:
     return question.fact.subject[:1] if question.fact else (question.text,)
-
-
-def _is_real(question: Question, choice: int) -> bool:
-    return bool(choice_terms(question, question.choices[choice]))
 
 
 def choice_terms(question: Question, choice: str) -> list[str]:

@@ -32,9 +32,8 @@ def verify_histories(
         build_houses(specs, progress)
 
     def cost(passages: Sequence[Passage]) -> int:
-        return sum(
-            count_tokens(f"[step {passage.step}] {passage.text}") + 1 for passage in passages
-        )
+        lines = (f"[step {passage.step}] {passage.text}" for passage in passages)
+        return sum(count_tokens(line) + 1 for line in lines)
 
     # To know which foods and verbs a quest has named is to remember part of its recipe.
     guessers = Guessers(WIDEST_WINDOW if isinstance(suite, GuidedCooking) else None)
@@ -48,10 +47,9 @@ def verify_histories(
         elif isinstance(suite, GuidedCooking):
             faults += quest_faults(history, spec)
         yield from (Finding(spec.name, level, fault) for fault in faults)
-        notices = _over_budget(history, memory_tokens, cost)
-        yield from (
-            Finding(spec.name, "warning", notice) for notice in notices if notice not in faults
-        )
+        for notice in _over_budget(history, memory_tokens, cost):
+            if notice not in faults:
+                yield Finding(spec.name, "warning", notice)
     for (guesser, ability), tally in guessers.tallies().items():
         if tally.beats_chance:
             message = (
@@ -77,9 +75,8 @@ def _within_window(history: History, window: int) -> Iterator[str]:
 def _over_budget(
     history: History, tokens: int, cost: Callable[[Sequence[Passage]], int]
 ) -> Iterator[str]:
-    if long := [
-        asked for asked in history.questions if asked.evidence and cost(asked.evidence[0]) > tokens
-    ]:
+    answerable = (question for question in history.questions if question.evidence)
+    if long := [question for question in answerable if cost(question.evidence[0]) > tokens]:
         yield f"the evidence does not fit {tokens} tokens, even for `oracle_memory`: {_ids(long)}"
 
 
