@@ -7,7 +7,7 @@ import pytest
 from scripted import ScriptedServer
 
 from twagents.models.connect import Connection
-from twagents.models.meter import Meter, Unsaved
+from twagents.models.meter import Meter, Replies
 from twagents.models.provider import Request
 from twagents.models.settings import ModelSettings
 from twagents.tools.tool import ACT_TOOL
@@ -209,7 +209,7 @@ class Mock(ScriptedServer):
         return meter, kept, recorder.events
 
 
-class Kept(Unsaved):
+class Kept(Replies):
     def __init__(self):
         self.replies, self.costs = {}, []
 

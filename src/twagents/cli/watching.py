@@ -10,7 +10,7 @@ from twagents.cli.display import SideBySide, plain
 from twagents.errors import InputError
 from twagents.game import Game
 from twagents.models.connect import Connection, check_model, connect
-from twagents.models.meter import Unsaved
+from twagents.models.meter import Replies
 from twagents.models.settings import with_known_facts
 from twagents.runner.planning import checks
 from twagents.runner.planning.games import Games
@@ -64,10 +64,10 @@ def watch(
         verdict = f"{job.label} on {result.episode.spec.name}: {result.status}"
         console.print(plain(f"{verdict}\n{result.reason}".strip(), "bold"))
 
-    def replies(game: str) -> Unsaved:
+    def replies(game: str) -> Replies:
         if goal := _goal_of(played[game]):
             console.print(plain(f"Goal: {goal}", "bold"))
-        return Unsaved()
+        return Replies()
 
     checks.check_shared_models(plan.experiment.embedder, [spec], embedder=True)
     needs = spec.needs

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from socketserver import TCPServer, ThreadingMixIn
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
@@ -83,12 +83,9 @@ def _serve() -> int:
     return server.server_address[1]
 
 
-class _Server(ThreadingMixIn, HTTPServer):
+class _Server(ThreadingTCPServer):  # An HTTPServer would look the host's name up.
     daemon_threads = True
     request_queue_size = 1024
-
-    def server_bind(self) -> None:
-        TCPServer.server_bind(self)  # HTTPServer's own would look the host's name up.
 
 
 class _Handler(BaseHTTPRequestHandler):

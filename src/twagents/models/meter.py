@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from twagents.keys import without_keys
 from twagents.models.provider import Echo, NoModelError, Provider, ProviderError, Reply, Request
@@ -26,26 +26,14 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _Answer = TypeVar("_Answer")
 
 
-class Replies(Protocol):
-    """One episode's saved replies."""
-
-    def saved(self, key: str) -> str | None: ...
-
-    def permit(self) -> None:
-        """Raises a ProviderError if no new call may be made."""
-        ...
-
-    def save(self, key: str, reply: str, tokens: int, dollars: float) -> None: ...
-
-
-class Unsaved:
-    """Saves no reply. It serves the calls that are made outside a run."""
+class Replies:
+    """One episode's saved replies. This base saves none, and serves the calls outside a run."""
 
     def saved(self, key: str) -> str | None:
         return None
 
     def permit(self) -> None:
-        pass
+        """Raises a ProviderError if no new call may be made."""
 
     def save(self, key: str, reply: str, tokens: int, dollars: float) -> None:
         pass
@@ -75,7 +63,7 @@ class Meter:
         """For a name that is new in each run, the one that requests carry in its place."""
         self.waiting = 0
         """Calls that are with the provider now. Time spent there is not a hang of ours."""
-        self.begin(Unsaved())
+        self.begin(Replies())
 
     def begin(self, replies: Replies) -> None:
         """Starts an episode."""

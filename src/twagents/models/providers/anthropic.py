@@ -1,14 +1,13 @@
 """Claude, through Anthropic's Messages API."""
 
 import json
-import os
 from typing import Any
 
 from twagents.errors import InputError
 from twagents.libraries import from_extra
 from twagents.models.provider import Reply, Request
-from twagents.models.providers.base import JSON_MODE, THINKING_OFF, BaseProvider
-from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer
+from twagents.models.providers.base import JSON_MODE, THINKING_OFF, BaseProvider, server_and_key
+from twagents.models.providers.failures import check_response, read_answer
 from twagents.models.providers.langchain import THINKING_BLOCKS, messages_of, options_of
 from twagents.models.providers.replies import (
     MALFORMED,
@@ -31,27 +30,15 @@ class AnthropicProvider(BaseProvider):
     def __init__(self, settings: ModelSettings, key: str | None = None) -> None:
         super().__init__(settings)
         self.unsupported = frozenset({JSON_MODE})
-        base_url = settings.base_url or os.environ.get("ANTHROPIC_BASE_URL")
-        key = key or os.environ.get("ANTHROPIC_API_KEY", "").strip()
-        if not key and not base_url:
-            raise InputError(
-                f"{settings.name} needs a key. Set ANTHROPIC_API_KEY in the environment or in .env."
-            )
-        self._server = Server(
-            base_url or "https://api.anthropic.com",
-            credentials="ANTHROPIC_API_KEY",
-            path_rule="base_url does not end in /v1",
-            timeout=settings.seconds_per_try,
-            retries=settings.retries,
-        )
+        self._server, key = server_and_key(settings, key, "ANTHROPIC", "https://api.anthropic.com")
         options: dict[str, Any] = {
             "model": settings.model,
-            "api_key": key or "none",
+            "api_key": key,
             "base_url": self._server.address,
             "timeout": settings.seconds_per_try,
             "max_retries": 0,
             "reasoning_effort": None if settings.effort == "none" else settings.effort,
-            "http_client": anthropic.DefaultHttpxClient(event_hooks={"response": [limit_reading]}),
+            "http_client": anthropic.DefaultHttpxClient(event_hooks={"response": [check_response]}),
         }
         try:
             chat = self._chat = ChatAnthropic(**options)
@@ -62,13 +49,8 @@ class AnthropicProvider(BaseProvider):
             chat.temperature = settings.temperature
 
     def _send(self, request: Request, without: frozenset[str]) -> Reply:
-        try:
-            # LangChain's own reading would lose a reply over its usage, and drop unknown fields.
-            response = self._chat._create(self._body(request, without)).http_response
-        except anthropic.APIStatusError as error:
-            raise ServerError(
-                error.status_code, error.response.text, error.response.headers
-            ) from None
+        # LangChain's own reading would lose a reply over its usage, and drop unknown fields.
+        response = self._chat._create(self._body(request, without)).http_response
         return _read(read_answer(response))
 
     def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What all providers share: a request that a server refuses is sent again in a plainer form."""
 
 import json
+import os
 import re
 from abc import ABC, abstractmethod
 from collections import deque
@@ -8,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from twagents.errors import InputError
 from twagents.models.provider import PromptTooLongError, Reply, Request
 from twagents.models.providers.failures import RefusedError, Server
 from twagents.models.settings import THINKING_LIMIT, ModelSettings
@@ -116,6 +118,20 @@ class BaseProvider(ABC):
             for feature in _MENTIONS
             if used.get(feature) or feature == _format_feature(request)
         ]
+
+
+def server_and_key(
+    settings: ModelSettings, key: str | None, vendor: str, usual_address: str
+) -> tuple[Server, str]:
+    """What the settings leave out is read from the variables that begin with `vendor`."""
+    address = settings.base_url or os.environ.get(f"{vendor}_BASE_URL")
+    key = key or os.environ.get(f"{vendor}_API_KEY", "").strip()
+    if not key and not address:
+        raise InputError(
+            f"{settings.name} needs a key. Set {vendor}_API_KEY in the environment or in .env, "
+            "or give the model a base_url."
+        )
+    return Server(address or usual_address, f"{vendor}_API_KEY", settings), key or "none"
 
 
 def _format_feature(request: Request) -> str | None:

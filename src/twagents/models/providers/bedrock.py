@@ -53,14 +53,8 @@ class BedrockProvider(BaseProvider):
             chat.temperature = settings.temperature
         can_force = "any" in (chat.supports_tool_choice_values or ())
         self.unsupported = frozenset({JSON_MODE} if can_force else {JSON_MODE, FORCED_CALL})
-        self._server = Server(
-            client.meta.endpoint_url,
-            credentials="your AWS credentials, and that the account may use this model in this "
-            "region",
-            path_rule="base_url does not end in /v1",
-            timeout=settings.seconds_per_try,
-            retries=settings.retries,
-        )
+        access = "your AWS credentials, and that the account may use this model in this region"
+        self._server = Server(client.meta.endpoint_url, access, settings)
 
     def _send(self, request: Request, without: frozenset[str]) -> Reply:
         options = options_of(request, self._chat, self._reply_limit(without))
@@ -102,18 +96,13 @@ def _read(message: AIMessage) -> Reply:
         if isinstance(block, dict) and block["type"] == "reasoning_content"
     ]
     ids = [{"id": call["id"]} for call in message.tool_calls]
-    usage: Any = message.usage_metadata
-    counted = bool(usage["input_tokens"])  # LangChain puts 0 for a count that is missing.
     return Reply(
         content=str(message.text),
         tool_calls=calls,
-        input_tokens=usage["input_tokens"] if counted else None,
-        output_tokens=usage["output_tokens"] if counted else None,
-        cached_tokens=usage["input_token_details"]["cache_read"],
-        cache_write_tokens=usage["input_token_details"]["cache_creation"],
         cut=is_cut(ending),
         thought=bool(thinking),
         echo=json.dumps({"message": {THINKING_BLOCKS: thinking}, "calls": ids}),
+        **message.response_metadata["counts"],
     )
 
 
@@ -142,23 +131,18 @@ def _open_client(settings: ModelSettings) -> Any:
         max_pool_connections=_MOST_CONNECTIONS,
     )
     client = session.client("bedrock-runtime", endpoint_url=settings.base_url, config=config)
-    client.meta.events.register("before-parse.bedrock-runtime.Converse", _keep_sound_usage)
+    client.meta.events.register("before-parse.bedrock-runtime.Converse", _take_usage)
     return client
 
 
-def _keep_sound_usage(response_dict: dict[str, Any], **_: Any) -> None:
+def _take_usage(
+    response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any
+) -> None:
     """Over missing or unsound usage, the clients would lose a reply that has been paid for."""
     with suppress(ValueError, AttributeError):
         answer = json.loads(response_dict["body"])
         usage = as_dict(answer.get("usage"))
         names = ("input", "cacheReadInput", "cacheWriteInput", "output", "total")
-        answer["usage"] = {}
-        if counts := token_counts_with_cache(*(usage.get(f"{name}Tokens") for name in names)):
-            cached, stored = counts["cached_tokens"], counts["cache_write_tokens"]
-            answer["usage"] = {
-                "inputTokens": counts["input_tokens"] - cached - stored,
-                "cacheReadInputTokens": cached,
-                "cacheWriteInputTokens": stored,
-                "outputTokens": counts["output_tokens"],
-            }
-        response_dict["body"] = json.dumps(answer).encode()
+        counts = token_counts_with_cache(*(usage.get(f"{name}Tokens") for name in names))
+        customized_response_dict["counts"] = counts  # It reaches the message's metadata unparsed.
+        response_dict["body"] = json.dumps(answer | {"usage": {}}).encode()

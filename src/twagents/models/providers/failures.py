@@ -27,6 +27,7 @@ from tenacity import (
 
 from twagents.keys import without_credentials, without_keys
 from twagents.models.provider import AccessError, PromptTooLongError, ProviderError
+from twagents.models.settings import ModelSettings
 
 _MOST_BYTES = 128_000_000
 _BACK_OFF = wait_exponential(multiplier=0.5, max=8) + wait_random(0, 0.25)
@@ -86,10 +87,7 @@ class Server:
     address: str = field(repr=False)
     credentials: str
     """Where a user should look when access is refused."""
-    path_rule: str
-    """What `base_url` must look like."""
-    timeout: float
-    retries: int
+    settings: ModelSettings
 
     def __str__(self) -> str:
         return without_credentials(self.address)
@@ -98,7 +96,7 @@ class Server:
         """Retries `send`, which raises a ServerError or anything else if it got no reply."""
         retrying = Retrying(
             retry=retry_if_exception(_is_worth_retrying),
-            stop=stop_after_attempt(self.retries + 1),
+            stop=stop_after_attempt(self.settings.retries + 1),
             wait=_seconds_to_wait,
             sleep=sleep,
             reraise=True,
@@ -112,7 +110,7 @@ class Server:
         outcome: Future[_Result] = Future()
 
         def run() -> None:
-            _this_try.deadline = monotonic() + self.timeout
+            _this_try.deadline = monotonic() + self.settings.seconds_per_try
             try:
                 outcome.set_result(send())
             except Exception as error:  # The clients and their HTTP libraries share no base class.
@@ -120,7 +118,7 @@ class Server:
 
         # A daemon, unlike a pool's thread, does not keep the process waiting for a stuck server.
         threading.Thread(target=run, daemon=True).start()
-        if not wait([outcome], self.timeout).done:
+        if not wait([outcome], self.settings.seconds_per_try).done:
             raise _TransientError(f"{self} did not answer in time.")
         if (error := outcome.exception()) is None:
             return outcome.result()
@@ -129,8 +127,9 @@ class Server:
     def _explain(self, error: BaseException) -> Exception:
         if isinstance(error, ProviderError):
             return error
-        if isinstance(error, ServerError):
-            return self._explain_answer(error)
+        for answer in (error, error.__cause__):  # A client may wrap what its hook raises.
+            if isinstance(answer, ServerError):
+                return self._explain_answer(answer)
         kind = type(error).__name__
         if "Timeout" in kind:
             return _TransientError(f"{self} did not answer in time.")
@@ -158,9 +157,10 @@ class Server:
         if status != 429 and _UNSUPPORTED.search(text) and _PARAMETER.search(text):
             return RefusedError(message, text)
         if status == 404 or "model identifier is invalid" in text:
+            ends = "ends" if self.settings.provider in ("openai", "local") else "does not end"
             return AccessError(
                 f"{self} does not know that model or path ({detail}). "
-                f"Check the model's name, and that {self.path_rule}."
+                f"Check the model's name, and that base_url {ends} in /v1."
             )
         if error.status == 200 or status in _TRANSIENT_STATUSES or status >= 500:
             return _TransientError(message, _delay(text, error.headers))
@@ -177,8 +177,12 @@ def _seconds_to_wait(state: RetryCallState) -> float:
     return getattr(error, "delay", None) or _BACK_OFF(state)
 
 
-def limit_reading(response: Any) -> None:
-    """An httpx hook, which hangs up on a body that outlasts the try or would fill the memory."""
+def check_response(response: Any) -> None:
+    """An httpx hook, which hangs up on a body that outlasts the try or would fill the memory.
+
+    It also raises for a failing status. The clients' own exceptions differ, and Ollama's loses
+    the headers, and with them `Retry-After`.
+    """
     read = response.iter_bytes
 
     def limited(*arguments: Any, **options: Any) -> Iterator[bytes]:
@@ -192,6 +196,9 @@ def limit_reading(response: Any) -> None:
             yield chunk
 
     response.iter_bytes = limited
+    if response.is_error:
+        response.read()
+        raise ServerError(response.status_code, response.text, response.headers)
 
 
 def read_answer(response: Any) -> dict[str, Any]:

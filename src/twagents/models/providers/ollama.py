@@ -8,7 +8,7 @@ from typing import Any
 from twagents.libraries import from_extra
 from twagents.models.provider import PromptTooLongError, Reply, Request
 from twagents.models.providers.base import FORCED_CALL, BaseProvider, text_of
-from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer
+from twagents.models.providers.failures import Server, ServerError, check_response, read_answer
 from twagents.models.providers.replies import (
     MALFORMED,
     as_dict,
@@ -31,17 +31,10 @@ class OllamaProvider(BaseProvider):
         super().__init__(settings)
         self.unsupported = frozenset({FORCED_CALL})
         self._context = settings.context or OLLAMA_CONTEXT
-        self._server = Server(
-            settings.base_url or os.environ.get("OLLAMA_HOST") or "http://127.0.0.1:11434",
-            credentials="OLLAMA_API_KEY",
-            path_rule="base_url does not end in /v1",
-            timeout=settings.seconds_per_try,
-            retries=settings.retries,
-        )
+        address = settings.base_url or os.environ.get("OLLAMA_HOST") or "http://127.0.0.1:11434"
+        self._server = Server(address, "OLLAMA_API_KEY", settings)
         self._client = ollama.Client(
-            self._server.address,
-            timeout=settings.seconds_per_try,
-            event_hooks={"response": [limit_reading, _raise_for_status]},
+            address, timeout=settings.seconds_per_try, event_hooks={"response": [check_response]}
         )
 
     def _send(self, request: Request, without: frozenset[str]) -> Reply:
@@ -55,7 +48,7 @@ class OllamaProvider(BaseProvider):
             raise
         cut = is_cut(answer.get("done_reason") if answer.get("done") else None)
         counts = token_counts(answer.get("prompt_eval_count"), answer.get("eval_count"))
-        reply = read_chat_message(answer["message"]).model_copy(update={**counts, "cut": cut})
+        reply = read_chat_message(answer["message"], cut=cut).model_copy(update=counts)
         self._check_prompt_was_whole(request, reply)
         return reply
 
@@ -98,13 +91,6 @@ class OllamaProvider(BaseProvider):
                 f"Ollama read {read or 'an unknown number of'} tokens of {characters:,} "
                 f"characters, with model.context at {self._context:,}"
             )
-
-
-def _raise_for_status(response: Any) -> None:
-    """The client's own exception loses the headers, and with them `Retry-After`."""
-    if response.is_error:
-        response.read()
-        raise ServerError(response.status_code, response.text, response.headers)
 
 
 def _message(message: dict[str, Any], tool_names: dict[str, str]) -> dict[str, Any]:

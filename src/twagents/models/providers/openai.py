@@ -2,21 +2,17 @@
 
 import json
 import math
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import httpx2
 import openai
 
-from twagents.errors import InputError
 from twagents.models.provider import Reply, Request
-from twagents.models.providers.base import ECHO, BaseProvider
-from twagents.models.providers.failures import Server, ServerError, limit_reading, read_answer
+from twagents.models.providers.base import ECHO, BaseProvider, server_and_key
+from twagents.models.providers.failures import ServerError, check_response, read_answer
 from twagents.models.providers.openai_responses import read_reply, write_request
-from twagents.models.providers.replies import as_dict, is_cut, read_chat_message, token_counts
+from twagents.models.providers.replies import is_cut, read_chat_message, with_openai_usage
 from twagents.models.settings import ModelSettings
 
 _MOST_TEXTS = 2048
@@ -28,26 +24,13 @@ _LONGEST_VECTOR = 1e18
 class OpenAIProvider(BaseProvider):
     def __init__(self, settings: ModelSettings, key: str | None = None) -> None:
         super().__init__(settings)
-        base_url = settings.base_url or os.environ.get("OPENAI_BASE_URL") or None
-        key = key or os.environ.get("OPENAI_API_KEY", "").strip()
-        if not key and not base_url:
-            raise InputError(
-                f"{settings.name} needs a key. Set OPENAI_API_KEY in the environment or in .env, "
-                "or give the model a base_url."
-            )
-        self._server = Server(
-            base_url or "https://api.openai.com/v1",
-            credentials="OPENAI_API_KEY",
-            path_rule="base_url ends in /v1",
-            timeout=settings.seconds_per_try,
-            retries=settings.retries,
-        )
+        self._server, key = server_and_key(settings, key, "OPENAI", "https://api.openai.com/v1")
         self._client = openai.OpenAI(
-            api_key=key or "none",
+            api_key=key,
             base_url=self._server.address,
             timeout=settings.seconds_per_try,
             max_retries=0,
-            http_client=openai.DefaultHttpxClient(event_hooks={"response": [limit_reading]}),
+            http_client=openai.DefaultHttpxClient(event_hooks={"response": [check_response]}),
         )
         self._vector_size: int | None = None
 
@@ -77,17 +60,9 @@ class OpenAIProvider(BaseProvider):
 
     def _send(self, request: Request, without: frozenset[str]) -> Reply:
         if self._settings.chosen_api == "responses":
-            return self._respond(request, without)
-        return self._chat(request, without)
-
-    def _respond(self, request: Request, without: frozenset[str]) -> Reply:
-        limit, keep_reasoning = self._reply_limit(without), ECHO not in without
-        body = write_request(request, self._settings, limit, keep_reasoning=keep_reasoning)
-        with _as_server_error():
-            response = self._client.responses.with_raw_response.create(**body).http_response
-        return read_reply(read_answer(response))
-
-    def _chat(self, request: Request, without: frozenset[str]) -> Reply:
+            limit, keep_reasoning = self._reply_limit(without), ECHO not in without
+            body = write_request(request, self._settings, limit, keep_reasoning=keep_reasoning)
+            return read_reply(self._post("/responses", body))
         answer = self._post("/chat/completions", self._body(request, without))
         choice = answer["choices"][0]
         if choice.get("error"):
@@ -95,26 +70,12 @@ class OpenAIProvider(BaseProvider):
         cut = is_cut(choice.get("finish_reason"))
         if refusal := choice["message"].get("refusal"):
             raise ValueError(f"the model declined: {refusal}")
-        usage = as_dict(answer.get("usage"))
-        cache = as_dict(usage.get("prompt_tokens_details"))
-        thought = as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens")
-        counts = token_counts(
-            usage.get("prompt_tokens"),
-            usage.get("completion_tokens"),
-            cached=cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
-            stored=cache.get("cache_write_tokens") or usage.get("cache_creation_input_tokens"),
-            total=usage.get("total_tokens"),
-            thought=thought,
-        )
-        reply = read_chat_message(choice["message"])
-        unseen = counts.get("output_tokens") not in (None, usage.get("completion_tokens"))
-        thinks = reply.thought or bool(thought) or unseen
-        return reply.model_copy(update={**counts, "cut": cut, "thought": thinks})
+        reply = read_chat_message(choice["message"], cut=cut)
+        return with_openai_usage(reply, answer, "prompt_tokens", "completion_tokens")
 
-    def _post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        with _as_server_error():
-            # The client's typed methods would check the whole prompt again on each call.
-            return read_answer(self._client.post(path, body=body, cast_to=httpx2.Response))
+    def _post(self, path: str, body: object) -> dict[str, Any]:
+        # The client's typed methods would check the whole prompt again on each call.
+        return read_answer(self._client.post(path, body=body, cast_to=httpx2.Response))
 
     def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
         settings, limit = self._settings, self._reply_limit(without)
@@ -131,11 +92,3 @@ class OpenAIProvider(BaseProvider):
         if request.response_format:
             body["response_format"] = request.response_format
         return body
-
-
-@contextmanager
-def _as_server_error() -> Iterator[None]:
-    try:
-        yield
-    except openai.APIStatusError as error:
-        raise ServerError(error.status_code, error.response.text, error.response.headers) from None

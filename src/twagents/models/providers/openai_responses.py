@@ -16,7 +16,7 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 
 from twagents.models.provider import ProviderError, Reply, Request
 from twagents.models.providers.base import text_of
-from twagents.models.providers.replies import as_dict, token_counts
+from twagents.models.providers.replies import as_dict, with_openai_usage
 from twagents.models.settings import ModelSettings
 from twagents.trace.events import ToolCall
 
@@ -118,27 +118,17 @@ def read_reply(answer: dict[str, Any]) -> Reply:
     }
     # The server would look in its store for reasoning that comes back as a bare id, and fail.
     can_go_back = all(item.get("encrypted_content") or item.get("content") for item in thoughts)
-    usage = as_dict(answer.get("usage"))
-    cache = as_dict(usage.get("input_tokens_details"))
-    thought = as_dict(usage.get("output_tokens_details")).get("reasoning_tokens")
-    return Reply(
+    reply = Reply(
         content=_answer_text(output),
         tool_calls=[
             ToolCall(name=call["name"], arguments=call.get("arguments") or "{}")
             for call in calls.values()
         ],
         cut=cut,
-        thought=bool(thoughts or thought),
+        thought=bool(thoughts),
         echo=json.dumps(echo) if can_go_back else "",
-        **token_counts(
-            usage.get("input_tokens"),
-            usage.get("output_tokens"),
-            cached=cache.get("cached_tokens"),
-            stored=cache.get("cache_write_tokens"),
-            total=usage.get("total_tokens"),
-            thought=thought,
-        ),
     )
+    return with_openai_usage(reply, answer, "input_tokens", "output_tokens")
 
 
 def _without_nulls(value: Any) -> Any:

@@ -64,6 +64,23 @@ def token_counts_with_cache(
     return token_counts(read, written, cached=cached, stored=stored, total=total)
 
 
+def with_openai_usage(reply: Reply, answer: dict[str, Any], read: str, written: str) -> Reply:
+    """OpenAI's two APIs count alike, but have their own names for `read` and `written`."""
+    usage = as_dict(answer.get("usage"))
+    cache = as_dict(usage.get(f"{read}_details"))
+    thought = as_dict(usage.get(f"{written}_details")).get("reasoning_tokens")
+    counts = token_counts(
+        usage.get(read),
+        usage.get(written),
+        cached=cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
+        stored=cache.get("cache_write_tokens") or usage.get("cache_creation_input_tokens"),
+        total=usage.get("total_tokens"),
+        thought=thought,
+    )
+    unseen = counts.get("output_tokens") not in (None, usage.get(written))
+    return reply.model_copy(update={**counts, "thought": reply.thought or bool(thought) or unseen})
+
+
 def _count(value: Any) -> int:
     if value is None:
         return 0
@@ -81,7 +98,7 @@ def other_fields(fields: dict[str, Any], *known: str) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in known and value}
 
 
-def read_chat_message(message: dict[str, Any]) -> Reply:
+def read_chat_message(message: dict[str, Any], *, cut: bool) -> Reply:
     """An assistant's message in OpenAI's format, which Ollama shares."""
     rest = other_fields(message, "role", "content", "tool_calls", "function_call", "annotations")
     content = "" if message.get("content") is None else message["content"]
@@ -100,6 +117,7 @@ def read_chat_message(message: dict[str, Any]) -> Reply:
     return Reply(
         content=content,
         tool_calls=[_read_call(call["function"]) for call in calls],
+        cut=cut,
         thought=any("reasoning" in name or name in ("thinking", "content") for name in rest),
         echo=json.dumps({"message": rest, "calls": rest_of_calls}),
     )

@@ -12,6 +12,7 @@ from importlib import import_module
 import httpx  # noqa: F401
 
 from twagents.libraries import keep_libraries_from_tracing
+from twagents.models.meter import Replies
 from twagents.models.provider import Provider, ProviderError
 from twagents.models.tokens import count_tokens
 from twagents.runner.planning.plan import Job
@@ -135,7 +136,7 @@ class Worker:
 
 
 @dataclass(frozen=True)
-class _SavedReplies:
+class _SavedReplies(Replies):
     worker: Worker
     play: Play
     game: str
