@@ -87,7 +87,7 @@ def test_a_suites_options_give_the_games_of_their_clean_spelling(read, typed, cl
         ("k: 1e3", 1000),
         ("lang: 'no'", "no"),
         ("other: {deep: [no, 016, 0.50, 'no'], 7: }", {"deep": [False, 16, 0.5, "no"], 7: None}),
-        ("other: {'A': 1, 'a': 2}", {"A": 1, "a": 2}),
+        ("other: {A: 1, a: 2}", {"A": 1, "a": 2}),
     ],
 )
 def test_a_plug_in_gets_plain_values_of_the_types_that_it_asks_for(read, typed, meant):
@@ -140,9 +140,10 @@ def test_letter_case_is_forgiven_in_every_section(read):
         ({"text": "memory_tokens: [64, yes]"}, "memory_tokens: should be a valid integer"),
         ({"agent": "{name: retrieval, sweep: {top_k: [2, on]}}"}, "top_k: should be a valid"),
         ({"text": "stall_seconds: 1:30"}, "not '1:30'"),
-        ({"game": "{suite: recall, count: 2, Count: 5}"}, '"Count" is given twice'),
+        ({"game": "{suite: recall, count: 2, Count: 5}"}, '"count" is given twice'),
         ({"game": '{"suite": "recall", "count": 2, "Count": 5}'}, '"count" is given twice'),
-        (mine("other: {size: 1, Size: 2}"), '"Size" is given twice'),
+        ({"text": "model: {name: 'openai:x', Name: 'openai:y'}"}, '"name" is given twice'),
+        ({"agent": "{name: retrieval, top_k: 1, Top_K: 2}"}, 'Did you mean "top_k"?'),
         (mine("other: {1: a, 01: b}"), '"01" is given twice'),
         ({"game": "{suite: files, path: ~nobodyx/a.z8}"}, 'no user "nobodyx"'),
         ({"agent": "~nobodyx/m.py:M"}, 'no user "nobodyx"'),
@@ -171,9 +172,10 @@ def test_settings_from_python_are_held_to_the_same(changed, tmp_path):
         parse_experiment({"agents": ["baseline"], "games": ["recall"], **changed}, tmp_path)
 
 
-def test_a_number_that_another_yaml_reader_left_as_text_is_read(tmp_path):
+def test_a_number_that_another_yaml_reader_left_as_text_is_refused_by_name(tmp_path):
     settings = yaml.safe_load("{agents: [baseline], games: [recall], seed: 1e6}")
-    assert parse_experiment(settings, tmp_path).seed == 10**6
+    with pytest.raises(InputError, match=r"seed: should be a valid integer.*not '1e6'"):
+        parse_experiment(settings, tmp_path)
 
 
 def test_a_budget_may_be_null(read):

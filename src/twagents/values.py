@@ -20,7 +20,6 @@ from yamlcore import CCoreLoader
 
 _SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
 _THOUSANDS = re.compile(r"[0-9]{1,3}\.000")
-_EXPONENT = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+]?[0-9]+")
 
 
 class Unquoted(str):
@@ -91,8 +90,6 @@ def _typed_scalar(written: Any, types: list[Any]) -> Any:
     if numbers and isinstance(value, bool) and bool not in types:
         wanted = "number" if float in numbers else "integer"
         raise ValueError(f"should be a valid {wanted}, not {written}.")
-    if numbers and isinstance(value, str) and _EXPONENT.fullmatch(value):
-        value = Unquoted(value).value  # A caller's own YAML reader may have left 1e6 as text.
     if numbers == {int} and isinstance(written, Unquoted) and _THOUSANDS.fullmatch(written):
         raise ValueError(f"{written} is unclear. Write {value * 1000:.0f} or {value:.0f}.")
     return value

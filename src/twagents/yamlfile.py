@@ -49,7 +49,7 @@ def parse_yaml(data: bytes, *, keep_spelling: bool = False) -> Any:
         loader = _Loader(data)
         if (document := loader.get_single_node()) is None:
             return None
-        _check_typing(document, fold_case=not is_record)
+        _check_typing(document)
         settings = loader.construct_document(document)
     except yaml.MarkedYAMLError as error:
         raise InputError(_explain(error, data)) from None
@@ -109,14 +109,14 @@ def _check_size(data: bytes, room: int) -> None:
             )
 
 
-def _check_typing(node: yaml.Node, *, fold_case: bool) -> None:
+def _check_typing(node: yaml.Node) -> None:
     """Refuses what is valid YAML but surely a mistake: a repeated key, or a number with a comma."""
     children = [] if isinstance(node, yaml.ScalarNode) else node.value
     if isinstance(node, yaml.MappingNode):
-        _check_keys([key for key, _ in node.value if key.tag != _TAG + "merge"], fold_case)
+        _check_keys([key for key, _ in node.value if key.tag != _TAG + "merge"])
         children = [child for pair in node.value for child in pair]
     for index, child in enumerate(children):
-        _check_typing(child, fold_case=fold_case)
+        _check_typing(child)
         if index and _splits_a_number(children[index - 1], child, children[index + 1 : index + 2]):
             raise InputError(
                 f"line {child.start_mark.line + 1}: the comma in "
@@ -125,18 +125,12 @@ def _check_typing(node: yaml.Node, *, fold_case: bool) -> None:
             )
 
 
-def _check_keys(nodes: list[Any], fold_case: bool) -> None:
-    seen: set[Any] = set()
+def _check_keys(nodes: list[yaml.Node]) -> None:
+    seen = set()
     for node in nodes:
-        key = _key(node)
-        names = {key}
-        if fold_case and isinstance(key, str) and not node.style:
-            names.add(("unquoted", key.casefold()))
-        if names & seen:
-            way_out = "" if key in seen else " If the letter case matters, put it in quotes."
-            line = node.start_mark.line + 1
-            raise InputError(f'line {line}: "{node.value}" is given twice.{way_out}')
-        seen |= names
+        if (key := _key(node)) in seen:
+            raise InputError(f'line {node.start_mark.line + 1}: "{node.value}" is given twice.')
+        seen.add(key)
 
 
 def _splits_a_number(first: yaml.Node, second: yaml.Node, rest: list[yaml.Node]) -> bool:
