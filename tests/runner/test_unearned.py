@@ -225,7 +225,8 @@ def test_a_history_that_fits_a_budget_is_named_in_the_terminal_and_the_verdict(t
 
 
 def test_a_memory_that_always_crashes_has_no_score_and_fails_the_benchmark(tmp_path, monkeypatch):
-    part = replace(HOUSE_1, tiers={"small": (HOUSE_1.tiers["small"][0], 1)}, budgets=(128,))
+    tiers = {"small": (HOUSE_1.tiers["small"][0], 1)}
+    part = replace(HOUSE_1, read_tiers=lambda: tiers, budgets=(128,))
     monkeypatch.setattr(benchmarking, "HOUSE_1", part)
     with pytest.warns(RuntimeWarning, match="Broken has no score"):
         scores = twagents.bench([plugin(tmp_path, "Broken"), "recent"], out=tmp_path, quiet=True)

@@ -7,10 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from twagents.errors import InputError, unknown
-from twagents.suites import plan_worlds
-from twagents.suites.house import TIERS, House, content_hash
-from twagents.suites.house.benchmark import Tier
-from twagents.suites.house.files import digest_of
 
 
 @dataclass(frozen=True)
@@ -20,7 +16,8 @@ class Benchmark:
     name: str
     """That of the suite whose histories it froze."""
     version: int
-    tiers: Mapping[str, Tier]
+    read_tiers: Callable[[], Mapping[str, tuple[int, int]]]
+    """Called late, as `content_hash` is: loading a run needs the mean, and imports no suite."""
     content_hash: Callable[[str, int | None], str]
     """Identifies the data of a tier: as frozen, or as drawn afresh from a seed."""
     budgets: tuple[int, ...]
@@ -31,16 +28,13 @@ class Benchmark:
     def title(self) -> str:
         return f"{self.name}-{self.version}"
 
+    @property
+    def tiers(self) -> Mapping[str, tuple[int, int]]:
+        """By name, the tokens of one history and the number of histories."""
+        return self.read_tiers()
+
     def experiment(self, tier: str, seed: int | None = None) -> dict[str, Any]:
-        """The settings that play it, but for the agents and the model.
-
-        Args:
-            tier: One of `tiers`.
-            seed: Draws fresh histories of the tier's size, in place of the frozen ones.
-
-        Example:
-            twagents.run(HOUSE_1.experiment("small") | {"agents": ["recent"], "model": "none"})
-        """
+        """The settings that play a tier, but for agents and model. `seed` draws fresh histories."""
         if tier not in self.tiers:
             raise InputError(unknown("tier", tier, self.tiers))
         tokens, count = self.tiers[tier]
@@ -49,7 +43,17 @@ class Benchmark:
         return {"games": games, "memory_tokens": list(self.budgets), "seed": seed or 0}
 
 
+def _house_tiers() -> Mapping[str, tuple[int, int]]:
+    from twagents.suites.house import TIERS
+
+    return TIERS
+
+
 def _house_hash(tier: str, seed: int | None) -> str:
+    from twagents.suites import plan_worlds
+    from twagents.suites.house import TIERS, House, content_hash
+    from twagents.suites.house.files import digest_of
+
     if seed is None:
         return content_hash(tier)
     tokens, count = TIERS[tier]
@@ -61,11 +65,10 @@ def _house_hash(tier: str, seed: int | None) -> str:
 HOUSE_1 = Benchmark(
     name="house",
     version=1,
-    tiers=TIERS,
+    read_tiers=_house_tiers,
     content_hash=_house_hash,
     budgets=(128, 512, 2048),
     mean_over="ability",
 )
-BENCHMARKS = {benchmark.title: benchmark for benchmark in (HOUSE_1,)}
-MEAN_OVER = {benchmark.name: benchmark.mean_over for benchmark in BENCHMARKS.values()}
+MEAN_OVER = {HOUSE_1.name: HOUSE_1.mean_over}
 """Any run of a benchmark's suite is weighed like the benchmark, so that the two never disagree."""
