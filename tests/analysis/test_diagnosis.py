@@ -47,23 +47,23 @@ UPDATE = {"shown": ("A hall.", OLD, CUE, FILLER, QUESTION), "outdated": (OUTDATE
     ],
 )
 def test_each_way_to_fail_gets_its_own_cause(cause, episode):
-    assert diagnose(probe(**{"status": "lost"} | episode)).cause == cause
+    assert diagnose(probe(**{"status": "lost"} | episode))["cause"] == cause
 
 
 def test_a_game_that_is_no_probe_has_no_cause():
-    assert diagnose(free_play()).cause is None
+    assert diagnose(free_play())["cause"] is None
 
 
 def test_stored_is_unknown_for_a_memory_that_lists_nothing():
-    assert diagnose(probe(recalled=[FILLER])).stored is None
-    assert diagnose(probe(recalled=[FILLER], stored=[])).stored is False
-    assert diagnose(probe(recalled=[CUE])).stored is True
+    assert diagnose(probe(recalled=[FILLER]))["stored"] is None
+    assert diagnose(probe(recalled=[FILLER], stored=[]))["stored"] is False
+    assert diagnose(probe(recalled=[CUE]))["stored"] is True
 
 
 def test_only_the_last_decision_counts():
     trace = probe(status="lost", recalled=[FILLER], stored=[CUE])
     trace.events.insert(4, Recall(items=[Item(text=CUE)]))
-    assert diagnose(trace).cause == "not_recalled"
+    assert diagnose(trace)["cause"] == "not_recalled"
 
 
 def test_every_link_of_a_chain_is_needed():
@@ -71,20 +71,20 @@ def test_every_link_of_a_chain_is_needed():
     chain = {"facts": (link, FACT), "shown": (link.text, CUE, FILLER, QUESTION)}
     one = probe(status="lost", recalled=[CUE], stored=[link.text, CUE], **chain)
     both = probe(status="lost", recalled=[link.text, CUE], **chain)
-    assert (diagnose(one).cause, diagnose(both).cause) == ("partly_recalled", "not_used")
+    assert (diagnose(one)["cause"], diagnose(both)["cause"]) == ("partly_recalled", "not_used")
 
 
 def test_a_fact_of_an_earlier_episode_was_seen():
     earlier = FACT.model_copy(update={"earlier": True})
     other = ["A note says that the coin lies in the red chest."]
     trace = probe(status="lost", facts=(earlier,), shown=(QUESTION,), recalled=other, stored=other)
-    assert (diagnose(trace).seen, diagnose(trace).cause) == (True, "undetermined")
+    assert (diagnose(trace)["seen"], diagnose(trace)["cause"]) == (True, "undetermined")
     trace = replace(trace, earlier_steps=[Played(number=-9, observation=other[0], by="script")])
-    assert diagnose(trace).cause == "never_stored"
+    assert diagnose(trace)["cause"] == "never_stored"
 
 
 def test_precision_and_size_describe_the_last_recall():
     diagnosis = diagnose(probe(recalled=[CUE, FILLER, QUESTION, "You enter a hall."]))
-    assert diagnosis.recall_precision == 0.25
-    assert (diagnosis.decision_items, diagnosis.decision_tokens) == (4, 40)
-    assert diagnosis.acted_on is True
+    assert diagnosis["recall_precision"] == 0.25
+    assert (diagnosis["decision_items"], diagnosis["decision_tokens"]) == (4, 40)
+    assert diagnosis["acted_on"] is True

@@ -1,6 +1,8 @@
 import io
 import math
 import re
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -66,7 +68,6 @@ def test_one_unknown_token_count_makes_the_mean_unknown(results_of):
     blind = [probe("a", "g000"), probe("a", "g001", calls=[call(input_tokens=None)])]
     results = results_of(blind, record("b", 0, 2))
     assert math.isnan(results.summary().input_tokens[0])
-    assert math.isnan(only(results.comparisons()).token_ratio)
     assert re.search(r"\na .* unknown\n", results.verdict())
 
 
@@ -102,7 +103,7 @@ def test_the_verdict_names_the_winner_its_margin_and_its_price(results_of):
     )
     assert re.search(r"\ntop10 \(no extraction\) +12 +100% .* 315 \(\$0.0020\)\n", verdict)
     row = only(results.comparisons().query("agent == 'top10' and other == 'baseline'"))
-    assert (row.difference, row.token_ratio) == (0.75, 3)
+    assert row.difference == 0.75
 
 
 def test_a_small_lead_is_not_called_a_win(results_of):
@@ -343,3 +344,9 @@ def test_the_whole_history_is_a_rival_whose_tokens_are_named(results_of):
         "In games won on recall, full_history (100%), which needs no memory, beats retrieval (42%)."
     )
     assert re.search(r"\nfull_history \(rival\) .* 5,000\n", results.verdict())
+
+
+def test_loading_a_run_imports_no_suite(tmp_path):
+    code = "import sys, twagents; twagents.load(sys.argv[1]); print(*sys.modules)"
+    line = [sys.executable, "-c", code, write_run(tmp_path, [probe()])]
+    assert "twagents.suites" not in subprocess.check_output(line, text=True).split()

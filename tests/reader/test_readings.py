@@ -105,7 +105,7 @@ def test_a_probe_that_is_read_exactly_is_diagnosed_at_its_largest_budget():
         events += [Recall(items=[Item(text=text)]), Answer(memory_tokens=64)]
         events += [Contents(count=1, characters=9, items=[Item(text=CUE)])]
         found = diagnose(history(*events, evidence=played.start.evidence))
-        return found.recalled, found.cause, found.acted_on
+        return found["recalled"], found["cause"], found["acted_on"]
 
     assert diagnosed(CUE) == (True, None, None)
     assert diagnosed(FILLER) == (False, "not_recalled", None)
@@ -114,13 +114,13 @@ def test_a_probe_that_is_read_exactly_is_diagnosed_at_its_largest_budget():
 def test_a_ceiling_that_loses_evidence_to_the_budget_is_not_the_models_fault():
     trace = probe("oracle_memory", status="lost", recalled=[], stored=[CUE], role="ceiling")
     trace.of(Recall)[0].dropped = 1
-    assert diagnose(trace).cause == "over_budget"
+    assert diagnose(trace)["cause"] == "over_budget"
     assert found(trace, "over_budget") == [True]
     memory = replace(trace, start=trace.start.model_copy(update={"role": "memory"}))
-    assert diagnose(memory).cause == "not_recalled"
+    assert diagnose(memory)["cause"] == "not_recalled"
     cut = probe(status="lost", recalled=["A note says"], role="ceiling", memory_tokens=10)
     cut.of(Recall)[0].items[0].cut_off = CUE.removeprefix("A note says")
-    assert diagnose(cut).cause == "over_budget"
+    assert diagnose(cut)["cause"] == "over_budget"
 
 
 def test_steps_that_are_recalled_whole_are_never_taken_apart(monkeypatch):

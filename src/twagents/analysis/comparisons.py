@@ -1,14 +1,13 @@
 """Chooses the comparisons of a run, and the family in which each is corrected."""
 
 import json
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
 import pandas as pd
 
-from twagents.analysis.outcomes import GAME_MEASURES, QUESTION_MEASURES, Pair, Side, compare
+from twagents.analysis.outcomes import QUESTION_MEASURES, Pair, Side, compare
 from twagents.analysis.recorded import RecordedAgent, Run
 from twagents.analysis.runs import ALL, Runs
 from twagents.analysis.standings import Standing, game_measures, limit
@@ -16,10 +15,10 @@ from twagents.primary import Primary
 
 _SIDES = ["agent", "memory_tokens", "other", "other_memory_tokens"]
 _OPPOSITES = {"agent": "other", "memory_tokens": "other_memory_tokens", "low": "high"}
-_ABOUT = ["table", "suite", "suites", "ability", "on", "measure", *_SIDES]
+_ABOUT = ["table", "suite", "ability", "on", "measure", *_SIDES]
 _TEST = ["difference", "low", "high", "p", "p_holm", "finding"]
 _OF_GAMES = ["suite", "measure", "agent", "other", *_TEST]
-_OF_GAMES += ["more_games", "games", "worlds", "unpaired", "token_ratio"]
+_OF_GAMES += ["more_games", "games", "worlds", "unpaired"]
 _OF_QUESTIONS = [*_TEST, "questions", "histories", "unpaired"]
 TABLES = {
     "primary": [
@@ -49,9 +48,7 @@ def comparisons(runs: Runs, standings: Sequence[Standing]) -> pd.DataFrame:
     turned = turned.rename(columns=_OPPOSITES | {other: own for own, other in _OPPOSITES.items()})
     turned[["difference", "low", "high"]] *= -1
     found = pd.concat([found.drop(turned.index), turned]).sort_index()
-    return found.assign(
-        questions=found.paired, histories=found.worlds, token_ratio=_token_ratios(runs, found)
-    )
+    return found.assign(questions=found.paired, histories=found.worlds)
 
 
 def _primary(runs: Runs, run: Run, named: Primary) -> Pair:
@@ -111,7 +108,7 @@ def _of_games(runs: Runs) -> Iterator[Pair]:
             own = rows[rows.suite.isin(suites)]
             reason = min((limits[suite] for suite in suites), default="")
             for measure in game_measures(own):
-                about = {"table": table, "suite": name, "suites": suites, "measure": measure}
+                about = {"table": table, "suite": name, "measure": measure}
                 yield from _between(agents, own, about, family=(table, group), reason=reason)
 
 
@@ -164,16 +161,3 @@ def _at_each_budget(runs: Runs) -> Iterator[Pair]:
                     kind = "budgets" if agent is other else agent.control or other.control
                     family = "recalled_comparisons", group, measure, kind
                     yield Pair(sides[second], sides[first], names, family, limits[second[1]])
-
-
-def _token_ratios(runs: Runs, found: pd.DataFrame) -> pd.Series:
-    """Over the games that both played, unscored ones included. NaN if a count is unknown."""
-    games = runs.games[runs.games.status != "error"]
-    tokens = (games.input_tokens + games.output_tokens).astype(float).fillna(math.inf)
-    means = tokens.groupby([games.suite, games.game, games.agent]).mean().unstack()
-    ratios = pd.Series(math.nan, index=found.index)
-    for row in found[found.measure.isin(GAME_MEASURES) & found.suites.notna()].itertuples():
-        own, other = means.loc[row.suites, [row.agent, row.other]].dropna().sum()
-        if other > 0 and math.isfinite(own + other):
-            ratios[row.Index] = own / other
-    return ratios

@@ -1,6 +1,6 @@
 """The columns of `episodes.csv` that follow a probe's evidence from the game to the choice."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from twagents.analysis.quest_causes import quest_cause
 from twagents.reader.causes import cause_of, was_seen
@@ -8,34 +8,28 @@ from twagents.reader.decisions import decisions
 from twagents.reader.reader import Quoted, Verdict
 from twagents.trace.files import Trace
 
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """None stands for "unknown", or for a question that does not arise."""
-
-    cause: str | None = None
-    seen: bool | None = None
-    stored: bool | None = None
-    recalled: bool | None = None
-    outdated: bool | None = None
-    acted_on: bool | None = None
-    recall_precision: float | None = None
-    decision_items: int | None = None
-    decision_tokens: int | None = None
+COLUMNS = {
+    "cause": "object",
+    **dict.fromkeys(["seen", "stored", "recalled", "outdated", "acted_on"], "boolean"),
+    "recall_precision": "float64",
+    "decision_items": "Int64",
+    "decision_tokens": "Int64",
+}
 
 
-def diagnose(trace: Trace) -> Diagnosis:
-    """For a probe or a quest. A probe with several budgets is diagnosed at the largest."""
+def diagnose(trace: Trace) -> dict[str, Any]:
+    """For a probe, at its largest budget, or a quest. None is unknown, or does not apply."""
+    row = dict.fromkeys(COLUMNS)
     if not trace.start.evidence:
-        return Diagnosis(cause=quest_cause(trace))
+        return row | {"cause": quest_cause(trace)}
     decision = max(decisions(trace), key=lambda each: each.answer.memory_tokens, default=None)
     if decision is None:
-        return Diagnosis()
+        return row
     cause, status = cause_of(decision), trace.end.status
     if status == "crashed":
-        return Diagnosis(cause=cause)
+        return row | {"cause": cause}
     if trace.start.contestant in ("random", "walkthrough"):
-        return Diagnosis(cause=cause, seen=was_seen(decision))
+        return row | {"cause": cause, "seen": was_seen(decision)}
     question, quoted, items = decision.question, decision.quoted, decision.recalled
     [facts] = question.evidence
     stored = min(max(quoted.quotes(fact), decision.store.holds(question, fact)) for fact in facts)
@@ -45,14 +39,14 @@ def diagnose(trace: Trace) -> Diagnosis:
     each_item = [Quoted(decision.reader, question, [item]) for item in items]
     relevant = sum(Verdict.YES in map(alone.quotes, facts) for alone in each_item)
     is_answered = decision.correct is not None or status != "finished"
-    return Diagnosis(
-        cause=cause,
-        seen=was_seen(decision),
-        stored=stored.as_bool,
-        recalled=decision.verdict.as_bool,
-        outdated=outdated.as_bool if question.outdated else None,
-        acted_on=cause is None if is_answered and decision.verdict is Verdict.YES else None,
-        recall_precision=relevant / len(items) if items and not quoted.own_texts else None,
-        decision_items=len(items),
-        decision_tokens=sum(recall.tokens for recall in decision.recalls),
-    )
+    return {
+        "cause": cause,
+        "seen": was_seen(decision),
+        "stored": stored.as_bool,
+        "recalled": decision.verdict.as_bool,
+        "outdated": outdated.as_bool if question.outdated else None,
+        "acted_on": cause is None if is_answered and decision.verdict is Verdict.YES else None,
+        "recall_precision": relevant / len(items) if items and not quoted.own_texts else None,
+        "decision_items": len(items),
+        "decision_tokens": sum(recall.tokens for recall in decision.recalls),
+    }

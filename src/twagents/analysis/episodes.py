@@ -3,11 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
-from twagents.analysis import play
-from twagents.analysis.diagnosis import diagnose
+from twagents.analysis import diagnosis, play
 from twagents.trace.events import (
     Answer,
     Asked,
@@ -66,15 +64,7 @@ COLUMNS = {
     "store_characters": "Int64",
     "distance": "Int64",
     "chance": "float64",
-    "cause": "object",
-    "seen": "boolean",
-    "stored": "boolean",
-    "recalled": "boolean",
-    "outdated": "boolean",
-    "acted_on": "boolean",
-    "recall_precision": "float64",
-    "decision_items": "Int64",
-    "decision_tokens": "Int64",
+    **diagnosis.COLUMNS,
     "remember_seconds": "float64",
     "recall_seconds": "float64",
     "model_seconds": "float64",
@@ -88,12 +78,8 @@ COSTS = ["model_calls", "tokens", "acting_tokens", "remembering_tokens", "dollar
 
 def episode_row(trace: Trace) -> dict[str, Any]:
     start, end, evidence = trace.start, trace.end, trace.start.evidence
-    steps, calls, recalls, tools = (
-        trace.of(Played),
-        trace.of(Call),
-        trace.of(Recall),
-        trace.of(ToolUse),
-    )
+    steps, calls = trace.of(Played), trace.of(Call)
+    recalls, tools = trace.of(Recall), trace.of(ToolUse)
     contents = next(reversed(trace.of(Contents)), None)
     dollars = _total(call.dollars for call in calls)
     row = {
@@ -147,7 +133,7 @@ def episode_row(trace: Trace) -> dict[str, Any]:
         row[f"{purpose}_calls"] = len(own)
         row[f"{purpose}_input_tokens"] = _total(call.input_tokens for call in own)
         row[f"{purpose}_output_tokens"] = _total(call.output_tokens for call in own)
-    return row | play.measures(trace) | asdict(diagnose(trace))
+    return row | play.measures(trace) | diagnosis.diagnose(trace)
 
 
 def costs_by_budget(trace: Trace) -> dict[int | None, tuple]:
@@ -175,18 +161,16 @@ def costs_by_budget(trace: Trace) -> dict[int | None, tuple]:
     costs = {}
     for budget, events in (answering or {None: []}).items():
         calls = [event for event in (*shared, *pending, *events) if isinstance(event, Call)]
-        tokens = [
-            _total(
-                count
-                for call in calls
-                if purpose in (None, call.purpose)
-                for count in (call.input_tokens, call.output_tokens)
-            )
-            for purpose in (None, "acting", "remembering")
-        ]
+        acting = [call for call in calls if call.purpose == "acting"]
+        remembering = [call for call in calls if call.purpose == "remembering"]
+        tokens = map(_tokens, (calls, acting, remembering))
         dollars = _total(call.dollars for call in calls)
         costs[budget] = (len(calls), *tokens, dollars, max(0, seconds + _seconds(events)))
     return costs
+
+
+def _tokens(calls: Iterable[Call]) -> float | None:
+    return _total(count for call in calls for count in (call.input_tokens, call.output_tokens))
 
 
 def _seconds(events: Iterable[Call | Recall]) -> float:

@@ -30,16 +30,9 @@ _RESULT |= dict.fromkeys(["paired", "games", "worlds", "unpaired"], "int64")
 
 
 def measured(frame: pd.DataFrame, measure: str, column: str | None = None) -> pd.DataFrame:
-    """The outcomes in one measure, from a table that has a column for each measure.
+    """The outcomes in one measure, from games or questions with a `task`, `cluster` and `cell`.
 
-    Args:
-        frame: Games or questions. `task` tells them apart, `cluster` names the independent world
-            or history, and `cell` is from `cells`.
-        measure: Its name, such as `recalled`.
-        column: The column with values from 0 to 1, if it has another name. NaN is left out.
-
-    Example:
-        estimate(measured(runs.asked.query("agent == 'retrieval'"), "correct"))
+    The values, from 0 to 1, are in `column`, or else in that of the measure. NaN is left out.
     """
     rows = frame[frame[column or measure].notna()]
     rows = rows.assign(measure=measure, value=rows[column or measure])
@@ -50,13 +43,7 @@ def measured(frame: pd.DataFrame, measure: str, column: str | None = None) -> pd
 def cells(questions: pd.DataFrame, mean_over: Mapping[str, str]) -> pd.Series:
     """Each question's cell. Cells weigh alike in a mean, however many questions they hold.
 
-    Args:
-        questions: They name their suite in `base_suite`.
-        mean_over: By suite, the column whose values weigh alike. Other suites get an empty cell,
-            and there each question weighs alike.
-
-    Example:
-        cells(questions, {"house": "ability"})
+    `mean_over` names the column of cells for each `base_suite`. In others, questions weigh alike.
     """
     found = pd.Series("", index=questions.index, dtype=object)
     for suite, column in mean_over.items():

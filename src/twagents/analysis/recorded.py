@@ -38,9 +38,9 @@ class Run:
     """The rows of `questions.csv`."""
 
     @property
-    def skipped(self) -> list[str]:
-        """The runner's notices of games that an agent could not play."""
-        return [str(notice) for notice in self._recorded("skipped") or []]
+    def recorded(self) -> dict[str, Any]:
+        """What the runner noted beside the settings."""
+        return self.settings.get("recorded") or {}
 
     @cached_property
     def primary(self) -> list[Primary]:
@@ -49,10 +49,6 @@ class Run:
         except ValidationError as error:
             raise InputError(f"{self.folder}/experiment.yaml: primary{explain(error)}") from None
 
-    @property
-    def primary_changed(self) -> bool:
-        return bool(self._recorded("primary_changed"))
-
     def planned_agents(self) -> dict[str, "RecordedAgent"]:
         """By label, in the experiment's order. Their traces, if they have any, say more."""
         names = {}
@@ -60,29 +56,19 @@ class Run:
             listed = entry if isinstance(entry, dict) else {"name": entry}
             names[str(listed.get("label") or listed.get("name"))] = str(listed.get("name"))
         agents = {}
-        for label in self.planned:
-            described = (self._recorded("agents") or {}).get(label) or {}
+        for label, count in self.planned.items():
+            described = (self.recorded.get("agents") or {}).get(label) or {}
             contestant = described.get("contestant") or names.get(label, label)
             role = described.get("role") or ROLES_IN_FORMAT_1.get(contestant, "memory")
-            family = re.sub(r" memory_tokens=\d+", "", label)
-            agents[label] = RecordedAgent(
-                self,
-                label,
-                family,
-                contestant,
-                role,
-                recorded_conditions(self.settings, label),
-                self.planned[label],
-            )
+            conditions = recorded_conditions(self.settings, label)
+            family = _without_budget(label)
+            agents[label] = RecordedAgent(self, label, family, contestant, role, conditions, count)
         places = {label: place for place, label in enumerate(names)}
         unswept = {label: re.sub(r" \w+=.*", "", label) for label in agents}
         order = sorted(
             agents, key=lambda label: places.get(label, places.get(unswept[label], len(places)))
         )
         return {label: agents[label] for label in order}
-
-    def _recorded(self, key: str) -> Any:
-        return (self.settings.get("recorded") or {}).get(key)
 
 
 @dataclass(eq=False)
@@ -133,7 +119,7 @@ class RecordedAgent:
     @property
     def unswept(self) -> str:
         """Its label without the budget."""
-        return re.sub(r" memory_tokens=\d+", "", self.label)
+        return _without_budget(self.label)
 
     @property
     def unswept_title(self) -> str:
@@ -149,17 +135,11 @@ class RecordedAgent:
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.remark})" if self.remark else self.name
+        return self._with_notes(self.remark)
 
-    @property
-    def short_title(self) -> str:
-        return self.titled("")
-
-    def titled(self, figure: str) -> str:
-        """With a figure, for where the player is named beside it."""
-        remark = self.remark.removeprefix("rule player").removeprefix(", ")
-        notes = ", ".join(filter(None, [remark, figure]))
-        return f"{self.name} ({notes})" if notes else self.name
+    def short_title(self, figure: str = "") -> str:
+        """For where the player is named beside it."""
+        return self._with_notes(self.remark.removeprefix("rule player").removeprefix(", "), figure)
 
     @property
     def kind(self) -> str:
@@ -169,8 +149,14 @@ class RecordedAgent:
     @property
     def title_with_role(self) -> str:
         """Keeps a ceiling's figure from passing for the best memory's."""
-        notes = ", ".join(filter(None, [self.kind, self.remark]))
-        return f"{self.name} ({notes})" if notes else self.name
+        return self._with_notes(self.kind, self.remark)
+
+    def _with_notes(self, *notes: str) -> str:
+        return f"{self.name} ({', '.join(filter(None, notes))})" if any(notes) else self.name
+
+
+def _without_budget(label: str) -> str:
+    return re.sub(r" memory_tokens=\d+", "", label)
 
 
 def open_runs(folders: Sequence[str | Path]) -> list[Run]:
@@ -231,11 +217,8 @@ def tally(agent: RecordedAgent, trace: Trace, conditions: Conditions) -> None:
     agent.unplayed = max(0, agent.unplayed - 1)
     if end.status == "error":
         return
-    for seconds, events in (
-        (agent.remember_seconds, trace.of(Remember)),
-        (agent.recall_seconds, trace.of(Recall)),
-    ):
-        seconds.update(map(_three_digits, [event.seconds for event in events]))
+    agent.remember_seconds.update(_three_digits(event.seconds) for event in trace.of(Remember))
+    agent.recall_seconds.update(_three_digits(event.seconds) for event in trace.of(Recall))
     if start.mode == "free" and start.scored and end.max_score > 0 and end.status != "crashed":
         changes = agent.score_changes[start.suite, start.game]
         number, before = 0, 0.0

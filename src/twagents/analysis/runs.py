@@ -35,10 +35,7 @@ Watch = Callable[[tuple[Path, str], _Traces], _Traces]
 class Runs:
     """The runs that were loaded together.
 
-    Args:
-        folders: One for each run.
-        mean_over: By suite, the column whose values weigh alike in every rate and difference.
-        watch: Is shown the traces as they are read.
+    `mean_over` names, by suite, the column whose values weigh alike in every rate and difference.
     """
 
     def __init__(
@@ -52,30 +49,28 @@ class Runs:
         self._notes: list[tuple[bool, str, dict[int | None, tuple]]] = []
         """For each episode: whether it is a history, what identifies its game, and its costs."""
         agents = [agent for run in self.each for agent in self._read(run, watch)]
-        families = [(agent.run.name, agent.family) for agent in agents]
         name_agents(agents)
         self.agents = {agent.name: agent for agent in agents}
         self.families: dict[str, RecordedAgent] = {}
         for agent in agents:
             self.families.setdefault(agent.family, replace(agent, name=agent.family))
-        self._names = {(agent.run.name, agent.label): agent.name for agent in agents}
-        self._family_names = {
-            key: agent.family for key, agent in zip(families, agents, strict=True)
-        }
+        self._by_label = {(agent.run.name, agent.label): agent for agent in agents}
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
         rows = [(*row, run.name) for run in self.each for row in run.episodes]
         frame = _frame(rows, episodes.COLUMNS)
-        return frame.assign(agent=_renamed(frame, "agent", self._names))
+        agents = [self._by_label[key] for key in zip(frame.run, frame.agent, strict=True)]
+        return frame.assign(agent=pd.Series([agent.name for agent in agents], dtype=object))
 
     @cached_property
     def questions(self) -> pd.DataFrame:
         rows = [(*row, run.name) for run in self.each for row in run.questions]
         frame = _frame(rows, questions.COLUMNS)
+        agents = [self._by_label[key] for key in zip(frame.run, frame.label, strict=True)]
         return frame.assign(
-            agent=_renamed(frame, "agent", self._family_names),
-            label=_renamed(frame, "label", self._names),
+            agent=pd.Series([agent.family for agent in agents], dtype=object),
+            label=pd.Series([agent.name for agent in agents], dtype=object),
         )
 
     @cached_property
@@ -101,6 +96,7 @@ class Runs:
             family=frame.agent.map({name: agent.family for name, agent in self.agents.items()}),
             group=frame.agent.map({name: agent.group for name, agent in self.agents.items()}),
             content=notes.content,
+            costs=notes.costs,
             history=history,
             result=result,
             priced=prepares & (frame.status != "error"),
@@ -133,13 +129,14 @@ class Runs:
 
         `recalled`, `unknown` and `correct` are 1, 0, or NaN where the measure does not apply.
         """
-        played = self.played[["episode", "family", "group", "suite", "history", "game", "mode"]]
-        played = played.join(self.played[["repeat", "base_game"]]).assign(label=self.played.agent)
+        keys = ["label", "base_game", "mode", "repeat"]
+        played = self.played.assign(label=self.played.agent)
+        played = played[[*keys, "episode", "family", "group", "suite", "history", "game"]]
         # Of an agent that crashed every time, nothing was measured.
         played = played[(self.played.status != "crashed").groupby(played.family).transform("any")]
         frame = self.questions[self.questions.reader.notna()]
         frame = frame.rename(columns={"suite": "base_suite", "game": "base_game"})
-        frame = frame.merge(played, on=["label", "base_game", "mode", "repeat"])
+        frame = frame.merge(played, on=keys)
         return frame.assign(
             task=frame.groupby(["suite", "game", "question"]).ngroup(),
             cell=cells(frame, self.mean_over),
@@ -152,13 +149,9 @@ class Runs:
     def outcomes(self) -> pd.DataFrame:
         """A row for each game or question, agent, budget, repeat and measure."""
         # A history's budgets are one agent's. In a game, each budget has an agent of its own.
-        asked = self.asked.assign(
-            agent=self.asked.agent.where(self.asked.history, self.asked.label)
-        )
-        parts = [
-            measured(self.games, "win_rate", "won"),
-            measured(self.games, "score", "normalised"),
-        ]
+        names = self.asked.agent.where(self.asked.history, self.asked.label)
+        asked, games = self.asked.assign(agent=names), self.games
+        parts = [measured(games, "win_rate", "won"), measured(games, "score", "normalised")]
         parts += [measured(asked, measure) for measure in QUESTION_MEASURES]
         parts = [part[OUTCOME_COLUMNS] for part in parts]
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
@@ -169,16 +162,14 @@ class Runs:
 
         An episode without questions counts at each budget that its agent has.
         """
-        agents = self.played.agent.tolist()
+        each = list(zip(self.played.agent, self.played.costs, strict=True))
         budgets: dict[str, set[int]] = defaultdict(set)
-        for agent, (*_, costs) in zip(agents, self._notes, strict=True):
+        for agent, costs in each:
             budgets[agent].update(filter(None, costs))
         rows = []
-        for episode, (agent, (*_, costs)) in enumerate(zip(agents, self._notes, strict=True)):
-            if None in costs:
-                costs = dict.fromkeys(
-                    budgets[agent] or [self.agents[agent].memory_tokens], costs[None]
-                )
+        for episode, (agent, costs) in enumerate(each):
+            own = budgets[agent] or [self.agents[agent].memory_tokens]
+            costs = dict.fromkeys(own, costs[None]) if None in costs else costs
             rows += [(episode, budget, *cost) for budget, cost in costs.items()]
         kinds = {"episode": int, "memory_tokens": int} | dict.fromkeys(episodes.COSTS, float)
         spent = pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
@@ -187,11 +178,9 @@ class Runs:
     @cached_property
     def shared(self) -> pd.DataFrame:
         """Of `games`, those that were played by every agent of the group that played the suite."""
-        games = self.games
-        players = games.groupby(["group", "suite"]).agent.transform("nunique")
-        return games[
-            games.groupby(["group", "suite", "game"]).agent.transform("nunique") == players
-        ]
+        of_suite = self.games.groupby(["group", "suite"]).agent.transform("nunique")
+        of_game = self.games.groupby(["group", "suite", "game"]).agent.transform("nunique")
+        return self.games[of_game == of_suite]
 
     @cached_property
     def uneven(self) -> bool:
@@ -304,15 +293,4 @@ def _values(row: Mapping[str, Any], columns: Iterable[str]) -> tuple:
 
 def _frame(rows: list[tuple], columns: Mapping[str, str]) -> pd.DataFrame:
     kinds = {**columns, "run": "object"}
-    return pd.DataFrame(
-        {
-            name: pd.Series([row[place] for row in rows], dtype=kind)
-            for place, (name, kind) in enumerate(kinds.items())
-        }
-    )
-
-
-def _renamed(frame: pd.DataFrame, column: str, names: Mapping[tuple[str, str], str]) -> pd.Series:
-    return pd.Series(
-        [names[key] for key in zip(frame.run, frame[column], strict=True)], dtype=object
-    )
+    return pd.DataFrame(rows, columns=list(kinds), dtype=object).astype(kinds)

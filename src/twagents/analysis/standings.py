@@ -82,9 +82,8 @@ class Standing:
     def outcomes(self) -> dict[tuple[str, str], pd.DataFrame]:
         """By measure and agent, the rows behind its figure."""
         apart = self.rows.agent.isin([agent.name for agent in self.apart])
-        return dict(
-            list(self.rows[apart | self.rows.game.isin(self.games)].groupby(["measure", "agent"]))
-        )
+        rows = self.rows[apart | self.rows.game.isin(self.games)]
+        return dict(list(rows.groupby(["measure", "agent"])))
 
     @cached_property
     def figures(self) -> dict[str, dict[RecordedAgent, Figure]]:
@@ -124,9 +123,8 @@ class Standing:
             if self.history:
                 own = spent[(spent.family == agent.name) & spent.memory_tokens.isin(self.budgets)]
             else:
-                own = spent[
-                    (spent.agent == agent.name) & (spent.memory_tokens == agent.memory_tokens)
-                ]
+                own = spent[spent.agent == agent.name]
+                own = own[own.memory_tokens == agent.memory_tokens]
             chosen = own.game.isin(self.games_of(agent))
             own = own[chosen | (~own.scored & own.cluster.isin(own.cluster[chosen]))]
             costs[agent] = {
@@ -210,9 +208,8 @@ def _standing(runs: Runs, suites: list[str], rows: pd.DataFrame, *, history: boo
         ranked = sum(not agent.control for agent in players(games))
         return -_first_primary_pair(players(games)), min(2, ranked), len(games), ranked
 
-    pairs = combinations_with_replacement(
-        dict.fromkeys(finished[agent.name] for agent in agents), 2
-    )
+    distinct = dict.fromkeys(finished[agent.name] for agent in agents)
+    pairs = combinations_with_replacement(distinct, 2)
     games = max((one & other for one, other in pairs if one & other), key=merit)
     apart = [agent for agent in agents if agent not in players(games)]
     return Standing(runs, suites, rows, history, games, players(games), apart)

@@ -41,14 +41,10 @@ def answers(standings: Sequence[Standing]) -> pd.DataFrame:
     for standing in (part for whole in standings for part in (whole, *whole.abilities)):
         for measure, figures in standing.figures.items():
             for agent, figure in figures.items():
-                row = _who(agent, standing.suite) | {
-                    "ability": standing.ability,
-                    "measure": measure,
-                }
-                row |= {"block": 1 + (agent in standing.apart), "source": agent.source(measure)}
-                parts: dict[Any, Figure] = {
-                    min(standing.budgets, default=agent.memory_tokens): figure
-                }
+                row = _who(agent, standing.suite) | {"block": 1 + (agent in standing.apart)}
+                row.update(ability=standing.ability, measure=measure, source=agent.source(measure))
+                only_budget = min(standing.budgets, default=agent.memory_tokens)
+                parts: dict[Any, Figure] = {only_budget: figure}
                 if len(standing.budgets) > 1:
                     parts = {None: figure}
                     parts |= {} if standing.ability else standing.by_budget[measure, agent.name]
@@ -85,13 +81,11 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
             rows.append(row)
             if not agent.control and read.tasks and not read.unclear:
                 rivals[agent.group, agent.window].append((row, frozenset(own.game)))
-        for peers in (
-            peers for peers in rivals.values() if len({games for _, games in peers}) == 1
-        ):
-            for row, _ in peers:
-                row["rank"] = 1 + sum(
-                    peer["recalled"] > row["recalled"] + 1e-9 for peer, _ in peers
-                )
+        for peers in rivals.values():
+            if len({games for _, games in peers}) == 1:
+                shares = [row["recalled"] for row, _ in peers]
+                for row, _ in peers:
+                    row["rank"] = 1 + sum(share > row["recalled"] + 1e-9 for share in shares)
     return _table(
         rows,
         f"agent remark control role {' '.join(keys)} histories questions recalled recalled_low "
@@ -217,9 +211,8 @@ def headlines(runs: Runs, standings: Sequence[Standing]) -> pd.DataFrame:
     """For each memory and probe, the share of the gap that it closes, and its horizon."""
     probes, rows = _probes(runs), []
     for standing in (standing for standing in standings if not standing.history):
-        games = probes[
-            (probes.suite == standing.suite) & (probes.group == standing.agents[0].group)
-        ]
+        group = standing.agents[0].group
+        games = probes[(probes.suite == standing.suite) & (probes.group == group)]
         frames = {agent: own for _, agent, own in _by_suite_and_agent(runs.agents, games)}
         for agent, own in frames.items():
             if agent.role in ("baseline", "ceiling") or own.model.isna().all():
@@ -274,11 +267,8 @@ def play(runs: Runs) -> pd.DataFrame:
         most = max(agent.conditions.shared.get("max_steps") or 0, games.steps.max(), 1)
         steps = _figure(games.assign(share=games.steps.where(games.won == 1, most) / most), "share")
         row = _who(agent, suite) | _wins(games)
-        row |= {
-            "steps": most * steps.mean,
-            "steps_low": most * steps.low,
-            "steps_high": most * steps.high,
-        }
+        shares = steps.named("steps", "steps_low", "steps_high")
+        row |= {column: most * share for column, share in shares.items()}
         if len(won := games[(games.won == 1) & games.walkthrough_steps.notna()]):
             row["steps_ratio"] = won.steps.sum() / won.walkthrough_steps.sum()
         rows.append(row | {name: pd.Series(by_world(games, name)).mean() for name in _PLAY.split()})
@@ -336,15 +326,9 @@ def _wins(games: pd.DataFrame) -> dict[str, Any]:
 
 def _causes(rows: pd.DataFrame, names: Iterable[str]) -> dict[str, Any]:
     counts = Counter(rows.cause.dropna())
-    row = {
-        "episodes": rows.episode.nunique(),
-        "wins": int(rows.won.sum()) if "won" in rows else None,
-    }
-    return (
-        row
-        | {"asked": len(rows), "missed": counts.total()}
-        | {name: counts[name] for name in names}
-    )
+    wins = int(rows.won.sum()) if "won" in rows else None
+    row = {"episodes": rows.episode.nunique(), "wins": wins, "asked": len(rows)}
+    return row | {"missed": counts.total()} | {name: counts[name] for name in names}
 
 
 def _percentiles(name: str, tally: Counter[float]) -> dict[str, float]:

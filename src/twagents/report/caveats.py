@@ -52,11 +52,11 @@ def _of_runs(runs: Runs) -> Iterator[str]:
         )
     if unplayed := {name: agent.unplayed for name, agent in runs.agents.items() if agent.unplayed}:
         yield f"Not played yet: {_tally(pd.Series(unplayed))}. The figures may still move."
-    yield from (notice for run in runs.each for notice in run.skipped)
+    yield from (str(notice) for run in runs.each for notice in run.recorded.get("skipped") or [])
     if len(failed := played[played.status == "error"]):
         tally = _tally(failed.agent.value_counts())
         yield f"Errors, which count neither for nor against an agent: {tally}.{_why(failed)}"
-    if any(run.primary_changed for run in runs.each):
+    if any(run.recorded.get("primary_changed") for run in runs.each):
         yield (
             "The primary comparisons were changed after episodes had been played, so they may "
             "have been chosen to fit the results."

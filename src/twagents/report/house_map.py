@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from twagents.analysis.play import Position, floor_plan, positions
@@ -85,18 +84,15 @@ def _figure(runs: Runs, game: str, episodes: pd.DataFrame) -> Figure | None:
     ]
     if len(shown) < len(episodes):
         notes.append(f"These are the first {len(shown)} of {len(episodes)} agents.")
-    legend = [
-        Line2D([], [], color=style.INK, label=label, **look)
-        for label, look in (("start", _START), ("end", _END))
-    ]
+    ink = {"color": style.INK}
+    legend = [style.key("start", _START | ink), style.key("end", _END | ink)]
     figure = style.new_figure("Paths through the house", rows * (depth * cell + 0.7), notes, legend)
     looks = style.looks(runs)
     for place, (agent, path) in enumerate(zip(agents, paths, strict=True), 1):
         axes, episode = figure.add_subplot(rows, columns, place), shown.loc[agent.name]
         stays = [position for position in path if position.came_from or position.step.by == "game"]
-        _draw_house(
-            axes, cells, passages, [position.room for position in stays], min(7.5, 12 * cell)
-        )
+        rooms = [position.room for position in stays]
+        _draw_house(axes, cells, passages, rooms, min(7.5, 12 * cell))
         _draw_path(axes, cells, stays, looks[agent.name]["color"])
         outcome = _OUTCOMES.get(episode.status, "unfinished after")
         title = style.label(agent.title, 110 // columns)
@@ -130,9 +126,8 @@ def _draw_path(axes: Axes, cells: _Cells, stays: Sequence[Position], colour: str
         return
     # Later moves lie a little further up and to the right, so that none hides another.
     drift = np.linspace(-1, 1, len(stays)) * min(_DRIFT, 0.03 * len(stays))
-    points = (
-        np.array([cells[position.room or ""] for position in stays]) + drift[:, None] - (0, 0.08)
-    )
+    centres = np.array([cells[position.room or ""] for position in stays])
+    points = centres + drift[:, None] - (0, 0.08)
     restarts = [index for index, position in enumerate(stays) if index and not position.came_from]
     for attempt in np.split(points, restarts):
         axes.plot(*attempt.T, color=colour, lw=0.9, alpha=0.85, zorder=2)

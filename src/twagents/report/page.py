@@ -23,14 +23,6 @@ from twagents.report.verdict import Verdict, apart, cost_text, cost_unit
 from twagents.writing import visible, write_whole
 from twagents.yamlfile import dump_yaml
 
-_MEDIA = {
-    ".csv": "text/csv",
-    ".md": "text/markdown",
-    ".tex": "application/x-tex",
-    ".png": "image/png",
-    ".svg": "image/svg+xml",
-    ".pdf": "application/pdf",
-}
 _SCRIPTS = ("elements.js", "unpack.js", "list.js", "steps.js", "viewer.js")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("twagents.report"),
@@ -62,7 +54,8 @@ def write(
     runs, game_sets = verdict.runs, _GameSets()
     downloads: dict[str, dict[str, str]] = {}
     for file in exported:
-        data = f"data:{_MEDIA[file.suffix]};base64,{base64.b64encode(file.read_bytes()).decode()}"
+        media = "image/png" if file.suffix == ".png" else "application/octet-stream"
+        data = f"data:{media};base64,{base64.b64encode(file.read_bytes()).decode()}"
         downloads.setdefault(f"{file.parent.name}/{file.stem}", {})[file.name] = data
     colours = {name: look["color"] for name, look in looks(runs).items()}
     index["agents"] = [
@@ -104,11 +97,8 @@ def link_to(standing: Standing, agent: RecordedAgent, measure: str) -> Link:
 def differences(verdict: Verdict, standing: Standing) -> Iterator[Table]:
     """For each measure, the comparisons with the leader or with `baseline`."""
     for ranking in verdict.rankings[standing]:
-        ends = [
-            agent.name
-            for agent in ranking.order
-            if agent is ranking.order[0] or agent.role == "baseline"
-        ]
+        baselines = [agent for agent in ranking.order if agent.role == "baseline"]
+        ends = [agent.name for agent in (*ranking.order[:1], *baselines)]
         rows = ranking.differences
         rows = rows[rows.agent.isin(ends) | rows.other.isin(ends)]
         yield readable(verdict.runs, "comparisons", rows)

@@ -113,10 +113,8 @@ def _draw_series(
         if len(values) == 1:
             _annotate(axes, places[0], own[values[0]])
     if chance:
-        points = pd.DataFrame(
-            (value, own[value].chance) for own in series.values() for value in own
-        )
-        levels = [points[1][points[0] == value].mean() for value in values]
+        rows = [{value: point.chance for value, point in own.items()} for own in series.values()]
+        levels = pd.DataFrame(rows, columns=values).mean()
         axes.stairs(levels, np.arange(len(values) + 1) - 0.5, baseline=None, **style.CHANCE)
     axes.set_xlim(-0.5, len(values) - 0.5)
     return values
@@ -127,15 +125,9 @@ def ranking(verdict: Verdict) -> Figure | None:
     standings, looks, facets = verdict.by_suite, style.looks(verdict.runs), []
     for standing in standings:
         for measure in standing.measures:
-            figures = standing.figures[measure]
-            rows = {
-                agent: figures[agent] for agent in verdict.in_order(standing) if agent in figures
-            }
-            counts = {
-                agent: f", {counted(len(standing.games_of(agent)), 'game')}"
-                for agent in standing.apart
-            }
-            labels = [style.label(agent.title_with_role + counts.get(agent, "")) for agent in rows]
+            figures, order = standing.figures[measure], verdict.in_order(standing)
+            rows = {agent: figures[agent] for agent in order if agent in figures}
+            labels = [_row_label(standing, agent) for agent in rows]
             facets.append((standing, measure, rows, labels))
     if not facets:
         return None
@@ -164,6 +156,11 @@ def ranking(verdict: Verdict) -> Figure | None:
             axes.axvline(chance, **style.CHANCE)
         _rows_axes(axes, labels, MEASURES[measure].heading, _title(standing, measure, 70))
     return figure
+
+
+def _row_label(standing: Standing, agent: RecordedAgent) -> str:
+    games = counted(len(standing.games_of(agent)), "game")
+    return style.label(agent.title_with_role + (f", {games}" if agent in standing.apart else ""))
 
 
 def suites(verdict: Verdict) -> Figure | None:

@@ -1,7 +1,7 @@
 """The results of one or more runs, as a notebook or a script sees them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,21 +23,6 @@ from twagents.report.verdict import Verdict
 from twagents.report.viewer import Packs, contents
 from twagents.trace.files import Trace, read_trace
 
-_TABLES: dict[str, Callable[["Results"], pd.DataFrame]] = {
-    "answers": lambda results: tables.answers(results.findings.standings),
-    "recalled": lambda results: tables.recalled(results.runs),
-    "recalled_by_ability": lambda results: _broken_down(results.runs, "ability"),
-    "recalled_by_wording": lambda results: _broken_down(results.runs, "reworded"),
-    "summary": lambda results: tables.summary(results.runs, by_suite=False),
-    "summary_by_suite": lambda results: tables.summary(results.runs, by_suite=True),
-    "headlines": lambda results: tables.headlines(results.runs, results.findings.standings),
-    "costs": lambda results: tables.costs(results.runs),
-    "causes": lambda results: tables.causes(results.runs),
-    "dials": lambda results: tables.dials(results.runs),
-    "play": lambda results: tables.play(results.runs),
-    "play_causes": lambda results: tables.play_causes(results.runs),
-}
-
 
 class Results:
     """What `twagents.load` returns. Every table is a new DataFrame; NaN means unknown.
@@ -52,7 +37,6 @@ class Results:
     def __init__(self, runs: Runs, packs: Packs | None = None) -> None:
         self.runs: Runs = runs
         self._packs = packs or Packs()
-        self._numbers = cache(self._compute)
 
     @property
     def episodes(self) -> pd.DataFrame:
@@ -83,11 +67,11 @@ class Results:
 
     def answers(self) -> pd.DataFrame:
         """The verdict's figures: each agent on each suite and ability, and at each budget."""
-        return self._numbers("answers").copy()
+        return tables.answers(self.findings.standings)
 
     def primary(self) -> pd.DataFrame:
         """The comparisons that the experiment names, corrected as a family of their own."""
-        return self._numbers("primary").copy()
+        return self._compared("primary")
 
     def recalled(self, *, by_ability: bool = False, by_wording: bool = False) -> pd.DataFrame:
         """For each agent, suite and budget, the shares recalled, unknown and correct.
@@ -101,23 +85,23 @@ class Results:
 
     def recalled_comparisons(self) -> pd.DataFrame:
         """Differences between agents and between budgets, paired by question."""
-        return self._numbers("recalled_comparisons").copy()
+        return self._compared("recalled_comparisons")
 
     def summary(self, *, by_suite: bool = False) -> pd.DataFrame:
         """Each agent's win rate, score and means per episode: in all, or `by_suite`."""
-        return self._numbers("summary_by_suite" if by_suite else "summary").copy()
+        return tables.summary(self.runs, by_suite=by_suite)
 
     def comparisons(self, *, by_suite: bool = False) -> pd.DataFrame:
         """Differences between agents, paired by game and corrected: in all, or `by_suite`."""
-        return self._numbers("comparisons_by_suite" if by_suite else "comparisons").copy()
+        return self._compared("comparisons_by_suite" if by_suite else "comparisons")
 
     def headlines(self) -> pd.DataFrame:
         """For each memory and probe, the share of the gap closed and the horizon."""
-        return self._numbers("headlines").copy()
+        return tables.headlines(self.runs, self.findings.standings)
 
     def costs(self) -> pd.DataFrame:
         """For each agent and budget: tokens, dollars, times, and the size of the store."""
-        return self._numbers("costs").copy()
+        return tables.costs(self.runs)
 
     def causes(self, *, by_budget: bool = False) -> pd.DataFrame:
         """For each agent and ability or probe, how many were missed for each cause.
@@ -129,19 +113,15 @@ class Results:
 
     def dials(self) -> pd.DataFrame:
         """Win rates at each value of every option that varies within a suite."""
-        return self._numbers("dials").copy()
+        return tables.dials(self.runs)
 
     def play(self) -> pd.DataFrame:
         """For each agent and suite of free play, its wins, steps and measures of play."""
-        return self._numbers("play").copy()
+        return tables.play(self.runs)
 
     def play_causes(self) -> pd.DataFrame:
         """For each agent and suite of free play, how many quests failed for each cause."""
-        return self._numbers("play_causes").copy()
-
-    def readable(self, name: str) -> Table:
-        """A table with its cells as text. `name` is that of its exported file, such as `costs`."""
-        return readable(self.runs, name, self._numbers(name))
+        return tables.play_causes(self.runs)
 
     @property
     def plots(self) -> list[str]:
@@ -176,24 +156,35 @@ class Results:
             rows = rows[rows[column] == value]
         return read_trace(self.runs.agents[agent].run.folder / rows.trace.iloc[0])
 
-    def _compute(self, name: str) -> pd.DataFrame:
-        if name in _TABLES:
-            return _TABLES[name](self)
+    def _compared(self, name: str) -> pd.DataFrame:
         found = self.findings.comparisons
         return found.loc[found.table == name, comparisons.TABLES[name]].reset_index(drop=True)
 
     def _write_files(
         self, folder: Path, *, every_format: bool
     ) -> tuple[dict[str, Table], list[Path]]:
-        texts = {name: self.readable(name) for name in (*_TABLES, *comparisons.TABLES)}
+        frames = {
+            "answers": self.answers(),
+            "recalled": self.recalled(),
+            "recalled_by_ability": _broken_down(self.runs, "ability"),
+            "recalled_by_wording": _broken_down(self.runs, "reworded"),
+            "summary": self.summary(),
+            "summary_by_suite": self.summary(by_suite=True),
+            "headlines": self.headlines(),
+            "costs": self.costs(),
+            "causes": self.causes(),
+            "dials": self.dials(),
+            "play": self.play(),
+            "play_causes": self.play_causes(),
+        } | {name: self._compared(name) for name in comparisons.TABLES}
+        texts = {name: readable(self.runs, name, frame) for name, frame in frames.items()}
         written = []
-        for name, table in texts.items():
-            written += export.write_table(folder / "tables", name, self._numbers(name), table)
+        for name, frame in frames.items():
+            written += export.write_table(folder / "tables", name, frame, texts[name])
         for name, draw in PLOTS.items():
-            figure = draw(self.findings)
-            written += export.write_plot(
-                folder / "plots", name, figure and with_fonts(figure), every_format
-            )
+            if (figure := draw(self.findings)) is not None:
+                with_fonts(figure)
+            written += export.write_plot(folder / "plots", name, figure, every_format)
         return texts, written
 
     def __repr__(self) -> str:

@@ -51,6 +51,10 @@ def _count(count: float) -> str:
     return amount(count, NOTHING)
 
 
+def _share(mean: float, low: float, high: float, unknown: float) -> str:
+    return wording.share(Figure(mean, low, high, unknown))
+
+
 def _gap(mean: float, low: float, high: float, note: str) -> str:
     return f"undefined: {note}" if note else with_interval(mean, low, high)
 
@@ -96,13 +100,7 @@ _CELLS: dict[str, tuple] = {
     "Histories": (_count, "histories"),
     "Questions": (_count, "questions"),
     "Of": (_count, "size"),
-    "Share (95%)": (
-        lambda *parts: wording.share(Figure(*parts)),
-        "value",
-        "low",
-        "high",
-        "unknown",
-    ),
+    "Share (95%)": (_share, "value", "low", "high", "unknown"),
     "Win rate (95%)": (with_interval, "win_rate", "win_low", "win_high"),
     "Score (95%)": (with_interval, "score", "score_low", "score_high"),
     "Best score": (percent, "best_score"),
@@ -113,7 +111,6 @@ _CELLS: dict[str, tuple] = {
     "More games": (_count, "more_games"),
     "Paired": (_count, "paired"),
     "Unpaired": (_count, "unpaired"),
-    "Times the tokens": (_count, "token_ratio"),
     "Gap closed (95%)": (_gap, "gap_closed", "gap_low", "gap_high", "gap_note"),
     "Horizon": (_horizon, "horizon", "horizon_note"),
     "Steps": _mean("steps"),
@@ -153,7 +150,7 @@ _TEST = "Measure, Points (95%), p (Holm), Finding"
 _OF_QUESTIONS = f"{_TEST}, Questions, Unpaired, Histories"
 _SUMMARY = f"Agent, {_WINS}, Score (95%), Best score?, Steps, Invalid, Calls, Tokens in, Tokens out"
 _SUMMARY += ", Dollars?, No choice, Crashed, Errors"
-_COMPARISONS = f"Ahead, Behind, {_TEST}, More games?, Games, Unpaired, Times the tokens?"
+_COMPARISONS = f"Ahead, Behind, {_TEST}, More games?, Games, Unpaired"
 _LAYOUTS = {
     "answers": "Suite, Ability?, Agent, Block?, Budget?, Measure, By, Share (95%), Of, Games, "
     "Tokens a game, Seconds a game",
@@ -259,16 +256,14 @@ def _by_budget(runs: Runs, numbers: pd.DataFrame) -> Table:
                     for column, budget in enumerate(budgets, len(keys) + 3):
                         filters = {"list": "questions", "agent": name, "budget": budget}
                         links[len(lines), column] = link | filters
-                    lines.append(
-                        [*values, runs.families[name].title_with_role, measure, counts, *cells]
-                    )
+                    title = runs.families[name].title_with_role
+                    lines.append([*values, title, measure, counts, *cells])
     headings = [*keys, "Agent", "Measure", "Games", *(f"{budget:,} tokens" for budget in budgets)]
     return Table(headings, lines, links)
 
 
 def _shares(row: Any) -> Iterator[tuple[str, str]]:
-    recalled = Figure(row.recalled, row.recalled_low, row.recalled_high, row.unknown)
-    yield "recalled", wording.share(recalled)
+    yield "recalled", _share(row.recalled, row.recalled_low, row.recalled_high, row.unknown)
     yield "unknown", percent(row.unknown)
     yield "tokens used", amount(row.recalled_tokens)
     yield "evidence in them", percent(row.evidence_share)

@@ -16,7 +16,7 @@ from twagents.analysis.recorded import EXACT_READER
 from twagents.report import wording
 from twagents.report.escaping import one_line
 from twagents.report.results import Results, scores
-from twagents.report.tables import Table
+from twagents.report.tables import Table, readable
 from twagents.report.wording import NOTHING, percent
 
 MOST_SCORE_LINES = 38
@@ -44,19 +44,18 @@ def print_summary(results: Results, console: Console) -> None:
     Example:
         print_summary(twagents.load("logs/first"), rich.console.Console())
     """
-    verdict = results.findings
+    verdict, runs = results.findings, results.runs
     parts = [_paragraph(verdict.crashes, "bold red")]
     if any(len(standing.budgets) > 1 for standing in verdict.shown):
-        table = results.readable("recalled")
+        table = readable(runs, "recalled", results.recalled())
         for suite in dict.fromkeys(row[0] for row in table.rows):
             own = Table(table.headings[1:], [row[1:] for row in table.rows if row[0] == suite])
             parts.append(_grid(console, f"{suite}: share of questions (95%), by budget", own))
-    if verdict.runs.has_histories:
-        parts.append(
-            _grid(console, "Mean cost of an episode", results.readable("costs").only(_COSTS))
-        )
-    if (table := results.readable("summary")).rows:
-        scope = ", on each agent's own games" if verdict.runs.uneven else ""
+    if runs.has_histories:
+        table = readable(runs, "costs", results.costs())
+        parts.append(_grid(console, "Mean cost of an episode", table.only(_COSTS)))
+    if (table := readable(runs, "summary", results.summary())).rows:
+        scope = ", on each agent's own games" if runs.uneven else ""
         parts.append(_grid(console, f"Means per episode{scope}", table.only(_MEANS)))
         if any(cell != "0" for row in table.only(_TROUBLES[1:]).rows for cell in row):
             title = "Episodes without a choice or a result"
@@ -113,15 +112,8 @@ def _scores(agents: dict[str, dict[str, Any]]) -> Table:
             figure = Figure(own["score"], own["low"], own["high"], own.get("unknown", 0))
             score = wording.share(figure)
         rows.append([name, score, *shares, *(_BESIDE_A_SCORE[key][1](own[key]) for key in extras)])
-    return Table(
-        [
-            "Agent",
-            "Score (95%)",
-            *budgets.headings[1:],
-            *(_BESIDE_A_SCORE[key][0] for key in extras),
-        ],
-        rows,
-    )
+    headings = [*budgets.headings[1:], *(_BESIDE_A_SCORE[key][0] for key in extras)]
+    return Table(["Agent", "Score (95%)", *headings], rows)
 
 
 def _columns(agents: dict[str, dict[str, Any]], field: str, write: Callable = percent) -> Table:
@@ -164,10 +156,8 @@ def _grids(table: Table, most: int) -> Iterator[Grid]:
         grid = Grid(show_edge=False, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
         grid.add_column(headings[0], overflow="fold", min_width=8)
         for place in (*range(1, words), *part):
-            heading = Text(one_line(headings[place]))
-            grid.add_column(
-                heading, justify="left" if place < words else "right", width=widths[place]
-            )
+            heading, is_word = Text(one_line(headings[place])), place < words
+            grid.add_column(heading, justify="left" if is_word else "right", width=widths[place])
         for row in rows:
             grid.add_row(*(Text(one_line(row[place])) for place in (*range(words), *part)))
         yield grid

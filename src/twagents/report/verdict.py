@@ -168,9 +168,8 @@ class Ranking:
         else:
             yield "no memory can be ranked." if self.standing.ranked else "only controls played."
         together = [agent for agent in self.figures if agent in self.standing.together]
-        if vague := [
-            agent for agent in together if self.figures[agent].unclear and not agent.control
-        ]:
+        vague = [agent for agent in together if self.figures[agent].unclear and not agent.control]
+        if vague:
             yield f"Too much is unknown to rank {self._named(vague)} by evidence recalled."
             if "correct" not in self.standing.figures:
                 yield "Use a model as reader to score such a memory."
@@ -189,16 +188,13 @@ class Ranking:
             opening = "Among the others, "
             if not rest:
                 return
-        if (
-            not rest
-            and others
-            and not any(standing.games & standing.games_of(one) for one in others)
-        ):
+        shares_games = any(standing.games & standing.games_of(agent) for agent in others)
+        if not rest and others and not shares_games:
             claim = "no winner is named, as the agents have no finished game in common."
         elif not rest:
             figure = self.figures[leader]
             count = counted(figure.tasks, "question" if standing.history else "game")
-            claim = f"{leader.short_title} reached {percent(figure.mean)} on {count}."
+            claim = f"{leader.short_title()} reached {percent(figure.mean)} on {count}."
         elif not any(self.figures[agent].mean for agent in self.order):
             claim = "every memory has 0%."
         elif standing.history and self.figures[leader].worlds == 1:
@@ -214,10 +210,8 @@ class Ranking:
         elif helping := [agent for agent in self.order if self.beats(agent, baseline)]:
             verb = "beat" if len(helping) > 1 else "beats"
             yield f"{opening}{named(helping)} clearly {verb} {named([baseline])}."
-            opening, claim = (
-                "",
-                f"{leader.name} does not clearly beat {named(close, shares=False)}.",
-            )
+            opening = ""
+            claim = f"{leader.name} does not clearly beat {named(close, shares=False)}."
         else:
             leader = next(agent for agent in self.order if agent is not baseline)
             claim = f"none of the memories clearly beats {named([baseline])}, "
@@ -263,7 +257,7 @@ class Ranking:
             figure = self.figures[agent]
             share = wording.share(figure, interval=False)
             share += f" of {counted(figure.games, 'game')}" if agent in self.standing.apart else ""
-            names.append(agent.titled(share) if shares else agent.name)
+            names.append(agent.short_title(share) if shares else agent.name)
         if len(names) > _MOST_NAMED:
             names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
         return listed(names)
