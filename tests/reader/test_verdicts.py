@@ -199,6 +199,10 @@ def test_what_the_budget_cuts_off_is_no(frame, length):
     )
 
 
+def test_a_step_of_one_long_word_that_the_budget_cut_is_no():
+    assert verdict(Item(text="x" * 99, steps=(0,), cut_off="x" * 200), steps=["x" * 999]) is NO
+
+
 @pytest.mark.parametrize(
     ("text", "steps"),
     [

@@ -132,9 +132,7 @@ class Quoted:
     def _take_in(self, item: Item) -> None:
         steps = self._reader.steps
         quotations = steps.quotations(item.text, item.steps)
-        if quotations.has_own_text and (
-            not item.cut_off or steps.quotations(item.text + item.cut_off, item.steps).has_own_text
-        ):
+        if quotations.has_own_text and not self._is_cut_quotation(item):
             self.own_texts.append(item)
         for quotation in quotations.found:
             # Most have one step, and few of them are wanted.
@@ -151,6 +149,14 @@ class Quoted:
             for step in self._wanted & named if named else quotation.among(self._wanted):
                 if step <= self._question.after:
                     self._quotations[step].append((quotation, placed, bool(item.cut_off)))
+
+    def _is_cut_quotation(self, item: Item) -> bool:
+        """What the budget left of a quotation may be too little to be known as one."""
+        steps = self._reader.steps
+        return bool(item.cut_off) and (
+            any(steps.texts.get(number, "").startswith(item.text) for number in item.steps)
+            or not steps.quotations(item.text + item.cut_off, item.steps).has_own_text
+        )
 
     def _cover(self, quotations: Sequence[Quotation], passage: Passage, step: int) -> bool:
         """Whether these quotations of the step together hold the passage."""

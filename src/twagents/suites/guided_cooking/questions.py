@@ -28,7 +28,8 @@ def as_question(number: int, decision: Decision, steps: Sequence[Step]) -> Quest
         after=decision.after,
         evidence=tuple(
             tuple(
-                Passage(text=_excerpt(steps[at], it), step=at) for at, it in sorted(proof.items())
+                Passage(text=_excerpt(steps[step], name), step=step)
+                for step, name in sorted(proof.items())
             )
             for proof in decision.proofs
         ),
@@ -51,7 +52,7 @@ def _excerpt(step: Step, name: str) -> str:
         kept = ["Directions:", name]
     elif headings := [line for line in lines if line.startswith("-= ")]:
         described = lines[lines.index(headings[0]) + 1 :]
-        naming = [it for it in described if name and re.search(rf"\b{name}\b.*(?<!\?)$", it)]
+        naming = [line for line in described if name and re.search(rf"\b{name}\b.*(?<!\?)$", line)]
         kept = [headings[0], *naming[:1]]
     else:
         kept = [line for line in lines if not line.startswith("Your score")]
