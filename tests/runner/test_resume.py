@@ -156,12 +156,14 @@ def test_a_setting_that_would_mix_results_is_refused_by_name(begun, change, name
     assert (out / "experiment.yaml").read_bytes() == before
 
 
-def test_an_agents_version_and_its_libraries_count_as_settings(begun, monkeypatch):
+def test_an_agents_version_and_its_libraries_count_as_settings(begun, tmp_path, monkeypatch):
     out, settings, _ = begun
     with monkeypatch.context() as patch:
         patch.setitem(BUILT_IN, "baseline", replace(BUILT_IN["baseline"], version=2))
         with pytest.raises(twagents.InputError, match=r"agents\.baseline\.version was 1"):
             twagents.run(settings, out=out, quiet=True)
+    settings, out = settings | {"agents": [{"name": "retrieval", "ranking": "lexical"}]}, tmp_path
+    twagents.run(settings, out=out, quiet=True)
     monkeypatch.setattr(
         "twagents.runner.storage.record.library_versions", lambda names: {"chromadb": "9"}
     )
