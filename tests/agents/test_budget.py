@@ -53,6 +53,19 @@ def test_an_item_that_does_not_fit_is_skipped_until_fifty_in_a_row_do_not():
     assert texts(50) == ["first"]
 
 
+def test_a_search_that_may_repeat_pays_again_and_only_if_nothing_is_new():
+    recorder = Recorder()
+    budget = RecallBudget(14, NOW, Meter(None, ModelSettings(), recorder), recorder)
+    searches = [["A key."], ["A key.", "Rain."], ["A key.", "Rain."], ["A key."]]
+    shown = [budget.recall(lambda found=found: found, "", repeats=True) for found in searches]
+    assert [[item.text for item in items] for items in shown] == [
+        ["A key."],
+        ["Rain."],
+        ["A key."],
+        [],
+    ]
+
+
 def test_recent_leaves_no_gap():
     memory = Recent()
     for number, text in enumerate(["old", LONG, "new"]):

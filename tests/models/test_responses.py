@@ -44,7 +44,7 @@ def test_langmem_wins_where_chat_refuses_tools_and_replays_without_a_server(curr
     settings = experiment(
         model=current.settings(name=MODEL, reasoning_effort="low"),
         embedder={"name": "openai:words", "base_url": current.url},
-        agents=["langmem"],
+        agents=[{"name": "langmem", "cutoff": 0}],  # The mock's vectors rank poorly.
         games=ONE_GAME,
     )
     twagents.run(settings, out=tmp_path, workers=1, quiet=True)

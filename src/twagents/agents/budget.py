@@ -74,10 +74,13 @@ class RecallBudget:
         query: str,
         source: str = "recall",
         share: int | None = None,
+        *,
+        repeats: bool = False,
     ) -> list[Recalled]:
         """Runs `search`, traces it, and returns its best items that fit and are not yet shown.
 
-        With a `share`, only the best item may take more than that of what is left.
+        With a `share`, only the best item may take more than that of what is left. With `repeats`,
+        a search that finds nothing new shows its best item again, if that fits, and pays again.
         """
         event, before = Recall(source=source, query=query), self.left
         reserved = 0 if share is None else self.left - share
@@ -87,7 +90,7 @@ class RecallBudget:
         with self._recorder.remembering():
             returned = self._timed(search, event)
             unread = _iterated(returned)
-            for item in self._new_items(unread, isinstance(returned, Sized), event):
+            for item in self._new_items(unread, isinstance(returned, Sized), event, repeats):
                 if shown := self._fitted(item, self.left - reserved if kept else None):
                     self.left -= cost(shown)
                     self._shown.add(item)
@@ -114,18 +117,23 @@ class RecallBudget:
         return result
 
     def _new_items(
-        self, unread: Iterator[str | Recalled], is_listed: bool, event: Recall
+        self, unread: Iterator[str | Recalled], is_listed: bool, event: Recall, repeats: bool
     ) -> Iterator[Recalled]:
         """Each once, and no more of its text than the budget could hold."""
         if not is_listed:  # A generator does its work as it is read.
             pending, end = islice(unread, _MOST_FROM_A_GENERATOR), object()
             unread = iter(lambda: self._timed(lambda: next(pending, end), event), end)
         most, seen = self.left * _LONGEST_TOKEN + _CUT_OFF_KEPT, set(self._shown)
+        best, is_new = None, False
         for returned in unread:
             item = _checked(returned, most)
+            best = best or item
             if item not in seen and item.text.strip() and not self._shows(item):
                 seen.add(item)
+                is_new = True
                 yield item
+        if repeats and not is_new and best and best in seen and cost(best) <= self.left:
+            yield best
 
     def _shows(self, item: Recalled) -> bool:
         """Whether the window holds this very text."""

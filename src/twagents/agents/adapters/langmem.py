@@ -124,7 +124,8 @@ class LangMem:
                 # A small model echoes our answer, and a search returns items for any text.
                 if query.strip(" .").casefold() == _NOTHING.strip(".").casefold():
                     raise BadCallError("That was the answer to your search, not a query.")
-                found = budget.recall(lambda: search(query), query, name)
+                # A small model acts on what it was told last, so that should be no bare refusal.
+                found = budget.recall(lambda: search(query), query, name, repeats=True)
                 if facts and name == "search_memory":
                     # A fact that the budget cut short is not the one that the store knows.
                     new = [item.text for item in found if item.text not in found_facts]
