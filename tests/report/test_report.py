@@ -112,6 +112,7 @@ def test_an_earlier_export_is_never_left_with_old_data(tmp_path):
     assert not list((tmp_path / "plots").glob("causes.*"))
 
 
+@pytest.mark.slow
 def test_every_plot_keeps_its_text_inside_and_each_agent_its_colour(tmp_path):
     agents = ["baseline", "_$a$", "a very long label " * 4, *(f"memory {at}" for at in range(9))]
     asked = [history(at, verdicts={128: "un", 512: "yn"}, model="made-up") for at in agents]

@@ -138,6 +138,7 @@ def test_calls_are_marked_as_acting_or_remembering(run):
     assert [it.purpose for it in trace.of(Call)] == ["remembering"] * watched + ["acting"] * 2
 
 
+@pytest.mark.slow
 def test_the_cue_is_found_within_budget_in_a_history_twenty_times_as_long(tmp_path):
     budget, labels = 60, ["apart", "langmem", "episodic", "recent"]
     games = [{"suite": "recall", "count": 2, "distance": 100}]

@@ -30,6 +30,7 @@ def clean(tmp_path_factory):
     return out, settings
 
 
+@pytest.mark.slow
 def test_mixed_failures_and_two_workers_change_no_result(clean, server, tmp_path):
     numbers, lock, dealt = itertools.count(1), threading.Lock(), []
     faults = [(429, {}, {"Retry-After": "1"}), (500, {}, SOON), (503, {}, SOON), DROP, 3.5]

@@ -147,6 +147,7 @@ def test_a_dotenv_that_cannot_be_loaded_names_the_cause(encoding, said, tmp_path
     assert said in done.stderr
 
 
+@pytest.mark.slow
 def test_an_unreachable_server_stops_the_run_before_any_episode(tmp_path):
     server = ScriptedServer()
     server.close()

@@ -262,6 +262,7 @@ def test_a_series_that_cannot_be_rebuilt_is_played_again(server, tmp_path):
 
 
 @pytest.mark.fresh_workers
+@pytest.mark.slow
 def test_a_worker_that_forks_and_dies_is_noticed_and_costs_the_others_one_call(server, tmp_path):
     (tmp_path / "forks").mkdir()
     asked = []

@@ -58,6 +58,7 @@ def all_gone(processes):
     return False
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_change_no_result_and_repeat_only_calls_in_flight(tmp_path):
     settings = {"agents": ["baseline", "retrieval", "langmem"], "games": [RECALL, REVISIT]}
     unbroken, server = ScriptedServer(), ScriptedServer()

@@ -41,6 +41,7 @@ def content(path):
     return sorted(map(str, data["world"])), data["infos"], data["metadata"]
 
 
+@pytest.mark.slow
 def test_two_unguarded_scripts_at_once_build_the_same_game_as_any_other_run(spec, tmp_path):
     scripts = [start_script(tmp_path, ("coin_collector", {}), hash_seed) for hash_seed in "12"]
     (first, progress), (second, _) = (script.communicate() for script in scripts)

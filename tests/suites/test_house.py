@@ -56,6 +56,7 @@ def test_a_history_has_its_length_and_comes_back_to_its_houses(history):
     assert all(step.watched for step in history.steps)
 
 
+@pytest.mark.slow
 def test_a_history_is_the_same_whatever_the_hash_seed(tmp_path):
     program = (
         "import sys; from pathlib import Path; from twagents.suites import plan_worlds;"

@@ -9,7 +9,6 @@ from langchain_core.embeddings import Embeddings
 from pydantic import Field
 
 from twagents.memory.ranking import (
-    FEWEST_FOR_A_SITUATION,
     Cutoff,
     Scores,
     bm25,
@@ -117,7 +116,8 @@ class EpisodicMemory:
         best = sorted(rank, key=rank.__getitem__, reverse=True)[:top_k]
         cutoff = cutoff_for(self._cutoff, self._top_k if situation.memory_tokens else top_k)
         ranked = [(row, score[row]) for row in best]
-        kept = near_best(ranked, cutoff, fewest=FEWEST_FOR_A_SITUATION, usual=0)
+        # A situation names its choices, and its best match often does no more than that.
+        kept = near_best(ranked, cutoff, fewest=2, usual=0)
         return [self._recalled(self._texts[row]) for row in kept]
 
     def contents(self) -> list[Recalled]:

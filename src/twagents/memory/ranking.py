@@ -25,8 +25,6 @@ _WITHOUT_A_BUDGET = 5
 _SHARP_DROP = 0.3
 """Of the best item's lead over a usual one."""
 _FEWEST_TO_COMPARE = 4
-FEWEST_FOR_A_SITUATION = 2
-"""A situation names its choices, and its best match is often a step that only names them too."""
 
 
 def most_items(top_k: int | None, memory_tokens: int | None) -> int:

@@ -132,14 +132,10 @@ class SemanticMemory:
         return self.search(situation.query, memory_tokens=situation.memory_tokens)
 
     def search(
-        self,
-        query: str,
-        cutoff: float | None = 0.0,
-        memory_tokens: int | None = None,
-        fewest: int = 1,
+        self, query: str, cutoff: float | None = 0.0, memory_tokens: int | None = None
     ) -> list[Recalled]:
         found = self._nearest(query, most_items(self._top_k, memory_tokens))
-        return list(map(self._recalled, near_best(found, cutoff, fewest=fewest)))
+        return list(map(self._recalled, near_best(found, cutoff)))
 
     def contents(self) -> list[Recalled]:
         items = all_items(self._store, _NAMESPACE)

@@ -89,15 +89,13 @@ class StoreMemory(DistinctSteps):
         return self.search(situation.query, situation)
 
     def search(
-        self, query: str, situation: Situation, cutoff: float | None = 0.0, fewest: int = 1
+        self, query: str, situation: Situation, cutoff: float | None = 0.0
     ) -> list[Recalled]:
         in_view = {step.as_text() for step in situation.window}
         most = most_items(self._top_k, situation.memory_tokens)
         found = self._store.search(self._namespace, query=query, limit=most + len(in_view))
         ranked = [(item.value["content"], item.score) for item in found]
-        texts = near_best(
-            [pair for pair in ranked if pair[0] not in in_view], cutoff, fewest=fewest
-        )
+        texts = near_best([pair for pair in ranked if pair[0] not in in_view], cutoff)
         return self._recalled(texts[:most])
 
     def contents(self) -> list[Recalled]:

@@ -53,7 +53,7 @@ class Conditions(BaseModel):
     @classmethod
     def _with_budget_version(cls, agent: dict[str, Any]) -> dict[str, Any]:
         """Formats 1 and 2 record none, and nor does an agent that recalls nothing."""
-        return agent and {"budget_version": 1} | agent
+        return agent and agent | {"budget_version": agent.get("budget_version", 1)}
 
     def compares_with(self, other: "Conditions") -> bool:
         return _first_change(self.shared, other.shared) is None

@@ -34,7 +34,12 @@ sys.meta_path.append(Finder)
 def own_imports(monkeypatch):
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     monkeypatch.setattr(sys, "path", list(sys.path))
+    forget_imports()
     yield
+    forget_imports()
+
+
+def forget_imports():
     for name in [name for name in sys.modules if name.startswith(("ranklib", "twagents_plugin"))]:
         del sys.modules[name]
 

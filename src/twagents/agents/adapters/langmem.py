@@ -12,7 +12,7 @@ from pydantic import Field
 
 from twagents.agents.budget import RecallBudget, in_time_order
 from twagents.agents.prompt import ACTING, Prompter
-from twagents.memory.ranking import FEWEST_FOR_A_SITUATION, Cutoff, TopK, cutoff_for
+from twagents.memory.ranking import Cutoff, TopK, cutoff_for
 from twagents.memory.semantic import WHAT_TO_KEEP, SemanticMemory
 from twagents.memory.store import StoreMemory, indexed_store
 from twagents.models.meter import Meter
@@ -106,11 +106,12 @@ class LangMem:
 
     def recall(self, situation: Situation) -> list[Recalled]:
         """The stores take turns, so that neither uses up the budget."""
-        query, cutoff, fewest = situation.query, self._cutoff, FEWEST_FOR_A_SITUATION
+        # Only the model's own query names one thing, so that the scores can tell when to stop.
+        query, cutoff = situation.query, self._cutoff or 0.0
         facts, episodes = self._facts, self._episodes
         found = [
-            facts.search(query, cutoff, situation.memory_tokens, fewest) if facts else [],
-            episodes.search(query, situation, cutoff, fewest) if episodes else [],
+            facts.search(query, cutoff, situation.memory_tokens) if facts else [],
+            episodes.search(query, situation, cutoff) if episodes else [],
         ]
         ranked = [pair for items in found for pair in enumerate(items)]
         return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]

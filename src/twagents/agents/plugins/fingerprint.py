@@ -206,7 +206,8 @@ def _used_by(given: Any, seen: set[int]) -> Iterator[Any]:
     for name in sorted(_names_in(owner.__code__) & owner.__globals__.keys()):
         value = owner.__globals__[name]
         if inspect.isclass(value) or inspect.isfunction(value):
-            yield from [value] * (value.__module__ == "__main__")
+            if value.__module__ == "__main__":
+                yield value
             yield from _used_by(value, seen)
         elif isinstance(value, ModuleType | str | int | float | tuple | list | dict):
             yield value
