@@ -34,12 +34,7 @@ sys.meta_path.append(Finder)
 def own_imports(monkeypatch):
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     monkeypatch.setattr(sys, "path", list(sys.path))
-    forget_imports()
     yield
-    forget_imports()
-
-
-def forget_imports():
     for name in [name for name in sys.modules if name.startswith(("ranklib", "twagents_plugin"))]:
         del sys.modules[name]
 
@@ -74,6 +69,13 @@ def test_an_edit_of_an_editable_install_is_refused_by_its_file(tmp_path, name):
     library = package(tmp_path / "project" / name)
     exec(FINDER.format(init=str(library / "__init__.py")), {})
     assert f"source.{name}/rank.py was" in refusal(tmp_path, library)
+
+
+def test_a_copy_of_the_package_elsewhere_on_the_path_hides_no_edit(tmp_path):
+    sys.path.insert(0, str(package(tmp_path / "copy/ranklib").parent))
+    library = package(tmp_path / "project/ranklib")
+    exec(FINDER.format(init=str(library / "__init__.py")), {})
+    assert "source.ranklib/rank.py was" in refusal(tmp_path, library)
 
 
 def test_an_editable_install_of_another_interpreter_counts_too(tmp_path):

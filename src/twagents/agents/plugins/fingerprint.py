@@ -58,7 +58,9 @@ def source_digests(name: Any, factory: Factory) -> tuple[dict[str, str], dict[st
         code = file.read_bytes()
         with suppress(SyntaxError, ValueError):
             code = ast.unparse(ast.parse(code)).encode()
-        digests[file.relative_to(root).as_posix()] = _digest(code)
+        # Two folders on the import path may hold a file of the same name.
+        place = file.relative_to(root).as_posix()
+        digests[place] = _digest(digests.get(place, "").encode() + code)
     return dict(sorted(digests.items())), dict(sorted(libraries.items()))
 
 
