@@ -8,6 +8,7 @@ import re
 import sys
 import sysconfig
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -51,6 +52,7 @@ def source_digests(name: Any, factory: Factory) -> tuple[dict[str, str], dict[st
             for root, parts in places
             if (root, parts) not in starts
         }
+    versions: defaultdict[str, set[str]] = defaultdict(set)
     for root, file in factory.files or imported_by(starts):
         if not file.is_file():
             libraries[file.name] = _library_digest(file)
@@ -59,8 +61,8 @@ def source_digests(name: Any, factory: Factory) -> tuple[dict[str, str], dict[st
         with suppress(SyntaxError, ValueError):
             code = ast.unparse(ast.parse(code)).encode()
         # Two folders on the import path may hold a file of the same name.
-        place = file.relative_to(root).as_posix()
-        digests[place] = _digest(digests.get(place, "").encode() + code)
+        versions[file.relative_to(root).as_posix()].add(_digest(code))
+    digests |= {place: " ".join(sorted(found)) for place, found in versions.items()}
     return dict(sorted(digests.items())), dict(sorted(libraries.items()))
 
 
