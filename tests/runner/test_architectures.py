@@ -150,3 +150,9 @@ def test_the_cue_is_found_within_budget_in_a_history_twenty_times_as_long(tmp_pa
         assert 0 < count_tokens(shown) <= sum(it.tokens for it in trace.of(Recall)) <= budget
         found = trace.start.evidence.facts[0].text in shown
         assert found == (trace.start.agent != "recent")
+
+
+def test_langmems_search_leaves_out_weak_matches_by_default(run):
+    played = traces(run[0], "langmem")
+    shown = sum(len(recall.items) for trace in played for recall in trace.of(Recall))
+    assert 0 < shown < sum(len(trace.of(Write)) for trace in played) / 2
