@@ -1,7 +1,7 @@
 """What a contestant sees and what it must offer. Nothing here is hidden from a player."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 
@@ -15,6 +15,9 @@ class Step:
         observation: The game's answer, or the entry's text.
         watched: Whether a script played this step and will play on, so the agent can't act on it.
         time: When it happened, in ISO 8601, if its history says so.
+        role: For a message of a chat: `user`, `assistant`, `system` or `tool`. The text does not
+            repeat it.
+        session: Names the session that it belongs to, if its history has sessions.
 
     Example:
         >>> Step(1, "go north", "Rain falls on the lane.").as_text()
@@ -26,6 +29,8 @@ class Step:
     observation: str
     watched: bool = False
     time: str | None = None
+    role: str | None = None
+    session: str | None = None
 
     def as_text(self) -> str:
         return f"> {self.command}\n{self.observation}" if self.command else self.observation
@@ -49,6 +54,7 @@ class Situation:
         query: The one text that every memory is asked. By default it is `as_text()`.
         is_question: Whether this is a question about the history, and not a move in a game.
             Being asked must teach the memory nothing.
+        time: When the question is asked, in ISO 8601, if its history has times.
 
     Example:
         >>> print(Situation(goal="Find the key.", observation="You are in the hall.").query)
@@ -64,6 +70,7 @@ class Situation:
     memory_tokens: int | None = None
     query: str = ""
     is_question: bool = False
+    time: str | None = None
 
     def __post_init__(self) -> None:
         if not self.query or isinstance(self.query, _UsualQuery):
@@ -83,6 +90,7 @@ class Recalled:
     Args:
         text: What the prompt will show.
         steps: The numbers of the steps that the text came from, if the memory knows them.
+        stamp: The harness sets it, from those steps: the date and the role that the prompt shows.
 
     Example:
         >>> step = Step(7, None, "The key is under the mat.")
@@ -92,6 +100,7 @@ class Recalled:
 
     text: str
     steps: tuple[int, ...] = ()
+    stamp: str = field(default="", repr=False, compare=False)
 
 
 class Latest(list[Recalled]):
@@ -111,7 +120,12 @@ def items_that_fit(memory_tokens: int) -> int:
 class Memory(Protocol):
     """What a memory must offer. A class needs these methods, and need not inherit from this one.
 
-    It may also offer `contents()`, `save(folder)`, `load(folder)` and `close()`.
+    It may also offer `contents()`, `save(folder)`, `load(folder)` and `close()`, and these:
+
+    - `remember_many(steps)` gets, in place of `remember`, the steps of one session in order. A
+      batch ends early at a question or a decision, and at 100 steps or 16,000 characters.
+    - `flush()` is called before a question or a decision if steps came since the last call. It
+      returns when they can be found.
 
     Example:
         >>> class Latest:

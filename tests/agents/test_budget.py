@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from twagents import Recalled, Situation, Step
-from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.agents.budget import RecallBudget
+from twagents.agents.labels import in_time_order
 from twagents.memory.history import Recent
 from twagents.models import tokens as tokenizer
 from twagents.models.meter import Meter

@@ -187,17 +187,16 @@ def test_locomo_is_read_with_its_quirks(tmp_path):
     assert [step.time for step in history.steps] == ["2023-05-08T13:56", *["2023-06-09T00:05"] * 2]
     said = "Ana: Turn 10:5 of conv-1. [shares an image: a photo of a dog]"
     assert history.steps[2].observation == said
-    assert [(it.ability, [at.step for at in it.evidence[0]]) for it in history.questions] == [
-        ("multi_hop", [0, 1]),
-        ("temporal", [2]),
-        ("open_domain", [0, 1]),
-        ("single_hop", [1]),
+    assert [step.session for step in history.steps] == ["session_2", *["session_10"] * 2]
+    steps = [[passage.step for passage in it.passages] for it in history.questions]
+    assert steps == [[0, 1], [2], [0, 1], [1], [], [], [], []]
+    abilities = ["multi_hop", "temporal", "open_domain", "single_hop"]
+    assert [it.ability for it in history.questions[:4]] == abilities
+    assert {(it.after, it.answer) for it in history.questions[:6]} == {(2, "2023")}
+    assert [(it.ability, it.unanswerable) for it in history.questions[6:7]] == [
+        ("adversarial", True)
     ]
-    assert {(it.after, it.answer) for it in history.questions} == {(2, "2023")}
-    assert SUITES["locomo"].notices(spec) == [
-        f"{spec.name}: asks 4 of 8 questions. Left out: q5, which names no evidence; q6, whose"
-        ' evidence "D" is no turn; 2 of category 5, with a false premise (q7 to q8).'
-    ]
+    assert SUITES["locomo"].notices(spec) == []
 
 
 def test_a_question_that_locomo_repeats_counts_once(tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from twagents.agents.budget import labelled
+from twagents.agents.labels import labelled
 from twagents.errors import InputError
 from twagents.gametext.names import HOUSES
 from twagents.models.tokens import count_tokens

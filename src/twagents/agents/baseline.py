@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from twagents.agents.budget import cost
+from twagents.agents.labels import as_item, cost
 from twagents.agents.prompt import Prompter
 from twagents.memory.history import Recent
 from twagents.models.meter import Meter
@@ -76,7 +76,7 @@ class FullHistory(WithMemory):
     def observe(self, step: Step) -> None:
         super().observe(step)
         if self._exact:
-            self._tokens += cost(Recalled(step.as_text(), (step.number,)))
+            self._tokens += cost(as_item(step))
 
     def contents(self) -> list[Recalled]:
         return self._history.contents()

@@ -2,13 +2,14 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from twagents.agents.labels import Labels, cost
 from twagents.models.meter import Meter
 from twagents.models.tokens import count_tokens, first_tokens
 from twagents.protocols import Latest, Recalled, Situation, named_steps
-from twagents.reader.quotations import Steps
 from twagents.trace.events import Item, Recall
 from twagents.trace.recorder import Recorder
 from twagents.writing import encodable
@@ -30,25 +31,6 @@ def as_items(returned: Iterable[str | Recalled]) -> list[Recalled]:
     return [item for item in items if item.text.strip()]
 
 
-def labelled(item: Recalled) -> str:
-    """An item as it stands in a prompt."""
-    if not item.steps:
-        return f"- {item.text}"
-    steps = [str(number) for number in named_steps(item.steps)]
-    if len(steps) < len(item.steps):
-        steps.insert(1, "...")
-    return f"[step {', '.join(steps)}] {item.text}"
-
-
-def in_time_order(items: Iterable[Recalled]) -> str:
-    """Items with unknown steps come first, best first."""
-    return "\n".join(map(labelled, sorted(items, key=lambda item: item.steps[-1:])))
-
-
-def cost(item: Recalled) -> int:
-    return count_tokens(labelled(item)) + 1
-
-
 class RecallBudget:
     """The tokens of one decision, shared by all of its searches. Labels and line ends count."""
 
@@ -58,11 +40,10 @@ class RecallBudget:
         situation: Situation,
         meter: Meter,
         recorder: Recorder,
-        steps: Steps | None = None,
+        labels: Labels | None = None,
     ) -> None:
-        """With `steps`, a text that quotes one of them is labelled with its number."""
         self.left = self._tokens = tokens
-        self._steps = steps
+        self._labels = labels or Labels()
         self._meter, self._recorder = meter, recorder
         self._in_view = {(step.number, step.as_text()) for step in situation.window}
         self._shown: set[Recalled] = set()
@@ -104,7 +85,7 @@ class RecallBudget:
                     break
         # What a list has left is counted, and not read.
         event.dropped = self.dropped = len(skipped) + operator.length_hint(unread)
-        steps = (self._with_steps(item).steps for item in skipped[:MOST_SKIPPED])
+        steps = (self._with_label(item).steps for item in skipped[:MOST_SKIPPED])
         event.dropped_steps = sorted({number for each in steps for number in named_steps(each)})
         event.tokens, event.seconds = before - self.left, round(event.seconds, 5)
         self._recorder.add(event)
@@ -132,7 +113,7 @@ class RecallBudget:
                 seen.add(item)
                 is_new = True
                 yield item
-        if repeats and not is_new and best and best in seen and cost(best) <= self.left:
+        if repeats and not is_new and best and best in seen and self._fitted(best, self.left):
             yield best
 
     def _shows(self, item: Recalled) -> bool:
@@ -144,27 +125,21 @@ class RecallBudget:
     def _fitted(self, item: Recalled, room: int | None) -> Recalled | None:
         """The best item has no `room` of its own. It is cut, so that a long text shows some."""
         tokens = self.left if room is None else room
-        if not _is_longer(item.text, tokens) and cost(whole := self._with_steps(item)) <= tokens:
+        if not _is_longer(item.text, tokens) and cost(whole := self._with_label(item)) <= tokens:
             return whole
         if room is not None:
             return None
         text = item.text[: tokens * _USUAL_TOKEN]
-        steps = self._with_steps(item).steps
+        whole = self._with_label(item)
         for count in range(tokens - 1, 0, -1):
             text = first_tokens(text, count)
-            if text.strip() and cost(start := Recalled(text, steps)) <= tokens:
+            if text.strip() and cost(start := replace(whole, text=text)) <= tokens:
                 return start
         return None
 
-    def _with_steps(self, item: Recalled) -> Recalled:
-        if item.steps or not self._steps:
-            return item
+    def _with_label(self, item: Recalled) -> Recalled:
         # What no budget shows of a long text has no say in its label.
-        most = self._tokens * _USUAL_TOKEN + _CUT_OFF_KEPT
-        is_read_whole = len(item.text) <= most or self._steps.has(item.text)
-        return Recalled(
-            item.text, self._steps.label(item.text if is_read_whole else item.text[:most])
-        )
+        return self._labels.added_to(item, self._tokens * _USUAL_TOKEN + _CUT_OFF_KEPT)
 
 
 def _iterated(returned: Iterable[str | Recalled]) -> Iterator[str | Recalled]:
@@ -197,4 +172,5 @@ def _traced(shown: Recalled, returned: Recalled) -> Item:
         more_steps=more_steps,
         labelled_by_harness=bool(steps) and not returned.steps,
         cut_off=returned.text[len(shown.text) :][:_CUT_OFF_KEPT].rstrip(),
+        stamp=shown.stamp,
     )

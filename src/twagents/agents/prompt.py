@@ -4,21 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.agents.budget import RecallBudget
+from twagents.agents.labels import Labels, as_item, date_of, in_time_order
 from twagents.models.meter import Meter
 from twagents.protocols import Recalled, Situation
-from twagents.reader.quotations import Steps
+from twagents.reader.answers import ABSTENTION
 from twagents.trace.recorder import Recorder
 
 INSTRUCTIONS = (
     "You are playing a text game. Reach the goal, using what you see and what you remember. "
     "Reply with one command and nothing else."
 )
-_ANSWERING = (
-    "Answer a question about what happened earlier, using what you remember. "
-    "Reply with one of the choices and nothing else."
-)
-"""The system prompt at a question of a history, in place of `INSTRUCTIONS`."""
+CHAT_INSTRUCTIONS = "You keep the memory of a conversation, to answer questions about it later."
+"""In place of `INSTRUCTIONS`, where the history is a chat."""
+_ANSWERING = "Answer a question about what happened earlier, using what you remember."
+"""Opens the system prompt at a question of a history, in place of either."""
+_CHOOSING = "Reply with one of the choices and nothing else."
+_IN_OWN_WORDS = f"If what you remember does not tell, reply: {ABSTENTION}"
+_BRIEFLY = "Give only the answer, in as few words as the question allows."
+_DATED = 'Each step shows its date, from which words such as "yesterday" count.'
 ACTING = "Send the command with act."
 _QUESTION = "Which command do you choose?"
 _SEARCHING = "First search your memory for what you need."
@@ -32,13 +36,15 @@ class Prompter:
     memory_tokens: int
     _meter: Meter
     _recorder: Recorder
-    _steps: Steps | None = None
+    _labels: Labels | None = None
+    is_chat: bool = False
+    """Whether the steps are a conversation, and no game."""
 
     def budget(self, situation: Situation, tokens: int | None = None) -> RecallBudget:
         """Take one for each decision."""
         given = (tokens, situation.memory_tokens, self.memory_tokens)
         limit = next(limit for limit in given if limit is not None)
-        return RecallBudget(limit, situation, self._meter, self._recorder, self._steps)
+        return RecallBudget(limit, situation, self._meter, self._recorder, self._labels)
 
     def messages(
         self,
@@ -52,13 +58,19 @@ class Prompter:
 
         `searching` is for an agent whose model must search for itself.
         """
-        steps = [Recalled(step.as_text(), (step.number,)) for step in situation.window]
+        steps = list(map(as_item, situation.window))
         instructions, question = self.instructions, _QUESTION
         if situation.is_question:
-            instructions = _ANSWERING if instructions == INSTRUCTIONS else instructions
+            if instructions in (INSTRUCTIONS, CHAT_INSTRUCTIONS):
+                instructions = _answering(situation)
             question = situation.goal
+            if situation.time:
+                question = f"Today is {date_of(situation.time)}. {question}"
+            if not situation.commands:
+                question = f"{question}\n{_BRIEFLY}"
+            # Without choices the question stands only at the end, so prompts share their start.
             sections = {
-                "Question": situation.goal,
+                "Question": situation.goal if situation.commands else "",
                 "Latest steps": in_time_order(steps),
                 "Choices": "\n".join(situation.commands),
             }
@@ -79,3 +91,8 @@ class Prompter:
             {"role": "system", "content": f"{instructions} {tool_words}".strip()},
             {"role": "user", "content": "\n\n".join([*shown, question])},
         ]
+
+
+def _answering(situation: Situation) -> str:
+    dated = [_DATED] if situation.time else []
+    return " ".join([_ANSWERING, *dated, _CHOOSING if situation.commands else _IN_OWN_WORDS])

@@ -236,7 +236,8 @@ def _is_agent(made: Any) -> bool:
 
 
 def _is_memory(made: Any) -> bool:
-    return hasattr(made, "remember") and hasattr(made, "recall")
+    remembers = hasattr(made, "remember") or hasattr(made, "remember_many")
+    return remembers and hasattr(made, "recall")
 
 
 def _as_memory(made: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from twagents.reader.answers import matches
 from twagents.reader.reader import Quoted, Reader, Verdict
 from twagents.reader.store import Store
 from twagents.reader.text import comparable
@@ -64,11 +65,20 @@ class Decision:
         return self.quoted.verdict if self.reports else max(self.quoted.verdict, Verdict.UNKNOWN)
 
     @property
-    def correct(self) -> bool | None:
+    def is_answered(self) -> bool:
+        """Whether a model was to answer. Until format 3, only questions with choices were put."""
         start, question = self.trace.start, self.question
-        if start.model is None or start.reader == "exact" or not question.choices:
+        is_put = question.has_answer if start.format >= 3 else bool(question.choices)
+        return is_put and start.model is not None and start.reader != "exact"
+
+    @property
+    def correct(self) -> bool | None:
+        """None where no model answers, and for a reply that only a judge can grade."""
+        if not self.is_answered:
             return None
-        return self.answer.choice is not None and self.answer.choice == question.answer
+        if self.question.is_open:
+            return matches(self.answer.reply or "", self.question)
+        return self.answer.choice is not None and self.answer.choice == self.question.answer
 
     @property
     def evidence_share(self) -> float | None:

@@ -71,6 +71,8 @@ class History:
     """A probe and a quest have one. Only a probe has `templates`, and `evidence` for its choice."""
     templates: tuple[str, ...] = ()
     evidence: Evidence | None = None
+    is_chat: bool = False
+    """Whether its steps are a conversation or a log, and no game."""
 
     def starting_at(self, first: int) -> "History":
         """The same history, with its steps numbered from `first`."""

@@ -75,6 +75,8 @@ class Played(BaseModel):
     invalid: bool = False
     score: int = 0
     time: str | None = None
+    role: str | None = Field(default=None, exclude_if=operator.not_)
+    session: str | None = Field(default=None, exclude_if=operator.not_)
 
     @property
     def text(self) -> str:
@@ -95,9 +97,11 @@ class Answer(BaseModel):
     event: Literal["answer"] = "answer"
     memory_tokens: int
     reply: str | None = None
-    """None where no answer was asked for: under the exact reader, or without choices."""
+    """None where no answer was asked for: under the exact reader, or with none to compare."""
     choice: str | None = None
     """The choice that the reply names, if it names one."""
+    seconds: float | None = Field(default=None, exclude_if=lambda seconds: seconds is None)
+    """From the question to the reply, with its reads and calls. Formats 1 and 2 lack it."""
 
 
 class ToolCall(BaseModel):
@@ -142,6 +146,8 @@ class Item(BaseModel):
     """The memory named no steps, and `steps` are those that the text quotes."""
     cut_off: str = Field(default="", exclude_if=operator.not_)
     """If the budget cut the text, how it went on."""
+    stamp: str = Field(default="", exclude_if=operator.not_)
+    """The date and the role that the prompt shows before the text."""
 
 
 class Recall(BaseModel):
@@ -163,10 +169,12 @@ class Recall(BaseModel):
 
 
 class Remember(BaseModel):
-    """The agent was shown the latest step. The time includes model calls made for that."""
+    """The agent was shown the latest steps. The time includes model calls, and a `flush`."""
 
     event: Literal["remember"] = "remember"
     seconds: float
+    steps: int = Field(default=1, exclude_if=lambda steps: steps == 1)
+    """How many it got at once."""
 
 
 class Write(BaseModel):

@@ -1,8 +1,9 @@
 """Questions and what settles them. Hidden from agents; recorded for the exact reader."""
 
+import operator
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 NOT_SEEN = "not seen"
 """The choice by which a reader abstains."""
@@ -101,13 +102,35 @@ class Question(BaseModel):
     """Passages that were true once, and mislead unless they are seen to be older."""
     choices: tuple[str, ...] = ()
     answer: str | None = None
-    """One of the choices, if there are any."""
+    """One of the choices, if there are any. Otherwise an accepted answer, in free text."""
+    other_answers: tuple[str, ...] = Field(default=(), exclude_if=operator.not_)
+    """More accepted answers, each as good as `answer`."""
+    rubric: tuple[str, ...] = Field(default=(), exclude_if=operator.not_)
+    """What a correct reply does. Only a judge can check that."""
+    unanswerable: bool = Field(default=False, exclude_if=operator.not_)
+    """The history does not tell, so the correct reply is to say so."""
+    time: str | None = Field(default=None, exclude_if=operator.not_)
+    """When it is asked. Unset, it is asked at the time of the latest step that has one."""
     order: _Flag = False
     """The order of the passages is the fact."""
     reworded: bool = False
     """It shares no telling word with its evidence, beyond the names that it needs."""
     fact: HouseFact | None = None
     """Only in `house` and guided cooking, whose checks find the evidence again from it."""
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        return (self.answer, *self.other_answers) if self.answer else ()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a model answers it in its own words."""
+        return not self.choices and bool(self.answer or self.rubric or self.unanswerable)
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether a reply to it can be graded."""
+        return bool(self.choices) or self.is_open
 
     @property
     def chance(self) -> float | None:

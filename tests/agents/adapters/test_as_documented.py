@@ -12,7 +12,7 @@ from arena import player
 from scripted import reader, text_of, word_vector
 
 from twagents import Situation, Step
-from twagents.agents.budget import cost
+from twagents.agents.labels import cost
 from twagents.agents.spec import memory_of
 from twagents.models import embedder as embedder_module
 from twagents.trace.events import Recall

@@ -11,7 +11,8 @@ from pydantic import Field, SecretStr
 from twagents.agents.adapters.library import importing
 from twagents.agents.adapters.mem0 import Infer, Mem0
 from twagents.agents.adapters.turns import SILENCE, Turns
-from twagents.agents.budget import RecallBudget, labelled
+from twagents.agents.budget import RecallBudget
+from twagents.agents.labels import labelled
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.memory.ranking import TopK, most_items
 from twagents.models.gateway import Gateway, open_gateway

@@ -10,7 +10,8 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 from pydantic import Field
 
-from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.agents.budget import RecallBudget
+from twagents.agents.labels import in_time_order
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.memory.ranking import Cutoff, TopK, cutoff_for
 from twagents.memory.semantic import WHAT_TO_KEEP, SemanticMemory

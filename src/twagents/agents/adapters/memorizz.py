@@ -19,7 +19,7 @@ from pydantic import Field
 from twagents.agents.adapters.library import START, importing, openai_client, time_of
 from twagents.agents.adapters.turns import SILENCE, Turns
 from twagents.agents.baseline import WithMemory
-from twagents.agents.budget import cost
+from twagents.agents.labels import cost
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items

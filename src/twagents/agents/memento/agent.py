@@ -7,7 +7,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from twagents.agents.budget import RecallBudget, in_time_order
+from twagents.agents.budget import RecallBudget
+from twagents.agents.labels import in_time_order
 from twagents.agents.memento.extra import ExtraTool, distinct, run_program
 from twagents.agents.memento.notes import Notes
 from twagents.agents.memento.protocol import ME, NOTES, SYSTEM, USER, message, sent_in

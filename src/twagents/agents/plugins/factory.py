@@ -86,7 +86,7 @@ def find_factory(name: Any) -> Factory:
 
 def _factory(pickled: bytes) -> Callable[..., Any]:
     given = cloudpickle.loads(pickled)
-    plays = hasattr(given, "remember") or hasattr(given, "act")
+    plays = hasattr(given, "recall") or hasattr(given, "act")
     if inspect.isclass(given) or (callable(given) and not plays):
         return given
     # An instance: each series gets a copy, so that nothing passes between them.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from twagents.agents.budget import cost
+from twagents.agents.labels import cost
 from twagents.agents.prompt import Prompter
 from twagents.agents.sealed import sealed
 from twagents.models.stable import without_ids, without_scopes
@@ -26,6 +26,7 @@ class PluginPrompter:
     def __init__(self, prompter: Prompter, recorder: Recorder) -> None:
         self._prompter, self._recorder = prompter, recorder
         self.instructions, self.memory_tokens = prompter.instructions, prompter.memory_tokens
+        self.is_chat = prompter.is_chat
         self._limit: int | None = None
         """The budget of the decision that `act` is making."""
 
@@ -84,7 +85,7 @@ def _as_prompted(events: list[Event]) -> list[Event]:
 
 
 def _recalled(item: Item) -> Recalled:
-    return Recalled(item.text, item.steps)
+    return Recalled(item.text, item.steps, item.stamp)
 
 
 def _text_of(message: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from twagents import keys
-from twagents.agents.budget import cost
+from twagents.agents.labels import as_item, cost
 from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
@@ -16,7 +16,7 @@ from twagents.models.provider import ProviderError
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from twagents.models.tokens import count_tokens
 from twagents.primary import Primary
-from twagents.protocols import Recalled, Step, items_that_fit
+from twagents.protocols import Step, items_that_fit
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Episode, Plan, Series
 from twagents.suites import SUITES
@@ -205,8 +205,7 @@ def _history_sizes(plan: Plan, games: Games, series: Series) -> Iterator[tuple[s
         if history.questions:
             last = max(question.after for question in history.questions)
             earlier = [step for step in steps if step.number <= last - window]
-            items = (Recalled(step.as_text(), (step.number,)) for step in earlier)
-            tokens = sum(map(cost, items)) if len(earlier) <= most else math.inf
+            tokens = sum(map(cost, map(as_item, earlier))) if len(earlier) <= most else math.inf
             yield suite_of(episode.spec.suite), tokens
 
 

@@ -19,14 +19,17 @@ def take_in(history: History, player: Player, rules: Rules) -> None:
         asked_after[question.after].append(question)
     first = history.steps[0].number if history.steps else 0
     is_quest = bool(history.goal) and history.evidence is None
+    now = None
     for step in (None, *history.steps):
         if step:
+            now = step.time or now
             player.show(step, "game" if history.goal and step.number == first else "script")
         questions = asked_after[step.number if step else first - 1]
         if questions and is_quest:
             player.list_contents(items=False)
         for question in questions:
-            _ask(question, _situation(question, history, player, rules), player)
+            situation = _situation(question, history, player, rules)
+            _ask(question, replace(situation, time=question.time or now), player)
     if history.questions:
         player.list_contents(items=True)
 
@@ -53,23 +56,25 @@ def _situation(question: Question, history: History, player: Player, rules: Rule
 
 def _ask(question: Question, situation: Situation, player: Player) -> None:
     spec, recorder = player.spec, player.recorder
+    player.catch_up()
     player.question = question
     recorder.add(Asked(question=question))
-    answers = bool(question.choices) and not spec.is_read_in_histories
+    answers = question.has_answer and not spec.is_read_in_histories
     if answers and situation.is_question:
         situation = replace(situation, commands=question.choices)
     once: list[Event] = []
-    reply = None
+    reply, seconds = None, 0.0
     for number, tokens in enumerate(spec.budgets):
         if number and spec.built_in.budget == "ignored":
             for event in once:  # The same prompt is not paid for again.
                 recorder.add(event)
         else:
-            start = len(recorder.events)
+            start, started = len(recorder.events), player.clock()
             if answers:
                 reply = player.act(replace(situation, memory_tokens=tokens))
             else:
                 player.read(replace(situation, memory_tokens=tokens))
+            seconds = round(player.clock() - started, 5)
             once = [event for event in recorder.events[start:] if isinstance(event, Recall)]
-        choice = None if reply is None else named_choice(reply, question.choices)
-        recorder.add(Answer(memory_tokens=tokens, reply=reply, choice=choice))
+        choice = named_choice(reply, question.choices) if reply and question.choices else None
+        recorder.add(Answer(memory_tokens=tokens, reply=reply, choice=choice, seconds=seconds))

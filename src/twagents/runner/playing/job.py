@@ -101,7 +101,7 @@ class JobPlayer:
         )
 
     def _read_history(self, history: History, episode: Episode, start: Start) -> Status:
-        player = self._ready(episode, Secrets(evidence=history.evidence), start)
+        player = self._ready(episode, Secrets(evidence=history.evidence), start, history.is_chat)
         take_in(history, player, self._rules)
         self._step += len(history.steps)
         return "finished"
@@ -114,19 +114,22 @@ class JobPlayer:
         listed = self._rules.commands == "listed" and episode.mode == "free"
         with Game(built.path, list_commands=listed) as game:
             start.goal, end.max_score = game.goal, game.max_score
-            player, repeat = self._ready(episode, built.secrets, start), self._play.job.repeat
+            player = self._ready(episode, built.secrets, start, is_chat=False)
+            repeat = self._play.job.repeat
             loop = GameLoop(game, episode, built.secrets, player, self._rules, repeat, self._step)
             status = loop.play()
         self._step = loop.number
         return status
 
-    def _ready(self, episode: Episode, secrets: Secrets, start: Start) -> Player:
+    def _ready(self, episode: Episode, secrets: Secrets, start: Start, is_chat: bool) -> Player:
         """The agent of the series, with an empty window. It is built if it was closed."""
         if self._crash:
             raise CrashError
         player, job = self._player, self._play.job
         if player is None:
-            player = self._player = Player(self._spec, self._setup, self.meter, self.recorder)
+            player = self._player = Player(
+                self._spec, self._setup, self.meter, self.recorder, is_chat=is_chat
+            )
             game = f"{job.episodes[0].spec.name} {job.repeat}"
             seed = int(_digest(f"{game} {episode.part}")[:7], 16)
             # Until format 3 this was the scope, so the saved replies of such runs still fit.
@@ -150,6 +153,8 @@ class JobPlayer:
     def _carry_over(self, episode: Episode) -> None:
         assert self._player
         memory = self._player.memory
+        if episode.followed:
+            self._player.catch_up()
         if episode.followed and hasattr(memory, "save") and hasattr(memory, "load"):
             # Saved and loaded even if the run goes on, so that a resumed series cannot differ.
             folder = self._new_folder()

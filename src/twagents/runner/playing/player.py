@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from twagents.agents.baseline import Baseline
+from twagents.agents.batches import Batch
 from twagents.agents.budget import as_items
-from twagents.agents.prompt import Prompter
+from twagents.agents.labels import Labels
+from twagents.agents.prompt import CHAT_INSTRUCTIONS, INSTRUCTIONS, Prompter
 from twagents.agents.rule_player import command_for
 from twagents.agents.services import Services
 from twagents.agents.spec import AgentSpec, memory_of
@@ -15,7 +17,6 @@ from twagents.errors import InputError
 from twagents.memory.history import WorkingMemory
 from twagents.models.meter import Meter
 from twagents.protocols import Agent, Situation, Step
-from twagents.reader.quotations import Steps
 from twagents.runner.playing.failures import CrashError, ServiceError, ask, reason_for
 from twagents.runner.playing.messages import Setup
 from twagents.suites import Secrets
@@ -26,15 +27,28 @@ from twagents.writing import encodable
 
 
 class Player:
-    def __init__(self, spec: AgentSpec, setup: Setup, meter: Meter, recorder: Recorder) -> None:
+    def __init__(
+        self,
+        spec: AgentSpec,
+        setup: Setup,
+        meter: Meter,
+        recorder: Recorder,
+        *,
+        is_chat: bool = False,
+    ) -> None:
         self.spec, self.recorder, self._setup, self._meter = spec, recorder, setup, meter
         self.question: Question | None = None
         """Being asked now. Only the controls can see it."""
         self.working = WorkingMemory(spec.window)
-        self._steps = Steps()
+        self._labels = Labels()
+        is_usual_chat = is_chat and setup.instructions == INSTRUCTIONS
+        instructions = CHAT_INSTRUCTIONS if is_usual_chat else setup.instructions
         self._prompter = Prompter(
-            setup.instructions, max(spec.budgets), meter, recorder, self._steps
+            instructions, max(spec.budgets), meter, recorder, self._labels, is_chat
         )
+        self._batch = Batch()
+        self._unflushed: Remember | None = None
+        """The latest, if steps came since the last `flush`."""
         self._cleanup = ExitStack()
         self._starting_or_ending = meter.off_the_clock if spec.runs_apart else nullcontext
         self.agent: Agent | None = None
@@ -74,6 +88,8 @@ class Player:
         invalid: bool = False,
         remember: bool = True,
     ) -> None:
+        if self._batch.ends_before(step):
+            self._hand_over_batch()
         self.recorder.add(
             Played(
                 number=step.number,
@@ -83,14 +99,39 @@ class Player:
                 invalid=invalid,
                 score=score,
                 time=step.time,
+                role=step.role,
+                session=step.session,
             )
         )
         self.working.remember(step)
-        self._steps.add(step.number, step.as_text())
-        if remember:
-            started = self._meter.clock()
-            self.for_memory(lambda: self._built().observe(step))
-            self.recorder.add(Remember(seconds=round(self._meter.clock() - started, 5)))
+        self._labels.add(step)
+        if remember and hasattr(self.memory, "remember_many"):
+            self._batch.add(step)
+        elif remember:
+            self._remember(lambda: self._built().observe(step), steps=1)
+
+    def catch_up(self) -> None:
+        """Returns when the memory has every step so far, and can find it."""
+        self._hand_over_batch()
+        latest, self._unflushed = self._unflushed, None
+        if latest and hasattr(self.memory, "flush"):
+            latest.seconds = round(latest.seconds + self._timed(self.memory.flush), 5)
+
+    def clock(self) -> float:
+        return self._meter.clock()
+
+    def _hand_over_batch(self) -> None:
+        if steps := self._batch.take():
+            self._remember(lambda: self.memory.remember_many(steps), steps=len(steps))
+
+    def _remember(self, call: Callable[[], Any], *, steps: int) -> None:
+        self._unflushed = Remember(seconds=round(self._timed(call), 5), steps=steps)
+        self.recorder.add(self._unflushed)
+
+    def _timed(self, call: Callable[[], Any]) -> float:
+        started = self.clock()
+        self.for_memory(call)
+        return self.clock() - started
 
     def act(self, situation: Situation) -> str:
         def checked() -> str:
@@ -99,15 +140,18 @@ class Player:
                 raise TypeError(f"act must return a text, not {type(reply).__name__}.")
             return encodable(reply)
 
+        self.catch_up()
         return ask(self._meter, checked)
 
     def by_rules(self, situation: Situation, seed: str) -> str:
         """The rule player's command, with the agent as its memory."""
+        self.catch_up()
         agent = self._readable()
         return ask(self._meter, lambda: command_for(situation, agent, self._prompter, seed))
 
     def read(self, situation: Situation) -> None:
         """Traces what the memory would put into the prompt, and asks for no answer."""
+        self.catch_up()
         agent = self._readable()
         if isinstance(agent, Baseline):
             ask(self._meter, lambda: agent.read(situation))
@@ -127,6 +171,7 @@ class Player:
         return agent
 
     def list_contents(self, *, items: bool) -> None:
+        self.catch_up()
         if hasattr(self.memory, "contents"):
             held = self.for_memory(lambda: as_items(self.memory.contents()))
             listed = [Item(text=item.text, steps=item.steps) for item in held] if items else None

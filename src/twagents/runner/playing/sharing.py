@@ -60,6 +60,7 @@ def _instance(setup: Setup, label: str, folder: str) -> Iterator[Player]:
 def _show(player: Player, number: int, text: str) -> None:
     with suppress(Exception):
         player.show(Step(number, None, text, watched=True), "script")
+        player.catch_up()
 
 
 def _knows_the_word(player: Player) -> bool:

@@ -28,13 +28,20 @@ class Draft:
         """The number of each step that has an id."""
         self._evidence = 0
 
-    def add_step(self, name: str | None, text: str, time: str | None) -> None:
+    def add_step(
+        self,
+        name: str | None,
+        text: str,
+        time: str | None,
+        role: str | None = None,
+        session: str | None = None,
+    ) -> None:
         _check("steps in a history", len(self.steps) + 1, MOST_STEPS)
         if name in self.numbers:
             raise InputError(f'an earlier step has the id "{name:.60}" too. Give each its own.')
         if name is not None:
             self.numbers[name] = len(self.steps)
-        self.steps.append(Step(len(self.steps), None, text, watched=True, time=time))
+        self.steps.append(Step(len(self.steps), None, text, True, time, role, session))
 
     def add_question(self, name: str, evidence: Sequence[Sequence[str]], **fields: Any) -> None:
         """Adds a question after the steps so far, which must have all the ids of its evidence."""
@@ -50,7 +57,7 @@ class Draft:
         self.questions[name] = Question(id=name, after=after, evidence=sets, **fields)
 
     def history(self) -> History:
-        return History(tuple(self.steps), tuple(self.questions.values()))
+        return History(tuple(self.steps), tuple(self.questions.values()), is_chat=True)
 
     def _passages(self, names: Iterable[str]) -> tuple[Passage, ...]:
         numbers = sorted({self.numbers[name] for name in names})

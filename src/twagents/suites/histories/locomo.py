@@ -11,7 +11,7 @@ from twagents.errors import InputError, at, explain
 from twagents.suites.histories.drafting import Draft, as_text
 from twagents.suites.histories.suite import FoundHistory
 
-ABILITIES = {1: "multi_hop", 2: "temporal", 3: "open_domain", 4: "single_hop"}
+ABILITIES = {1: "multi_hop", 2: "temporal", 3: "open_domain", 4: "single_hop", 5: "adversarial"}
 _FALSE_PREMISE = 5
 _SESSION = re.compile(r"session_(\d{1,9})")
 _TURN = re.compile(r"D:?0*(\d+):0*(\d+)")
@@ -81,27 +81,25 @@ def _add_session(conversation: dict[str, Any], session: str, draft: Draft) -> No
     for turn in turns:
         image = f" [shares an image: {turn.blip_caption.strip()}]" if turn.blip_caption else ""
         text = as_text(f"{turn.speaker}: {turn.text.strip()}{image}", "text")
-        draft.add_step(_turn_id(turn.dia_id), text, time)
+        draft.add_step(_turn_id(turn.dia_id), text, time, session=session)
 
 
 def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
     """Says which were left out, and why. A question's id is its place in the file, from 1."""
-    left_out, false_premise, repeats = [], [], []
+    left_out, repeats = [], []
     asked = set()
     for number, question in enumerate(questions, 1):
         # Some ids are joined in one text, as in "D8:6; D9:17".
         turns = [_turn_id(name) for name in re.findall(r"[^\s;,]+", " ".join(question.evidence))]
         lacking = next((turn for turn in turns if turn not in draft.numbers), None)
         same = (*question.question.casefold().split(), question.category, frozenset(turns))
-        if question.category == _FALSE_PREMISE:
-            false_premise.append(number)
-        elif question.category not in ABILITIES:
+        # The turn that a false premise cites is the one that misleads. And without a turn that is
+        # lacking, the rest would earn a yes that the question may not deserve.
+        has_evidence = turns and not lacking and question.category != _FALSE_PREMISE
+        if question.category not in ABILITIES:
             left_out.append(f"q{number}, of the unknown category {question.category}")
-        elif not turns:
-            left_out.append(f"q{number}, which names no evidence")
-        elif lacking:
-            # The rest of its evidence would earn a yes that the question may not deserve.
-            left_out.append(f'q{number}, whose evidence "{lacking:.20}" is no turn')
+        elif question.answer is None and not has_evidence and question.category != _FALSE_PREMISE:
+            left_out.append(f"q{number}, which has neither an answer nor evidence")
         elif same in asked:
             repeats.append(number)
         else:
@@ -109,16 +107,14 @@ def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
             with at(f"q{number}"):
                 draft.add_question(
                     f"q{number}",
-                    [turns],
+                    [turns] if has_evidence else [],
                     text=as_text(question.question, "question"),
                     ability=ABILITIES[question.category],
                     answer=None if question.answer is None else as_text(question.answer, "answer"),
+                    unanswerable=question.category == _FALSE_PREMISE and question.answer is None,
                 )
     if repeats:
         left_out.append(f"{len(repeats)} asked a second time ({_ranges(repeats)})")
-    if false_premise:
-        count = len(false_premise)
-        left_out.append(f"{count} of category 5, with a false premise ({_ranges(false_premise)})")
     return left_out
 
 

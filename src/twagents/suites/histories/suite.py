@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import random
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from twagents.suites.paths import file_spec, matching_files, safe_name
 from twagents.suites.suite import GameSpec, HasHistories, History, Options, Secrets, World
 
 MOST_BYTES = 50_000_000
+_LATER_FIELDS = {"other_answers", "rubric", "unanswerable", "time"}
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,16 @@ class FoundHistory:
         """A digest of the content, which neither a file's place nor its layout changes."""
         digest = hashlib.sha256()
         for step in self.history.steps:
-            digest.update(json.dumps([step.observation, step.time]).encode())
+            # A time counts twice since prompts show it, so earlier results pair with no new ones.
+            later = filter(None, [step.time, step.role, step.session])
+            digest.update(json.dumps([step.observation, step.time, *later]).encode())
         for question in self.history.questions:
             # Field by field, so that a new field of `Question` changes no stored run's games.
             sets = [[passage.step for passage in each] for each in question.evidence]
             asked = [question.id, question.text, question.ability, question.after]
             digest.update(json.dumps([*asked, sets, question.choices, question.answer]).encode())
+            if question.is_open or question.time:
+                digest.update(question.model_dump_json(include=_LATER_FIELDS).encode())
         return digest.hexdigest()
 
 
@@ -48,6 +54,9 @@ class HistoryOptions(Options):
     )
     skip: int = Field(
         0, ge=0, description="Histories to leave out at the start, such as those that you tuned on."
+    )
+    sample: int | None = Field(
+        None, ge=1, description="Ask only this many questions of a history, drawn at random."
     )
 
 
@@ -76,7 +85,13 @@ class HistoryFiles(HasHistories):
         return [(spec,) for spec in found[options.skip :]]
 
     def history(self, spec: GameSpec) -> History:
-        return self._found(spec).history
+        history = self._found(spec).history
+        if not (sample := spec.options.get("sample")):
+            return history
+        order = random.Random(spec.content).sample(history.questions, len(history.questions))
+        drawn = {question.id for question in order[:sample]}
+        asked = tuple(question for question in history.questions if question.id in drawn)
+        return replace(history, questions=asked)
 
     def notices(self, spec: GameSpec) -> list[str]:
         return [f"{spec.name}: {notice}" for notice in self._found(spec).notices]
@@ -92,7 +107,10 @@ class HistoryFiles(HasHistories):
                 if digest not in digests:
                     digests.add(digest)
                     title = safe_name(found.name or file.stem)
-                    yield file_spec(self.name, options, file, title, digest)
+                    spec = file_spec(self.name, options, file, title, digest)
+                    if options.sample:
+                        spec = replace(spec, name=f"{spec.name}-sample{options.sample}")
+                    yield spec
 
     def _files(self, pattern: str, base: Path) -> list[Path]:
         files = matching_files(pattern, base)

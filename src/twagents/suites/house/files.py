@@ -2,6 +2,8 @@
 
 import hashlib
 import lzma
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -43,5 +45,12 @@ def read_history(path: Path, digest: str = "") -> History | None:
         return None
     if digest and hashlib.sha256(content).hexdigest() != digest:
         return None
-    steps = (Step(number, None, text, watched=True) for number, text in enumerate(stored.steps))
-    return History(tuple(steps), stored.questions)
+    return History(tuple(as_steps(stored.steps)), stored.questions)
+
+
+def as_steps(texts: Iterable[str]) -> Iterator[Step]:
+    """A session is a visit: the steps in a row whose first line names one house."""
+    visits = groupby(enumerate(texts), lambda numbered: numbered[1].partition("\n")[0])
+    for visit, (_, steps) in enumerate(visits, 1):
+        for number, text in steps:
+            yield Step(number, None, text, watched=True, session=str(visit))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from twagents.game.interpreter import Interpreter
 from twagents.gametext import names
-from twagents.protocols import Step
 from twagents.suites.building import build_games, built_game
+from twagents.suites.house.files import as_steps
 from twagents.suites.house.floor_plan import draw_floor_plan
 from twagents.suites.house.questions import draw_questions
 from twagents.suites.house.script import live
@@ -46,7 +46,7 @@ def generate(spec: GameSpec) -> History:
 
     acts = live(plans, engines, spec.options["tokens"], spec.seed + 1)
     return History(
-        tuple(Step(act.number, None, act.text, watched=True) for act in acts),
+        tuple(as_steps(act.text for act in acts)),
         draw_questions(plans, acts, round(9 * _scale(spec) ** 0.45), spec.seed + 2),
     )
 

@@ -1,0 +1,74 @@
+"""Grades a reply in free text, as far as that takes no reading of prose."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime
+
+from twagents.reader.text import comparable
+from twagents.trace.evidence import Question
+
+ABSTENTION = "I don't know."
+"""What a model is told to reply where its memory does not tell."""
+_ARTICLES = frozenset({"a", "an", "the"})
+_PUNCTUATION = frozenset(".,;:!?*_\u3001\u3002")
+_DATE_FORMS = ("%Y-%m-%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y")
+_MOST_WORDS_OF_A_DATE = 3
+
+
+def matches(reply: str, question: Question) -> bool | None:
+    """Whether a reply to an open question is correct. None where only a judge can tell.
+
+    Args:
+        reply: The whole of what the model said.
+        question: One without choices.
+
+    Example:
+        >>> question = Question(id="1", text="When?", ability="", after=0, answer="8 May 2024")
+        >>> [matches(reply, question) for reply in ("2024-05-08", "I don't know.", "In May")]
+        [True, False, None]
+    """
+    said = _words(reply)
+    if any(said == _words(answer) for answer in question.accepted):
+        return True
+    if said in _ABSTENTIONS:
+        return question.unanswerable
+    return None if said else False
+
+
+def abstains(reply: str) -> bool:
+    """Whether the reply says that it does not know, and nothing else."""
+    return _words(reply) in _ABSTENTIONS
+
+
+def token_f1(reply: str, question: Question) -> float | None:
+    """The overlap of words with the nearest accepted answer. None if the question has none."""
+    if question.unanswerable or not question.accepted:
+        return None
+    said = _words(reply, dates=False)
+    if matches(reply, question):
+        return 1.0
+    return max(_f1(said, _words(answer, dates=False)) for answer in question.accepted)
+
+
+def _f1(said: tuple[str, ...], wanted: tuple[str, ...]) -> float:
+    shared = (Counter(said) & Counter(wanted)).total()
+    return 2 * shared / (len(said) + len(wanted)) if shared else 0.0
+
+
+def _words(text: str, *, dates: bool = True) -> tuple[str, ...]:
+    """Without punctuation and a leading article. A text that is one full date has one spelling."""
+    tokens = comparable(text).split()
+    words = [token for token in tokens if token not in _PUNCTUATION] or tokens
+    if len(words) > 1 and words[0] in _ARTICLES:
+        words = words[1:]
+    if dates and len(words) <= _MOST_WORDS_OF_A_DATE and any(map(str.isdigit, text)):
+        for form in _DATE_FORMS:
+            with suppress(ValueError):
+                return (datetime.strptime(" ".join(words), form).date().isoformat(),)
+    return tuple(words)
+
+
+_ABSTENTIONS = frozenset(
+    _words(text)
+    for text in (ABSTENTION, "I do not know.", "I don't remember.", "I do not remember.")
+)
