@@ -35,6 +35,15 @@ class Needs:
     """Model calls for remembering one step at most; None where nothing bounds them."""
     embedding_size: int | None = None
     """The size of the vectors that its store takes, if that is fixed."""
+    by_session: bool = False
+    """Whether `step_calls` counts the calls for one batch of a history, and not for one step.
+
+    Steps that have no session and are no chat, as in a probe or a game, still count one by one.
+    """
+    usual_calls: int | None = None
+    """The calls that one batch usually takes, if that is not `step_calls`."""
+    game_calls: int | None = None
+    """The most calls for one step of a probe or a game, if that is not `step_calls`."""
 
     @property
     def smallest_context(self) -> int:
@@ -68,26 +77,30 @@ class BuiltIn:
     """What a control must be told of a game."""
 
 
+_ONE_CALL_A_BATCH = Needs(step_calls=1, by_session=True)
+
+
 def _langmem(options: Mapping[str, Any]) -> Needs:
     # The manager gets three tries at a valid call; the agent gets one turn.
     saving = {"agent": 1, "static": 3, "both": 4}[options["control"]]
-    needs = Needs(tools=True, decision_calls=options["max_turns"], step_calls=saving)
-    if "semantic" in options["stores"]:
-        return needs
-    return replace(needs, step_calls=0, remark="no extraction")
+    needs = Needs(tools=True, decision_calls=options["max_turns"])
+    if "semantic" not in options["stores"]:
+        return replace(needs, remark="no extraction")
+    # The manager is asked again about a session if it only changed old facts.
+    return replace(needs, step_calls=6, by_session=True, usual_calls=1, game_calls=saving)
 
 
 def _memento(options: Mapping[str, Any]) -> Needs:
     turns = options["max_turns"]
     consults = turns - 1 if any(tool.prompt for tool in options["tools"]) else 0
-    return Needs(context=_MEMENTO_TOKENS, decision_calls=turns + consults, step_calls=1)
+    return replace(_ONE_CALL_A_BATCH, context=_MEMENTO_TOKENS, decision_calls=turns + consults)
 
 
 def _mem0(options: Mapping[str, Any]) -> Needs:
     plain = [] if library_versions((SPACY_MODEL,))[SPACY_MODEL] else ["no spaCy model"]
     if options["infer"]:
         remark = ", ".join(plain)
-        return Needs(json_mode=True, context=_EXTRACTION_TOKENS, step_calls=1, remark=remark)
+        return replace(_ONE_CALL_A_BATCH, json_mode=True, context=_EXTRACTION_TOKENS, remark=remark)
     return Needs(remark=", ".join(["no extraction", *plain]))
 
 
@@ -103,6 +116,7 @@ def _agentscope(options: Mapping[str, Any]) -> Needs:
         context=max(mem0.context, _AGENTSCOPE_TOKENS),
         decision_calls=turns + options["infer"] * (turns - 1 + automatic),
         step_calls=1 + options["infer"] * (1 + automatic),
+        by_session=True,
     )
 
 
@@ -114,7 +128,7 @@ def _memorizz(options: Mapping[str, Any]) -> Needs:
 
 def _graphiti(options: Mapping[str, Any]) -> Needs:
     if options["infer"]:
-        return Needs(json_mode=True, context=_GRAPHITI_TOKENS, step_calls=None)
+        return Needs(json_mode=True, context=_GRAPHITI_TOKENS, step_calls=None, by_session=True)
     return Needs(remark="no extraction, no graph")
 
 
@@ -141,7 +155,7 @@ BUILT_IN = {
         version=2,
         libraries=("fastembed", "bm25s", "py-rust-stemmers"),
     ),
-    "summary": BuiltIn("agents.summary:Summary", Needs(step_calls=1), budget="on_storing"),
+    "summary": BuiltIn("agents.summary:Summary", _ONE_CALL_A_BATCH, version=2, budget="on_storing"),
     "memento": BuiltIn(
         "agents.memento.agent:Memento",
         _memento,
