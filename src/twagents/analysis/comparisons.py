@@ -10,7 +10,7 @@ import pandas as pd
 from twagents.analysis.outcomes import QUESTION_MEASURES, Pair, Side, compare
 from twagents.analysis.recorded import RecordedAgent, Run
 from twagents.analysis.runs import ALL, Runs
-from twagents.analysis.standings import Standing, game_measures, limit
+from twagents.analysis.standings import Standing, game_measures, judge_limit, limit
 from twagents.primary import Primary
 
 _SIDES = ["agent", "memory_tokens", "other", "other_memory_tokens"]
@@ -75,7 +75,8 @@ def _primary(runs: Runs, run: Run, named: Primary) -> Pair:
     about: dict[str, Any] = {"table": "primary", "on": ", ".join(filter(None, [scope, *options]))}
     about |= {"measure": measure, "agent": agent, "memory_tokens": budget}
     about |= {"other": other, "other_memory_tokens": other_budget}
-    return Pair(Side(own), Side(theirs), about, family=run.name, planned=True)
+    reason = judge_limit(runs, own) or judge_limit(runs, theirs)
+    return Pair(Side(own), Side(theirs), about, family=run.name, limit=reason, planned=True)
 
 
 def _labels(runs: Runs, run: Run, name: str) -> tuple[str, list[str]]:

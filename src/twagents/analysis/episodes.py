@@ -73,7 +73,8 @@ COLUMNS = {
     "trace": "object",
     **play.COLUMNS,
 }
-COSTS = ["model_calls", "tokens", "acting_tokens", "remembering_tokens", "dollars", "seconds"]
+COSTS = ["model_calls", "tokens", "acting_tokens", "remembering_tokens", "dollars"]
+COSTS += ["remembering_dollars", "seconds"]
 
 
 def episode_row(trace: Trace) -> dict[str, Any]:
@@ -164,8 +165,8 @@ def costs_by_budget(trace: Trace) -> dict[int | None, tuple]:
         acting = [call for call in calls if call.purpose == "acting"]
         remembering = [call for call in calls if call.purpose == "remembering"]
         tokens = map(_tokens, (calls, acting, remembering))
-        dollars = _total(call.dollars for call in calls)
-        costs[budget] = (len(calls), *tokens, dollars, max(0, seconds + _seconds(events)))
+        dollars = (_total(call.dollars for call in own) for own in (calls, remembering))
+        costs[budget] = (len(calls), *tokens, *dollars, max(0, seconds + _seconds(events)))
     return costs
 
 

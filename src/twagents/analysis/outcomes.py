@@ -24,6 +24,7 @@ NOT_ESTABLISHED = "not established"
 UNPAIRED = "no games in common"
 UNCLEAR = "too many unknown"
 
+_UNGRADED = {"judged": False, "f1": math.nan}
 _RESULT = dict.fromkeys(["difference", "low", "high", "p", "p_holm"], "float64")
 _RESULT |= {"finding": "object", "more_games": "Int64"}
 _RESULT |= dict.fromkeys(["paired", "games", "worlds", "unpaired"], "int64")
@@ -36,8 +37,11 @@ def measured(frame: pd.DataFrame, measure: str, column: str | None = None) -> pd
     """
     rows = frame[frame[column or measure].notna()]
     rows = rows.assign(measure=measure, value=rows[column or measure])
-    # Only the exact reader can be unsure, and only a choice can be guessed.
-    return rows.assign(chance=math.nan) if measure == "recalled" else rows.assign(unknown=0.0)
+    if measure == "recalled":
+        return rows.assign(chance=math.nan, **_UNGRADED)  # Only a choice can be guessed.
+    if measure == "correct":
+        return rows.assign(unknown=rows.ungraded)
+    return rows.assign(unknown=0.0, **_UNGRADED)
 
 
 def cells(questions: pd.DataFrame, mean_over: Mapping[str, str]) -> pd.Series:
@@ -70,7 +74,7 @@ class Figure(NamedTuple):
 
     @property
     def unclear(self) -> bool:
-        """Whether the exact reader left too much open for one number or a rank."""
+        """Whether too many verdicts or grades are unknown for one number or a rank."""
         return round(self.unknown, 9) > MOST_UNKNOWN
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from twagents.judge.grades import Grades
 from twagents.reader import VERSION, readings
 from twagents.trace.events import Asked
 from twagents.trace.files import Trace
@@ -35,6 +36,9 @@ COLUMNS = {
     "status": "object",
     "label": "object",
     "text": "object",
+    "reply": "object",
+    "f1": "float64",
+    "graded_by": "object",
 }
 
 
@@ -47,16 +51,18 @@ def is_history(trace: Trace) -> bool:
     return bool(trace.of(Asked)) or (start.mode == "guided" and unplayable)
 
 
-def question_rows(trace: Trace) -> Iterator[dict[str, Any]]:
+def question_rows(trace: Trace, grades: Grades | None = None) -> Iterator[dict[str, Any]]:
     start, status = trace.start, trace.end.status
     # `random` and `walkthrough` choose without a prompt, so nothing is read for them.
     reader = start.reader if start.reader == "exact" or start.model else None
-    for reading in readings(trace):
+    for reading in readings(trace, grades.correct if grades else None):
         question, recalled, correct = reading.question, reading.recalled, reading.correct
+        f1, graded_by = reading.f1, reading.graded_by
         if status == "crashed":
             # All of the episode fails, or a crash after the last question would go unpunished.
             recalled = False if reading.has_evidence else None
-            correct = False if reader == "model" and question.choices else None
+            correct = False if reading.is_answered else None
+            f1, graded_by = f1 and 0.0, None
         yield {
             "agent": start.family or start.agent,
             "suite": start.suite,
@@ -84,4 +90,7 @@ def question_rows(trace: Trace) -> Iterator[dict[str, Any]]:
             "status": status,
             "label": start.agent,
             "text": question.text,
+            "reply": reading.reply,
+            "f1": f1,
+            "graded_by": grades.judge if grades and graded_by == "judge" else graded_by,
         }

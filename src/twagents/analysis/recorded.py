@@ -13,10 +13,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from twagents import errors
 from twagents.errors import InputError, explain
+from twagents.judge.grades import Grades, read_grades
 from twagents.primary import Primary
 from twagents.reader import VERSION
 from twagents.trace.conditions import ROLES_IN_FORMAT_1, Conditions, recorded_conditions
-from twagents.trace.events import FORMAT, Played, Recall, Remember
+from twagents.trace.events import FORMAT, Answer, Played, Recall, Remember
 from twagents.trace.files import Trace
 from twagents.yamlfile import read_yaml
 
@@ -41,6 +42,10 @@ class Run:
     def recorded(self) -> dict[str, Any]:
         """What the runner noted beside the settings."""
         return self.settings.get("recorded") or {}
+
+    @cached_property
+    def grades(self) -> Grades | None:
+        return read_grades(self.folder)
 
     @cached_property
     def primary(self) -> list[Primary]:
@@ -95,7 +100,12 @@ class RecordedAgent:
     """The largest, if it has several."""
     # Tallies, so that their size does not grow with the number of steps.
     remember_seconds: Counter[float] = field(default_factory=Counter)
+    """For each step, its share of its batch."""
     recall_seconds: Counter[float] = field(default_factory=Counter)
+    answer_seconds: defaultdict[int, Counter[float]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
+    """By budget: from a question to the model's reply."""
     score_changes: defaultdict[tuple[str, str], defaultdict[int, float]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(float))
     )
@@ -217,7 +227,11 @@ def tally(agent: RecordedAgent, trace: Trace, conditions: Conditions) -> None:
     agent.unplayed = max(0, agent.unplayed - 1)
     if end.status == "error":
         return
-    agent.remember_seconds.update(_three_digits(event.seconds) for event in trace.of(Remember))
+    for batch in trace.of(Remember):
+        agent.remember_seconds[_three_digits(batch.seconds / max(1, batch.steps))] += batch.steps
+    for answer in trace.of(Answer):
+        if answer.reply is not None and answer.seconds is not None:
+            agent.answer_seconds[answer.memory_tokens][_three_digits(answer.seconds)] += 1
     agent.recall_seconds.update(_three_digits(event.seconds) for event in trace.of(Recall))
     if start.mode == "free" and start.scored and end.max_score > 0 and end.status != "crashed":
         changes = agent.score_changes[start.suite, start.game]

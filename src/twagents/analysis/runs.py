@@ -24,7 +24,7 @@ from twagents.trace.series import EarlierSteps
 ALL = "all"
 OUTCOME_COLUMNS = ["agent", "family", "label", "group", "suite", "game", "cluster", "episode"]
 OUTCOME_COLUMNS += ["history", "task", "ability", "cell", "memory_tokens", "over_budget"]
-OUTCOME_COLUMNS += ["measure", "value", "unknown", "chance"]
+OUTCOME_COLUMNS += ["measure", "value", "unknown", "chance", "judged", "f1"]
 
 _Traces = Iterable[tuple[str, Trace]]
 """Each with its place in its run."""
@@ -128,6 +128,7 @@ class Runs:
         """The questions that a reader read. `task` is the same for all rows of one question.
 
         `recalled`, `unknown` and `correct` are 1, 0, or NaN where the measure does not apply.
+        So is `ungraded`, which is to `correct` what `unknown` is to `recalled`.
         """
         keys = ["label", "base_game", "mode", "repeat"]
         played = self.played.assign(label=self.played.agent)
@@ -137,12 +138,15 @@ class Runs:
         frame = self.questions[self.questions.reader.notna()]
         frame = frame.rename(columns={"suite": "base_suite", "game": "base_game"})
         frame = frame.merge(played, on=keys)
+        answered = frame.correct.notna() | frame.reply.notna()
         return frame.assign(
             task=frame.groupby(["suite", "game", "question"]).ngroup(),
             cell=cells(frame, self.mean_over),
             recalled=frame.recalled.fillna(False).astype(float).where(frame.has_evidence),
             unknown=frame.recalled.isna().astype(float).where(frame.has_evidence),
-            correct=frame.correct.astype(float),
+            correct=frame.correct.fillna(False).astype(float).where(answered),
+            ungraded=frame.correct.isna().astype(float).where(answered),
+            judged=frame.graded_by.notna() & ~frame.graded_by.isin(["choice", "engine", "match"]),
         )
 
     @cached_property
@@ -248,7 +252,8 @@ class Runs:
                 agents[start.agent] = RecordedAgent(run, start.agent, "", "", "", conditions)
             tally(agents[start.agent], trace, conditions)
             row = episodes.episode_row(trace) | {"trace": place}
-            asked = [_values(each, questions.COLUMNS) for each in questions.question_rows(trace)]
+            read_rows = questions.question_rows(trace, run.grades)
+            asked = [_values(each, questions.COLUMNS) for each in read_rows]
             note = questions.is_history(trace), conditions.game, episodes.costs_by_budget(trace)
             rows[place] = _values(row, episodes.COLUMNS), asked, note
         for episode, asked, note in map(rows.__getitem__, places):

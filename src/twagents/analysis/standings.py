@@ -15,6 +15,8 @@ from twagents.analysis.runs import ALL, Runs, per_result
 
 LIMITED = "limited by the model"
 OVER_BUDGET = "limited by the budget"
+POOR_JUDGE = "graded by a judge that did not pass its check"
+OTHER_JUDGES = "graded by different judges"
 _GOOD_READER = 0.9
 
 
@@ -133,6 +135,11 @@ class Standing:
             }
         return costs
 
+    def f1(self, agent: RecordedAgent) -> float:
+        """The mean token F1 of its open answers, on the games that its figures stand on."""
+        rows = self.outcomes.get(("correct", agent.name))
+        return math.nan if rows is None else float(rows.f1.mean())
+
     def limit(self, measure: str) -> str:
         return limit(self.runs, self.rows, measure)
 
@@ -162,7 +169,20 @@ def game_measures(rows: pd.DataFrame) -> list[str]:
 
 
 def limit(runs: Runs, rows: pd.DataFrame, measure: str) -> str:
-    """Why nothing is ranked on these outcomes: `oracle_memory` does not beat chance. Or empty."""
+    """Why nothing is ranked on these outcomes, if anything speaks against it."""
+    return judge_limit(runs, rows[rows.measure == measure]) or _oracle_limit(runs, rows, measure)
+
+
+def judge_limit(runs: Runs, rows: pd.DataFrame) -> str:
+    labels = rows.label[rows.judged].unique()
+    graded = [grades for label in labels if (grades := runs.agents[label].run.grades)]
+    if not all(grades.passed for grades in graded):
+        return POOR_JUDGE
+    return OTHER_JUDGES if len({(grades.judge, grades.version) for grades in graded}) > 1 else ""
+
+
+def _oracle_limit(runs: Runs, rows: pd.DataFrame, measure: str) -> str:
+    """Where `oracle_memory` does not beat chance."""
     oracles = rows[rows.label.isin([name for name, agent in runs.agents.items() if agent.oracle])]
     choices = oracles[oracles.measure == ("win_rate" if measure == "score" else measure)]
     choices = choices[choices.chance.notna()]

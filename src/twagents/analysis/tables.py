@@ -32,6 +32,7 @@ LARGEST_TESTED = "the largest distance played"
 _WHO = "agent remark control suite"
 _WINS = "episodes worlds wins win_rate win_low win_high"
 _MEANS = "steps invalid_commands model_calls input_tokens output_tokens dollars"
+_OF_A_CALL = "input_tokens output_tokens dollars seconds"
 _PLAY = "progress rooms_reentered failed_again recipe_reread unread"
 
 
@@ -72,6 +73,8 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
                 "questions": own.recalled.count(),
                 "unknown": read.unknown,
                 "answered": own.correct.count(),
+                "ungraded": answered.unknown,
+                "f1": own.f1.mean(),
                 "chance": answered.chance,
                 "abstained": own.abstained.astype(float).mean(),
                 **recalled_text(own),
@@ -89,7 +92,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
     return _table(
         rows,
         f"agent remark control role {' '.join(keys)} histories questions recalled recalled_low "
-        "recalled_high unknown rank answered correct correct_low correct_high chance "
+        "recalled_high unknown rank answered correct correct_low correct_high ungraded f1 chance "
         "abstained recalled_tokens evidence_share over_budget crashed reader_version",
     )
 
@@ -141,6 +144,8 @@ def costs(runs: Runs) -> pd.DataFrame:
                 _who(agent, ALL)
                 | {"memory_tokens": budget, "episodes": own.result.sum(), **stores.mean()}
                 | {column: per_result(own, column) for column in (*COSTS, "embedding_calls")}
+                | {"remembering_seconds": per_result(own, "remember_seconds")}
+                | _percentiles("answer", agent.answer_seconds.get(budget, Counter()))
                 | _percentiles("remember", agent.remember_seconds)
                 | _percentiles("recall", agent.recall_seconds)
                 | {"crashed": (own.status == "crashed").sum()}
@@ -151,8 +156,29 @@ def costs(runs: Runs) -> pd.DataFrame:
         "agent remark control memory_tokens episodes tokens acting_tokens remembering_tokens "
         "dollars embedding_calls remember_median_seconds remember_p95_seconds "
         "recall_median_seconds recall_p95_seconds store_items store_characters crashed "
-        "total_tokens total_dollars model_calls seconds",
+        "total_tokens total_dollars model_calls seconds remembering_dollars remembering_seconds "
+        "answer_median_seconds answer_p95_seconds",
     )
+
+
+def judges(runs: Runs) -> pd.DataFrame:
+    """A row for each judged run: how its judge did in its check, and what all its calls cost."""
+    rows = []
+    for run in runs.each:
+        if grades := run.grades:
+            # A case that is both a reply and an answer of the check took one call.
+            calls = pd.DataFrame({grade.case: dict(grade) for grade in grades.grades}.values())
+            costs = calls.reindex(columns=_OF_A_CALL.split()).astype(float).sum(skipna=False)
+            right, wrong = grades.right_rejected, grades.wrong_accepted
+            rows.append(
+                {"run": run.name, "judge": grades.judge, "passed": grades.passed}
+                | {"right_rejected": right.made, "right": right.of}
+                | {"wrong_accepted": wrong.made, "wrong": wrong.of}
+                | {"calls": len(calls), "tokens": costs.input_tokens + costs.output_tokens}
+                | {"dollars": costs.dollars, "seconds": costs.seconds}
+            )
+    errors = "right_rejected right wrong_accepted wrong"
+    return _table(rows, f"run judge passed {errors} calls tokens dollars seconds")
 
 
 def causes(runs: Runs, *, by_budget: bool = False) -> pd.DataFrame:

@@ -27,7 +27,6 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
     recalled, correct = measured(asked, "recalled"), measured(asked, "correct")
     tokens = (played.input_tokens + played.output_tokens).astype(float).sum(skipna=False)
     return _score(recalled) | {
-        "unknown": _number(estimate(recalled).unknown),
         **{name: _number(value) for name, value in recalled_text(asked).items()},
         "correct": _score(correct) if len(correct) else None,
         "role": runs.families[name].role,
@@ -54,6 +53,7 @@ def _score(rows: pd.DataFrame) -> dict[str, Any]:
         "score": _number(score.mean),
         "low": _number(score.low),
         "high": _number(score.high),
+        "unknown": _number(score.unknown),
         "by_budget": parts("memory_tokens"),
         "by_ability": parts("ability"),
         "reworded": wording.get("True"),

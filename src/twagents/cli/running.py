@@ -128,13 +128,17 @@ def _nothing_scored(results: "Results") -> str:
         return ""
     if (results.runs.played.status == "crashed").any():
         return "Nothing was scored, as the episodes crashed."
-    return "Nothing was scored: a question needs evidence, or choices and a model as reader."
+    return "Nothing was scored: a question needs evidence, or an answer and a model as reader."
 
 
 def _complaint(outcome: Outcome) -> str:
     if outcome.diverged:
         return f"{outcome.diverged} episode(s) diverged in the replay."
-    if not outcome.left:
-        return ""
     stop = f"Stopped: {outcome.stop}\n" if outcome.stop else ""
-    return f"{stop}{outcome.left} episode(s) did not finish. Run the same command to continue."
+    again = "Run the same command to continue."
+    if outcome.left:
+        return f"{stop}{outcome.left} episode(s) did not finish. {again}"
+    if outcome.ungraded:
+        cause = stop or "Some replies are too long for the judge's context.\n"
+        return f"{cause}The judge has not graded {outcome.ungraded} answer(s). {again}"
+    return ""

@@ -21,14 +21,18 @@ CAUSES = {
 
 
 def cause_of(decision: Decision) -> str | None:
-    """None unless it was answered wrongly or, where nobody answers, not recalled."""
+    """None unless it was answered wrongly or, where nobody answers, not recalled.
+
+    A reply that is not graded may be right, and so has no cause.
+    """
     start, status, question = decision.trace.start, decision.trace.end.status, decision.question
-    is_answered = decision.correct is not None or status in ("won", "lost", "out_of_steps")
+    is_answered = decision.is_answered or status in ("won", "lost", "out_of_steps")
     if status == "crashed":
         return "crashed" if is_answered or question.evidence else None
-    if status == "won" or decision.correct:
+    if status == "won" or decision.correct or (decision.is_answered and decision.correct is None):
         return None
-    has_chosen = decision.answer.choice is not None
+    answer = decision.answer
+    has_chosen = bool(answer.reply) if question.is_open else answer.choice is not None
     if start.contestant in ("random", "walkthrough"):
         return ("guessed" if has_chosen else "no_choice") if is_answered else None
     if status == "out_of_steps":

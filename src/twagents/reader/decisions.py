@@ -1,7 +1,7 @@
 """Finds in a trace what was in front of the agent at each question."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,11 @@ from twagents.trace.evidence import Question
 from twagents.trace.files import Trace
 
 _PROMPT_PART = re.compile(r"^(?=\[step \d)|\n\n[A-Z][a-z ]+:\n", re.MULTILINE)
+_PLAYED = ("won", "lost", "out_of_steps")
 _LABEL = re.compile(r"\[step ([\d., ]{1,80})\] ")
+
+Judged = Callable[[Question, str], bool | None]
+"""Gives a judge's grade of a reply, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Decision:
     answer: Answer
     reports: bool
     """Whether the trace shows what the agent recalls. If not, its prompt may hold anything."""
+    judged: Judged | None = None
 
     @cached_property
     def recalls(self) -> list[Recall]:
@@ -73,12 +78,22 @@ class Decision:
 
     @property
     def correct(self) -> bool | None:
-        """None where no model answers, and for a reply that only a judge can grade."""
+        """None where no model answers, and for a reply that no judge has graded."""
+        return self.grade[0]
+
+    @cached_property
+    def grade(self) -> tuple[bool | None, str | None]:
+        """Whether it is correct, and by what: `choice`, `engine`, `match` or `judge`."""
+        question, answer = self.question, self.answer
         if not self.is_answered:
-            return None
-        if self.question.is_open:
-            return matches(self.answer.reply or "", self.question)
-        return self.answer.choice is not None and self.answer.choice == self.question.answer
+            return None, None
+        if not question.is_open:
+            is_right = answer.choice is not None and answer.choice == question.answer
+            return is_right, "engine" if self.trace.end.status in _PLAYED else "choice"
+        if (is_match := matches(answer.reply or "", question)) is not None:
+            return is_match, "match"
+        said = self.judged(question, answer.reply or "") if self.judged else None
+        return said, None if said is None else "judge"
 
     @property
     def evidence_share(self) -> float | None:
@@ -124,7 +139,7 @@ class Decision:
         return [_as_item(part.strip()) for part in quoting]
 
 
-def decisions(trace: Trace) -> Iterator[Decision]:
+def decisions(trace: Trace, judged: Judged | None = None) -> Iterator[Decision]:
     """One for each question and budget. An `error` and an episode that is not scored have none."""
     start, has_questions = trace.start, bool(trace.of(Asked))
     if trace.end.status == "error" or not start.scored or not (has_questions or start.evidence):
@@ -148,7 +163,9 @@ def decisions(trace: Trace) -> Iterator[Decision]:
             latest = shown[max(0, len(shown) - start.window) :]
             window = [Item(text=step.text, steps=(step.number,)) for step in latest]
             events = list(upgraded_events(start, events, event.memory_tokens, texts))
-            yield Decision(trace, reader, store, question, window, size, events, event, reports)
+            yield Decision(
+                trace, reader, store, question, window, size, events, event, reports, judged
+            )
             events = []
         else:
             events.append(event)

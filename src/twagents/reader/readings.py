@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from twagents.reader.answers import abstains, token_f1
 from twagents.reader.causes import cause_of
-from twagents.reader.decisions import decisions
+from twagents.reader.decisions import Decision, Judged, decisions
 from twagents.trace.evidence import NOT_SEEN, Question
 from twagents.trace.files import Trace
 
@@ -18,7 +19,7 @@ class Reading:
     recalled: bool | None
     """None if the reader cannot tell, or if there was no evidence to recall."""
     correct: bool | None
-    """None where no model answered."""
+    """None where no model answered, or where its reply needs a judge and has none."""
     recalled_tokens: int
     distance: int | None
     """Steps from the end of the nearest set of evidence to the question."""
@@ -29,18 +30,26 @@ class Reading:
     evidence_tokens: int | None = None
     """About how many of `recalled_tokens` are evidence. None where that can't be told."""
     abstained: bool | None = None
-    """A model chose "not seen". None where that was not on offer."""
+    """A model chose "not seen", or said that it does not know. None where it could not."""
+    is_answered: bool = False
+    """Whether a model was to answer it."""
+    reply: str | None = None
+    f1: float | None = None
+    """For an open question, the overlap of the reply's words with an accepted answer's."""
+    graded_by: str | None = None
+    """`choice`, `engine`, `match` or `judge`."""
 
     @property
     def has_evidence(self) -> bool:
         return bool(self.question.evidence)
 
 
-def readings(trace: Trace) -> Iterator[Reading]:
+def readings(trace: Trace, judged: Judged | None = None) -> Iterator[Reading]:
     """Reads one episode with the exact reader.
 
     Args:
         trace: The episode. One that ended in an `error` or is not scored has no readings.
+        judged: Gives the judge's grade of a reply to a question.
 
     Returns:
         One reading for each question and budget.
@@ -50,11 +59,11 @@ def readings(trace: Trace) -> Iterator[Reading]:
         >>> [reading.cause for reading in readings(trace) if not reading.recalled]
     """
     evidence = trace.start.evidence
-    for decision in decisions(trace):
+    for decision in decisions(trace, judged):
         question, cause = decision.question, cause_of(decision)
         tokens = sum(recall.tokens for recall in decision.recalls)
         share = decision.evidence_share if question.evidence else None
-        may_abstain = decision.correct is not None and NOT_SEEN in question.choices
+        reply = decision.answer.reply if decision.is_answered else None
         yield Reading(
             question=question,
             memory_tokens=decision.answer.memory_tokens,
@@ -65,8 +74,22 @@ def readings(trace: Trace) -> Iterator[Reading]:
             over_budget=decision.over_budget,
             cause=cause,
             evidence_tokens=None if share is None else round(share * tokens),
-            abstained=decision.answer.choice == NOT_SEEN if may_abstain else None,
+            abstained=_abstained(decision),
+            is_answered=decision.is_answered,
+            reply=reply,
+            f1=token_f1(reply or "", question)
+            if decision.is_answered and question.is_open
+            else None,
+            graded_by=decision.grade[1],
         )
+
+
+def _abstained(decision: Decision) -> bool | None:
+    question, answer = decision.question, decision.answer
+    if decision.is_answered and question.is_open:
+        return abstains(answer.reply or "")
+    may_abstain = decision.is_answered and NOT_SEEN in question.choices
+    return answer.choice == NOT_SEEN if may_abstain else None
 
 
 def _distance(question: Question) -> int | None:

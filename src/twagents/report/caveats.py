@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from twagents.analysis import tables
 from twagents.analysis.runs import Runs
 from twagents.analysis.standings import Standing
-from twagents.report.wording import counted, listed
+from twagents.report.tables import errors
+from twagents.report.wording import amount, counted, dollars, listed
 from twagents.trace.conditions import Conditions
 
 
@@ -21,6 +23,19 @@ def crashes(runs: Runs) -> list[str]:
     for agent, own in crashed.groupby("agent", sort=False):
         paragraph.append(f"{agent}: {len(own):,} of {(played.agent == agent).sum():,}.{_why(own)}")
     return paragraph
+
+
+def judges(runs: Runs) -> Iterator[str]:
+    """For each judge: what it graded, how far it can be trusted, and its bill."""
+    for row in tables.judges(runs).itertuples():
+        place = f" of {row.run}" if len(runs.each) > 1 else ""
+        bill = f", {dollars(row.dollars)}" if row.dollars else ""
+        yield (
+            f"The judge {row.judge} graded the replies{place} that match no accepted answer. In "
+            f"its check it rejected {errors(row.right_rejected, row.right)} of the right answers "
+            f"and accepted {errors(row.wrong_accepted, row.wrong)} of the wrong ones. It is "
+            f"billed apart: {counted(row.calls, 'call')}, {amount(row.tokens)} tokens{bill}."
+        )
 
 
 def caveats(runs: Runs, standings: Sequence[Standing]) -> list[str]:
@@ -80,8 +95,8 @@ def _of_questions(runs: Runs, standings: Sequence[Standing]) -> Iterator[str]:
             )
         if unshown := own.task[~own.has_evidence].nunique():
             yield (
-                f"On {suite}, recalled leaves out {counted(unshown, 'question')} whose answer the "
-                "history never shows. Only a model as reader is scored on those."
+                f"On {suite}, recalled leaves out {counted(unshown, 'question')} with no evidence "
+                "to recall. Only a model as reader is scored on those."
             )
 
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Hashable, Iterable
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from pydantic_core import to_json
@@ -17,6 +18,9 @@ from twagents.trace.files import Trace
 from twagents.writing import visible
 
 _MOST_STORED_ITEMS = 300
+_OF_A_STEP = attrgetter("number", "command", "observation", "by", "invalid", "time", "role")
+_OF_A_QUESTION = {"id", "text", "ability", "choices", "time"}
+_OF_A_QUESTION |= {"answer", "other_answers", "rubric", "unanswerable"}
 _MAYBE_CONTROL = re.compile(r"\\(?:u00..|[bf\\])|[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 """In JSON. An escaped backslash is matched so that it starts no other escape."""
 
@@ -61,10 +65,7 @@ class GamePack:
         self._episodes[place] = {
             "goal": start.goal,
             "probe": start.evidence and _question(start.evidence.as_question(start.suite, "", 0)),
-            "steps": self._steps.gaps(
-                (step.number, step.command, step.observation, step.by, step.invalid, step.time)
-                for step in steps
-            ),
+            "steps": self._steps.gaps(map(_OF_A_STEP, steps)),
             "events": events,
             "end": trace.end.model_dump() | {"reason": shareable(trace.end.reason)},
         }
@@ -106,7 +107,7 @@ def _question(question: Question) -> dict[str, Any]:
         return [passage.model_dump(include={"text", "step", "wordings"}) for passage in passages]
 
     first, *others = question.evidence or [()]
-    return question.model_dump(include={"id", "text", "ability", "answer", "choices"}) | {
+    return question.model_dump(include=_OF_A_QUESTION) | {
         "facts": dumped(first),
         "other_sets": len(others),
         "other_facts": dumped(dict.fromkeys(passage for each in others for passage in each)),

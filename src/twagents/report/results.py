@@ -103,6 +103,10 @@ class Results:
         """For each agent and budget: tokens, dollars, times, and the size of the store."""
         return tables.costs(self.runs)
 
+    def judges(self) -> pd.DataFrame:
+        """For each judged run: its judge's errors in its check, and what the judge cost."""
+        return tables.judges(self.runs)
+
     def causes(self, *, by_budget: bool = False) -> pd.DataFrame:
         """For each agent and ability or probe, how many were missed for each cause.
 
@@ -172,6 +176,7 @@ class Results:
             "summary_by_suite": self.summary(by_suite=True),
             "headlines": self.headlines(),
             "costs": self.costs(),
+            "judges": self.judges(),
             "causes": self.causes(),
             "dials": self.dials(),
             "play": self.play(),

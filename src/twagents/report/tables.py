@@ -16,7 +16,7 @@ from twagents.report.wording import NOTHING, amount, duration, percent, with_int
 Link = dict[str, Any]
 """The viewer's filters that list the episodes or questions behind a number."""
 _WORDS = {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}
-_WORDS |= {"Against", "On", "By"}
+_WORDS |= {"Against", "On", "By", "Run", "Judge"}
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,10 @@ def _mean(column: str, style: Callable[[float], str] = amount) -> tuple:
     return lambda mean, episodes: style(mean) if episodes else NOTHING, column, "episodes"
 
 
+def errors(made: int, of: int) -> str:
+    return f"{percent(made / of)} ({made} of {of})" if of else NOTHING
+
+
 def _won(wins: float, episodes: int) -> str:
     return NOTHING if pd.isna(wins) else f"{wins:,}/{episodes:,}"
 
@@ -129,6 +133,17 @@ _CELLS: dict[str, tuple] = {
     "Seconds a game": (_count, "seconds"),
     "Remember (median / p95)": (_times, "remember_median_seconds", "remember_p95_seconds"),
     "Recall (median / p95)": (_times, "recall_median_seconds", "recall_p95_seconds"),
+    "Answer (median / p95)": (_times, "answer_median_seconds", "answer_p95_seconds"),
+    "Remembering dollars": _mean("remembering_dollars", wording.dollars),
+    "Remembering seconds": _mean("remembering_seconds"),
+    "Run": (str, "run"),
+    "Judge": (str, "judge"),
+    "Right answers rejected": (errors, "right_rejected", "right"),
+    "Wrong answers accepted": (errors, "wrong_accepted", "wrong"),
+    "Passed": (lambda passed: "yes" if passed else "no", "passed"),
+    "Judge's calls": (_count, "calls"),
+    "Judge's tokens": (amount, "tokens"),
+    "Judge's dollars": (wording.dollars, "dollars"),
     "Stored items": (_count, "store_items"),
     "Stored characters": (_count, "store_characters"),
     "No choice": (_count, "no_choice"),
@@ -163,8 +178,11 @@ _LAYOUTS = {
     "comparisons_by_suite": f"Suite, {_COMPARISONS}",
     "headlines": "Suite, Agent, Gap closed (95%), Horizon",
     "costs": "Agent, Budget?, Episodes, Seconds, Calls, Tokens, Acting tokens, Remembering tokens, "
-    "Dollars?, Dollars in all?, Embedding calls, Remember (median / p95), Recall (median / p95), "
-    "Stored items, Stored characters, Crashed",
+    "Remembering seconds, Dollars?, Remembering dollars?, Dollars in all?, Embedding calls, "
+    "Remember (median / p95), Recall (median / p95), Answer (median / p95)?, Stored items, "
+    "Stored characters, Crashed",
+    "judges": "Run, Judge, Right answers rejected, Wrong answers accepted, Passed, "
+    "Judge's calls, Judge's tokens, Judge's dollars",
     "causes": "Suite, Agent, Ability?, Won?, Missed",
     "dials": f"Suite, Agent, Dial, Value, {_WINS}",
     "play": "Suite, Agent, Win rate (95%), Steps (95%), Times the walkthrough, Progress, "
@@ -179,6 +197,7 @@ _SAYS_MORE: dict[str, Callable[[pd.DataFrame], Any]] = {
     "Worlds": lambda numbers: numbers.worlds != numbers.episodes,
     "Best score": lambda numbers: numbers.best_score > numbers.score,
     "Dollars": lambda numbers: numbers.get("total_dollars", numbers.dollars) > 0,
+    "Remembering dollars": lambda numbers: numbers.total_dollars > 0,
     "Dollars in all": lambda numbers: numbers.total_dollars > 0,
     "Not played": lambda numbers: numbers.not_played > 0,
 }
@@ -267,5 +286,7 @@ def _shares(row: Any) -> Iterator[tuple[str, str]]:
     yield "unknown", percent(row.unknown)
     yield "tokens used", amount(row.recalled_tokens)
     yield "evidence in them", percent(row.evidence_share)
-    yield "correct", with_interval(row.correct, row.correct_low, row.correct_high)
+    yield "correct", _share(row.correct, row.correct_low, row.correct_high, row.ungraded)
+    yield "not graded", percent(row.ungraded)
+    yield "token F1", percent(row.f1)
     yield "abstained", percent(row.abstained)

@@ -25,6 +25,8 @@ _HEADING_WIDTH = 15
 _LABEL_WIDTH = 16
 _MEANS = ("Agent", "Won", "Steps", "Invalid", "Calls", "Tokens in", "Tokens out", "Dollars")
 _COSTS = ("Agent", "Budget", "Episodes", "Seconds", "Calls", "Tokens", "Dollars", "Embedding calls")
+_TIMES = ("Agent", "Budget", "Remembering tokens", "Remembering dollars", "Remembering seconds")
+_ANSWER_TIME = "Answer (median / p95)"
 _TROUBLES = ("Agent", "No choice", "Crashed", "Errors", "Not played")
 _BESIDE_A_SCORE: dict[str, tuple[str, Callable[[Any], str]]] = {
     "reworded": ("Reworded", percent),
@@ -54,6 +56,9 @@ def print_summary(results: Results, console: Console) -> None:
     if runs.has_histories:
         table = readable(runs, "costs", results.costs())
         parts.append(_grid(console, "Mean cost of an episode", table.only(_COSTS)))
+        if _ANSWER_TIME in table.headings:
+            title = "Remembering a whole episode, and answering one question"
+            parts.append(_grid(console, title, table.only([*_TIMES, _ANSWER_TIME])))
     if (table := readable(runs, "summary", results.summary())).rows:
         scope = ", on each agent's own games" if runs.uneven else ""
         parts.append(_grid(console, f"Means per episode{scope}", table.only(_MEANS)))

@@ -12,9 +12,9 @@ from twagents.analysis.comparisons import comparisons
 from twagents.analysis.outcomes import ESTABLISHED, NOT_ESTABLISHED
 from twagents.analysis.recorded import RULE_PLAYER, RecordedAgent
 from twagents.analysis.runs import Runs
-from twagents.analysis.standings import LIMITED, Standing, standings
+from twagents.analysis.standings import LIMITED, OVER_BUDGET, Standing, standings
 from twagents.report import wording
-from twagents.report.caveats import caveats, crashes
+from twagents.report.caveats import caveats, crashes, judges
 from twagents.report.tables import Table
 from twagents.report.wording import MEASURES, NOTHING, counted, listed, percent, points
 
@@ -31,6 +31,7 @@ class Verdict:
         self.shown = [standing for standing in self.standings if standing.ranked] or self.standings
         self.by_suite = [standing for standing in self.shown if len(standing.suites) == 1]
         self.crashes = crashes(runs)
+        self.judges = list(judges(runs))
         self.caveats = caveats(runs, self.shown)
 
     @cached_property
@@ -89,7 +90,7 @@ class Verdict:
         """Who read and played, and then the caveats."""
         several = any(len(standing.budgets) > 1 for standing in self.shown)
         who = sources(self.shown) + (" Shares are means over the budgets." if several else "")
-        return [who, *self.caveats] if who else self.caveats
+        return [*filter(None, [who]), *self.judges, *self.caveats]
 
     def in_order(self, standing: Standing) -> list[RecordedAgent]:
         """Best first: those that are ranked and the rival, the controls, and then those apart."""
@@ -111,6 +112,8 @@ class Verdict:
         columns: Sequence[int | None] = budgets if len(budgets) > 1 else [None]
         unit = cost_unit(self.shown)
         headings = ["Agent", "Games", *(f"{MEASURES[name].heading} (95%)" for name in measures)]
+        has_f1 = any(_is_ungraded(standing) for standing in self.shown)
+        headings += ["Token F1"] if has_f1 else []
         headings += [unit + (f" at {budget:,}" if budget else "") for budget in columns]
         rows = []
         for standing in self.shown:
@@ -122,6 +125,7 @@ class Verdict:
                 figures = (standing.figures.get(name, {}).get(agent) for name in measures)
                 row = [agent.title_with_role, f"{len(standing.games_of(agent)):,}"]
                 row += [wording.share(figure) if figure else NOTHING for figure in figures]
+                row += [percent(standing.f1(agent))] if has_f1 else []
                 rows.append(row + [cost_text(standing, agent, own, unit) for own in columns])
         return Table(headings, [row + [""] * (len(headings) - len(row)) for row in rows])
 
@@ -160,7 +164,8 @@ class Ranking:
         """The first lacks its opening. `brief` is for a measure that follows another."""
         if self.limit:
             yield f"nothing is ranked, as results are {self.limit}."
-            yield from self._why_limited()
+            if self.limit in (LIMITED, OVER_BUDGET):
+                yield from self._why_limited()
             return
         if self.order:
             yield from self._claim(brief=brief)
@@ -169,7 +174,11 @@ class Ranking:
             yield "no memory can be ranked." if self.standing.ranked else "only controls played."
         together = [agent for agent in self.figures if agent in self.standing.together]
         vague = [agent for agent in together if self.figures[agent].unclear and not agent.control]
-        if vague:
+        if vague and self.measure == "correct":
+            yield f"Too many replies are not graded to rank {self._named(vague)}."
+            if not all(agent.run.grades for agent in vague):
+                yield "Add a judge to the experiment and run it again: only the judge is asked."
+        elif vague:
             yield f"Too much is unknown to rank {self._named(vague)} by evidence recalled."
             if "correct" not in self.standing.figures:
                 yield "Use a model as reader to score such a memory."
@@ -261,6 +270,10 @@ class Ranking:
         if len(names) > _MOST_NAMED:
             names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
         return listed(names)
+
+
+def _is_ungraded(standing: Standing) -> bool:
+    return any(figure.unknown for figure in standing.figures.get("correct", {}).values())
 
 
 def _primary(row: Any) -> str:

@@ -80,13 +80,14 @@ def _questions(runs: Runs) -> dict[str, Any]:
     verdict = asked.recalled.map({1: "recalled", 0: "not recalled"}).mask(
         asked.unknown == 1, "unknown"
     )
+    answer = asked.correct.map({1: "correct", 0: "wrong"})
     readings = {
         "episode": asked.episode,
         "question": asked.task,
         "budget": asked.memory_tokens,
         "verdict": verdict.fillna(""),
         "cause": asked.cause.fillna(""),
-        "answer": asked.correct.map({1: "correct", 0: "wrong"}).fillna(""),
+        "answer": answer.mask(asked.ungraded == 1, "not graded").fillna(""),
     }
     return {
         "questions": questions[["question", "text", "ability", "reworded"]].to_dict("list"),

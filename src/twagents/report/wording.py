@@ -25,7 +25,7 @@ MEASURES = {
     "recalled": Measure(
         "Recalled", "evidence recalled", "Recalled: {} found the evidence in the prompt."
     ),
-    "correct": Measure("Correct", "correct answers", "Correct: {} chose the right answer."),
+    "correct": Measure("Correct", "correct answers", "Correct: {} gave the right answer."),
 }
 
 

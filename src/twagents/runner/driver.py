@@ -16,6 +16,7 @@ from twagents.models.settings import with_known_facts
 from twagents.progress import progress_bar
 from twagents.runner.dispatch import Dispatcher, OpenLink
 from twagents.runner.isolation import refuse_shared_state
+from twagents.runner.judging import judge_run
 from twagents.runner.langsmith_export import langsmith_export
 from twagents.runner.planning import checks
 from twagents.runner.planning.experiment import Experiment
@@ -58,6 +59,8 @@ class Outcome:
     diverged: int = 0
     unplayed: int = 0
     """In a replay: the episodes that the run never finished."""
+    ungraded: int = 0
+    """Answers that the judge has yet to grade."""
 
 
 def plan_of(request: RunRequest) -> Plan:
@@ -72,8 +75,9 @@ def plan_of(request: RunRequest) -> Plan:
         model = model.model_copy(update=kept)
     else:
         model = with_known_facts(model)
+    judge = experiment.judge and with_known_facts(experiment.judge)
     with at(request.origin):
-        experiment = experiment.model_copy(update={"model": model})
+        experiment = experiment.model_copy(update={"model": model, "judge": judge})
         plan = make_plan(experiment, request.left_out)
         checks.check_settings(plan)
         checks.check_primary(plan, request.left_out)
@@ -108,6 +112,23 @@ class Driver:
         self._experiment = plan.experiment
 
     def play(self, workers: int | None, ray: str | None) -> Outcome:
+        """Plays the episodes, and then has the judge grade their replies."""
+        outcome = self._play_episodes(workers, ray)
+        with at("judge"):
+            judged = judge_run(
+                self._experiment,
+                self._folder,
+                self._console,
+                replay=self._replay,
+                may_call=not outcome.stop,
+            )
+        if judged.diverged:
+            outcome.problems.append(f"{judged.diverged} of the judge's grades differ.")
+        stop = outcome.stop or (judged.stop if judged.left else "")
+        diverged = outcome.diverged + bool(judged.diverged)
+        return replace(outcome, ungraded=judged.left, stop=stop, diverged=diverged)
+
+    def _play_episodes(self, workers: int | None, ray: str | None) -> Outcome:
         record = record_of(self._plan, self._folder, replay=self._replay)
         if ray is not None:
             from twagents.runner.ray.session import check_address

@@ -105,7 +105,7 @@ function stepNodes(step, next, pack, asked) {
   const after = step.command === null ? "" : ` after “${step.command}”`;
   const invalid = step.invalid ? ", an invalid command" : "";
   const nodes = [
-    heading(`Step ${step.number}${step.time ? `, ${step.time}` : ""}: observation${after}${invalid}`),
+    heading(`Step ${step.number}${step.time ? `, ${step.time}` : ""}: ${step.role ?? "observation"}${after}${invalid}`),
     itemNode({ text: step.observation, mark: stepMark(step, asked) }, asked),
     ...eventNodes(step.events, pack, asked),
   ];

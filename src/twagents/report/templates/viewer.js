@@ -59,9 +59,12 @@ function aboutNodes(page) {
     place >= 0 && line(linkTo(here({ step: place }), `Question (${asked.ability})`), asked.text),
     ...lines("Evidence", asked?.facts),
     asked?.other_sets && line("Or", `${counted(asked.other_sets, "other set")} of evidence`),
-    asked?.facts.length === 0 && line("Evidence", "None: the history never shows the answer."),
+    asked?.facts.length === 0 && line("Evidence", "None is listed."),
     ...lines("Outdated", asked?.outdated),
-    asked?.answer && line("Answer", asked.answer),
+    asked?.time && line("Asked on", asked.time),
+    asked?.answer && line("Answer", [asked.answer, ...(asked.other_answers ?? [])].join(" | ")),
+    asked?.rubric && line("Rubric", asked.rubric.join(" | ")),
+    asked?.unanswerable && line("Answer", "None: the correct reply is to say so."),
     page?.question && verdictTable(page.question),
   ].filter(Boolean);
 }

@@ -26,18 +26,20 @@ from twagents.suites.suite import HasHistories, History
 
 def check_settings(plan: Plan) -> None:
     experiment, model = plan.experiment, plan.experiment.model
-    for name, section in (("model", model), ("embedder", experiment.embedder)):
-        if any(key in urlsplit(section.base_url or "").path for key in known_keys()):
+    sections = {"model": model, "judge": experiment.judge, "embedder": experiment.embedder}
+    for name, section in sections.items():
+        if section and any(key in urlsplit(section.base_url or "").path for key in known_keys()):
             raise InputError(
                 f"{name}.base_url: holds a key, and is written to the run's folder. "
                 "Give the address as OPENAI_BASE_URL, or its like, in the environment or in .env."
             )
     playing = [agent for agent in plan.agents.values() if agent.needs.model]
-    if playing and experiment.budget and experiment.budget.dollars and not model.prices:
-        raise InputError(
-            f"budget: the prices of {model.name} are unknown. Give them as model.prices, "
-            "{input: ..., output: ...} in dollars per million tokens, or budget in tokens."
-        )
+    for name, paid in (("model", model if playing else None), ("judge", experiment.judge)):
+        if paid and experiment.budget and experiment.budget.dollars and not paid.prices:
+            raise InputError(
+                f"budget: the prices of {paid.name} are unknown. Give them as {name}.prices, "
+                "{input: ..., output: ...} in dollars per million tokens, or budget in tokens."
+            )
     for agent in playing:
         needed = agent.needs.smallest_context
         if agent.needs.context and model.context and needed > model.context:
@@ -125,6 +127,9 @@ def check_key(plan: Plan) -> None:
     playing = [plan.agents[label] for label, count in plan.episodes_by_label().items() if count]
     if model.provider != "local" and any(agent.needs.model for agent in playing):
         Connection(model).open()
+    if (judge := plan.experiment.judge) and judge.provider != "local":
+        with at("judge"):
+            Connection(judge).open()
 
 
 def check_keys_of(agents: Sequence[AgentSpec]) -> None:

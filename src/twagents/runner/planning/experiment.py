@@ -23,7 +23,7 @@ from twagents.agents.plugins.interpreter.factory import interpreter_of
 from twagents.agents.prompt import INSTRUCTIONS
 from twagents.agents.registry import BUILT_IN
 from twagents.errors import InputError, at, explain, unknown
-from twagents.models.settings import EmbedderSettings, ModelSettings
+from twagents.models.settings import NO_MODEL, EmbedderSettings, ModelSettings
 from twagents.primary import Primary, spelt_out
 from twagents.trace.events import FORMAT
 from twagents.values import Unquoted, alternatives, typed
@@ -194,6 +194,7 @@ def _check_limits(budget: Any) -> None:
 class Experiment(_Section):
     format: int = FORMAT
     model: ModelSettings = ModelSettings()
+    judge: ModelSettings | None = None
     embedder: EmbedderSettings = EmbedderSettings()
     instructions: str = Field(default=INSTRUCTIONS, max_length=100_000)
     agents: Annotated[list[AgentEntry], BeforeValidator(_listed)] = Field(
@@ -231,6 +232,11 @@ class Experiment(_Section):
             raise ValueError(f"{number} needs a newer twagents.")
         return number
 
+    @field_validator("judge")
+    @classmethod
+    def _a_model_or_none(cls, judge: ModelSettings | None) -> ModelSettings | None:
+        return None if judge and judge.name == NO_MODEL else judge
+
     @field_validator("window", "memory_tokens", mode="before")
     @classmethod
     def _one_or_a_sweep(cls, value: Any, info: Any) -> Any:
@@ -260,16 +266,15 @@ class Experiment(_Section):
 
     def with_paths(self, move: Callable[[Path], str]) -> Self:
         """The same experiment, with `move` applied to each file that it names."""
-        model, agents, games = self.model, list(self.agents), list(self.games)
-        if model.provider == "local" and model.model.lower().endswith(".gguf"):
-            model = model.model_copy(update={"name": _moved_model(model.model, move)})
-        agents = [_moved_agent(agent, move) for agent in agents]
+        judge = self.judge and _moved_model(self.judge, move)
+        models = {"model": _moved_model(self.model, move), "judge": judge}
+        agents, games = [_moved_agent(agent, move) for agent in self.agents], list(self.games)
         for index, game in enumerate(games):
             if path := (game.model_extra or {}).get("path"):
                 many = isinstance(path, list)
                 paths = [move(Path(str(pattern))) for pattern in (path if many else [path])]
                 games[index] = game.model_copy(update={"path": paths if many else paths[0]})
-        return self.model_copy(update={"model": model, "agents": agents, "games": games})
+        return self.model_copy(update=models | {"agents": agents, "games": games})
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -321,6 +326,8 @@ def _moved_agent(agent: AgentEntry, move: Callable[[Path], str]) -> AgentEntry:
     return agent.model_copy(update={"name": name, **moved})
 
 
-def _moved_model(name: str, move: Callable[[Path], str]) -> str:
-    in_repository = ":" in name
-    return f"local:{name if in_repository else move(Path(name))}"
+def _moved_model(model: ModelSettings, move: Callable[[Path], str]) -> ModelSettings:
+    is_file = model.model.lower().endswith(".gguf") and ":" not in model.model
+    if model.provider != "local" or not is_file:
+        return model
+    return model.model_copy(update={"name": f"local:{move(Path(model.model))}"})

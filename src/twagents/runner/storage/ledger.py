@@ -73,14 +73,15 @@ class Ledger:
             episode.spec.name: self._games.of(job.label, episode)
             for episode in job.episodes[first:]
         }
-        replies = {name: self._replies.of(job, name) for name in games}
+        replies = {name: self._replies.of(job.label, name, job.repeat) for name in games}
         finished = frozenset(itertools.compress(names, done))
         return Play(
             next(self._numbers), job, games, replies, first=first, memory=memory, finished=finished
         )
 
     def save_reply(self, play: Play, reply: NewReply) -> None:
-        self._replies.add(play.job, reply)
+        place = play.job.label, reply.game, play.job.repeat
+        self._replies.add(*place, reply.key, reply.reply, reply.tokens, reply.dollars)
         if reply.game in play.finished:
             # The memory could not be rebuilt as it was, so the traces from here on are outdated.
             self._played_again.add(play.number)
@@ -137,16 +138,19 @@ class Ledger:
             self.stop = f"{self._failing} episodes in a row ended in an error. The last: {last}"
 
     def _check_budget(self) -> None:
-        if self._setup.replay or self.stop:
-            return
-        tokens, dollars = self._replies.tokens, self._replies.dollars
-        if self._budget.tokens and tokens >= self._budget.tokens:
-            spent = f"{tokens:,.0f} of {self._budget.tokens:,} tokens"
-        elif self._budget.dollars and dollars >= self._budget.dollars:
-            spent = f"${dollars:,.4f} of ${self._budget.dollars:,g}"
-        else:
-            return
-        self.stop = f"the budget is used up ({spent}). Raise budget to go on."
+        if not self._setup.replay:
+            self.stop = self.stop or used_up(self._budget, self._replies)
+
+
+def used_up(budget: Budget, replies: ReplyFile) -> str:
+    """Says so if the saved replies have cost the budget. Otherwise empty."""
+    if budget.tokens and replies.tokens >= budget.tokens:
+        spent = f"{replies.tokens:,.0f} of {budget.tokens:,} tokens"
+    elif budget.dollars and replies.dollars >= budget.dollars:
+        spent = f"${replies.dollars:,.4f} of ${budget.dollars:,g}"
+    else:
+        return ""
+    return f"the budget is used up ({spent}). Raise budget to go on."
 
 
 def unfinished(plan: Plan, folder: RunFolder) -> Iterator[tuple[Job, int]]:

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from twagents.errors import InputError
-from twagents.runner.planning.plan import Job
-from twagents.runner.playing.messages import NewReply
 
 FORMAT = 1
 _TABLE = """
@@ -24,7 +22,7 @@ class ReplyFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._errors():
-            self._db = sqlite3.connect(path, isolation_level=None)
+            self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
             # An exclusive log needs no shared memory, so it works on network disks too.
             self._db.executescript("PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=NORMAL;")
             (number,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -38,20 +36,22 @@ class ReplyFile:
             totals = self._db.execute("SELECT total(tokens), total(dollars) FROM replies")
             self.tokens, self.dollars = totals.fetchone()
 
-    def of(self, job: Job, game: str) -> dict[str, str]:
+    def of(self, agent: str, game: str, repeat: int) -> dict[str, str]:
         query = "SELECT request, reply FROM replies WHERE agent = ? AND game = ? AND repeat = ?"
         with self._errors():
-            replies = dict(self._db.execute(query, (job.label, game, job.repeat)))
+            replies = dict(self._db.execute(query, (agent, game, repeat)))
             for reply in replies.values():
                 json.loads(reply)
         return replies
 
-    def add(self, job: Job, new: NewReply) -> None:
-        row = (job.label, new.game, job.repeat, new.key, new.reply, new.tokens, new.dollars)
+    def add(
+        self, agent: str, game: str, repeat: int, key: str, reply: str, tokens: int, dollars: float
+    ) -> None:
+        row = (agent, game, repeat, key, reply, tokens, dollars)
         with self._errors():
             self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        self.tokens += new.tokens
-        self.dollars += new.dollars
+        self.tokens += tokens
+        self.dollars += dollars
 
     def close(self) -> None:
         self._db.close()
