@@ -56,8 +56,8 @@ function pagesOf({ steps, events }, pack) {
   };
   addEvents(0);
   numbers(steps).forEach((at, played) => {
-    const [number, command, observation, by, invalid, time] = pack.steps[at];
-    const step = { number, command, observation, by, invalid, time };
+    const [number, command, observation, by, invalid, time, role] = pack.steps[at];
+    const step = { number, command, observation, by, invalid, time, role };
     pages.push({ ...step, key: String(number), events: early.splice(0) });
     addEvents(played + 1);
   });
