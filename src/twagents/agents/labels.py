@@ -42,7 +42,11 @@ class Labels:
     def __init__(self) -> None:
         self._texts = Steps()
         self._stamped: dict[int, Step] = {}
+
+    @property
+    def stamped(self) -> list[Step]:
         """The steps that have a time or a role."""
+        return list(self._stamped.values())
 
     def add(self, step: Step) -> None:
         self._texts.add(step.number, step.as_text())

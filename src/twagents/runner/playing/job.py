@@ -141,7 +141,8 @@ class JobPlayer:
             player.build(self._new_folder(), seed, self._scope, secrets)
             if self._memory:
                 folder = self._new_folder()
-                snapshot.unpack(self._memory, folder)
+                for step in snapshot.unpack(self._memory, folder):
+                    player.labels.add(step)
                 player.for_memory(lambda: player.memory.load(folder))
         assert player.agent is not None
         player.working = WorkingMemory(self._spec.window)
@@ -160,7 +161,7 @@ class JobPlayer:
             folder = self._new_folder()
             self._player.for_memory(lambda: memory.save(folder))
             bookmark = snapshot.Bookmark(episode.part + 1, self._step, scope=self._scope)
-            self._memory = snapshot.pack(folder, bookmark)
+            self._memory = snapshot.pack(folder, bookmark, self._player.labels.stamped)
             self._close()
         elif not episode.followed or "secrets" in self._spec.wants:
             self._close()

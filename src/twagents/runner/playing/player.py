@@ -40,11 +40,11 @@ class Player:
         self.question: Question | None = None
         """Being asked now. Only the controls can see it."""
         self.working = WorkingMemory(spec.window)
-        self._labels = Labels()
+        self.labels = Labels()
         is_usual_chat = is_chat and setup.instructions == INSTRUCTIONS
         instructions = CHAT_INSTRUCTIONS if is_usual_chat else setup.instructions
         self._prompter = Prompter(
-            instructions, max(spec.budgets), meter, recorder, self._labels, is_chat
+            instructions, max(spec.budgets), meter, recorder, self.labels, is_chat
         )
         self._batch = Batch()
         self._unflushed: Remember | None = None
@@ -104,7 +104,7 @@ class Player:
             )
         )
         self.working.remember(step)
-        self._labels.add(step)
+        self.labels.add(step)
         if remember and hasattr(self.memory, "remember_many"):
             self._batch.add(step)
         elif remember:
