@@ -146,6 +146,8 @@ def test_a_python_program_of_the_manual_runs(code, user_folder, capsys):
         assert expected in printed
     elif "class MyMemory" in code:
         check_memory(names["MyMemory"])
+    elif "class BySession" in code:
+        check_memory(names["BySession"])
     elif "def test_my_memory" in code:
         names["test_my_memory"]()
     else:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,8 @@ def check_memory(
     embedder: str | Mapping[str, Any] = DEFAULT_EMBEDDER,
 ) -> None:
     """Checks that a memory follows the protocol, recalls a fact, and shares nothing.
+
+    As in a run, `remember_many` gets whole sessions, and `flush` is called before a question.
 
     Args:
         memory: Anything that an experiment's `agents` takes, such as a class or `file.py:Class`.
@@ -99,7 +102,7 @@ def _check(opened: Callable[[str], Any], folder: Path) -> None:
         _show_history(second, "turquoise")
         for memory, own, other in (first, "crimson", "turquoise"), (second, "turquoise", "crimson"):
             found = _recall(memory, question)
-            _require(_holds(found, own), "recall misses a fact that was shown three steps before.")
+            _require(_holds(found, own), _missed_by(memory))
             _require(not _holds(found, other), "two instances share what they remember.")
             known = all(0 <= step <= question.number for item in found for step in item.steps)
             _require(known, "recall names a step that it was never shown.")
@@ -126,15 +129,29 @@ def _check(opened: Callable[[str], Any], folder: Path) -> None:
 
 def _show_history(memory: Any, colour: str) -> Step:
     steps = [
-        Step(0, None, "You are on the deck of a ship.", watched=True),
-        Step(1, "wait", f"The sextant is in the {colour} locker.", watched=True),
-        Step(2, "wait", 'A gull cries "ahoy" {twice}; 100% naïve.', watched=True),
-        Step(3, "wait", 'A gull cries "ahoy" {twice}; 100% naïve.', watched=True),
-        Step(4, "go down", _QUESTION),
+        Step(0, None, "You are on the deck of a ship.", watched=True, session="1"),
+        Step(1, "wait", f"The sextant is in the {colour} locker.", watched=True, session="1"),
+        Step(2, "wait", 'A gull cries "ahoy" {twice}; 100% naïve.', watched=True, session="1"),
+        Step(3, "wait", 'A gull cries "ahoy" {twice}; 100% naïve.', watched=True, session="2"),
+        Step(4, "go down", _QUESTION, session="2"),
     ]
-    for step in steps:
-        memory.remember(step)
+    if hasattr(memory, "remember_many"):
+        for _, session in groupby(steps, lambda step: step.session):
+            memory.remember_many(list(session))
+    else:
+        for step in steps:
+            memory.remember(step)
+    if hasattr(memory, "flush"):
+        memory.flush()
     return steps[-1]
+
+
+def _missed_by(memory: Any) -> str:
+    method = "remember_many" if hasattr(memory, "remember_many") else "remember"
+    advice = "If it indexes in the background, give it a flush that waits for that."
+    if hasattr(memory, "flush"):
+        advice = "flush was called in between, and must not return until every step can be found."
+    return f"recall misses a fact that {method} got three steps before. {advice}"
 
 
 def _recall(memory: Any, now: Step) -> list[Recalled]:

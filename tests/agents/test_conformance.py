@@ -25,13 +25,35 @@ def changed(**methods):
     return type("Changed", (Sound,), methods)
 
 
+class Indexing:
+    """Takes whole sessions, and finds them only after `flush`."""
+
+    def __init__(self):
+        self.texts, self.waiting = [], []
+
+    def remember_many(self, steps):
+        assert len({step.session for step in steps}) == 1
+        self.waiting += [step.as_text() for step in steps]
+
+    def flush(self):
+        assert self.waiting, "no step came since the last call"
+        self.texts, self.waiting = self.texts + self.waiting, []
+
+    def recall(self, situation):
+        return self.texts
+
+
+def only_the_last_session(self, steps):
+    self.texts = [step.as_text() for step in steps]
+
+
 def share(self):
     self.texts = SHARED
 
 
 @pytest.mark.parametrize(
     "memory",
-    [Sound, "summary", lambda embedder: InMemoryVectorStore(embedder), indexed_store],
+    [Sound, Indexing, "summary", lambda embedder: InMemoryVectorStore(embedder), indexed_store],
 )
 def test_a_sound_memory_passes(memory, server):
     server.model = player
@@ -42,7 +64,10 @@ def test_a_sound_memory_passes(memory, server):
 @pytest.mark.parametrize(
     ("memory", "complaint"),
     [
-        (changed(remember=lambda self, step: None), "misses a fact"),
+        (changed(remember=lambda self, step: None), "fact that remember got.*give it a flush"),
+        (changed(remember_many=only_the_last_session), "fact that remember_many got"),
+        (changed(remember_many=lambda self, steps: self.remember(steps[-1])), "remember_many got"),
+        (type("Hasty", (Indexing,), {"flush": lambda self: None}), "flush was called in between"),
         (changed(recall=lambda self, now: "\n".join(self.texts)), "must return a list"),
         (changed(recall=lambda self, now: [Recalled(it, (99,)) for it in self.texts]), "names a"),
         (changed(__init__=share), "two instances share"),

@@ -17,7 +17,13 @@ from twagents.agents.options import (
     options_model,
 )
 from twagents.agents.plugins.awaiting import Awaiting, EventLoop
-from twagents.agents.plugins.factory import Factory, find_factory
+from twagents.agents.plugins.factory import (
+    NEEDS_METHODS,
+    Factory,
+    find_factory,
+    is_agent,
+    is_memory,
+)
 from twagents.agents.plugins.interpreter.factory import in_interpreter, interpreter_of
 from twagents.agents.plugins.prompter import for_plugin
 from twagents.agents.registry import BUILT_IN, BuiltIn, Needs
@@ -132,13 +138,13 @@ class AgentSpec:
         factory, loop = self.factory.load(), EventLoop()
         offered.cleanup.callback(loop.close)
         made = loop.result_of(factory(**arguments(factory, self.options) | asked))
-        is_agent = _is_agent(made)
-        made = made if is_agent else _as_memory(made)
+        is_whole = is_agent(made)
+        made = made if is_whole else _as_memory(made)
         if self.is_plugin:
             made = Awaiting(made, loop)
-            if is_agent and "prompter" in self.wants:
+            if is_whole and "prompter" in self.wants:
                 vars(made).update(act=deciding(made.act))
-        return made if is_agent else WithMemory(made, offered.meter, offered.prompter)
+        return made if is_whole else WithMemory(made, offered.meter, offered.prompter)
 
     def remark_on(self, agent: Agent) -> str:
         """The remark beside the label in tables. It depends on the agent that was built."""
@@ -149,7 +155,7 @@ class AgentSpec:
 
 
 def memory_of(agent: Agent) -> Any:
-    """The object that may offer `contents`, `save`, `load` and `close`: a memory, or the agent."""
+    """The object that may offer the optional methods, such as `flush`: a memory, or the agent."""
     return agent.memory if type(agent) is WithMemory else agent
 
 
@@ -172,9 +178,9 @@ def find_agent(name: Any, label: str | None, options: Mapping[str, Any]) -> Agen
     except (Exception, SystemExit) as error:  # Importing runs the user's code.
         raise InputError(f"{shown} cannot be loaded: {type(error).__name__}: {error}") from error
     if inspect.isclass(factory) and not (
-        _is_agent(factory) or _is_memory(factory) or _adapter_for(factory)
+        is_agent(factory) or is_memory(factory) or _adapter_for(factory)
     ):
-        raise InputError(f"{shown} needs `remember` and `recall`, or `observe` and `act`.")
+        raise InputError(f"{shown} {NEEDS_METHODS}")
 
     wants = (services.ALL if built_in else services.PUBLIC).intersection(parameters)
     defaults = {
@@ -201,8 +207,8 @@ def find_agent(name: Any, label: str | None, options: Mapping[str, Any]) -> Agen
         options=given,
         wants=wants,
         needs=needs if isinstance(needs, Needs) else needs(checked),
-        is_memory=not _is_agent(factory),
-        can_be_read=bool(built_in) or not _is_agent(factory) or hasattr(factory, "recall"),
+        is_memory=not is_agent(factory),
+        can_be_read=bool(built_in) or not is_agent(factory) or hasattr(factory, "recall"),
         defaults=frozenset(built_in.folders if built_in else same),
     )
     add_keys(spec.recorded_options()[1])
@@ -223,29 +229,21 @@ def _plugin_needs(factory: Any, wants: frozenset[str], options: Mapping[str, Any
     calls_model = "model" in wants or "gateway" in wants
     size = options.get("embedding_size", getattr(factory, "embedding_size", None))
     return Needs(
-        model=calls_model or not _is_agent(factory),
+        model=calls_model or not is_agent(factory),
         tools=bool(getattr(factory, "needs_tools", False)),
-        decision_calls=None if calls_model else int(not _is_agent(factory)),
+        decision_calls=None if calls_model else int(not is_agent(factory)),
         step_calls=None if calls_model else 0,
         embedding_size=size if isinstance(size, int) else None,
+        by_session=hasattr(factory, "remember_many"),
     )
 
 
-def _is_agent(made: Any) -> bool:
-    return hasattr(made, "observe") and hasattr(made, "act")
-
-
-def _is_memory(made: Any) -> bool:
-    remembers = hasattr(made, "remember") or hasattr(made, "remember_many")
-    return remembers and hasattr(made, "recall")
-
-
 def _as_memory(made: Any) -> Any:
-    if _is_memory(made):
+    if is_memory(made):
         return made
     if adapter := _adapter_for(type(made)):
         return adapter(made)
-    raise TypeError(f"{type(made).__name__} needs remember and recall, or observe and act.")
+    raise TypeError(f"{type(made).__name__} {NEEDS_METHODS}")
 
 
 def _adapter_for(kind: type) -> Callable[[Any], Any] | None:

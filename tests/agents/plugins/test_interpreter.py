@@ -71,6 +71,16 @@ class Embeds(Notes):
         url = gateway.base_url + "/embeddings"
         urllib.request.urlopen(urllib.request.Request(url, b'{"input": "a map"}', key))
 
+class Sessions:
+    def __init__(self):
+        self.calls = []
+    def remember_many(self, steps):
+        self.calls.append(repr(steps))
+    async def flush(self):
+        self.calls.append("flush")
+    def recall(self, situation):
+        return [Recalled(it, (1,), "a stamp of its own") for it in (*self.calls, repr(situation))]
+
 def embedding(embedder): ...
 
 class ReadTimeout(Exception): ...
@@ -123,6 +133,18 @@ def test_options_and_situations_arrive_as_typed_and_on_no_command_line(notes):
         assert evaluate(memory, "[Recalled('a', (2,))]") == [Recalled("a", (2,))]
         process = psutil.Process(int(evaluate(memory, "[str(os.getpid())]")[0]))
         assert "MARK" not in f"{process.cmdline()} {process.environ()}"
+
+
+def test_sessions_roles_and_times_arrive_as_they_are(folder):
+    steps = [Step(n, None, "é", True, "2024-05-08", "user", "a") for n in range(2)]
+    now = Situation("When?", "When?", window=(steps[1],), is_question=True, time="2024-06-01")
+    spec = found(folder, "Sessions")
+    with opened(spec) as memory:
+        memory.remember_many(steps)
+        memory.flush()
+        items = memory.recall(now)
+    assert items == [Recalled(it, (1,)) for it in (repr(steps), "flush", repr(now))]
+    assert (spec.needs.by_session, found(folder).needs.by_session) == (True, False)
 
 
 def test_services_reach_it(folder, offer, server):

@@ -17,13 +17,13 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from playing import experiment, forked_command, write
+from playing import experiment, forked_command, traces, write
 
-from twagents import InputError, Situation, Step
+from twagents import InputError, Situation, Step, run
 from twagents.agents.spec import find_agent
 from twagents.conformance import check_memory
 from twagents.runner.playing.failures import CrashError, ServiceError, ask, reason_for
-from twagents.trace.events import Note
+from twagents.trace.events import Note, Recall, Remember
 from twagents.trace.recorder import Recorder
 
 pytestmark = pytest.mark.extra("mcp")
@@ -36,6 +36,12 @@ BY_USER = {
     | {"arguments": {"text": "{text}", "user": "{scope}", "step": "{step}", "time": "{time}"}},
     "search": SEARCH | {"arguments": {"query": "{query}", "user": "{scope}"}},
 }
+CHAT = {
+    "name": "session {session} from step {step}",
+    "messages": [{"text": "{text}", "role": "{role}", "time": "{time}"}],
+}
+STORE_MANY = {"tool": "add_many", "arguments": {"user": "{scope}", "chat": CHAT}}
+BY_SESSION = BY_USER | {"store": STORE_MANY | {"per_step": "chat.messages"}}
 
 
 def opened(address=LOCAL, recorder=None, **options):
@@ -129,6 +135,14 @@ def test_a_shared_store_is_refused(remote, tmp_path):
         ({"store": STORE | {"arguments": {"text": "{txt}"}}}, 'Did you mean "text"'),
         ({"store": STORE | {"arguments": {"text": {"text": None}}}}, "in quotes"),
         ({"search": SEARCH | {"arguments": {"query": "a", "limt": 1}}}, 'Did you mean "limit"'),
+        ({"store": STORE_MANY | {"per_step": "messages"}}, '"messages" is no list'),
+        ({"store": STORE_MANY | {"per_step": "chat.name"}}, '"chat.name" is no list'),
+        (
+            {"store": {"tool": "add", "arguments": {"text": "{text}", "a": []}, "per_step": "a"}},
+            'Move it into the list "a"',
+        ),
+        ({"flush": {"tool": "indx"}}, 'flush: .*Did you mean "index"'),
+        ({"flush": {"tool": "index", "arguments": {"user": "{text}"}}}, "flush: no field"),
         ({"search": SEARCH | {"arguments": {}}}, "needs the argument query"),
         ({"search": SEARCH | {"results": "found.body"}}, 'expected the key "body"'),
         ({"search": BY_USER["search"]}, "did not find a sentence"),
@@ -254,22 +268,76 @@ def test_a_large_result_is_read_from_an_event_stream(remote):
         assert recall(memory, "key") == [text]
 
 
-def test_a_server_that_indexes_in_the_background_is_waited_for(remote):
+def index_slowly(remote):
+    """Each step takes 50 ms, one after another."""
     queue = []
 
     def reply(tool, arguments):
         now = time.monotonic()
-        if tool == "add":
-            queue.append((max([now, *(due for due, _ in queue)]) + 0.05, arguments))
-            return saying("Queued.")
-        remote.notes[:] = [note for due, note in queue if due <= now]
-        return None
+        if tool == "find":
+            remote.notes[:] = [note for due, note in queue if due <= now]
+            return None
+        for note in arguments["chat"]["messages"] if tool == "add_many" else [arguments]:
+            due = max([now, *(due for due, _ in queue)]) + 0.05
+            queue.append((due, note | {"user": arguments["user"]}))
+        return saying("Queued.")
 
-    remote.reply, texts = reply, [f"Lamp {number} is lit." for number in range(10)]
-    with opened(remote.address | BY_USER) as memory:
-        for number, text in enumerate(texts):
-            memory.remember(Step(number, None, text))
-        assert recall(memory, "lamp") == texts
+    remote.reply = reply
+
+
+@pytest.mark.parametrize("options", [BY_USER, BY_SESSION], ids=["steps", "sessions"])
+def test_waiting_for_a_background_index_counts_as_remembering(remote, options, tmp_path):
+    index_slowly(remote)
+    lines = [{"id": number, "text": f"Lamp {number} is lit."} for number in range(30)]
+    lines += [{"text": "Lamp 1"}]  # A search for it finds an early step at once.
+    lines += [{"question": f"Is lamp {number} lit?", "evidence": [number]} for number in (29, 0)]
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    agents = [{"name": "mcp", **remote.address, **options}]
+    games = [{"suite": "histories", "path": str(tmp_path / "log.jsonl")}]
+    settings = experiment(model="none", agents=agents, games=games)
+    run(settings, out=tmp_path / "run", workers=1, quiet=True)
+    (trace,) = traces(tmp_path / "run", "mcp")
+    assert [len(it.items) for it in trace.of(Recall)] == [30, 30]
+    assert sum(it.seconds for it in trace.of(Remember)) > 1.4
+    assert max(it.seconds for it in trace.of(Recall)) < 0.7
+    assert "step_not_found" not in [it.name for it in trace.of(Note)]
+
+
+def test_a_session_is_one_call_with_each_steps_role_and_time(remote):
+    calls = []
+    with opened(remote.address | BY_SESSION) as memory:
+        remote.reply = lambda tool, arguments: calls.append(arguments.get("chat"))
+        memory.remember_many(
+            [
+                Step(4, None, "Hello {role}.", time="2024-05-08", role="assistant", session="a"),
+                Step(5, None, "Rain.", session="a"),
+            ]
+        )
+        messages = [
+            {"text": "Hello {role}.", "role": "assistant", "time": "2024-05-08"},
+            {"text": "Rain.", "role": "user"},
+        ]
+        assert calls == [{"name": "session a from step 4", "messages": messages}]
+
+
+def test_a_session_that_is_refused_for_a_repeat_is_a_failure(remote):
+    steps = [Step(0, None, "Thanks."), Step(1, None, "The key is in the jar.")]
+    with opened(remote.address | BY_SESSION) as memory:
+        memory.remember_many(steps[:1])
+        remote.reply = lambda *call: saying('{"success": false, "reason": "duplicate"}')
+        memory.remember_many(steps[:1] * 2)
+        with pytest.raises(CrashError):
+            guarded(lambda: memory.remember_many(steps))
+
+
+def test_a_failure_of_the_flush_tool_is_reported(remote):
+    flush = {"tool": "index", "arguments": {"user": "{scope}"}}
+    with opened(remote.address | BY_USER, flush=flush) as memory:
+        memory.flush()
+        remote.reply = lambda *call: saying('{"success": false, "error": "timed out"}')
+        with pytest.raises(ServiceError) as failure:
+            guarded(memory.flush)
+    assert "index failed" in reason_for(failure.value)[0]
 
 
 def test_only_a_write_that_was_accepted_and_lost_is_noted(remote):

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from playing import rows, write
+from playing import rows, traces, write
 
 import twagents
 from twagents.conformance import check_memory
+from twagents.trace.events import Remember
 
 pytestmark = [pytest.mark.extra("mcp"), pytest.mark.report]
 WAYS = Path(__file__).with_name("ways")
@@ -46,6 +47,17 @@ AGENTS = {
             "arguments": {"user": "{scope}", "query": "{query}", "top_k": 3},
         },
     },
+    "sessions": {"name": "words.py:Sessions", "top_k": 3},
+    "async_sessions": {"name": "words.py:AsyncSessions", "top_k": 3},
+}
+AGENTS["apart_sessions"] = AGENTS["async_sessions"] | {"python": AGENTS["bare"]["python"]}
+AGENTS["mcp_sessions"] = AGENTS["mcp"] | {
+    "store": {
+        "tool": "add_messages",
+        "arguments": {"user": "{scope}", "messages": [{"role": "{role}", "content": "{text}"}]},
+        "per_step": "messages",
+    },
+    "flush": {"tool": "index", "arguments": {"user": "{scope}"}},
 }
 
 
@@ -68,7 +80,8 @@ def agents():
             while not is_listening(address):
                 assert server.poll() is None
                 time.sleep(0.1)
-            yield AGENTS | {"mcp": AGENTS["mcp"] | {"url": f"http://127.0.0.1:{address[1]}/mcp"}}
+            url = {"url": f"http://127.0.0.1:{address[1]}/mcp"}
+            yield {label: it | url if it["name"] == "mcp" else it for label, it in AGENTS.items()}
         finally:
             server.kill()
 
@@ -106,6 +119,12 @@ def test_each_way_in_gives_the_same_questions(study):
     assert len(by_agent["plain"]) == 28
     assert {it["recalled"] for it in by_agent["plain"]} == {"True", "False"}
     assert by_agent == dict.fromkeys(AGENTS, by_agent["plain"])
+
+
+@pytest.mark.parametrize("label", AGENTS)
+def test_each_way_in_gets_a_session_in_one_call_only_if_it_asks(label, study):
+    expected = [7] if label.endswith("sessions") else [1] * 7
+    assert [it.steps for it in traces(study / "run", label)[0].of(Remember)] == expected
 
 
 @pytest.mark.parametrize("label", AGENTS)

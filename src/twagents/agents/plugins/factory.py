@@ -19,6 +19,10 @@ from twagents.agents.registry import BUILT_IN
 from twagents.errors import InputError, unknown
 
 ENTRY_POINTS = "twagents.agents"
+NEEDS_METHODS = (
+    "needs `remember` and `recall`, or `observe` and `act`. "
+    "`remember_many` may take the place of `remember` or `observe`."
+)
 _IMPORTING = threading.RLock()
 
 
@@ -82,6 +86,16 @@ def find_factory(name: Any) -> Factory:
     return Factory(
         f"twagents_plugin_{hashlib.sha256(code).hexdigest()[:12]}", attribute, file, code
     )
+
+
+def is_agent(made: Any) -> bool:
+    """Whether a class or an instance has the methods of a whole agent."""
+    return hasattr(made, "act") and (hasattr(made, "observe") or hasattr(made, "remember_many"))
+
+
+def is_memory(made: Any) -> bool:
+    """Whether a class or an instance has the methods of a memory."""
+    return hasattr(made, "recall") and (hasattr(made, "remember") or hasattr(made, "remember_many"))
 
 
 def _factory(pickled: bytes) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 ARGUMENTS = {"add": ["text", "user", "step", "time", "auth"], "find": ["query", "user", "limit"]}
+ARGUMENTS |= {"add_many": ["chat", "user"], "index": ["user"]}
 
 
 def answer(request, notes):
@@ -40,6 +41,8 @@ def called(tool, arguments, notes):
         return {"isError": True, "content": [{"type": "text", "text": query}]}
     if tool == "add":
         notes.append(arguments)
+    if tool == "add_many":
+        notes += [it | {"user": arguments["user"]} for it in arguments["chat"]["messages"]]
     found = [it for it in notes if it.get("user") == arguments.get("user")]
     text = "Not ready." if query == "prose" else json.dumps({"found": found})
     return {"content": [{"type": "text", "text": text}]}

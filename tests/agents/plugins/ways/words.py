@@ -1,4 +1,4 @@
-"""One memory, as a plain class and as an async one."""
+"""One memory, as a plain class and as an async one, by steps and by sessions."""
 
 import asyncio
 
@@ -25,3 +25,28 @@ class Async(Plain):
 
     async def recall(self, situation):
         return super().recall(situation)
+
+
+class Sessions:
+    """Finds nothing until it is flushed."""
+
+    def __init__(self, top_k: int = 5):
+        self.top_k, self.texts, self.waiting = top_k, [], []
+
+    def remember_many(self, steps: list[Step]):
+        self.waiting += [step.as_text() for step in steps]
+
+    def flush(self):
+        self.texts, self.waiting = self.texts + self.waiting, []
+
+    recall = Plain.recall
+
+
+class AsyncSessions(Sessions):
+    async def remember_many(self, steps):
+        texts = [step.as_text() for step in steps]
+        self.waiting.append(asyncio.create_task(asyncio.sleep(0.01, texts)))
+
+    async def flush(self):
+        while self.waiting:
+            self.texts += await self.waiting.pop(0)

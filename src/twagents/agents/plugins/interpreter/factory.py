@@ -14,7 +14,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from twagents.agents.options import OBJECT, as_json
-from twagents.agents.plugins.factory import Factory, find_factory
+from twagents.agents.plugins.factory import (
+    NEEDS_METHODS,
+    Factory,
+    find_factory,
+    is_agent,
+    is_memory,
+)
 from twagents.agents.plugins.fingerprint import imported_by, module_at
 from twagents.agents.plugins.interpreter.guest import PLAIN_TYPES
 from twagents.agents.plugins.interpreter.process import Process
@@ -107,24 +113,22 @@ class _Instance:
         try:
             factory.find_in(self._process)
             methods = self._process.ask("build", given, services)
-            if not ({"remember", "recall"} <= {*methods} or {"observe", "act"} <= {*methods}):
-                raise TypeError(
-                    f"{factory.attribute} needs remember and recall, or observe and act."
-                )
+            vars(self).update(
+                {method: partial(self._call, method) for method in methods if method != "close"}
+            )
+            if not (is_memory(self) or is_agent(self)):
+                raise TypeError(f"{factory.attribute} {NEEDS_METHODS}")
         except BaseException:
             self._process.close()
             raise
         self._closes = "close" in methods
-        vars(self).update(
-            {method: partial(self._call, method) for method in methods if method != "close"}
-        )
 
     def close(self) -> None:
         with closing(self._process):
             if self._closes and self._process.is_running:
                 self._call("close")
 
-    def _call(self, method: str, *given: Step | Situation | Path) -> Any:
+    def _call(self, method: str, *given: Step | list[Step] | Situation | Path) -> Any:
         returned = self._process.ask("call", method, *map(_sent, given))
         if not isinstance(returned, list):
             return returned
@@ -134,11 +138,13 @@ class _Instance:
         ]
 
 
-def _sent(given: Step | Situation | Path) -> Any:
+def _sent(given: Step | list[Step] | Situation | Path) -> Any:
     if isinstance(given, Path):
         return os.fspath(given)
     if isinstance(given, Step):
         return vars(given)
+    if isinstance(given, list):
+        return list(map(vars, given))
     return vars(given) | {"window": list(map(vars, given.window))}
 
 

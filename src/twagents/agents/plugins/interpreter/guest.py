@@ -27,7 +27,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-METHODS = ("remember", "recall", "observe", "act", "contents", "save", "load", "close")
+METHODS = (
+    *("remember", "recall", "observe", "act"),
+    *("remember_many", "flush", "contents", "save", "load", "close"),
+)
 PLAIN_TYPES = {
     kind.__name__: kind
     for kind in (int, float, bool, str, type(None), Path, list, tuple, set, frozenset, dict)
@@ -120,6 +123,8 @@ class Guest:
             return Path(given)
         if method in ("remember", "observe"):
             return self._ours.Step(**given)
+        if method == "remember_many":
+            return [self._ours.Step(**step) for step in given]
         given["window"] = [self._ours.Step(**step) for step in given["window"]]
         fields = {
             name: tuple(value) if isinstance(value, list) else value

@@ -11,7 +11,7 @@ from pydantic import DirectoryPath, Field
 
 from twagents.agents.plugins.mcp.answers import ToolError, ToolUnavailableError
 from twagents.agents.plugins.mcp.session import Session
-from twagents.agents.plugins.mcp.settings import Search, Server, Store
+from twagents.agents.plugins.mcp.settings import Search, Server, Store, ToolCall
 from twagents.agents.plugins.mcp.trial import Habits, try_out, wait_until
 from twagents.protocols import Situation, Step
 from twagents.trace.recorder import Recorder
@@ -36,18 +36,23 @@ class McpMemory:
         env: Annotated[dict[str, str] | None, Field(description="for the command")] = None,
         headers: Annotated[dict[str, str] | None, Field(description="for the url")] = None,
         cwd: Annotated[DirectoryPath, Field(description="where the command runs")] = Path(),
+        flush: Annotated[
+            ToolCall | None, Field(description="the tool that returns once all is indexed")
+        ] = None,
     ) -> None:
         address = {"command": command, "url": url, "env": env, "headers": headers, "cwd": cwd}
-        server = self.check_options({"store": store, "search": search, **address})
+        server = self.check_options({"store": store, "search": search, "flush": flush, **address})
         with _CHECKING:
             if (settings := server.model_dump_json()) not in _habits:
                 _habits[settings] = try_out(server)
         self._recorder, self._habits = recorder, _habits[settings]
         self._session = Session(server, self._habits.no_match)
-        self._latest: Step | None = None
-        """The last step with a new text, until the server was searched for it."""
-        self._writes = 0
-        """Since that search."""
+        self._steps: list[Step] = []
+        """Those that were stored since the server was last searched for one."""
+        self._letters: list[str] = []
+        """Of each step before them."""
+        if server.store.per_step:
+            self.remember_many = self._store
         if about := self._session.about:
             recorder.note("mcp_server", **about)
 
@@ -56,14 +61,14 @@ class McpMemory:
         return Server(**{**options, **{name: options[name] or {} for name in ("env", "headers")}})
 
     def remember(self, step: Step) -> None:
-        if step.as_text().strip() and step.as_text() not in self._session.stored:
-            self._latest = step
-        self._session.store(step)
-        self._writes += 1
+        self._store([step])
 
-    def recall(self, situation: Situation) -> list[str]:
+    def flush(self) -> None:
+        self._session.flush()
         if self._habits.delay:
             self._look_for_latest_step()
+
+    def recall(self, situation: Situation) -> list[str]:
         return self._session.search(situation.query, situation.memory_tokens or 0)
 
     def close(self) -> None:
@@ -75,12 +80,26 @@ class McpMemory:
         finally:
             self._session.close()
 
+    def _store(self, steps: list[Step]) -> None:
+        self._session.store(steps)
+        self._steps += steps
+
     def _look_for_latest_step(self) -> None:
         """Waits as long as the server's indexing may take, and notes a step that does not show."""
-        step, seconds = self._latest, min(self._habits.patience(self._writes), _LONGEST_WAIT)
-        self._latest, self._writes = None, 0
+        seconds = min(self._habits.patience(len(self._steps)), _LONGEST_WAIT)
+        step = self._take_latest_new_step()
         if step and not wait_until(lambda: self._finds(step.as_text()), seconds):
             self._recorder.note("step_not_found", step=step.number)
+
+    def _take_latest_new_step(self) -> Step | None:
+        """Not one such as "Thanks!", which an earlier step holds: it would seem indexed at once."""
+        steps, self._steps = self._steps, []
+        self._letters += [_letters(step.as_text()) for step in steps]
+        for index in range(-1, -len(steps) - 1, -1):
+            wanted = self._letters[index][:_LONGEST_QUERY]
+            if wanted and not any(wanted in earlier for earlier in self._letters[:index]):
+                return steps[index]
+        return None
 
     def _finds(self, text: str) -> bool:
         """A server may return a text in parts, in a frame, or escaped."""

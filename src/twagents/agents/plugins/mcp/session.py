@@ -5,14 +5,14 @@ import logging
 import os
 import secrets
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from twagents.agents.plugins.mcp import answers
 from twagents.agents.plugins.mcp.answers import ToolError, ToolUnavailableError
-from twagents.agents.plugins.mcp.settings import Server, Store, filled_in, filled_text
+from twagents.agents.plugins.mcp.settings import Server, ToolCall, filled_in, filled_text
 from twagents.errors import InputError, innermost, unknown
 from twagents.keys import without_keys
 from twagents.libraries import SWITCHES
@@ -44,7 +44,7 @@ class Session:
         for logger in map(logging.getLogger, _SDK_LOGGERS):
             logger.handlers, logger.propagate = [logging.NullHandler()], False
         self._server, self.no_match, self._keys = server, no_match, server.secrets()
-        self._stored: dict[str, None] = {}
+        self._stored: set[str] = set()
         self._refused_with: int | None = None
         self._exits = ExitStack()
         try:
@@ -71,23 +71,23 @@ class Session:
         info = self._client.server_info
         return self._clean({"server": info.name, "version": info.version}) if info else {}
 
-    @property
-    def stored(self) -> Collection[str]:
-        """The distinct texts that the server accepted."""
-        return self._stored
-
-    def store(self, step: Step) -> None:
-        text, store = step.as_text(), self._server.store
+    def store(self, steps: Sequence[Step]) -> None:
+        """One call. It takes several steps only if the settings have `per_step`."""
+        texts, store = [step.as_text() for step in steps], self._server.store
         # A value that the history itself says is a word, and evidence may need it.
-        self._keys = {key: name for key, name in self._keys.items() if key not in text}
-        result = self.call(store, {"text": text, "step": step.number, "time": step.time})
-        self._stored[text] = None
-        said = self._said(result)
-        remark = _without(said, text)
-        in_words = answers.is_prose(result) and answers.opens_as_failure(remark)
-        failed = (in_words or answers.reports_failure(result)) and said[:_OPENING] not in text
-        if failed and not answers.says_repeat(remark):
-            raise _failure(store, said)
+        self._keys = {
+            key: name for key, name in self._keys.items() if not any(key in text for text in texts)
+        }
+        result = self._result(store, store.arguments_for(steps, self._own))
+        # A session that is refused for one repeated step has lost its other steps.
+        may_repeat = len(texts) == 1 or self._stored.issuperset(texts)
+        self._check_write(store, result, texts, may_repeat=may_repeat)
+        self._stored.update(texts)
+
+    def flush(self) -> None:
+        """Calls the tool that the settings name as `flush`, if they name one."""
+        if use := self._server.flush:
+            self._check_write(use, self.call(use, {}), (), may_repeat=False)
 
     def search(self, query: str, memory_tokens: int) -> list[str]:
         search, result = self._server.search, self._search(query, memory_tokens)
@@ -116,8 +116,8 @@ class Session:
             raise _failure(self._server.search, said)
         return said.replace(query, _QUERY).replace(self._own["scope"], _SCOPE)
 
-    def call(self, use: Store, values: dict[str, Any]) -> Any:
-        result = self._result(use, values)
+    def call(self, use: ToolCall, values: dict[str, Any]) -> Any:
+        result = self._result(use, filled_in(use.arguments, self._own | values))
         if result.is_error:
             raise _failure(use, self._said(result))
         return result
@@ -129,12 +129,23 @@ class Session:
     def _search(self, query: str, memory_tokens: int) -> Any:
         limit = items_that_fit(memory_tokens)
         values = {"query": query, "limit": limit, "memory_tokens": memory_tokens}
-        return self._result(self._server.search, values)
+        search = self._server.search
+        return self._result(search, filled_in(search.arguments, self._own | values))
 
-    def _result(self, use: Store, values: dict[str, Any]) -> Any:
-        arguments = filled_in(use.arguments, self._own | values)
+    def _result(self, use: ToolCall, arguments: dict[str, Any]) -> Any:
         with self._explained():
             return self._portal.call(self._client.call_tool, use.tool, arguments)
+
+    def _check_write(
+        self, use: ToolCall, result: Any, texts: Sequence[str], *, may_repeat: bool
+    ) -> None:
+        said = self._said(result)
+        remark = reduce(_without, texts, said)
+        in_words = answers.is_prose(result) and answers.opens_as_failure(remark)
+        is_echo = bool(texts) and said[:_OPENING] in texts[0]
+        failed = (in_words or answers.reports_failure(result)) and not is_echo
+        if result.is_error or (failed and not (may_repeat and answers.says_repeat(remark))):
+            raise _failure(use, said)
 
     def _finds_nothing(self, result: Any, query: str) -> bool:
         """Whether a search's result says so in place of memories. Raises if it is a failure."""
@@ -217,7 +228,9 @@ class Session:
             tools |= {tool.name: tool.input_schema for tool in page.tools}
             if not (cursor := page.next_cursor):
                 break
-        for place, use in (("store", self._server.store), ("search", self._server.search)):
+        for place in ("store", "search", "flush"):
+            if not (use := getattr(self._server, place)):
+                continue
             if use.tool not in tools:
                 raise InputError(f"mcp: {place}: {unknown('tool', use.tool, tools)}")
             schema = tools[use.tool]
@@ -278,6 +291,6 @@ def _without(said: str, sent: str) -> str:
     return said.replace(sent, "").replace(json.dumps(sent)[1:-1], "")
 
 
-def _failure(use: Store, said: str) -> Exception:
+def _failure(use: ToolCall, said: str) -> Exception:
     kind = ToolUnavailableError if answers.is_passing(said[:_LOG_BYTES]) else ToolError
     return kind(f"{use.tool} failed: {' '.join(said[:_LOG_BYTES].split())}")

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,11 +14,12 @@ from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 
 from twagents.errors import InputError, unknown
 from twagents.keys import keys_given_to_server, map_texts
+from twagents.protocols import Step
 
 _FIELD = re.compile(r"\$?\{(\w+)\}")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _OF_INSTANCE = ("scope", "scratch")
-_OF_STEP = ("text", "step", "time")
+_OF_STEP = ("text", "step", "time", "role", "session")
 _OF_QUESTION = ("query", "limit", "memory_tokens")
 KEEP_APART = (
     "Give each its own store: put {scratch}, an empty folder, in `command` or `env`, or put "
@@ -24,14 +27,51 @@ KEEP_APART = (
 )
 
 
-class Store(BaseModel):
+class ToolCall(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     tool: str
     arguments: dict[str, JsonValue] = {}
 
 
-class Search(Store):
+class Store(ToolCall):
+    per_step: str = ""
+    """The keys, joined by dots, of a list in `arguments` that is repeated for each step."""
+
+    def arguments_for(self, steps: Sequence[Step], own: Mapping[str, Any]) -> Any:
+        """Outside the list that `per_step` names, a field is that of the first step."""
+        values = [{**own, **_values_of(step)} for step in steps]
+        arguments = filled_in(self.arguments, values[0])
+        if self.per_step:
+            template = self._list_in(self.arguments)
+            entries = [entry for each in values for entry in filled_in(template, each)]
+            self._list_in(arguments)[:] = entries
+        return arguments
+
+    def check_per_step(self) -> None:
+        """Refuses settings with which a session would lose the text or the role of a step."""
+        others = self.model_dump()["arguments"]
+        try:
+            self._list_in(others).clear()
+        except (LookupError, TypeError):
+            raise InputError(
+                f'store: per_step: "{self.per_step}" is no list in `arguments`. Name one, as in '
+                '`per_step: messages` for `messages: [{content: "{text}"}]`.'
+            ) from None
+        if outside := _fields("store", others, _OF_STEP) & {"text", "role"}:
+            raise InputError(
+                f'store: "{{{min(outside)}}}" differs from step to step. Move it into the list '
+                f'"{self.per_step}", which `per_step` names.'
+            )
+
+    def _list_in(self, arguments: Any) -> list[Any]:
+        found = reduce(getitem, self.per_step.split("."), arguments)
+        if not isinstance(found, list):
+            raise TypeError(f"{self.per_step} is no list.")
+        return found
+
+
+class Search(ToolCall):
     results: str = ""
     """The keys that lead to the texts in a JSON result, joined by dots."""
 
@@ -39,6 +79,7 @@ class Search(Store):
 class Server(BaseModel):
     store: Store
     search: Search
+    flush: ToolCall | None = None
     command: list[str] | str | None
     url: str | None
     env: dict[str, str]
@@ -61,6 +102,10 @@ class Server(BaseModel):
         searched = _fields("search", self.search.arguments, _OF_QUESTION)
         if "text" not in stored:
             raise InputError('store: arguments must hold "{text}", in quotes, for the step.')
+        if self.store.per_step:
+            self.store.check_per_step()
+        if self.flush:
+            _fields("flush", self.flush.arguments, ())
         if self.url and "scope" not in address | (stored & searched):
             raise InputError(f"all episodes would share this server's memories. {KEEP_APART}")
         return self
@@ -75,6 +120,17 @@ class Server(BaseModel):
         names = _VARIABLE.findall(json.dumps(options))
         filled = map_texts(options, lambda text: _VARIABLE.sub(_variable, text))
         return keys_given_to_server(filled, {name: os.environ[name] for name in names})
+
+
+def _values_of(step: Step) -> dict[str, Any]:
+    """Servers demand a role and a session, also of a step that has none."""
+    return {
+        "text": step.as_text(),
+        "step": step.number,
+        "time": step.time,
+        "role": step.role or "user",
+        "session": step.session or "1",
+    }
 
 
 def _fields(place: str, template: Any, allowed: tuple[str, ...]) -> set[str]:

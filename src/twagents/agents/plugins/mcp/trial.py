@@ -51,9 +51,14 @@ def try_out(server: Server) -> Habits:
             def found() -> list[str]:
                 return [text for text in first.search(query, 512) if answer in text]
 
+            steps = [
+                Step(number, None, text, time=f"2026-01-01T00:0{number}")
+                for number, text in enumerate((*_FILLERS, sentence))
+            ]
             started = time.monotonic()
-            for number, text in enumerate((*_FILLERS, sentence)):
-                first.store(Step(number, None, text, time=f"2026-01-01T00:0{number}"))
+            for batch in [steps] if server.store.per_step else [[step] for step in steps]:
+                first.store(batch)
+            first.flush()
             texts, delay = found(), 0.0
             if not texts:
                 if not wait_until(lambda: bool(found()), _SECONDS_TO_INDEX):
