@@ -2,15 +2,12 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
 from playing import RECALL, experiment, forked_command, traces, write
 from scripted import ScriptedServer, reader, say, text_of
 
 import twagents
-from twagents.benchmark import HOUSE_1
-from twagents.cli import benchmarking
 from twagents.trace.events import Note, Recall
 
 PLUGINS = """
@@ -224,12 +221,10 @@ def test_a_history_that_fits_a_budget_is_named_in_the_terminal_and_the_verdict(t
         assert re.findall(r"1 of 1 histories fit whole into (\d+) tokens", said) == ["512"]
 
 
-def test_a_memory_that_always_crashes_has_no_score_and_fails_the_benchmark(tmp_path, monkeypatch):
-    tiers = {"small": (HOUSE_1.tiers["small"][0], 1)}
-    part = replace(HOUSE_1, read_tiers=lambda: tiers, budgets=(128,))
-    monkeypatch.setattr(benchmarking, "HOUSE_1", part)
+def test_a_memory_that_always_crashes_has_no_score_and_fails_the_benchmark(tmp_path):
+    agents = [plugin(tmp_path, "Broken"), "recent"]
     with pytest.warns(RuntimeWarning, match="Broken has no score"):
-        scores = twagents.bench([plugin(tmp_path, "Broken"), "recent"], out=tmp_path, quiet=True)
+        scores = twagents.bench(agents, count=1, out=tmp_path, quiet=True)
     broken, recent = scores["agents"]["Broken"], scores["agents"]["recent"]
     assert (broken["score"], broken["crashes"]) == (None, 1)
     assert recent["score"] is not None

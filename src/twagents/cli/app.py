@@ -15,6 +15,12 @@ from twagents.writing import visible
 UNFINISHED, BAD_INPUT = 1, 2
 _CONTINUE = "Finished episodes and saved replies are kept: run the same command to continue."
 _READER = "exact: memories may use the model, and no answer is asked of it."
+_DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="List the episodes, and estimate their cost and time.")
+]
+_FailOnCrash = Annotated[
+    bool, typer.Option("--fail-on-crash", help="Exit with 1 if an agent crashed.")
+]
 
 app = typer.Typer(
     help="Which memory should your agent have? A benchmark played in TextWorld.",
@@ -35,17 +41,13 @@ def run(
     model: Annotated[str | None, typer.Option(help="Such as openai:gpt-6-luna, or none.")] = None,
     agents: Annotated[str | None, typer.Option(help="Only these, with commas between.")] = None,
     workers: Annotated[int | None, typer.Option(help="Processes that play episodes.")] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List the episodes and bound their cost.")
-    ] = False,
+    dry_run: _DryRun = False,
     replay: Annotated[
         bool, typer.Option("--replay", help="Play a run again from its saved replies.")
     ] = False,
     ray: Annotated[str | None, typer.Option(help="A Ray cluster's address, or local.")] = None,
     reader: Annotated[str | None, typer.Option(help=_READER)] = None,
-    fail_on_crash: Annotated[
-        bool, typer.Option("--fail-on-crash", help="Exit with 1 if an agent crashed.")
-    ] = False,
+    fail_on_crash: _FailOnCrash = False,
 ) -> None:
     """Play an experiment, or continue it, and write its report."""
     with _resumable():
@@ -70,25 +72,49 @@ def run(
 @app.command()
 def bench(
     agents: Annotated[list[str], typer.Argument(help="Named as in an experiment.")],
+    benchmark: Annotated[str, typer.Option(help="The benchmark's name.")] = "house-1",
     tier: Annotated[str, typer.Option(help="small, medium or large.")] = "small",
+    count: Annotated[
+        int | None, typer.Option(help="Play only the first histories. The score is then a part.")
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(help="Draw fresh histories in place of the frozen ones.")
     ] = None,
     model: Annotated[str, typer.Option(help="Such as openai:gpt-6-luna.")] = "none",
     reader: Annotated[str | None, typer.Option(help=_READER)] = None,
+    dry_run: _DryRun = False,
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="DOLLARS", help="Stop at this cost. Needed above an expected $5."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The run's folder.", show_default="logs/bench-<tier>")
     ] = None,
     fail_under: Annotated[
         float | None, typer.Option(help="Exit with 1 if a memory scores less, from 0 to 1.")
     ] = None,
+    fail_on_crash: _FailOnCrash = False,
     workers: Annotated[int | None, typer.Option(help="Processes that play episodes.")] = None,
 ) -> None:
-    """Score memories on the house-1 benchmark, by default with no language model."""
+    """Score memories on a benchmark, by default with no language model."""
     with _resumable():
         from twagents.cli.benchmarking import score
 
-        _, complaint = score(agents, tier, seed, model, reader, out, fail_under, workers)
+        _, complaint = score(
+            agents,
+            benchmark=benchmark,
+            tier=tier,
+            count=count,
+            seed=seed,
+            model=model,
+            reader=reader,
+            dry_run=dry_run,
+            budget=budget,
+            out=out,
+            fail_under=fail_under,
+            fail_on_crash=fail_on_crash,
+            workers=workers,
+        )
     if complaint:
         _fail(complaint)
 

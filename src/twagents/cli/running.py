@@ -9,6 +9,7 @@ from rich.console import Console
 
 from twagents.errors import InputError
 from twagents.runner.driver import Driver, Outcome, plan_of
+from twagents.runner.planning.plan import Plan
 from twagents.runner.request import ExperimentSource, RunRequest, make_request
 from twagents.writing import visible
 
@@ -41,7 +42,7 @@ def run(
         agents: Plays only these. Each is a label of the experiment, an agent's name or entry,
             or a memory's class.
         workers: How many processes play episodes.
-        dry_run: Prints the episodes and their cost, and plays nothing.
+        dry_run: Prints the episodes, their cost and their time, and plays nothing.
         replay: Plays the run again from its saved replies, and compares it with its traces.
         ray: A Ray cluster's address, or "local".
         reader: With "exact", memories may use the model, and no answer is asked of it.
@@ -78,19 +79,25 @@ def execute(
     replay: bool = False,
     ray: str | None = None,
     quiet: bool = False,
+    check: Callable[[Plan, Console], None] | None = None,
     show: "Callable[[Results, Console], None] | None" = None,
 ) -> "tuple[Results | None, str]":
-    """The results, and what to tell the user if episodes did not finish or none was scored."""
+    """The results, and what to tell the user if episodes did not finish or none was scored.
+
+    `check` may refuse the plan. It comes before anything is printed, written or paid for.
+    """
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise InputError(f"--workers: must be from 1 to {MOST_WORKERS}, not {workers}.")
     screen, status = Console(quiet=quiet), Console(stderr=True, quiet=quiet, soft_wrap=True)
     plan, folder = plan_of(request), request.folder
+    if check:
+        check(plan, screen)
     if dry_run:
         if replay:
             raise InputError("--dry-run does not go with --replay, which makes no model call.")
         from twagents.cli.dry_run import print_dry_run
 
-        print_dry_run(plan, folder, screen)
+        print_dry_run(plan, folder, screen, workers=workers)
         return None, ""
     with folder.locked():
         outcome = Driver(request, plan, status, replay=replay).play(workers, ray)
