@@ -86,7 +86,7 @@ def graph_reply(schema, prompt):
         return {"entity_resolutions": rows}
     if schema == "SummarizedEntities":
         return {"summaries": []}
-    step = part("TEXT" if schema == "ExtractedEntities" else "CURRENT_MESSAGE")
+    step = part(re.search(r"<(TEXT|CURRENT.MESSAGE)>\n", prompt)[1])
     fact = step.rpartition("\n")[2]
     first, *_, last = re.findall(r"\w{4,}", fact) * 2 or ["step", "end"]
     if schema == "ExtractedEntities":
@@ -102,9 +102,7 @@ def player(body):
     if schema := body.get("response_format", {}).get("json_schema"):
         return say(json.dumps(graph_reply(schema["name"], last["content"])))
     if is_extraction(body):
-        new = re.search(
-            r"## New Messages\nuser: (.*?)\n(assistant: |\n+## )", last["content"], re.S
-        )
+        new = re.search(r"## New Messages\n\w+: (.*?)\n(assistant: |\n+## )", last["content"], re.S)
         return say(json.dumps({"memory": [{"text": new[1].rpartition("\n")[2]}]}))
     if "Write the new summary." in text:
         lines = last["content"].splitlines()[:-1]

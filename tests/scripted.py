@@ -56,6 +56,8 @@ def reader(body):
     if "Fact" in tools:
         session = re.search(r"(.+)\n</session", text)
         return call("Fact", content=session[1])
+    if "Facts" in tools:
+        return call("Facts", facts=[re.search(r"(.+)\n</session", text)[1]])
     searches = [name for name in tools if name.startswith("search_")]
     if searches and last["role"] != "tool":
         return call(searches[0], query=re.search(r"(?:Goal|Question):\n(.+)", text)[1])

@@ -1,15 +1,18 @@
 """Semantic memory: facts that a model wrote, kept and found by LangMem's own tools."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from langmem import create_manage_memory_tool, create_memory_manager, create_search_memory_tool
 from pydantic import BaseModel, Field
 
 from twagents.memory.ranking import most_items, near_best
 from twagents.memory.saved import read_items, write_items
+from twagents.memory.sessions import date_line, numbers_of, with_new_dates
 from twagents.memory.store import all_items, indexed_store
 from twagents.models.embedder import Embedder
 from twagents.protocols import Recalled, Situation, Step
@@ -18,6 +21,7 @@ from twagents.trace.library_log import listen_to, reporting
 from twagents.trace.recorder import Recorder
 
 WHAT_TO_KEEP = "what the game told you: where things are, their properties, and what works on them"
+_OF_A_GAME = f"You keep the memory of a text game's player. Record {WHAT_TO_KEEP}."
 _RELATED = 5
 """How many related facts the extraction sees, as in LangMem's own store manager."""
 _NAMESPACE = ("facts",)
@@ -27,6 +31,12 @@ class Fact(BaseModel):
     """One fact from the game."""
 
     content: str = Field(description="The fact, as a sentence that stands on its own.")
+
+
+class Facts(BaseModel):
+    """Save all the new facts, each as a short sentence that stands on its own."""
+
+    facts: list[str]
 
 
 class SemanticMemory:
@@ -73,25 +83,11 @@ class SemanticMemory:
         if self._model is None:
             raise ValueError("SemanticMemory needs a model to extract facts from a step.")
         extractor = create_memory_manager(
-            self._model,
-            schemas=[Fact],
-            instructions=f"You keep the memory of a text game's player. Record {WHAT_TO_KEEP}.",
-            enable_deletes=True,
+            self._model, schemas=[Fact], instructions=_OF_A_GAME, enable_deletes=True
         )
         related = {self._ids[text]: text for text in self.related(step)}
         existing = [(key, Fact(content=text)) for key, text in related.items()]
-        try:
-            with reporting(self._recorder or Recorder()) as warnings:
-                extracted = extractor.invoke(
-                    {"messages": [HumanMessage(step.as_text())], "existing": existing}
-                )
-        except AttributeError:
-            # LangMem's answer to a model that, asked to repair a bad call, replies in plain text.
-            self._failed("The model did not repair its call, so nothing was saved.")
-            return
-        for _ in warnings:
-            self._failed("LangMem dropped a change that it could not apply.")
-        for key, fact in extracted:
+        for key, fact in self._extracted(extractor, [HumanMessage(step.as_text())], existing):
             old = related[key] if related.get(key) in self._ids else None
             if not isinstance(fact, Fact):
                 if old and type(fact).__name__ == "RemoveDoc":
@@ -99,16 +95,50 @@ class SemanticMemory:
             elif (text := fact.content.strip()) and text != related.get(key):
                 self.write(text, step.number, replaces=old)
 
-    def related(self, step: Step) -> list[str]:
-        """The facts that a step is most likely to outdate."""
-        return [text for text, _ in self._nearest(step.as_text(), _RELATED)]
+    def read_session(
+        self, steps: Sequence[Step], model: BaseChatModel, related: Sequence[str], *, is_chat: bool
+    ) -> list[str] | None:
+        """Has LangMem's manager read a whole session, and update the `related` facts.
+
+        The new facts come in one call, as a small model makes only one a reply. Returns them, or
+        None if the model did not make that call.
+        """
+        own: Any = {} if is_chat else {"instructions": _OF_A_GAME}  # LangMem's are for chats.
+        extractor = create_memory_manager(model, schemas=[Facts], enable_deletes=True, **own)
+        old_facts = {self._ids[text]: text for text in related}
+        existing = [(key, Facts(facts=[text])) for key, text in old_facts.items()]
+        new_facts: list[str] | None = None
+        for key, found in self._extracted(extractor, list(_as_messages(steps)), existing):
+            said = found.facts if isinstance(found, Facts) else []
+            texts = list(dict.fromkeys(filter(None, map(str.strip, said))))
+            old = old_facts.get(key)
+            if old is None:
+                new_facts = [*(new_facts or ()), *texts]
+            elif old in texts:
+                texts.remove(old)
+            elif old in self._ids and texts:
+                self._write(texts.pop(0), numbers_of(steps), replaces=old)
+            elif old in self._ids:
+                self.forget(old)
+            for text in texts:
+                self._write(text, numbers_of(steps))
+        return new_facts
+
+    def related(self, *steps: Step) -> list[str]:
+        """The facts that the steps are most likely to outdate."""
+        found = [pair for step in steps for pair in self._nearest(step.as_text(), _RELATED)]
+        found.sort(key=lambda pair: -(pair[1] or 0))
+        return list(dict.fromkeys(text for text, _ in found))[:_RELATED]
 
     def write(self, text: str, step: int, replaces: str | None = None) -> None:
         """Saves a fact learnt at `step`, in place of the fact `replaces` if that is given."""
+        self._write(text, [step], replaces)
+
+    def _write(self, text: str, steps: Sequence[int], replaces: str | None = None) -> None:
         if replaces is not None and replaces not in self._ids:
             raise ValueError("no such memory.")
         if replaces is None or replaces == text:
-            self._put(text, [step])
+            self._put(text, steps)
             self._record(Write(store="semantic", text=text))
             return
         if text in self._ids:
@@ -117,7 +147,7 @@ class SemanticMemory:
             self._ids[text] = self._ids.pop(replaces)
             del self._written_at[replaces]
             self._manage.invoke({"action": "update", "id": self._ids[text], "content": text})
-        self._put(text, [step])
+        self._put(text, steps)
         self._record(Write(store="semantic", action="update", text=text))
 
     def forget(self, text: str) -> None:
@@ -148,12 +178,24 @@ class SemanticMemory:
         for text, steps in read_items(folder, "semantic"):
             self._put(text, steps)
 
+    def _extracted(self, extractor: Any, messages: list[Any], existing: list[Any]) -> list[Any]:
+        try:
+            with reporting(self._recorder or Recorder()) as warnings:
+                extracted = extractor.invoke({"messages": messages, "existing": existing})
+        except AttributeError:
+            # LangMem's answer to a model that, asked to repair a bad call, replies in plain text.
+            self._failed("The model did not repair its call, so nothing was saved.")
+            return []
+        for _ in warnings:
+            self._failed("LangMem dropped a change that it could not apply.")
+        return extracted
+
     def _nearest(self, query: str, limit: int) -> list[tuple[str, float]]:
         arguments = {"query": query, "limit": limit}
         call = {"type": "tool_call", "id": "search", "name": self._search.name, "args": arguments}
         return [(item.value["content"], item.score) for item in self._search.invoke(call).artifact]
 
-    def _put(self, text: str, steps: list[int]) -> None:
+    def _put(self, text: str, steps: Sequence[int]) -> None:
         if text not in self._ids:
             # The tool answers "created memory <id>".
             self._ids[text] = self._manage.invoke({"content": text}).split()[-1]
@@ -168,3 +210,14 @@ class SemanticMemory:
     def _record(self, event: ToolUse | Write) -> None:
         if self._recorder:
             self._recorder.add(event)
+
+
+def _as_messages(steps: Sequence[Step]) -> Iterator[BaseMessage]:
+    kinds = {"assistant": AIMessage, "system": SystemMessage}
+    for step, date in with_new_dates(steps):
+        if date:
+            yield SystemMessage(date_line(date))
+        if step.role == "tool":
+            yield ToolMessage(step.as_text(), tool_call_id="")
+        else:
+            yield kinds.get(step.role or "", HumanMessage)(step.as_text())

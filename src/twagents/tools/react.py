@@ -9,6 +9,7 @@ from langgraph.graph import END, StateGraph
 from twagents.errors import unknown
 from twagents.models.meter import Meter
 from twagents.models.provider import ACT, Reply, Request
+from twagents.tools.cut_replies import with_closed_call
 from twagents.tools.tool import ACT_TOOL, MOST_CALLS_A_TURN, BadCallError, Tool
 from twagents.trace.events import ToolCall, ToolUse
 from twagents.trace.recorder import Recorder
@@ -18,6 +19,7 @@ class _State(TypedDict):
     messages: list[dict[str, Any]]
     commands: tuple[str, ...]
     offer: Callable[[], list[Tool]]
+    act: Tool
     tools: list[Tool]
     reply: Reply
     turns: int
@@ -44,9 +46,10 @@ class ReactLoop:
         messages: list[dict[str, Any]],
         commands: tuple[str, ...],
         offer: Callable[[], list[Tool]],
+        act: Tool = ACT_TOOL,
     ) -> str:
         """`offer` gives each turn's tools besides `act`. The last turn has `act` alone."""
-        start: Any = {"messages": messages, "commands": commands, "offer": offer}
+        start: Any = {"messages": messages, "commands": commands, "offer": offer, "act": act}
         start |= {"turns": 0, "tools": [], "reply": Reply(), "looping": False}
         return self._graph.invoke(start, {"recursion_limit": 2 * self._max_turns + 2})["command"]
 
@@ -59,7 +62,7 @@ class ReactLoop:
     def _think(self, state: _State) -> dict[str, Any]:
         turns = state["turns"] + 1
         last = state["looping"] or turns == self._max_turns
-        tools = [ACT_TOOL] if last else [*state["offer"](), ACT_TOOL]
+        tools = [state["act"]] if last else [*state["offer"](), state["act"]]
         request = Request(
             state["messages"],
             [tool.schema() for tool in tools],
@@ -68,6 +71,8 @@ class ReactLoop:
             earlier_tools=[tool.schema() for tool in state["tools"]] if last else [],
         )
         reply = self._meter.complete(request)
+        if state["act"].is_free_text:
+            reply = with_closed_call(reply, ACT, keep_cut_text=True)
         looping = _calls(reply) == _calls(state["reply"])
         return {"reply": reply, "tools": tools, "turns": turns, "looping": looping}
 

@@ -27,11 +27,14 @@ class Tool:
     run: Callable[..., str]
     optional: dict[str, Any] = field(default_factory=dict)
     """JSON schemas of further arguments, by name."""
+    is_free_text: bool = False
+    """The argument is an answer, which may be of any length, or a number."""
 
     def schema(self) -> dict[str, Any]:
+        text = {"type": "string"} if self.is_free_text else _TEXT
         parameters = {
             "type": "object",
-            "properties": {self.argument: _TEXT, **self.optional},
+            "properties": {self.argument: text, **self.optional},
             "required": [self.argument],
         }
         function = {"name": self.name, "description": self.description, "parameters": parameters}
@@ -42,6 +45,10 @@ class Tool:
             given = json.loads(arguments, strict=False)
         except (ValueError, RecursionError):
             raise BadCallError("the arguments are not valid JSON.") from None
+        if self.is_free_text and isinstance(given, dict) and len(given) == 1:
+            # An answer is graded by what it says, whatever name or type the model gave it.
+            (value,) = given.values()
+            given = {self.argument: str(value) if isinstance(value, int | float) else value}
         text = given.pop(self.argument, None) if isinstance(given, dict) else None
         if not isinstance(text, str) or not text.strip():
             raise BadCallError(f'"{self.argument}" must be a text that is not empty.')
@@ -52,3 +59,6 @@ class Tool:
 
 
 ACT_TOOL = Tool(ACT, "Send your command to the game.", "command", lambda command: command)
+# The embedded server holds an argument of this name to the choices.
+CHOICE_TOOL = Tool(ACT, "Send your choice.", "command", lambda choice: choice)
+ANSWER_TOOL = Tool(ACT, "Send your answer.", "answer", lambda answer: answer, is_free_text=True)

@@ -1,6 +1,7 @@
 """An AgentScope agent with its `Mem0Middleware`."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,14 +9,16 @@ from typing import Annotated, Any, Literal
 from langchain_core.embeddings import Embeddings
 from pydantic import Field, SecretStr
 
+from twagents.agents.acting import acting
 from twagents.agents.adapters.library import importing
 from twagents.agents.adapters.mem0 import Infer, Mem0
 from twagents.agents.adapters.turns import SILENCE, Turns
 from twagents.agents.budget import RecallBudget
 from twagents.agents.labels import labelled
-from twagents.agents.prompt import ACTING, Prompter
+from twagents.agents.prompt import Prompter
 from twagents.memory.ranking import TopK, most_items
-from twagents.models.gateway import Gateway, open_gateway
+from twagents.memory.sessions import is_session, place_of, transcript
+from twagents.models.gateway import open_gateway
 from twagents.models.meter import Meter
 from twagents.protocols import Recalled, Situation, Step
 from twagents.trace.events import ToolCall
@@ -23,6 +26,7 @@ from twagents.trace.library_log import reporting
 from twagents.trace.recorder import Recorder
 
 _WATCHING = "For now you only watch. Save what this step says, so that you can use it later."
+_READING = "For now you only watch. Save every fact that could matter later, all in one call."
 _NEVER_COMPRESS = 10**8
 
 
@@ -31,7 +35,6 @@ class AgentScope:
 
     def __init__(
         self,
-        gateway: Gateway,
         embedder: Embeddings,
         meter: Meter,
         prompter: Prompter,
@@ -48,7 +51,7 @@ class AgentScope:
     ) -> None:
         self._prompter, self._recorder = prompter, recorder
         self._by_tools = mode != "static_control"
-        self._memory = Mem0(gateway, embedder, recorder, scope, infer, top_k)
+        self._memory = Mem0(embedder, meter, prompter, recorder, scope, cleanup, infer, top_k)
         self.contents, self.load = self._memory.contents, self._memory.load
         self._client = _Client(self._memory, recorder, top_k, automatic=mode != "agent_control")
         self._turns = Turns(meter, recorder, max_turns, self._review)
@@ -73,7 +76,7 @@ class AgentScope:
             context_size=_NEVER_COMPRESS,
             client_kwargs={"timeout": None, "max_retries": 0},
         )
-        self._new_message = lambda text: UserMsg("game", text)
+        self._new_message = lambda text: UserMsg("user", text)
         self._new_agent = lambda system: Agent(
             "player",
             system,
@@ -90,8 +93,17 @@ class AgentScope:
         if step.watched:
             self._watch()
 
+    def remember_many(self, steps: Sequence[Step]) -> None:
+        if is_session(steps, is_chat=self._prompter.is_chat):
+            self._watch()
+            self._reply_to(steps, _READING)
+        else:
+            for step in steps:
+                self.observe(step)
+
     def act(self, situation: Situation) -> str:
-        words = ACTING if self._by_tools else ""
+        act, words = acting(situation, is_chat=self._prompter.is_chat)
+        words = words if self._by_tools else ""
         system, user = self._prompter.messages(situation, (), words, searching=self._by_tools)
         if situation.is_question:
             self._watch()
@@ -99,8 +111,8 @@ class AgentScope:
         else:
             step, withheld, self._unanswered = situation.window[-1], "", None
         text = step.as_text() if step else situation.query
-        self._turns.decide(text, user["content"], situation.commands, withheld)
-        self._client.begin(step, (situation, self._prompter.budget(situation)))
+        self._turns.decide(text, user["content"], situation.commands, withheld, act)
+        self._client.begin([step] if step else [], (situation, self._prompter.budget(situation)))
         return self._reply(system["content"], text)
 
     def recall(self, situation: Situation) -> list[Recalled]:
@@ -117,12 +129,19 @@ class AgentScope:
         self._memory.close()
 
     def _watch(self) -> None:
-        """The middleware only stores what the agent replies to, so each step gets a reply."""
         step, self._unanswered = self._unanswered, None
-        if step and step.as_text():
-            self._turns.watch(step.as_text(), "add_memory" if self._by_tools else "")
-            self._client.begin(step, None)
-            self._reply(f"{self._prompter.instructions} {_WATCHING}", step.as_text())
+        if step:
+            self._reply_to([step], _WATCHING)
+
+    def _reply_to(self, steps: Sequence[Step], task: str) -> None:
+        """The middleware only stores what the agent replies to, so watched steps get a reply."""
+        if not (text := transcript(steps)):
+            return
+        self._turns.watch(text, "add_memory" if self._by_tools else "")
+        self._client.begin(steps, None)
+        self._reply(f"{self._prompter.instructions} {task}", text)
+        if not self._client.has_added:
+            self._recorder.note("nothing_extracted", **place_of(steps))
 
     def _reply(self, system: str, message: str) -> str:
         # An agent keeps its whole history. A new one has only the window, which is in the prompt.
@@ -153,9 +172,10 @@ class _Client:
         self.failure: Exception | None = None
         """The failure is kept here, because the middleware would only log it."""
 
-    def begin(self, step: Step | None, decision: tuple[Situation, RecallBudget] | None) -> None:
-        """Without a step it is a question, and nothing is stored."""
-        self._step, self._decision, self._opening = step, decision, self._automatic
+    def begin(self, steps: Sequence[Step], decision: tuple[Situation, RecallBudget] | None) -> None:
+        """Without steps it is a question, and nothing is stored."""
+        self._steps, self._decision, self._opening = steps, decision, self._automatic
+        self.has_added = False
 
     async def search(self, query: str, *, filters: Any, top_k: int) -> list[str]:
         opening, self._opening = self._opening, False
@@ -176,14 +196,19 @@ class _Client:
         return [labelled(item) for item in sorted(found, key=lambda item: item.steps)]
 
     async def add(self, messages: list[Any], *, user_id: str, infer: bool = True) -> dict[str, Any]:
-        if self._step is None:
+        if not self._steps:
             return {"results": []}
         said = [message for message in messages if message["content"].strip() not in ("", SILENCE)]
         if not said:
             raise ValueError("there is nothing to save.")
+        self.has_added = True
         try:
             with self._recorder.remembering():
-                added = self._memory.add(said, self._step.number, infer)
+                if self._decision is None and messages[-1]["role"] == "assistant":
+                    # The middleware writes all that was watched as one message of the user's.
+                    self._memory.remember_many(self._steps)
+                    return {"results": []}
+                added = self._memory.add(said, self._steps, infer)
         except Exception as error:
             self.failure = error
             raise

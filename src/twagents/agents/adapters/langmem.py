@@ -1,23 +1,28 @@
 """LangMem's episodic and semantic memory, behind tools in a ReAct loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 from pydantic import Field
 
+from twagents.agents.acting import acting
 from twagents.agents.budget import RecallBudget
 from twagents.agents.labels import in_time_order
-from twagents.agents.prompt import ACTING, Prompter
+from twagents.agents.prompt import Prompter
 from twagents.memory.ranking import Cutoff, TopK, cutoff_for
-from twagents.memory.semantic import WHAT_TO_KEEP, SemanticMemory
+from twagents.memory.semantic import WHAT_TO_KEEP, Facts, SemanticMemory
+from twagents.memory.sessions import is_session, place_of
 from twagents.memory.store import StoreMemory, indexed_store
+from twagents.models.chat import MeteredChat
 from twagents.models.meter import Meter
+from twagents.models.provider import Reply, Request
 from twagents.protocols import Recalled, Situation, Step
+from twagents.tools.cut_replies import note_if_cut, with_closed_call
 from twagents.tools.react import ReactLoop
 from twagents.tools.tool import BadCallError, Tool
 from twagents.trace.recorder import Recorder
@@ -32,6 +37,23 @@ _UPDATING = (
     'Only if the same thing has moved or changed: {"content": "...", "replaces": "..."}'
 )
 _NOTHING = "Nothing new was found."
+_TRIES = 3
+
+
+class _SessionReading:
+    """Stands in for the meter while LangMem's manager reads one session."""
+
+    def __init__(self, meter: Meter, recorder: Recorder) -> None:
+        self._meter, self._recorder, self._left = meter, recorder, _TRIES
+
+    def complete(self, request: Request) -> Reply:
+        if not self._left:  # After some bad calls, the manager would ask again without end.
+            return Reply()
+        self._left -= 1
+        # Left free, a small model answers the conversation, and saves nothing.
+        reply = self._meter.complete(replace(request, must_call=True))
+        note_if_cut(reply, self._recorder)
+        return with_closed_call(reply, Facts.__name__)
 
 
 class LangMem:
@@ -58,6 +80,7 @@ class LangMem:
     ) -> None:
         self._prompter, self._cutoff = prompter, cutoff_for(cutoff, top_k)
         self._by_tools, self._automatic = control != "static", control != "agent"
+        self._meter, self._recorder = meter, recorder
         self._loop = ReactLoop(meter, recorder, max_turns)
         self._episodes = self._facts = None
         if "episodic" in stores:
@@ -85,14 +108,27 @@ class LangMem:
             ]
             self._loop.one_turn(messages, self._saving_tool(self._facts, related))
 
+    def remember_many(self, steps: Sequence[Step]) -> None:
+        if not is_session(steps, is_chat=self._prompter.is_chat):
+            for step in steps:
+                self.observe(step)
+            return
+        self._now = steps[-1].number
+        if self._episodes:
+            for step in steps:
+                self._episodes.remember(step)
+        if self._facts:
+            self._read_session(self._facts, steps)
+
     def act(self, situation: Situation) -> str:
         budget = self._prompter.budget(situation)
         situation = replace(situation, memory_tokens=budget.left)
         recalled = []
         if self._automatic:
             recalled = budget.recall(lambda: self.recall(situation), situation.query)
-        messages = self._prompter.messages(situation, recalled, ACTING, searching=self._by_tools)
-        return self._loop.decide(messages, situation.commands, self._offer(situation, budget))
+        act, words = acting(situation, is_chat=self._prompter.is_chat)
+        messages = self._prompter.messages(situation, recalled, words, searching=self._by_tools)
+        return self._loop.decide(messages, situation.commands, self._offer(situation, budget), act)
 
     def contents(self) -> list[Recalled]:
         return [item for store in self._stores for item in store.contents()]
@@ -116,6 +152,21 @@ class LangMem:
         ]
         ranked = [pair for items in found for pair in enumerate(items)]
         return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
+
+    def _read_session(self, facts: SemanticMemory, steps: Sequence[Step]) -> None:
+        """LangMem's tools are for an agent that takes part. A finished session is the manager's."""
+
+        def read(related: list[str]) -> list[str] | None:
+            reading: Any = _SessionReading(self._meter, self._recorder)
+            model = MeteredChat.model_construct(meter=reading)
+            return facts.read_session(steps, model, related, is_chat=self._prompter.is_chat)
+
+        related = facts.related(*steps)
+        new = read(related)
+        if new is None and related:  # It spent its one call on an old fact.
+            new = read([])
+        if not new:
+            self._recorder.note("nothing_extracted", **place_of(steps))
 
     def _offer(self, situation: Situation, budget: RecallBudget) -> Callable[[], list[Tool]]:
         facts, episodes, cutoff = self._facts, self._episodes, self._cutoff

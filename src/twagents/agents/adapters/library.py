@@ -10,8 +10,12 @@ from functools import cache
 from typing import Any
 
 from twagents.models.gateway import Gateway
+from twagents.models.meter import Meter
+from twagents.models.provider import Reply, Request
 from twagents.protocols import Step
+from twagents.tools.cut_replies import note_if_cut, with_whole_items
 from twagents.trace.library_log import listen_to
+from twagents.trace.recorder import Recorder
 
 WHAT_TO_EXTRACT = (
     "The messages are steps of a history: a game's commands and answers, or turns of a "
@@ -19,7 +23,7 @@ WHAT_TO_EXTRACT = (
     "its properties, what was done and what worked. Keep every name that tells a thing or a "
     "place from another. Record no question as a fact."
 )
-"""Instructions for a library whose own extraction prompt is about a user's personal facts."""
+"""For a library whose own extraction prompt is about a user's personal facts. A chat gets none."""
 START = datetime(2026, 1, 1, tzinfo=UTC)
 _IMPORTING = threading.RLock()
 
@@ -46,6 +50,13 @@ def time_of(step: Step) -> datetime:
     time = datetime.fromisoformat(step.time)
     # Steps of one time would come back in any order.
     return time.replace(tzinfo=time.tzinfo or UTC) + timedelta(milliseconds=step.number)
+
+
+def extract(meter: Meter, recorder: Recorder, request: Request) -> Reply:
+    """A library's call for a list in JSON. A reply that is cut keeps its whole items."""
+    reply = meter.complete(request)
+    note_if_cut(reply, recorder)
+    return with_whole_items(reply)
 
 
 def openai_client(gateway: Gateway, *, asynchronous: bool = False) -> Any:

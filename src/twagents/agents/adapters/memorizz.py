@@ -19,7 +19,7 @@ from pydantic import Field
 from twagents.agents.adapters.library import START, importing, openai_client, time_of
 from twagents.agents.adapters.turns import SILENCE, Turns
 from twagents.agents.baseline import WithMemory
-from twagents.agents.labels import cost
+from twagents.agents.labels import Labels, cost
 from twagents.agents.prompt import ACTING, Prompter
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
@@ -117,6 +117,7 @@ class Memorizz:
         self._gateway = cleanup.enter_context(open_gateway(meter, embedder, self._turns))
         self._client = cleanup.enter_context(openai_client(self._gateway))
         self._seen_at: dict[str, list[int]] = {}
+        self._labels = Labels()
         self._unanswered: Step | None = None
         self._open()
 
@@ -124,6 +125,7 @@ class Memorizz:
         self._watch()
         self._store.now = time_of(step)
         self._seen_at.setdefault(_key(step.as_text()), []).append(step.number)
+        self._labels.add(step)
         self._unanswered = step
         if step.watched:
             self._watch()
@@ -162,7 +164,11 @@ class Memorizz:
             provider = self._agent.memory_provider
             turns = provider.list_all(MemoryType.CONVERSATION_MEMORY)
             entities = provider.list_all(MemoryType.ENTITY_MEMORY)
-        texts = {row["content"] for row in turns if row["role"] in ("user", "assistant")}
+        texts = {
+            row["content"]
+            for row in turns
+            if row["role"] in ("user", "assistant") or _key(row["content"]) in self._seen_at
+        }
         texts |= {self._profile(row) for row in entities}
         return [self._item(text) for text in sorted(texts)]
 
@@ -243,15 +249,17 @@ class Memorizz:
 
         step, self._unanswered = self._unanswered, None
         if step and (text := step.as_text()).strip():
+            role = step.role or "user"
+            thread = {} if step.session is None else {"thread_id": f"session-{step.session}"}
             turn = {
-                "role": "user",
+                "role": role,
                 "content": text,
                 "timestamp": self._store.now.isoformat(),
-                "importance": ImportanceRater().rate(text, role="user")[0],
+                "importance": ImportanceRater().rate(text, role=role)[0],
                 "embedding": self._embedder.embed_documents([text])[0],
                 "agent_id": self._agent.agent_id,
             }
-            self._store.store(turn | self._scopes(step), "conversation_memory")
+            self._store.store(turn | self._scopes(step) | thread, "conversation_memory")
 
     def _search(self, situation: Situation, tokens: int | None) -> dict[Recalled, str]:
         """Best first, each with the id of its turn.
@@ -273,13 +281,13 @@ class Memorizz:
         if self._top_k or tokens is None:
             most = most_items(self._top_k, None)
             return profiles | self._ranked(nearest[: _candidates_for(most)], in_view, most)
-        totals = accumulate(cost(self._item(row["content"])) for row in nearest)
+        totals = accumulate(self._cost(self._item(row["content"])) for row in nearest)
         fitting = sum(1 for _ in takewhile(lambda total: total <= tokens, totals))
         count = _candidates_for(fitting)
         # It drops near duplicates, which leaves room for more.
         while True:
             found = self._ranked(nearest[:count], in_view, count)
-            if sum(map(cost, found)) > tokens or count >= len(nearest):
+            if sum(map(self._cost, found)) > tokens or count >= len(nearest):
                 return profiles | found
             count = math.ceil(count * 1.5)
 
@@ -311,10 +319,7 @@ class Memorizz:
         found = self._budget.recall(search, situation.query)
         self._store.reinforce([ids[item] for item in found if ids.get(item)])
         kept = sorted(found, key=_last_step)
-        rows = [
-            {"source": f"step {item.steps[-1]}" if item.steps else "memory", "text": item.text}
-            for item in kept
-        ]
+        rows = [{"source": _source(item), "text": item.text} for item in kept]
         return {"query": query, "conversation_history": [], "retrieved_memories": rows}
 
     def _review(self, call: ToolCall, result: str) -> tuple[str, bool]:
@@ -339,6 +344,10 @@ class Memorizz:
             facts.items() if isinstance(facts, dict) else [(f["name"], f["value"]) for f in facts]
         )
         return f"{entity.get('name')}: " + ", ".join(f"{name} = {value}" for name, value in pairs)
+
+    def _cost(self, item: Recalled) -> int:
+        """With the date and the role that the prompt will show."""
+        return cost(self._labels.added_to(item, len(item.text)) if item.steps else item)
 
     def _item(self, text: str) -> Recalled:
         return Recalled(text, tuple(self._seen_at.get(_key(text), ())))
@@ -366,6 +375,10 @@ def _diverse_first(scores: list[float], vectors: list[list[float]]) -> Iterator[
 
 def _key(text: str) -> str:
     return " ".join(text.split())
+
+
+def _source(item: Recalled) -> str:
+    return f"step {item.steps[-1]} {item.stamp}".strip() if item.steps else "memory"
 
 
 def _last_step(item: Recalled) -> tuple[int, ...]:

@@ -11,7 +11,8 @@ from typing import Any
 from twagents.models.meter import Meter
 from twagents.models.provider import ACT, Reply, Request
 from twagents.models.stable import without_ids
-from twagents.tools.tool import ACT_TOOL, MOST_CALLS_A_TURN, BadCallError
+from twagents.tools.cut_replies import note_if_cut, with_closed_call
+from twagents.tools.tool import ACT_TOOL, MOST_CALLS_A_TURN, BadCallError, Tool
 from twagents.trace.events import ToolCall, ToolUse
 from twagents.trace.recorder import Recorder
 
@@ -32,16 +33,23 @@ class Turns:
         """Starts a watched step: one turn in which only `tool` can be called, or else no call."""
         self._step, self._prompt, self._tool = step, step, tool
         self._commands: tuple[str, ...] = ()
-        self._left, self._withheld = 1, ""
+        self._left, self._withheld, self._act = 1, "", ACT_TOOL
         self._final = None if tool else SILENCE
         self._open: dict[str, ToolCall] = {}
         self._shown: dict[str, str] = {}
 
-    def decide(self, step: str, prompt: str, commands: tuple[str, ...], withheld: str = "") -> None:
+    def decide(
+        self,
+        step: str,
+        prompt: str,
+        commands: tuple[str, ...],
+        withheld: str = "",
+        act: Tool = ACT_TOOL,
+    ) -> None:
         """Starts a decision, in which the tool `withheld` is not offered."""
         self.watch(step)
         self._prompt, self._commands, self._withheld = prompt, commands, withheld
-        self._left, self._final = self._max_turns, None
+        self._left, self._final, self._act = self._max_turns, None, act
 
     @property
     def finished(self) -> bool:
@@ -58,6 +66,11 @@ class Turns:
             return Reply(content=self._final)
         self._left -= 1
         reply = self._meter.complete(self._offer(request))
+        if self._tool:
+            note_if_cut(reply, self._recorder)
+            reply = with_closed_call(reply, self._tool)
+        elif self._act.is_free_text:
+            reply = with_closed_call(reply, ACT, keep_cut_text=True)
         calls = reply.tool_calls[:MOST_CALLS_A_TURN]
         acts = [call for call in calls if call.name == ACT]
         others = [call for call in calls if call.name != ACT]
@@ -75,7 +88,7 @@ class Turns:
             tools = [tool for tool in request.tools if tool["function"]["name"] == self._tool]
         elif request.tools:
             own = [tool for tool in request.tools if tool["function"]["name"] != self._withheld]
-            tools = [*(own if self._left else []), ACT_TOOL.schema()]
+            tools = [*(own if self._left else []), self._act.schema()]
         else:
             tools = []
         return replace(request, tools=tools, must_call=bool(tools), commands=self._commands)
@@ -83,7 +96,7 @@ class Turns:
     def _command(self, acts: list[ToolCall], content: str) -> str:
         for call in acts:
             try:
-                result, failed = ACT_TOOL.call(call.arguments), False
+                result, failed = self._act.call(call.arguments), False
             except BadCallError as error:
                 result, failed = f"Error: {error}", True
             self._record(call, result, failed)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,9 +15,11 @@ from twagents.agents.memento.notes import Notes
 from twagents.agents.memento.protocol import ME, NOTES, SYSTEM, USER, message, sent_in
 from twagents.agents.prompt import Prompter
 from twagents.errors import unknown
+from twagents.memory.sessions import is_session, numbers_of, place_of, transcript
 from twagents.models.meter import Meter
-from twagents.models.provider import Request
+from twagents.models.provider import Reply, Request
 from twagents.protocols import Recalled, Situation, Step
+from twagents.tools.cut_replies import note_if_cut
 from twagents.tools.tool import BadCallError
 from twagents.trace.events import ToolUse
 from twagents.trace.recorder import Recorder
@@ -26,13 +29,21 @@ Send your command: {message(ME, USER, "the command")}
 Keep a fact, as you will forget this step: {message(ME, NOTES, "write the fact")}
 Look in your notes: {message(ME, NOTES, "read some words")}
 Find more tools: {message(ME, SYSTEM, "list_tools")}"""
+_ANSWERING = f"""You are {ME}, and you speak in messages.
+Send your answer: {message(ME, USER, "the answer")}
+Look in your notes: {message(ME, NOTES, "read some words")}
+Find more tools: {message(ME, SYSTEM, "list_tools")}"""
 _WATCHING = f"You are {ME}. For now you only watch. Write a note of what each step says."
 # Given a form to fill in, a small model copies the form. Given an example, it follows suit.
 _EXAMPLE = "The ferry leaves from the stone pier."
-_LAST_TURN = "No turn is left for tools. Reply with the command alone."
-_NOT_LISTED = "That is not one of the commands."
+_READING = (
+    f"You are {ME}. For now you only watch. Write down every fact that could matter later, "
+    "one to a line, each with its exact names."
+)
+_EXAMPLE_SESSION = f"{_EXAMPLE} Thanks for asking.\nIt sails at noon."
+_EXAMPLE_NOTES = f"{_EXAMPLE}\nThe ferry sails at noon."
+_GAME, _ASKER = "The game. Send it one command.", "Has asked you a question. Send your answer."
 _HELP = {
-    USER: "The game. Send it one command.",
     SYSTEM: 'Send "list_tools", or "help" and the name of a tool.',
     NOTES: 'Your notes. Send "write" and a text, "rewrite" with the number of a note and its new '
     'text, or "read" and words to look for.',
@@ -42,6 +53,10 @@ _ADVISER = ExtraTool(
     help="Answers one question. It knows only what you tell it.",
     prompt="You advise the player of a text game. Answer in one or two sentences.",
 )
+_CHAT_ADVISER = _ADVISER.model_copy(
+    update={"prompt": "You advise on a conversation. Answer in one or two sentences."}
+)
+_BEFORE_A_NOTE = re.compile(r"^(?:write\b[\s:]*)?(?:[-*] +)?")
 _FIRST_WORD = re.compile(r"(\w*)[\s:,]*(.*)", re.DOTALL)
 
 
@@ -68,33 +83,51 @@ class Memento:
         self._meter, self._prompter, self._recorder = meter, prompter, recorder
         self._scratch, self._read_first = scratch, read_first
         self._top_k, self._max_turns = top_k, max_turns
+        if prompter.is_chat:
+            tools = tuple(_CHAT_ADVISER if tool == _ADVISER else tool for tool in tools)
         self._tools = {tool.name: tool for tool in tools}
-        self._help = _HELP | {tool.name: tool.help for tool in tools}
+        self._help = {USER: _GAME} | _HELP | {tool.name: tool.help for tool in tools}
         self._notes = Notes(recorder)
         self.contents = self._notes.contents
         self.save, self.load = self._notes.save, self._notes.load
-        self._now = 0
+        self._now: tuple[int, ...] = (0,)
         self._consulted = self._asked = False
 
     def observe(self, step: Step) -> None:
-        self._now, self._asked = step.number, False
+        self._now, self._asked = (step.number,), False
         if not step.watched:
             return
-        messages = [
-            {"role": "system", "content": f"{self._prompter.instructions} {_WATCHING}"},
-            {"role": "user", "content": message(USER, ME, f"> listen\n{_EXAMPLE}")},
-            {"role": "assistant", "content": message(ME, NOTES, f"write {_EXAMPLE}")},
-            {"role": "user", "content": message(USER, ME, step.as_text())},
-        ]
-        reply = self._meter.complete(Request(messages)).content.strip()
+        example = f"> listen\n{_EXAMPLE}", _EXAMPLE
+        reply = self._watch(_WATCHING, example, step.as_text()).content.strip()
         for receiver, text in sent_in(reply) or [(NOTES, f"write {reply}")]:
             self._deliver(receiver, text, None)
+
+    def remember_many(self, steps: Sequence[Step]) -> None:
+        if not is_session(steps, is_chat=self._prompter.is_chat):
+            for step in steps:
+                self.observe(step)
+            return
+        self._now, self._asked = numbers_of(steps), False
+        reply = self._watch(_READING, (_EXAMPLE_SESSION, _EXAMPLE_NOTES), transcript(steps))
+        note_if_cut(reply, self._recorder)
+        sent = sent_in(reply.content, most=None) or [(NOTES, reply.content)]
+        lines = [line for receiver, text in sent if receiver == NOTES for line in text.splitlines()]
+        whole = lines[:-1] or lines if reply.cut else lines
+        notes = [note for line in whole if (note := _BEFORE_A_NOTE.sub("", line.strip()))]
+        for note in notes:
+            self._deliver(NOTES, f"write {note}", None)
+        if not notes:
+            self._recorder.note("nothing_extracted", **place_of(steps))
 
     def act(self, situation: Situation) -> str:
         budget = self._prompter.budget(situation)
         self._asked = situation.is_question
         recalled = self._read(situation.query, budget, "recall") if self._read_first else []
-        messages = self._prompter.messages(situation, recalled, _PROTOCOL)
+        answering = self._prompter.is_chat or (situation.is_question and not situation.commands)
+        self._help[USER] = _ASKER if answering else _GAME
+        wanted, listed = ("answer", "choices") if answering else ("command", "commands")
+        protocol = _ANSWERING if answering else _PROTOCOL
+        messages = self._prompter.messages(situation, recalled, protocol)
         messages[-1]["content"] = message(USER, ME, messages[-1]["content"])
         opening = len(messages)
         for _ in range(self._max_turns - 1):
@@ -112,19 +145,32 @@ class Memento:
                     return command
                 if command:  # It may have named its choice in other words, so it sees them again.
                     messages.append({"role": "assistant", "content": message(ME, USER, command)})
-                    messages.append({"role": "user", "content": message(USER, ME, _NOT_LISTED)})
+                    refusal = message(USER, ME, f"That is not one of the {listed}.")
+                    messages.append({"role": "user", "content": refusal})
                 break
             said = "\n".join(message(ME, receiver, text) for receiver, text in sent)
             messages.append({"role": "assistant", "content": said})
             messages.append({"role": "user", "content": "\n".join(answers)})
         if len(messages) > opening:
-            last = f"{messages[-1]['content']}\n{message(SYSTEM, ME, _LAST_TURN)}"
+            last_turn = f"No turn is left for tools. Reply with the {wanted} alone."
+            last = f"{messages[-1]['content']}\n{message(SYSTEM, ME, last_turn)}"
             messages[-1] = {"role": "user", "content": last}
         reply = self._meter.complete(Request(messages, commands=situation.commands)).content
         return next((text for receiver, text in sent_in(reply) if receiver == USER), reply)
 
     def recall(self, situation: Situation) -> list[Recalled]:
         return self._notes.read(situation.query)[: self._top_k]
+
+    def _watch(self, task: str, example: tuple[str, str], text: str) -> Reply:
+        """Asks for notes on `text`, after an example of a text and its notes."""
+        seen, noted = example
+        messages = [
+            {"role": "system", "content": f"{self._prompter.instructions} {task}"},
+            {"role": "user", "content": message(USER, ME, seen)},
+            {"role": "assistant", "content": message(ME, NOTES, f"write {noted}")},
+            {"role": "user", "content": message(USER, ME, text)},
+        ]
+        return self._meter.complete(Request(messages))
 
     def _must_be_held(self, command: str, situation: Situation) -> bool:
         """Under every other agent, the embedded model can only send a listed command."""

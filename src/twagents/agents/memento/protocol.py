@@ -16,10 +16,10 @@ def message(sender: str, receiver: str, text: str) -> str:
     return f"{{{{FROM:{sender} TO:{receiver}}}}} {text} {{{{END}}}}"
 
 
-def sent_in(reply: str) -> list[tuple[str, str]]:
+def sent_in(reply: str, most: int | None = _MOST_MESSAGES) -> list[tuple[str, str]]:
     """The receivers and texts of a reply, up to where the model starts to invent the answers."""
     sent = []
-    for found in islice(_MESSAGE.finditer(reply.rpartition("</think>")[2]), _MOST_MESSAGES):
+    for found in islice(_MESSAGE.finditer(reply.rpartition("</think>")[2]), most):
         if found[1].lower() != ME:
             break
         sent.append((found[2].lower(), found[3].strip()))

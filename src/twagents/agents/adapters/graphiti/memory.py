@@ -3,7 +3,9 @@
 import asyncio
 import json
 import shutil
+from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,10 +13,26 @@ from langchain_core.embeddings import Embeddings
 from pydantic import Field, ValidationError
 
 from twagents.agents.adapters.graphiti.database import open_driver
-from twagents.agents.adapters.library import WHAT_TO_EXTRACT, importing, openai_client, time_of
+from twagents.agents.adapters.library import (
+    WHAT_TO_EXTRACT,
+    extract,
+    importing,
+    openai_client,
+    time_of,
+)
+from twagents.agents.prompt import Prompter
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
-from twagents.models.gateway import Gateway
+from twagents.memory.sessions import (
+    is_session,
+    numbers_of,
+    place_of,
+    transcript,
+    with_new_dates,
+    with_role,
+)
+from twagents.models.gateway import Gateway, open_gateway
+from twagents.models.meter import Meter
 from twagents.protocols import Recalled, Situation, Step
 from twagents.trace.events import Write
 from twagents.trace.library_log import reporting
@@ -30,12 +48,13 @@ class _UnreadableError(Exception):
 
 
 class Graphiti:
-    """Graphiti: the model makes each step into facts of a graph, which later steps can outdate."""
+    """Graphiti: the model makes sessions into facts of a graph, which later ones can outdate."""
 
     def __init__(
         self,
-        gateway: Gateway,
         embedder: Embeddings,
+        meter: Meter,
+        prompter: Prompter,
         recorder: Recorder,
         scratch: Path,
         cleanup: ExitStack,
@@ -45,44 +64,29 @@ class Graphiti:
         top_k: TopK = None,
     ) -> None:
         self._recorder, self._infer, self._top_k = recorder, infer, top_k
-        self._gateway, self._embedder, self._file = gateway, embedder, scratch / _FILE
+        self._is_chat, self._embedder, self._file = prompter.is_chat, embedder, scratch / _FILE
+        complete = partial(extract, meter, recorder)
+        self._gateway = cleanup.enter_context(open_gateway(meter, embedder, complete))
+        self._latest: dict[str | None, list[str]] = {}
+        """The id of the latest episode, by its session."""
         self._loop = cleanup.enter_context(asyncio.Runner())
         self._steps_of: dict[str, list[int]] = {}
         """Step numbers by an episode's id. Without extraction, by its text, stored once."""
         self._open()
 
     def remember(self, step: Step) -> None:
-        from graphiti_core.nodes import EpisodeType, EpisodicNode
+        self.remember_many([step])
 
-        episode: dict[str, Any] = {
-            "name": f"step {step.number}",
-            "source": EpisodeType.text,
-            "source_description": "history",
-        }
+    def remember_many(self, steps: Sequence[Step]) -> None:
         if not self._infer:
-            if (text := step.as_text()) not in self._steps_of:
-                node = EpisodicNode(**episode, group_id="", content=text, valid_at=time_of(step))
-                self._run(node.save(self._graph.driver))
-            self._steps_of.setdefault(text, []).append(step.number)
-            return
-        adding = self._graph.add_episode(
-            **episode,
-            episode_body=step.as_text(),
-            reference_time=time_of(step),
-            custom_extraction_instructions=WHAT_TO_EXTRACT,
-        )
-        try:
-            added = self._run(adding)
-        except (_UnreadableError, ValidationError) as error:
-            self._recorder.note("library_warning", logger="graphiti", message=repr(error)[:500])
-            facts = []
+            for step in steps:
+                self._store(step)
+        elif is_session(steps, is_chat=self._is_chat):
+            # Ten earlier sessions in each prompt would pass most contexts.
+            self._add_episode(steps, self._latest.get(steps[0].session, []))
         else:
-            self._steps_of[added.episode.uuid], facts = [step.number], added.edges
-        for fact in facts:
-            action: Literal["create", "update"] = "update" if self._is_over(fact) else "create"
-            self._recorder.add(Write(store="graph", action=action, text=self._fact(fact).text))
-        if not facts:
-            self._recorder.note("nothing_extracted", step=step.number)
+            for step in steps:
+                self._add_episode([step], None)
 
     def recall(self, situation: Situation) -> list[Recalled]:
         from graphiti_core.search import search_config as config
@@ -92,7 +96,8 @@ class Graphiti:
         if self._infer:
             # What `search` does, but that sets the limit in a recipe which all threads share.
             recipe = EDGE_HYBRID_SEARCH_RRF.model_copy(update={"limit": most})
-            return list(map(self._fact, self._search(situation, recipe).edges))
+            facts = self._search(situation, recipe).edges
+            return [self._fact(fact, dated=bool(situation.time)) for fact in facts]
         in_view = {step.as_text() for step in situation.window}
         by_words = config.EpisodeSearchConfig(search_methods=[config.EpisodeSearchMethod.bm25])
         recipe = config.SearchConfig(episode_config=by_words, limit=most + len(in_view))
@@ -131,6 +136,50 @@ class Graphiti:
         with importing("graphiti_core"):
             self._graph = _graph(self._gateway, self._embedder, open_driver(self._file))
 
+    def _store(self, step: Step) -> None:
+        from graphiti_core.nodes import EpisodeType, EpisodicNode
+
+        if (text := step.as_text()) not in self._steps_of:
+            node = EpisodicNode(
+                name=f"step {step.number}",
+                source=EpisodeType.text,
+                source_description="history",
+                group_id="",
+                content=text,
+                valid_at=time_of(step),
+            )
+            self._run(node.save(self._graph.driver))
+        self._steps_of.setdefault(text, []).append(step.number)
+
+    def _add_episode(self, steps: Sequence[Step], context: list[str] | None) -> None:
+        """`context` has the ids of the episodes that the model sees too. None is the latest ten."""
+        from graphiti_core.nodes import EpisodeType
+
+        # One date is the reference time. A line that gave it would pass for a speaker's.
+        has_dates = sum(bool(date) for _, date in with_new_dates(steps)) > 1
+        adding = self._graph.add_episode(
+            name=f"step {steps[0].number}",
+            source=EpisodeType.message if self._is_chat else EpisodeType.text,
+            source_description="history",
+            episode_body=transcript(steps) if has_dates else "\n".join(map(with_role, steps)),
+            reference_time=time_of(next((step for step in steps if step.time), steps[0])),
+            previous_episode_uuids=context,
+            custom_extraction_instructions=None if self._is_chat else WHAT_TO_EXTRACT,
+        )
+        try:
+            added = self._run(adding)
+        except (_UnreadableError, ValidationError) as error:
+            self._recorder.note("library_warning", logger="graphiti", message=repr(error)[:500])
+            facts = []
+        else:
+            self._steps_of[added.episode.uuid], facts = list(numbers_of(steps)), added.edges
+            self._latest = {steps[0].session: [added.episode.uuid]}
+        for fact in facts:
+            action: Literal["create", "update"] = "update" if self._is_over(fact) else "create"
+            self._recorder.add(Write(store="graph", action=action, text=self._fact(fact).text))
+        if not facts:
+            self._recorder.note("nothing_extracted", **place_of(steps))
+
     def _run(self, call: Any) -> Any:
         async def reported() -> Any:
             with reporting(self._recorder):
@@ -145,11 +194,13 @@ class Graphiti:
     def _episode(self, episode: Any) -> Recalled:
         return Recalled(episode.content, tuple(self._steps_of[episode.content]))
 
-    def _fact(self, fact: Any) -> Recalled:
+    def _fact(self, fact: Any, *, dated: bool = False) -> Recalled:
         steps = sorted(
             {step for episode in fact.episodes for step in self._steps_of.get(episode, ())}
         )
         text = f"No longer true: {fact.fact}" if self._is_over(fact) else fact.fact
+        if dated and fact.valid_at:  # Graphiti turns "yesterday" into this date, and not into text.
+            text += f" (valid from {fact.valid_at:%Y-%m-%d})"
         return Recalled(text, tuple(steps))
 
     @staticmethod
