@@ -6,7 +6,7 @@ import pytest
 from twagents.errors import InputError
 from twagents.protocols import Step
 from twagents.suites import SUITES, plan_worlds
-from twagents.suites.histories import drafting, suite
+from twagents.suites.histories import drafting, records
 
 KEY = {"id": "a1", "text": "Ana: The spare key is under the blue pot.", "time": "2026-03-01T09:30"}
 CAT = {"id": 2, "text": "Ben: The caf\u00e9's cat\u2028is fed."}
@@ -53,6 +53,8 @@ def test_a_question_is_asked_where_it_stands(read):
         lines(KEY, CAT, ASK).replace("\n", "\r"),
         lines("", KEY, "  ", CAT, ASK).rstrip(),
         lines(KEY) + "\ufeff" + lines(CAT, ASK),
+        json.dumps([KEY, CAT, ASK]),
+        json.dumps([KEY, CAT, ASK], indent=2),
         lines({key.title(): value for key, value in KEY.items()}, CAT, ASK),
         lines(KEY | {"time": "2026-03-01 09:30"}, CAT | {"id": 2.0, "time": ""}, ASK),
         lines(KEY, CAT, ASK | {"evidence": "a1", "answer": "Under the blue pot "}),
@@ -69,7 +71,7 @@ def test_other_keys_and_empty_steps_are_named_and_block_nothing(read):
     history, notices, _ = read(lines(KEY, logged, {"text": " "}, {"text": None}, ASK))
     assert len(history.steps) == 2
     assert "'next', 'speaker', 'tier'" in notices[0]
-    assert "2 step(s) with no text are left out, from line 3" in notices[1]
+    assert "2 step(s) with no text are left out: the first is line 3" in notices[1]
 
 
 @pytest.mark.parametrize(
@@ -79,12 +81,12 @@ def test_other_keys_and_empty_steps_are_named_and_block_nothing(read):
         ('["text"]', "not a JSON object"),
         ("[" * 100_000, "nesting too deep"),
         ('{"text": "a", "Text": "b"}', '"text" is there twice'),
-        ({"content": "Hello"}, "has neither"),
+        ({"content": "Hello"}, "needs .role. and .content.* Its keys: 'content'"),
         ({"txet": "Hello"}, 'Did you mean "text"'),
         ({"text": "Hello", "tmie": "2026-03-01"}, 'Did you mean "time"'),
         ({"text": {"parts": []}}, '"text" must be text in quotes, not {.parts'),
         ({"text": "Hello", "time": "03/01/2026"}, "ISO 8601"),
-        ({"text": "Hello", "time": 2026030109}, "ISO 8601"),
+        ({"text": "Hello", "time": 20260301}, "ISO 8601"),
         ({"text": "x" * 100_001}, "limit of 100,000 characters"),
         (KEY, 'has the id "a1" too'),
         (ASK | {"text": "Hello"}, "both"),
@@ -115,6 +117,9 @@ def test_a_bad_line_gets_its_file_its_number_and_the_cause(read, line, cause):
         (lines(KEY, ASK).encode("utf-16-le"), "not UTF-8"),
         (lines(KEY, {"text": "caf\u00e9"}, ASK).encode("cp1252"), "line 2: not UTF-8"),
         (lines(KEY), "no question"),
+        (lines({"question": "Who?", "answer": "Ana"}, KEY), "line 1: .* no step comes before"),
+        (json.dumps([KEY, ASK])[:-1], "no closing"),
+        (json.dumps([KEY, {"txet": "Hi"}], indent=1), "item 2, on line 7: no key"),
         (lines(KEY | {"text": ""}, ASK), "line 2: .* the step on line 1 has no text"),
     ],
 )
@@ -125,8 +130,8 @@ def test_a_file_that_is_no_history_says_why(read, data, cause):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(suite, "MOST_BYTES")]
-    + [(drafting, f"MOST_{it}") for it in ("STEPS", "QUESTIONS", "LISTED", "EVIDENCE")],
+    [(records, "MOST_CHARACTERS")]
+    + [(drafting, f"MOST_{it}") for it in ("STEPS", "TEXT", "QUESTIONS", "LISTED", "EVIDENCE")],
 )
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
@@ -171,10 +176,14 @@ def sample(name):
         "session_11_date_time": "1:00 pm on 1 July, 2023",
     }
     evidence = [["D2:1; D10:1"], ["D10:05"], ["D10:1 D2:1"], ["D:10:1"], [], ["D2:1", "D"]]
-    evidence += [["D2:1"]] * 2
     questions = [
         {"question": "When?", "answer": 2023, "evidence": ids, "category": category}
-        for ids, category in zip(evidence, (1, 2, 3, 4, 3, 4, 5, 5), strict=True)
+        for ids, category in zip(evidence, (1, 2, 3, 4, 3, 4), strict=True)
+    ]
+    false_premise = {"evidence": ["D2:1"], "category": 5, "adversarial_answer": "Yes"}
+    questions += [
+        false_premise | {"question": "Did Ben say it?"},
+        false_premise | {"question": "Is it Ben's dog?", "answer": "No"},
     ]
     return {"sample_id": name, "conversation": conversation, "qa": questions}
 
@@ -193,8 +202,9 @@ def test_locomo_is_read_with_its_quirks(tmp_path):
     abilities = ["multi_hop", "temporal", "open_domain", "single_hop"]
     assert [it.ability for it in history.questions[:4]] == abilities
     assert {(it.after, it.answer) for it in history.questions[:6]} == {(2, "2023")}
-    assert [(it.ability, it.unanswerable) for it in history.questions[6:7]] == [
-        ("adversarial", True)
+    assert [(it.ability, it.unanswerable, it.accepted) for it in history.questions[6:]] == [
+        ("adversarial", True, ()),
+        ("adversarial", False, ("No",)),
     ]
     assert SUITES["locomo"].notices(spec) == []
 
@@ -205,13 +215,32 @@ def test_a_question_that_locomo_repeats_counts_once(tmp_path):
     (tmp_path / "locomo.json").write_text(json.dumps([repeating]))
     (spec,) = planned(tmp_path, "locomo")
     assert [it.id for it in SUITES["locomo"].history(spec).questions] == ["q1", "q2", "q3", "q4"]
-    assert SUITES["locomo"].notices(spec)[0].endswith("1 asked a second time (q5).")
+    left_out = "1 of its 5 questions are left out: 1 asked a second time (q5)."
+    assert SUITES["locomo"].notices(spec) == [f"{spec.name}: {left_out}"]
+    (spec,) = planned(tmp_path, "locomo", sample=2)
+    assert SUITES["locomo"].notices(spec) == [f"{spec.name}: {left_out}"]
+
+
+def test_a_sample_is_the_same_each_time_and_a_larger_one_holds_it(tmp_path):
+    asked = [ASK | {"question": f"Where is key {number}?"} for number in range(30)]
+    (tmp_path / "log.jsonl").write_text(lines(KEY, *asked))
+
+    def drawn(**options):
+        (spec,) = planned(tmp_path, **options)
+        return spec.name, [int(it.id[1:]) for it in SUITES["histories"].history(spec).questions]
+
+    (name, few), (larger_name, more) = drawn(sample=5), drawn(sample=10)
+    assert (len(few), len(more)) == (5, 10)
+    assert few == sorted(few) == drawn(sample=5)[1] != [1, 2, 3, 4, 5]
+    assert set(few) < set(more)
+    assert len({name, larger_name, drawn()[0]}) == 3
+    assert drawn(sample=99)[1] == drawn()[1]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"qa"', '"QA"', r"\[0\]\.qa: is required"),
+        ('"qa"', '"QA"', "item 1, on line 1: not as LoCoMo is published: qa: is required"),
         ("8 May,", "8 Mai,", "conv-1: session_2: its date"),
         ('"dia_id"', '"id"', r"session_2: \[0\]\.dia_id: is required"),
         ("}]}]", "", "not valid JSON"),

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from twagents.suites.suite import GameSpec, Options
 
+PATH_OPTIONS = ("path", "questions")
+"""The options of suites that name files. Traces hold no absolute path."""
+
 
 def matching_files(pattern: str, base: Path) -> list[Path]:
     """The files that a path or a pattern matches. A folder stands for the files in it."""
@@ -31,10 +34,16 @@ def matching_files(pattern: str, base: Path) -> list[Path]:
 def file_spec(suite: str, options: Options, file: Path, title: str, digest: str) -> GameSpec:
     """A user's game or history, which is known by the digest of its content."""
     values = options.model_dump()
-    if Path(values["path"]).is_absolute():
-        values["path"] = Path(values["path"]).name
+    for option in PATH_OPTIONS:
+        if Path(values.get(option) or "").is_absolute():
+            values[option] = Path(values[option]).name
     name = f"{suite}-{title}-{digest[:12]}"
     return GameSpec(suite, name, values, 0, name, source=file, content=digest)
+
+
+def by_number(path: Path) -> list[str]:
+    """Sorts `day9` before `day10`."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
 
 
 def safe_name(text: str) -> str:

@@ -10,8 +10,10 @@ from twagents.errors import InputError, explain, unknown
 from twagents.suites.challenges.suite import COIN_COLLECTOR, COOKING, SIMPLE, TREASURE_HUNTER
 from twagents.suites.files.suite import Files
 from twagents.suites.guided_cooking import GUIDED_COOKING, GuidedCooking
-from twagents.suites.histories import locomo, logs
-from twagents.suites.histories.suite import HistoryFiles
+from twagents.suites.histories.beam import Beam
+from twagents.suites.histories.locomo import LOCOMO
+from twagents.suites.histories.longmemeval import LONGMEMEVAL
+from twagents.suites.histories.own import OwnHistories
 from twagents.suites.house import House
 from twagents.suites.probes import PROBES
 from twagents.suites.suite import Suite, World
@@ -26,18 +28,10 @@ SUITES: Mapping[str, Suite] = {
     "treasure_hunter": TREASURE_HUNTER,
     "simple": SIMPLE,
     "files": Files(),
-    "histories": HistoryFiles(
-        "histories",
-        "Your own logs, as JSON Lines of steps and questions.",
-        (".jsonl", ".ndjson"),
-        logs.read,
-    ),
-    "locomo": HistoryFiles(
-        "locomo",
-        "The conversations of LoCoMo, from your copy of locomo10.json.",
-        (".json",),
-        locomo.read,
-    ),
+    "histories": OwnHistories(),
+    "locomo": LOCOMO,
+    "beam": Beam(),
+    "longmemeval": LONGMEMEVAL,
 }
 
 

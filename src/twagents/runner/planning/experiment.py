@@ -25,6 +25,7 @@ from twagents.agents.registry import BUILT_IN
 from twagents.errors import InputError, at, explain, unknown
 from twagents.models.settings import NO_MODEL, EmbedderSettings, ModelSettings
 from twagents.primary import Primary, spelt_out
+from twagents.suites.paths import PATH_OPTIONS
 from twagents.trace.events import FORMAT
 from twagents.values import Unquoted, alternatives, typed
 from twagents.yamlfile import read_yaml
@@ -157,9 +158,10 @@ class GameEntry(_Section):
         for key, item in value.items():
             if (name := str(key).lower()) in entry:
                 raise ValueError(f'"{name}" is given twice.')
-            # A run records a suite's options as they stand here. Only `path` is free text.
+            # A run records a suite's options as they stand here. Only paths are free text.
             is_option = name not in cls.model_fields
-            entry[name] = typed(item, _PATHS if name == "path" else Any) if is_option else item
+            annotation = _PATHS if name in PATH_OPTIONS else Any
+            entry[name] = typed(item, annotation) if is_option else item
         return entry
 
 
@@ -270,10 +272,13 @@ class Experiment(_Section):
         models = {"model": _moved_model(self.model, move), "judge": judge}
         agents, games = [_moved_agent(agent, move) for agent in self.agents], list(self.games)
         for index, game in enumerate(games):
-            if path := (game.model_extra or {}).get("path"):
-                many = isinstance(path, list)
-                paths = [move(Path(str(pattern))) for pattern in (path if many else [path])]
-                games[index] = game.model_copy(update={"path": paths if many else paths[0]})
+            moved = {}
+            for option in PATH_OPTIONS:
+                if path := (game.model_extra or {}).get(option):
+                    many = isinstance(path, list)
+                    paths = [move(Path(str(pattern))) for pattern in (path if many else [path])]
+                    moved[option] = paths if many else paths[0]
+            games[index] = game.model_copy(update=moved)
         return self.model_copy(update=models | {"agents": agents, "games": games})
 
 

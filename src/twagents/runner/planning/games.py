@@ -1,6 +1,8 @@
 """The games of a plan, each in the form that its agent plays: built, or as a history."""
 
+import re
 from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
 
 from twagents.runner.planning.plan import Episode, Plan
 from twagents.suites import SUITES, BuiltGame, GameSpec, build_games, built_game
@@ -29,7 +31,7 @@ class Games:
         for name, specs in read.items():
             if isinstance(suite := SUITES[name], HasHistories):
                 suite.prepare(list(specs.values()), progress=progress)
-                self.notices += [text for spec in specs.values() for text in suite.notices(spec)]
+                self.notices += _one_of_each_kind(suite, specs.values())
 
     def built(self, episode: Episode) -> BuiltGame:
         return self._built[episode.spec.name]
@@ -44,6 +46,18 @@ class Games:
             if len(self._histories) > _HISTORIES_KEPT:
                 self._histories.popitem(last=False)
         return self._histories[spec.name]
+
+
+def _one_of_each_kind(suite: HasHistories, specs: Iterable[GameSpec]) -> list[str]:
+    """Notices are of one kind if they differ only in numbers and in what follows a colon."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for spec in specs:
+        for notice in suite.notices(spec):
+            kinds[re.sub(r"[\d,]|:.*", "", notice.removeprefix(f"{spec.name}:"))].append(notice)
+    return [
+        f"{first} The same kind of notice holds for {len(rest):,} more." if rest else first
+        for first, *rest in kinds.values()
+    ]
 
 
 def identity(spec: GameSpec) -> str:

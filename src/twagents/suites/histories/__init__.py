@@ -1,1 +1,1 @@
-"""Other people's histories: users' logs, and LoCoMo."""
+"""Other people's histories: users' logs, LoCoMo, BEAM and LongMemEval."""

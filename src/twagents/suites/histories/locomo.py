@@ -1,6 +1,5 @@
 """Reads LoCoMo's `locomo10.json` as it is published."""
 
-import json
 import re
 from datetime import datetime
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from twagents.errors import InputError, at, explain
-from twagents.suites.histories.drafting import Draft, as_text
-from twagents.suites.histories.suite import FoundHistory
+from twagents.suites.histories.drafting import Citation, Draft, as_text
+from twagents.suites.histories.shapes import validated
+from twagents.suites.histories.suite import FoundHistory, HistoryArrays
 
 ABILITIES = {1: "multi_hop", 2: "temporal", 3: "open_domain", 4: "single_hop", 5: "adversarial"}
 _FALSE_PREMISE = 5
@@ -38,24 +38,11 @@ class _Sample(BaseModel):
     qa: list[_Question]
 
 
-_SAMPLES = TypeAdapter(list[_Sample])
 _TURNS = TypeAdapter(list[_Turn])
 
 
-def read(text: str) -> list[FoundHistory]:
-    try:
-        samples = _SAMPLES.validate_python(json.loads(text))
-    except ValidationError as error:
-        raise InputError(f"not LoCoMo's list of conversations: {explain(error)}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON ({error}).") from None
-    if not samples:
-        raise InputError("it has no conversation.")
-    return [_conversation(sample) for sample in samples]
-
-
-def _conversation(sample: _Sample) -> FoundHistory:
-    draft = Draft()
+def _conversation(value: Any) -> FoundHistory:
+    sample, draft = validated(_Sample, value, "locomo"), Draft()
     with at(f"{sample.sample_id:.60}"):
         sessions = filter(None, map(_SESSION.fullmatch, sample.conversation))
         for session in sorted(sessions, key=lambda found: int(found[1])):
@@ -64,9 +51,13 @@ def _conversation(sample: _Sample) -> FoundHistory:
         left_out = _add_questions(sample.qa, draft)
         if not draft.questions:
             raise InputError("it has no question that can be asked.")
-    asked = f"asks {len(draft.questions)} of {len(sample.qa)} questions."
-    notices = (f"{asked} Left out: {'; '.join(left_out)}.",) if left_out else ()
-    return FoundHistory(draft.history(), sample.sample_id, notices)
+    notices = draft.notices()
+    if left_out:
+        count = len(sample.qa) - len(draft.questions)
+        notices.append(
+            f"{count} of its {len(sample.qa)} questions are left out: {'; '.join(left_out)}."
+        )
+    return FoundHistory(draft.history(), sample.sample_id, tuple(notices))
 
 
 def _add_session(conversation: dict[str, Any], session: str, draft: Draft) -> None:
@@ -80,8 +71,8 @@ def _add_session(conversation: dict[str, Any], session: str, draft: Draft) -> No
         raise InputError(f'its date {date!r:.60} is not like "1:56 pm on 8 May, 2023".') from None
     for turn in turns:
         image = f" [shares an image: {turn.blip_caption.strip()}]" if turn.blip_caption else ""
-        text = as_text(f"{turn.speaker}: {turn.text.strip()}{image}", "text")
-        draft.add_step(_turn_id(turn.dia_id), text, time, session=session)
+        text = f"{turn.speaker.strip()}: {turn.text.strip()}{image}"
+        draft.add_step(text, turn.dia_id, name=_turn_id(turn.dia_id), time=time, session=session)
 
 
 def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
@@ -107,7 +98,7 @@ def _add_questions(questions: list[_Question], draft: Draft) -> list[str]:
             with at(f"q{number}"):
                 draft.add_question(
                     f"q{number}",
-                    [turns] if has_evidence else [],
+                    [list(map(Citation, turns))] if has_evidence else [],
                     text=as_text(question.question, "question"),
                     ability=ABILITIES[question.category],
                     answer=None if question.answer is None else as_text(question.answer, "answer"),
@@ -132,3 +123,8 @@ def _ranges(numbers: list[int]) -> str:
     return ", ".join(
         f"q{first}" if first == last else f"q{first} to q{last}" for first, last in runs
     )
+
+
+LOCOMO = HistoryArrays(
+    "locomo", "The conversations of LoCoMo, from your copy of locomo10.json.", _conversation
+)

@@ -1,206 +1,205 @@
-"""Reads a user's history: JSON Lines, of which each is a step or a question."""
+"""Reads a user's log, of which each line is a step, a message, a conversation or a question."""
 
-import io
-import json
-import re
-from contextlib import suppress
-from datetime import datetime
-from difflib import get_close_matches
-from functools import lru_cache
-from typing import Annotated, Any, Self
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
+from twagents.errors import InputError, at
+from twagents.suites.histories.drafting import Draft, as_text
+from twagents.suites.histories.fields import DECODER, Fields, fields_of, given, listed, refuse_slips
+from twagents.suites.histories.messages import (
+    CONVERSATION_KEYS,
+    MESSAGE_KEYS,
+    is_message,
+    messages_in,
+    replies_in,
+    role_and_text,
 )
+from twagents.suites.histories.questions import QUESTION_KEYS, QuestionLine, question_of
+from twagents.suites.histories.records import records
+from twagents.suites.histories.repeats import Conversations
+from twagents.suites.histories.shapes import refuse_exports, refuse_other_suites
+from twagents.suites.histories.times import iso_time, not_a_time
 
-from twagents.errors import InputError, at, explain
-from twagents.suites.histories.drafting import MOST_LISTED, Draft, Text
-from twagents.suites.histories.suite import FoundHistory
-
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_MOST_KEYS_NAMED = 10
-_LIMITED = Field(max_length=MOST_LISTED)
-
-
-def _iso_time(time: str) -> str:
-    if not time:
-        return time
-    if _ISO_DATE.match(time):  # Python alone would take some counts of seconds for dates.
-        with suppress(ValueError):
-            datetime.fromisoformat(time)
-            return time.replace(" ", "T", 1)
-    raise ValueError(f'must be ISO 8601, such as "2026-03-01T09:30", not {time!r:.60}.')
+_TIMES = (
+    *("time", "timestamp", "created_at", "created", "create_time"),
+    *("sent_at", "start_time", "datetime", "date", "ts"),
+)
+_SESSIONS = ("session", "session_id", "conversation_id", "thread_id", "chat_id")
+_LABELS = ("id", *_TIMES, *_SESSIONS)
+_ONCE = frozenset(("text", "role", "content", "messages", *QUESTION_KEYS))
 
 
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
+class _Message(NamedTuple):
+    text: str
+    role: str | None
+    name: str | None
+    time: str | None
+    session: str | None
 
 
-class StepLine(BaseModel):
-    text: Text
-    id: Text = ""
-    time: Annotated[Text, AfterValidator(_iso_time)] = ""
+class Log:
+    """One history, read from one file or from several in turn."""
 
+    def __init__(self) -> None:
+        self.draft = Draft()
+        self._conversations = Conversations()
+        self._system_prompts: set[str] = set()
+        self._unused: set[str] = set()
+        self._repeated = 0
+        self._order_notices: list[str] = []
 
-class QuestionLine(BaseModel):
-    question: Text
-    id: Text = ""
-    ability: Text = ""
-    evidence: list[Annotated[list[Text], _LIMITED]] = []
-    """Sets of the ids of earlier steps. Any one set settles the question."""
-    choices: Annotated[list[Annotated[Text, AfterValidator(_single_spaced)]], _LIMITED] = []
-    answer: Text = ""
+    def read(self, file: Path, *, part: int | None) -> None:
+        """One `part` among several files is a session, unless its lines say otherwise."""
+        session = f"log {part}" if part else None
+        with at(file):
+            for record in records(file, DECODER):
+                place = f"{file.name}, {record.place}" if part else record.place
+                with at(record.place):
+                    self._add_line(record.value, place, session)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_unscored_answer(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        """Without choices nothing is scored on the answer, so any form of it is allowed."""
-        is_text = type(fields.get("answer")) in (str, int, float)
-        return fields if is_text or fields.get("choices") else fields | {"answer": ""}
+    def put_in_order(self) -> None:
+        """Exports often have the newest first. A question in the log pins the order."""
+        if not (place := self.draft.first_out_of_order()):
+            return
+        if self.draft.questions or not all(step.time for step in self.draft.steps):
+            notice = "the steps keep the file's order, though their times go back"
+        else:
+            self.draft.sort_by_time()
+            notice = "the steps are sorted, as their times went back"
+        self._order_notices.append(f"{notice}: first at {place}.")
 
-    @field_validator("evidence", mode="before")
-    @classmethod
-    def _as_sets(cls, evidence: Any) -> list[Any]:
-        listed = evidence if isinstance(evidence, list) else [evidence]
-        sets = [item for item in listed if isinstance(item, list)]
-        if sets and (len(sets) < len(listed) or not all(sets)):
-            raise ValueError("must be a list of ids, or a list of such lists, none empty.")
-        return sets or [listed]
+    def ask(self, question: QuestionLine) -> None:
+        self._unused |= question.unused
+        question.add_to(self.draft)
 
-    @model_validator(mode="after")
-    def _can_be_scored(self) -> Self:
-        if not self.question:
-            raise ValueError('"question" is empty.')
-        if not self.evidence and not self.choices:
-            raise ValueError(
-                'nothing can score this question. Give it "evidence", the ids of the steps that'
-                ' settle it, or "choices" and an "answer".'
+    def notices(self) -> list[str]:
+        notices = []
+        if self._unused:
+            notices.append(
+                f"{len(self._unused)} key(s) are not used, and no memory sees them: "
+                f"{listed(self._unused)}."
             )
-        if self.choices:
-            spellings = {choice.casefold(): choice for choice in self.choices if choice}
-            if len(spellings) < max(2, len(self.choices)):
-                raise ValueError('"choices" needs at least two, all different and none empty.')
-            if not (answer := spellings.get(_single_spaced(self.answer).casefold())):
-                fault = f"is {self.answer!r:.60}" if self.answer else "is missing"
-                raise ValueError(f'"answer" {fault}. It must be the text of one of the choices.')
-            self.answer = answer
-        return self
+        if self._repeated:
+            notices.append(
+                f"{self._repeated:,} message(s) repeat a system prompt or the conversation so far, "
+                "and are not stored again."
+            )
+        return notices + self.draft.notices() + self._order_notices
 
+    def _add_line(self, value: Any, place: str, session: str | None) -> None:
+        is_list = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+        line = fields_of({"messages": value} if is_list else value, _ONCE)
+        refuse_other_suites(line, "histories")
+        keys = given(line).keys()
+        if "question" in keys and keys.isdisjoint({"content", "messages"}):
+            self._add_question(line, place)
+        elif is_message(line):
+            self._add_message(self._message(line), place, None, session)
+        # Beside a request, "text" is a setting of the Responses API.
+        elif (messages_in(line) or replies_in(line)) and not isinstance(line.get("text"), str):
+            self._add_conversation(line, place, session)
+        elif "text" in keys:
+            self._add_step(line, place, session)
+        else:
+            self._add_empty(line, place)
 
-_KINDS: dict[str, type[StepLine | QuestionLine]] = {"text": StepLine, "question": QuestionLine}
-"""Each kind of line, by the key that only it has."""
-_KEYS = {kind: tuple(model.model_fields) for kind, model in _KINDS.items()}
-
-
-class _JsonObject(dict[str, Any]):
-    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
-        super().__init__(pairs)
-        self.pairs = pairs
-        """The keys and values as they were written. A dict hides a key that is there twice."""
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_JsonObject)
-
-
-def read(text: str) -> list[FoundHistory]:
-    draft = Draft()
-    unused_keys: set[str] = set()
-    empty_steps: dict[int, str] = {}
-    for number, written in enumerate(io.StringIO(text), 1):
-        # Files that were joined keep their byte order marks.
-        if not (written := written.lstrip("\ufeff").strip()):
-            continue
-        with at(f"line {number}"):
-            line, unused = _validated(_fields(written))
-            unused_keys |= unused
-            if isinstance(line, QuestionLine):
-                _add_question(line, draft, empty_steps)
-            elif line.text:
-                draft.add_step(line.id or None, line.text, line.time or None)
+    def _add_conversation(self, line: Fields, place: str, session: str | None) -> None:
+        self._unused |= given(line).keys() - {*CONVERSATION_KEYS, *_LABELS, "message"}
+        request, response = messages_in(line), line.get("response")
+        messages = []
+        for number, value in enumerate([*request, *replies_in(line)], 1):
+            with at(f"message {number}"):
+                messages.append(self._message(fields_of(value, _ONCE)))
+        time = _time(line) or (_time(response) if isinstance(response, dict) else None)
+        # A system prompt may change with each request, so it has no say in what is a repeat.
+        said = [message for message in messages if message.role != "system" and message.text]
+        if request:
+            session, repeated = self._conversations.add(said, _session(line), time)
+        else:
+            session, repeated = self._conversations.add_reply(said, _session(line)) or session, 0
+        self._repeated += repeated
+        for number, message in enumerate(messages, 1):
+            if repeated and message.role != "system":
+                repeated -= bool(message.text)
             else:
-                empty_steps[number] = line.id
-    if not draft.questions:
-        raise InputError('it has no question. Add lines like {"question": …, "evidence": [ids]}.')
-    notices = []
-    if unused_keys:
-        names = ", ".join(f"{key!r:.40}" for key in sorted(unused_keys)[:_MOST_KEYS_NAMED])
-        notices.append(f"{len(unused_keys)} key(s) are not used, and no memory sees them: {names}.")
-    if empty_steps:
-        count, first = len(empty_steps), min(empty_steps)
-        notices.append(f"{count} step(s) with no text are left out, from line {first}.")
-    return [FoundHistory(draft.history(), notices=tuple(notices))]
+                self._add_message(message, f"{place}, message {number}", time, session)
+
+    def _message(self, fields: Fields) -> _Message:
+        self._unused |= given(fields).keys() - MESSAGE_KEYS - set(_LABELS)
+        role, text = role_and_text(fields)
+        return _Message(text, role, _label(fields, ("id",)), _time(fields), _session(fields))
+
+    def _add_message(
+        self, message: _Message, place: str, time: str | None, session: str | None
+    ) -> None:
+        if message.role == "system":
+            if message.text in self._system_prompts:
+                self._repeated += 1
+                return
+            self._system_prompts.add(message.text)
+        self.draft.add_step(
+            message.text,
+            place,
+            name=message.name,
+            time=message.time or time,
+            role=message.role,
+            session=message.session or session,
+        )
+
+    def _add_step(self, line: Fields, place: str, session: str | None) -> None:
+        refuse_exports(line)
+        # Here only "time" must hold a time: its other spellings may mean anything.
+        others = {key for key in _TIMES[1:] if key in line and not iso_time(line[key])}
+        self._unused |= given(line).keys() - {"text", *_LABELS} | given(line).keys() & others
+        time = _time({key: value for key, value in line.items() if key not in others})
+        if not time:
+            refuse_slips(line, ("text", "id", "time"))
+        text, name = as_text(line["text"], "text"), _label(line, ("id",))
+        if name in self.draft.numbers:
+            raise InputError(f'an earlier step has the id "{name:.60}" too. Give each its own.')
+        self.draft.add_step(text, place, name=name, time=time, session=_session(line) or session)
+
+    def _add_question(self, line: Fields, place: str) -> None:
+        if line.get("text") is not None:
+            raise InputError('it has both "text" and "question". Give each a line of its own.')
+        question = question_of(line, place)
+        if not (self.draft.steps or question.evidence):
+            raise InputError(
+                "a question is asked where it stands, and no step comes before this one. "
+                "Move it down, or give a file of questions as `questions:`, beside the log's path."
+            )
+        self.ask(question)
+
+    def _add_empty(self, line: Fields, place: str) -> None:
+        """An empty step or conversation is left out with a notice. Anything else is refused."""
+        refuse_exports(line)
+        if line.get("messages") is not None:
+            raise InputError(f'"messages" must be a list, not {line["messages"]!r:.60}.')
+        is_blank = line.keys() & {"text", "content", "messages"} and line.get("content") is None
+        if is_blank or not given(line):
+            self.draft.add_step("", place, name=_label(line, ("id",)))
+        elif "question" in line:
+            raise InputError('"question" is empty.')
+        else:
+            refuse_slips(line, ("text", "question", "role", "messages"))
+            raise InputError(
+                'a line needs "role" and "content", or "messages", or "text", or "question". '
+                f"Its keys: {listed(given(line))}."
+            )
 
 
-def _fields(written: str) -> dict[str, Any]:
-    """A line's keys, in lower case, and their values."""
-    advice = "A history has one whole JSON object on each line."
-    try:
-        parsed = _DECODER.decode(written)
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        raise InputError(f"not valid JSON ({cause}). {advice}") from None
-    except (ValueError, RecursionError):
-        raise InputError("it has a number too long, or nesting too deep, to read.") from None
-    if not isinstance(parsed, _JsonObject):
-        raise InputError(f"not a JSON object. {advice}")
-    pairs = [(key.strip().lower(), value) for key, value in parsed.pairs]
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        # A table that is saved as JSON Lines has every column in every line.
-        if value in (None, "", [], {}):
-            continue
-        if key in fields and any(key in known for known in _KEYS.values()):
-            raise InputError(f'"{key}" is there twice. Keep one.')
-        fields[key] = value
-    if not fields.keys() & _KINDS.keys():
-        # An empty step is left out with a notice, and an empty question is refused.
-        fields |= dict.fromkeys([key for key in _KINDS if key in dict(pairs)][:1], "")
-    return fields
+def _time(fields: Fields) -> str | None:
+    keys = [key for key in _TIMES if fields.get(key) is not None]
+    time = next(filter(None, (iso_time(fields[key]) for key in keys)), None)
+    if keys and not time:
+        raise InputError(f"{keys[0]}: {not_a_time(fields[keys[0]])}")
+    return time
 
 
-def _validated(fields: dict[str, Any]) -> tuple[StepLine | QuestionLine, set[str]]:
-    """The line, and the keys that its kind has no use for."""
-    kinds = [key for key in _KINDS if key in fields]
-    if len(kinds) > 1:
-        raise InputError(f'it has both "{kinds[0]}" and "{kinds[1]}". Give each a line of its own.')
-    known = _KEYS[kinds[0]] if kinds else tuple(_KINDS)
-    unused = fields.keys() - known
-    for key in sorted(unused):
-        meant = _closest(key, known)
-        # Where a slip for "id" matters, evidence names an id that no step has.
-        is_slip = meant not in (None, "id", *fields)
-        if is_slip and (meant != "time" or _ISO_DATE.match(str(fields[key]))):
-            raise InputError(f'no key "{key:.60}". Did you mean "{meant}"? If not, rename it.')
-    if not kinds:
-        raise InputError('a step needs "text", and a question needs "question". It has neither.')
-    try:
-        return _KINDS[kinds[0]].model_validate(fields), unused
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
+def _session(fields: Fields) -> str | None:
+    return _label(fields, _SESSIONS)
 
 
-@lru_cache(maxsize=1024)
-def _closest(key: str, known: tuple[str, ...]) -> str | None:
-    return next(iter(get_close_matches(key, known, n=1, cutoff=0.75)), None)
-
-
-def _add_question(line: QuestionLine, draft: Draft, empty_steps: dict[int, str]) -> None:
-    for name in (name for names in line.evidence for name in names if name not in draft.numbers):
-        if numbers := [number for number, empty in empty_steps.items() if empty == name]:
-            raise InputError(f'"evidence": the step on line {numbers[-1]} has no text.')
-        close = next((known for known in draft.numbers if known.lower() == name.lower()), None)
-        advice = f'Did you mean "{close}"?' if close else "A question follows its evidence."
-        raise InputError(f'"evidence": no earlier step has the id "{name:.60}". {advice}')
-    draft.add_question(
-        line.id or f"q{len(draft.questions) + 1}",
-        line.evidence,
-        text=line.question,
-        ability=line.ability.lower() or "general",
-        choices=tuple(line.choices),
-        answer=line.answer or None,
-    )
+def _label(fields: Fields, keys: tuple[str, ...]) -> str | None:
+    texts = (as_text(fields[key], key) for key in keys if fields.get(key) is not None)
+    return next(filter(None, texts), None)

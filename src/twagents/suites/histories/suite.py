@@ -1,31 +1,32 @@
-"""A suite whose histories come from the user's files."""
+"""What the suites share whose histories come from the user's files."""
 
 import hashlib
 import json
 import random
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
 from twagents.errors import InputError, at
+from twagents.suites.histories.records import records, value_at
 from twagents.suites.paths import file_spec, matching_files, safe_name
 from twagents.suites.suite import GameSpec, HasHistories, History, Options, Secrets, World
 
-MOST_BYTES = 50_000_000
 _LATER_FIELDS = {"other_answers", "rubric", "unanswerable", "time"}
 
 
 @dataclass(frozen=True)
 class FoundHistory:
     history: History
-    name: str = ""
-    """Tells it from the others in its file."""
+    name: str
+    """Tells it from the others of its suite."""
     notices: tuple[str, ...] = ()
-    """Sentences that say what was left out of the history."""
+    """Sentences that say what was left out of the history. Particulars follow a colon."""
 
     @cached_property
     def digest(self) -> str:
@@ -42,10 +43,19 @@ class FoundHistory:
             digest.update(json.dumps([*asked, sets, question.choices, question.answer]).encode())
             if question.is_open or question.time:
                 digest.update(question.model_dump_json(include=_LATER_FIELDS).encode())
+            if question.outdated or any(passage.wordings for passage in question.passages):
+                digest.update(question.model_dump_json(include={"evidence", "outdated"}).encode())
         return digest.hexdigest()
 
 
-Read = Callable[[str], list[FoundHistory]]
+Load = Callable[[], FoundHistory]
+"""Reads one history, and no more of its file. It is pickled with its spec."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _LoadingSpec(GameSpec):
+    load: Load = field(compare=False, repr=False)
+    notices: tuple[str, ...] = field(compare=False, repr=False)
 
 
 class HistoryOptions(Options):
@@ -60,14 +70,15 @@ class HistoryOptions(Options):
     )
 
 
-@dataclass(frozen=True)
 class HistoryFiles(HasHistories):
+    """A plan keeps only how to load each history, so all of them are never in memory at once."""
+
     name: str
-    summary: str
-    suffixes: tuple[str, ...]
-    """The suffixes of the files that a folder stands for."""
-    read: Read
-    options = HistoryOptions
+    options: type[HistoryOptions] = HistoryOptions
+
+    def find(self, options: Any, base: Path) -> Iterator[tuple[Path, Load]]:
+        """Each history's file, and what reads it."""
+        raise NotImplementedError
 
     def plan(
         self, options: HistoryOptions, count: int | None, seed: int, base: Path
@@ -85,7 +96,7 @@ class HistoryFiles(HasHistories):
         return [(spec,) for spec in found[options.skip :]]
 
     def history(self, spec: GameSpec) -> History:
-        history = self._found(spec).history
+        history = _found(spec).history
         if not (sample := spec.options.get("sample")):
             return history
         order = random.Random(spec.content).sample(history.questions, len(history.questions))
@@ -94,62 +105,69 @@ class HistoryFiles(HasHistories):
         return replace(history, questions=asked)
 
     def notices(self, spec: GameSpec) -> list[str]:
-        return [f"{spec.name}: {notice}" for notice in self._found(spec).notices]
+        assert isinstance(spec, _LoadingSpec)
+        return [f"{spec.name}: {notice}" for notice in spec.notices]
 
     def build(self, spec: GameSpec, path: Path) -> Secrets:
         raise InputError(f"{self.name} holds histories, and no game to play or to verify.")
 
-    def _specs(self, options: HistoryOptions, base: Path) -> Iterator[GameSpec]:
-        digests = set()
-        for file in self._files(options.path, base):
-            for digest, found in _histories(file, self.read).items():
-                # A copy of a history is not a second sample.
-                if digest not in digests:
-                    digests.add(digest)
-                    title = safe_name(found.name or file.stem)
-                    spec = file_spec(self.name, options, file, title, digest)
-                    if options.sample:
-                        spec = replace(spec, name=f"{spec.name}-sample{options.sample}")
-                    yield spec
-
-    def _files(self, pattern: str, base: Path) -> list[Path]:
-        files = matching_files(pattern, base)
+    def files(self, pattern: str, base: Path, suffixes: Sequence[str]) -> list[Path]:
+        """A folder stands for its files that have these suffixes."""
+        files, named = matching_files(pattern, base), base / Path(pattern).expanduser()
         wanted = "file"
-        if (base / Path(pattern).expanduser()).is_dir():
-            files = [file for file in files if file.suffix.lower() in self.suffixes]
-            wanted = f"{self.suffixes[0]} file"
+        if named.is_dir():
+            files = [file for file in files if file.suffix.lower() in suffixes]
+            wanted = f"{' or '.join(suffixes)} file"
         if not files:
+            is_beam = any(named.glob("*/probing_questions"))
             raise InputError(
                 f'{self.name} option path: "{pattern}" matches no {wanted}'
                 f" (looked from {base.absolute()})."
+                + (" It holds BEAM's chats. Use `suite: beam`." if is_beam else "")
             )
         return files
 
-    def _found(self, spec: GameSpec) -> FoundHistory:
-        assert spec.source is not None
-        if found := _histories(spec.source, self.read).get(spec.content):
-            return found
-        raise InputError(f"{spec.source}: it changed during the run. Run the experiment again.")
+    def _specs(self, options: HistoryOptions, base: Path) -> Iterator[GameSpec]:
+        digests = set()
+        for file, load in self.find(options, base):
+            # A copy of a history is not a second sample.
+            if (found := _loaded(load)).digest not in digests:
+                digests.add(found.digest)
+                spec = file_spec(self.name, options, file, safe_name(found.name), found.digest)
+                if options.sample:
+                    spec = replace(spec, name=f"{spec.name}-sample{options.sample}")
+                yield _LoadingSpec(**vars(spec), load=load, notices=found.notices)
 
 
-def _histories(file: Path, read: Read) -> dict[str, FoundHistory]:
-    with at(file):
-        try:
-            if file.stat().st_size > MOST_BYTES:
-                raise InputError(f"past the limit of {MOST_BYTES // 10**6} MB a file. Split it.")
-            if not file.is_file():
-                raise InputError("not an ordinary file. A history is read more than once.")
-            return _parsed(file.read_text(encoding="utf-8-sig"), read)
-        except OSError as error:
-            raise InputError(f"{error.strerror}.") from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(f"line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+@dataclass(frozen=True)
+class HistoryArrays(HistoryFiles):
+    """A suite whose file is one JSON array, of which each item is a history."""
+
+    name: str
+    summary: str
+    read: Callable[[Any], FoundHistory]
+
+    def find(self, options: HistoryOptions, base: Path) -> Iterator[tuple[Path, Load]]:
+        for file in self.files(options.path, base, [".json"]):
+            record = None
+            with at(file):
+                for record in records(file):
+                    yield file, partial(self._load, file, record.place, record.span)
+                if record is None:
+                    raise InputError("it has no history.")
+
+    def _load(self, file: Path, place: str, span: tuple[int, int]) -> FoundHistory:
+        with at(f"{file}: {place}"):
+            return self.read(value_at(file, span))
 
 
 @lru_cache(maxsize=1)
-def _parsed(text: str, read: Read) -> dict[str, FoundHistory]:
-    """A file of many histories is asked for each in turn."""
-    if "\0" in text:
-        raise InputError("not UTF-8 text, as it has zero bytes. Save the file as UTF-8.")
-    return {found.digest: found for found in read(text)}
+def _loaded(load: Load) -> FoundHistory:
+    return load()
+
+
+def _found(spec: GameSpec) -> FoundHistory:
+    assert isinstance(spec, _LoadingSpec)
+    if (found := _loaded(spec.load)).digest != spec.content:
+        raise InputError(f"{spec.source}: it changed during the run. Run the experiment again.")
+    return found
