@@ -76,9 +76,7 @@ def test_a_message_takes_the_session_and_time_of_its_line_unless_it_has_its_own(
     ]
     dated, unanswerable, advice = history.questions
     assert (dated.accepted, dated.time) == (("8 May 2024", "in May"), "2024-06-01")
-    assert [(passage.text, passage.step) for passage in dated.passages] == [
-        ("I saw the dentist", 0)
-    ]
+    assert [(it.wordings, it.step) for it in dated.passages] == [(("I saw the dentist",), 0)]
     assert (unanswerable.unanswerable, advice.rubric) == (True, ("Mentions teeth.",))
     assert all(question.is_open for question in history.questions)
     assert notices == ""
@@ -226,6 +224,16 @@ def test_a_memory_needs_only_the_quoted_part_of_a_step(read, recalled, verdict):
     history, _ = read([user("Hello."), user(LONG)], lines(asked))
     reader = Reader(dict(enumerate(texts(history))))
     assert reader.settles(history.questions[0], [Item(text=recalled)]) is verdict
+
+
+@pytest.mark.parametrize("quote", ["dentist", "saw the dentist", "It rained", "boats."])
+def test_the_passage_of_a_short_quote_is_long_enough_to_earn_a_yes(read, quote):
+    history, _ = read([user(LONG)], lines(ASK | {"evidence": {"quote": quote}}))
+    (question,) = history.questions
+    (passage,) = question.passages
+    assert quote in passage.text
+    assert len(passage.text) < len(LONG) / 2
+    assert Reader({0: LONG}).settles(question, [Item(text=passage.text)]) is Verdict.YES
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def _add_question(question: _Question, name: str, ability: str, draft: Draft) ->
         return
     ids, outdated = question.source_chat_ids, set()
     if isinstance(ids, dict) and "updated_info" in ids:
-        ids, outdated = ids["updated_info"], _ids(ids.get("original_info"))
+        outdated, ids = _ids(ids.get("original_info")), ids["updated_info"]
     cited = _ids(ids)
     known = {number for number in cited | outdated if len(draft.numbers.get(number, ())) == 1}
     # Without a message that is lacking, the rest would earn a yes that it may not deserve.

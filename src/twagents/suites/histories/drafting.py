@@ -1,16 +1,18 @@
 """Puts a history together from a file's steps and questions, within the limits of size."""
 
+import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
 from twagents.errors import InputError
 from twagents.protocols import Step
-from twagents.reader.text import comparable
+from twagents.reader.text import Tokens, comparable
 from twagents.suites.histories.times import instant
 from twagents.suites.suite import History
 from twagents.trace.evidence import Passage, Question
@@ -26,6 +28,8 @@ MOST_LISTED = 100
 MOST_EVIDENCE = 50_000_000
 """Characters. Each question in a trace holds the text of its evidence."""
 _MOST_PLACES_NAMED = 3
+_FEWEST_WORDS = 5
+"""The exact reader takes fewer words from within a sentence for a memory's own."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +155,11 @@ class Draft:
         step = self.steps[numbers[0]]
         if not quote:
             return Passage(text=step.observation, step=step.number)
-        return Passage(text=quote, wordings=(quote,), step=step.number)
+        # As one line: the exact reader never finds a line that is only a fence of code.
+        wording = " ".join(quote.split())
+        return Passage(
+            text=_excerpt(step.observation, quote), wordings=(wording,), step=step.number
+        )
 
     def _with_id(self, name: str) -> Sequence[int]:
         if name in self.numbers:
@@ -169,6 +177,27 @@ class Draft:
         self._comparable += [comparable(step.observation) for step in unseen]
         wanted = comparable(quote)
         return [number for number in numbers if wanted in self._comparable[number]]
+
+
+def _excerpt(text: str, quote: str) -> str:
+    """What `oracle_memory` returns: the quote, and the words around it if it is very short."""
+
+    def is_long(part: str) -> bool:
+        tokens = Tokens(part)
+        return tokens.count_words(0, len(tokens.tokens)) >= _FEWEST_WORDS
+
+    if is_long(quote):
+        return quote
+    words = list(re.finditer(r"\S+", text))
+    forms = [comparable(word[0]).rstrip() for word in words]
+    ends, wanted = list(accumulate(map(len, forms))), comparable(quote).rstrip()
+    start = f"{''.join(forms)} ".find(f"{wanted} ")
+    first, last = bisect_right(ends, start), bisect_left(ends, start + len(wanted))
+    for more in range(len(words) if start >= 0 else 0):
+        around = words[max(0, first - more) : last + more + 1]
+        if is_long(part := text[around[0].start() : around[-1].end()]):
+            return part
+    return text
 
 
 def as_text(value: Any, key: str) -> str:
