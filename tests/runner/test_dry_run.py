@@ -152,7 +152,7 @@ def obliging(body):
     if "act" in tools:
         return call("act", command=fact)
     if tools:
-        return call("Fact" if "Fact" in tools else tools[0], content=fact)
+        return call("Facts", facts=[fact])
     return say(json.dumps({"memory": [{"text": fact}]}) if "response_format" in body else fact)
 
 
@@ -167,6 +167,9 @@ def metered(folder):
     [
         "retrieval",
         "full_history",
+        "summary",
+        "langmem",
+        pytest.param("mem0", marks=pytest.mark.extra("mem0")),
     ],
 )
 def test_the_expected_calls_are_within_a_tenth_of_the_meters(
