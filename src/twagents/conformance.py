@@ -54,7 +54,7 @@ def check_memory(
     """
     spec = find_agent(memory, None, options or {})
     settings = ModelSettings.model_validate(model or {})
-    if spec.wants & {"model", "meter"} and not model:
+    if spec.wants & {"model", "meter"} and spec.needs.step_calls != 0 and not model:
         raise ValueError(f"{spec.name} asks for a model. Pass one as `model`.")
     if model and settings.provider != "openai":
         raise ValueError("`model` must be an openai: model, at any base_url.")

@@ -296,3 +296,24 @@ def test_the_check_for_shared_state_hands_over_sessions_and_flushes(tmp_path):
     agents = plugins(tmp_path, "Sessions", "Sharing", "SharingOnFlush")
     with pytest.raises(twagents.InputError, match=r"^Sharing, SharingOnFlush: a second instance"):
         play(tmp_path, agents, [log(tmp_path, CHAT)])
+
+
+def _dated_log(folder):
+    days = ["2024-05-08T09:00", "2024-05-08T18:00", "2024-05-09T09:00"]
+    lines = [{"role": "user", "content": f"Note {at}.", "time": day} for at, day in enumerate(days)]
+    lines.append({"question": "Which note?", "answer": "the first"})
+    (folder / "log.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    return [{"suite": "histories", "path": str(folder / "log.jsonl")}]
+
+
+def test_a_day_is_a_session_where_a_log_names_none_and_its_reply_may_be_long(tmp_path, server):
+    settings = {"model": server.settings(), "agents": ["summary"], "games": _dated_log(tmp_path)}
+    twagents.run(settings, out=tmp_path / "run", quiet=True)
+    assert [body["max_tokens"] for body in server.requests] == [2048, 2048, 1024]
+
+
+def test_the_verdict_names_a_memory_that_paid_and_holds_nothing(tmp_path, server):
+    server.model = lambda body: {"content": ""}
+    settings = {"model": server.settings(), "agents": ["summary"], "games": _dated_log(tmp_path)}
+    verdict = twagents.run(settings, out=tmp_path / "run", quiet=True).verdict()
+    assert "(summary 1), a memory called the model to remember, and ended up holding" in verdict

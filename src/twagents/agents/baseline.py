@@ -11,6 +11,7 @@ from twagents.agents.prompt import Prompter
 from twagents.memory.history import Recent
 from twagents.models.meter import Meter
 from twagents.models.provider import Request
+from twagents.models.settings import ModelSettings
 from twagents.models.tokens import count_tokens
 from twagents.protocols import Latest, Recalled, Situation, Step
 from twagents.trace.events import Recall
@@ -19,6 +20,12 @@ from twagents.trace.recorder import Recorder
 ASSUMED_CONTEXT = 8192
 _TOKENIZER_MARGIN = 0.85
 """The share of a context that is filled, as the model's tokenizer may count more than ours."""
+
+
+def history_room(model: ModelSettings) -> int:
+    """The tokens of the model's context that `full_history` fills with its prompt."""
+    context = model.context or ASSUMED_CONTEXT
+    return int((context - min(model.reply_limit, context // 2)) * _TOKENIZER_MARGIN)
 
 
 class Baseline:
@@ -97,7 +104,6 @@ class FullHistory(WithMemory):
         model = self._meter.settings
         if self._history_tokens and not model.context:
             return self._history_tokens
-        context = model.context or ASSUMED_CONTEXT
         fixed = sum(count_tokens(part["content"]) for part in self._prompter.messages(situation))
-        room = int((context - min(model.reply_limit, context // 2)) * _TOKENIZER_MARGIN) - fixed
+        room = history_room(model) - fixed
         return max(0, min(room, self._history_tokens or room))

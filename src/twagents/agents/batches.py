@@ -1,5 +1,6 @@
 """Cuts a history into the batches that a memory's `remember_many` gets."""
 
+from twagents.agents.labels import date_of
 from twagents.protocols import Step
 
 MOST_STEPS = 100
@@ -16,7 +17,7 @@ class Batch:
 
     def ends_before(self, step: Step) -> bool:
         return bool(self._steps) and (
-            step.session != self._steps[-1].session
+            _session_of(step) != _session_of(self._steps[-1])
             or len(self._steps) == MOST_STEPS
             or self._characters + len(step.as_text()) > MOST_CHARACTERS
         )
@@ -29,3 +30,8 @@ class Batch:
         """Its steps. It is then empty."""
         steps, self._steps, self._characters = self._steps, [], 0
         return steps
+
+
+def _session_of(step: Step) -> str:
+    """In a log that names no sessions, each day is one."""
+    return step.session or date_of(step.time or "")

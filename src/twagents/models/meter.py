@@ -61,6 +61,7 @@ class Meter:
         """The meter keeps these, as libraries drop unknown fields and may store the others."""
         self.aliases: dict[str, str] = {}
         """For a name that is new in each run, the one that requests carry in its place."""
+        self.is_reading_a_session = False
         self.waiting = 0
         """Calls that are with the provider now. Time spent there is not a hang of ours."""
         self.begin(Replies())
@@ -147,6 +148,7 @@ class Meter:
         request = replace(
             request,
             echoes={call_id: self._echoes[call_id] for call_id in ids if call_id in self._echoes},
+            is_for_a_session=self.is_reading_a_session,
         )
         reply = self._guarded(lambda: self._provider().complete(request))
         saved = _to_save(reply, request, time.perf_counter() - started)

@@ -35,6 +35,8 @@ class Request:
     """The last turn's tools, if fewer may be called now. Only for the embedded server's cache."""
     echoes: dict[str, Echo] = field(default_factory=dict)
     """The echo of each tool call in `messages`, by its id. The meter fills them in."""
+    is_for_a_session: bool = False
+    """A memory reads a whole session, so the reply may be long. The meter fills it in."""
 
 
 def chat_request(body: dict[str, Any]) -> Request:

@@ -15,6 +15,7 @@ DEFAULT_EMBEDDER = "local:Xenova/all-MiniLM-L6-v2"
 THINKING_LIMIT = 16_384
 """Thinking counts against the limit of a reply, so a low one would leave no answer."""
 
+_SESSION_LIMIT = 2048
 _REASONING_NAME = re.compile(r"(o\d|gpt-([5-9]|\d\d(?!-turbo)))(?!.*-chat)", re.IGNORECASE)
 EMBEDDED_CONTEXT = 8192
 OLLAMA_CONTEXT = 8192
@@ -167,6 +168,12 @@ class ModelSettings(_Named):
         if self.reasons or self.thinks:
             return THINKING_LIMIT
         return 256 if self.provider == "local" else 1024
+
+    @property
+    def session_reply_limit(self) -> int:
+        """One reply must hold all the facts that a memory extracts from a session."""
+        room = min(_SESSION_LIMIT, self.context // 4) if self.context else _SESSION_LIMIT
+        return self.max_tokens or max(self.reply_limit, room)
 
     @property
     def seconds_per_try(self) -> float:

@@ -101,6 +101,14 @@ def _of_questions(runs: Runs, standings: Sequence[Standing]) -> Iterator[str]:
 
 
 def _of_calls(played: pd.DataFrame) -> Iterator[str]:
+    if len(
+        empty := played[(played.remembering_calls > 0) & played.store_items.eq(0).fillna(False)]
+    ):
+        tally = _tally(empty.agent.value_counts())
+        yield f"In {tally}, a memory called the model to remember, and ended up holding nothing."
+    if len(short := played[played.cut_extractions > 0]):
+        tally = _tally(short.groupby("agent").cut_extractions.sum(), "extraction")
+        yield f"Cut at the limit of a reply, so facts may be lost: {tally}. Raise model.max_tokens."
     if len(faulty := played[played.faulty_calls > 0]):
         tally = _tally(faulty.groupby("agent").faulty_calls.sum(), "call")
         yield f"Model calls with a fault, such as a cut reply or no token count: {tally}."

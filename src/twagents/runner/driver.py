@@ -19,7 +19,7 @@ from twagents.runner.isolation import refuse_shared_state
 from twagents.runner.judging import judge_run
 from twagents.runner.langsmith_export import langsmith_export
 from twagents.runner.planning import checks
-from twagents.runner.planning.experiment import Experiment
+from twagents.runner.planning.experiment import HOSTED_CONCURRENCY, Experiment
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan, make_plan
 from twagents.runner.playing.local import LocalLink
@@ -40,7 +40,6 @@ from twagents.writing import visible
 if TYPE_CHECKING:
     from twagents.runner.ray.cluster import Cluster
 
-_HOSTED_CONCURRENCY = 8
 _EPISODES_A_WORKER = 4
 _LEAST_PATIENCE = 20
 
@@ -241,11 +240,11 @@ class Driver:
         calls = not self._replay and any(agent.needs.model for agent in self._plan.agents.values())
         if self._experiment.exact and not calls and not self._experiment.concurrency:
             # Nothing waits for a server, and episodes that share a core would misreport their time.
-            workers = workers or min(cores, episodes, _HOSTED_CONCURRENCY)
+            workers = workers or min(cores, episodes, HOSTED_CONCURRENCY)
             return workers, workers
         # The embedded model answers one request at a time, and needs all the cores for it.
         embedded = calls and self._experiment.model.provider == "local"
-        usual = 1 if embedded else _HOSTED_CONCURRENCY
+        usual = 1 if embedded else HOSTED_CONCURRENCY
         concurrency = self._experiment.concurrency or max(usual, workers or 1)
         enough = math.ceil(min(concurrency, episodes) / _EPISODES_A_WORKER)
         return min(workers or min(cores, enough), concurrency), concurrency

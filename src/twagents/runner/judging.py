@@ -19,7 +19,7 @@ from twagents.models.provider import PromptTooLongError, Provider, ProviderError
 from twagents.models.settings import ModelSettings
 from twagents.progress import progress_bar
 from twagents.reader.answers import matches
-from twagents.runner.planning.experiment import Budget, Experiment
+from twagents.runner.planning.experiment import HOSTED_CONCURRENCY, Budget, Experiment
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.ledger import used_up
 from twagents.runner.storage.replies import ReplyFile
@@ -29,7 +29,6 @@ from twagents.trace.files import read_trace, trace_paths
 from twagents.trace.recorder import Recorder
 from twagents.writing import write_whole
 
-_HOSTED_CONCURRENCY = 8
 _NO_AGENT = ""
 """In `responses.sqlite`, the judge's replies stand under a label that no agent can have."""
 _DECIDING = {"name", "temperature", "max_tokens", "reasoning", "reasoning_effort"}
@@ -124,7 +123,7 @@ class Judge:
             bar = stack.enter_context(progress_bar(console, disable=console.quiet))
             task = bar.add_task("Judging", total=len(left))
             threads = 1 if self._settings.provider == "local" else concurrency
-            pool = ThreadPoolExecutor(threads or _HOSTED_CONCURRENCY)
+            pool = ThreadPoolExecutor(threads or HOSTED_CONCURRENCY)
             stack.callback(pool.shutdown, cancel_futures=True)
             for _ in pool.map(lambda case: self._try(case, provider), left):
                 bar.advance(task)

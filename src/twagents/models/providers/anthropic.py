@@ -54,7 +54,7 @@ class AnthropicProvider(BaseProvider):
         return _read(read_answer(response))
 
     def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
-        options = options_of(request, self._chat, self._reply_limit(without))
+        options = options_of(request, self._chat, self._reply_limit(request, without))
         body = self._chat._get_request_payload(messages_of(request), **options)
         if not self._settings.thinks and THINKING_OFF not in without:
             body["thinking"] = {"type": "disabled"}

@@ -73,12 +73,13 @@ class BaseProvider(ABC):
                 self.unsupported = without  # It cannot write that much, and did not need to.
         return reply
 
-    def _reply_limit(self, without: frozenset[str]) -> int:
+    def _reply_limit(self, request: Request, without: frozenset[str]) -> int:
         settings = self._settings
+        limit = settings.session_reply_limit if request.is_for_a_session else settings.reply_limit
         if THINKING_OFF not in without or settings.max_tokens:
-            return settings.reply_limit
+            return limit
         room = settings.context // 2 if settings.context else THINKING_LIMIT
-        return max(settings.reply_limit, min(THINKING_LIMIT, room))
+        return max(limit, min(THINKING_LIMIT, room))
 
     def _first_accepted(self, request: Request) -> tuple[Reply, frozenset[str], set[str]]:
         """The reply, the features that had to go, and those of them that the server named."""

@@ -57,7 +57,7 @@ class BedrockProvider(BaseProvider):
         self._server = Server(client.meta.endpoint_url, access, settings)
 
     def _send(self, request: Request, without: frozenset[str]) -> Reply:
-        options = options_of(request, self._chat, self._reply_limit(without))
+        options = options_of(request, self._chat, self._reply_limit(request, without))
         if THINKING_OFF in self._features(request) and THINKING_OFF not in without:
             options["additional_model_request_fields"] = {"thinking": {"type": "disabled"}}
         messages = messages_of(request)

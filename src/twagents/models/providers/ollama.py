@@ -64,7 +64,7 @@ class OllamaProvider(BaseProvider):
             "options": {
                 "temperature": settings.temperature,
                 "num_ctx": self._context,
-                "num_predict": self._reply_limit(without),
+                "num_predict": self._reply_limit(request, without),
             },
             "truncate": False,
             "shift": False,

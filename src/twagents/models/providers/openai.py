@@ -60,7 +60,7 @@ class OpenAIProvider(BaseProvider):
 
     def _send(self, request: Request, without: frozenset[str]) -> Reply:
         if self._settings.chosen_api == "responses":
-            limit, keep_reasoning = self._reply_limit(without), ECHO not in without
+            limit, keep_reasoning = self._reply_limit(request, without), ECHO not in without
             body = write_request(request, self._settings, limit, keep_reasoning=keep_reasoning)
             return read_reply(self._post("/responses", body))
         answer = self._post("/chat/completions", self._body(request, without))
@@ -78,7 +78,7 @@ class OpenAIProvider(BaseProvider):
         return read_answer(self._client.post(path, body=body, cast_to=httpx2.Response))
 
     def _body(self, request: Request, without: frozenset[str]) -> dict[str, Any]:
-        settings, limit = self._settings, self._reply_limit(without)
+        settings, limit = self._settings, self._reply_limit(request, without)
         body: dict[str, Any] = {"model": settings.model, "messages": request.messages}
         body["max_completion_tokens" if settings.reasons else "max_tokens"] = limit
         if settings.takes_temperature:

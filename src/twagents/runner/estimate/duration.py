@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from twagents.models.settings import DEFAULT_MODEL, ModelSettings
 from twagents.runner.estimate.pending import Pending
 from twagents.runner.estimate.usage import Usage
-from twagents.runner.planning.experiment import Experiment
+from twagents.runner.planning.experiment import HOSTED_CONCURRENCY, Experiment
 from twagents.runner.planning.plan import Plan
 
 HARNESS_SECONDS, EMBEDDING_SECONDS, ENGINE_SECONDS = 0.002, 0.01, 0.006
 """For one step or one read of a memory, on one core."""
 _STARTING_SECONDS = 10
 """For the workers to start, and for the report."""
-HOSTED_CONCURRENCY = 8
 
 
 @dataclass(frozen=True)

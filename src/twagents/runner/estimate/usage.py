@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from statistics import fmean
 
-from twagents.agents.baseline import ASSUMED_CONTEXT
+from twagents.agents.baseline import history_room
 from twagents.agents.spec import AgentSpec
 from twagents.models.settings import ModelSettings, Prices
 from twagents.runner.estimate.shapes import Batches, Shape, most_tokens, usual_tokens
@@ -26,7 +26,6 @@ _USUAL_HEADINGS, _USUAL_TOOLS, _USUAL_SAVING_PROMPT = 35, 180, 200
 _KNOWN_FACTS = 400
 """A memory is shown some of what it holds already, beside a batch."""
 _TOOL_CALL, _NOTE = 25, 40
-_FILLED_CONTEXT = 0.85
 
 
 @dataclass(frozen=True)
@@ -65,12 +64,12 @@ def most_usage(agent: AgentSpec, shape: Shape, history: float, experiment: Exper
         return UNKNOWN
     fixed = most_tokens(experiment.instructions) + _MOST_HEADINGS
     fixed += _most_recalled(agent, history, model)
-    turn = model.reply_limit + _TOOL_ANSWERS
 
-    def loop(calls: int, first: float) -> Usage:
+    def loop(calls: int, first: float, reply: int = model.reply_limit) -> Usage:
         """Each call of a loop also reads the turns before it."""
+        turn = reply + _TOOL_ANSWERS
         read = sum(min(first + index * turn, model.context or math.inf) for index in range(calls))
-        return Usage(calls, read, calls * model.reply_limit)
+        return Usage(calls, read, calls * reply)
 
     # A memory's own prompt is for remembering. The shared agent asks the questions.
     own = _MOST_TOOLS * needs.tools + (0 if agent.is_memory else needs.context)
@@ -78,7 +77,8 @@ def most_usage(agent: AgentSpec, shape: Shape, history: float, experiment: Exper
     deciding = loop(needs.decision_calls, fixed + own + shape.goal + window + shape.commands)
     prompt = fixed + needs.context + _MOST_SAVING_PROMPT
     if needs.by_session and shape.batches is not None:
-        saving = sum((loop(needs.step_calls, prompt + size) for _, size in shape.batches), Usage())
+        calls, reply = needs.step_calls, model.session_reply_limit
+        saving = sum((loop(calls, prompt + size, reply) for _, size in shape.batches), Usage())
     else:
         saving = loop(needs.game_calls or needs.step_calls, prompt + shape.step).times(shape.steps)
     return deciding.times(shape.decisions) + saving
@@ -100,7 +100,9 @@ def expected_usage(
 
 def with_thinking(usage: Usage, model: ModelSettings) -> Usage:
     written = usage.output_tokens + usage.calls * THINKING_TOKENS * model.thinks
-    return Usage(usage.calls, usage.input_tokens, min(written, usage.calls * model.reply_limit))
+    return Usage(
+        usage.calls, usage.input_tokens, min(written, usage.calls * model.session_reply_limit)
+    )
 
 
 def _question_turns(agent: AgentSpec) -> int:
@@ -124,7 +126,7 @@ def _decision(
     def read(before: float) -> float:
         window = min(agent.window, max(1, before)) * shape.step
         seen = max(0, earlier + before * shape.step - window)
-        recalled = _usual_recalled(agent, shape, seen, _room(model) - prompt - window, model)
+        recalled = _usual_recalled(agent, shape, seen, history_room(model) - prompt - window, model)
         # In a loop the first call asks for the memories, and later ones read the turns before.
         calls = (
             prompt + window + (recalled if index or turns == 1 else 0) + 2 * index * reply
@@ -157,7 +159,7 @@ def _remembering(agent: AgentSpec, shape: Shape, earlier: float, experiment: Exp
             shown, reply = (min(tokens, max(agent.budgets)) for tokens in (held, held + new))
         tokens = calls * (prompt + size) + needs.context + shown
         read += min(tokens, calls * (model.context or math.inf))
-        written += min(reply, model.reply_limit)
+        written += min(reply, model.session_reply_limit)
         held += new
     return Usage(len(sizes) * calls, read, written)
 
@@ -172,12 +174,6 @@ def _gathered(batches: Batches, every: int) -> Iterator[float]:
             steps, tokens = 0, 0.0
 
 
-def _room(model: ModelSettings) -> float:
-    """What `full_history` fills of the context."""
-    context = model.context or ASSUMED_CONTEXT
-    return (context - min(model.reply_limit, context // 2)) * _FILLED_CONTEXT
-
-
 def _history_limit(agent: AgentSpec, room: float, model: ModelSettings) -> float:
     cap = agent.options.get("history_tokens")
     return cap if cap and not model.context else max(0, min(room, cap or room))
@@ -187,7 +183,7 @@ def _most_recalled(agent: AgentSpec, history: float, model: ModelSettings) -> fl
     if agent.role == "baseline":
         return 0
     if agent.name == "full_history":
-        return min(history, _history_limit(agent, _room(model), model) * _OTHER_TOKENIZER)
+        return min(history, _history_limit(agent, history_room(model), model) * _OTHER_TOKENIZER)
     return max(agent.budgets) * _OTHER_TOKENIZER
 
 

@@ -33,6 +33,8 @@ from twagents.yamlfile import read_yaml
 QUICKSTART = Path(__file__).with_name("quickstart.yaml")
 MOST_WORLDS = 100_000
 MOST_AGENTS = 200
+HOSTED_CONCURRENCY = 8
+"""The calls in flight, where the experiment sets no `concurrency`."""
 _MOST_SWEPT = 32
 
 

@@ -15,6 +15,7 @@ from twagents.agents.services import Services
 from twagents.agents.spec import AgentSpec, memory_of
 from twagents.errors import InputError
 from twagents.memory.history import WorkingMemory
+from twagents.memory.sessions import is_session
 from twagents.models.meter import Meter
 from twagents.protocols import Agent, Situation, Step
 from twagents.runner.playing.failures import CrashError, ServiceError, ask, reason_for
@@ -122,7 +123,11 @@ class Player:
 
     def _hand_over_batch(self) -> None:
         if steps := self._batch.take():
-            self._remember(lambda: self.memory.remember_many(steps), steps=len(steps))
+            self._meter.is_reading_a_session = is_session(steps, is_chat=self._prompter.is_chat)
+            try:
+                self._remember(lambda: self.memory.remember_many(steps), steps=len(steps))
+            finally:
+                self._meter.is_reading_a_session = False
 
     def _remember(self, call: Callable[[], Any], *, steps: int) -> None:
         self._unflushed = Remember(seconds=round(self._timed(call), 5), steps=steps)
