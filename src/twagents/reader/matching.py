@@ -193,6 +193,17 @@ class Matcher:
             yield seed, {source for source in rarest if seed in source.text}
 
 
+def within(recalled: Tokens, sources: Collection[Source]) -> list[Match]:
+    """Where the whole text stands in one of the sources, if it is long enough for a quotation."""
+    count, length = len(recalled.tokens), len(recalled.text) - 1
+    found = (
+        Match(source, 0, count, ((offset, offset + length),), count)
+        for source in sources
+        for offset in occurrences(recalled.text, source.text)
+    )
+    return _best(recalled, found, sources)
+
+
 def occurrences(part: str, text: str) -> Iterator[int]:
     offset = -1
     for _ in range(_MOST_OCCURRENCES):

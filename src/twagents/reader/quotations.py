@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
-from twagents.reader.matching import Match, Matcher, Source, occurrences
+from twagents.reader.matching import Match, Matcher, Source, occurrences, within
 from twagents.reader.text import Tokens, unescaped
 
 FRAME_WORDS = 12
@@ -104,6 +104,9 @@ class Steps:
         """Also gives the number of words that no quotation explains."""
         if not recalled.tokens:
             return 0, Quotations([])
+        # Otherwise a part of a named step would be taken for another step's whole sentence.
+        if named := within(recalled, preferred):
+            return 0, Quotations([_quotation(named)])
         if not preferred and (run := self._run_of_steps(recalled)):
             return 0, Quotations(run)
         for fragments in (False, True):

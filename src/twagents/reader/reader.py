@@ -173,13 +173,14 @@ class Quoted:
             return missing.isspace()
         # A short wording can be guessed, so beside a memory's own text only the listed one counts.
         wordings = (passage.text, *(() if self.own_texts else passage.wordings))
+        wordings = tuple(wording for wording in wordings if comparable(wording).strip())
         return any(
             all(
                 any(
                     missing[offset : offset + len(line)].isspace()
                     for offset in occurrences(line, source.text)
                 )
-                for line in map(comparable, filter(str.strip, wording.split("\n")))
+                for line in filter(str.strip, map(comparable, wording.split("\n")))
             )
             for wording in wordings
         )

@@ -83,9 +83,10 @@ def _of_questions(runs: Runs, standings: Sequence[Standing]) -> Iterator[str]:
         yield "The agents did not all play the same games. Only rates on the same games compare."
     for (suite, budget), own in runs.asked.groupby(["suite", "memory_tokens"]):
         if cut := own.task[own.over_budget].nunique():
+            with_evidence = own.task[own.has_evidence].nunique()
             yield (
                 f"On {suite}, the evidence does not fit the budget of {budget:,} tokens in "
-                f"{cut:,} of {counted(own.task.nunique(), 'question')}. Raise memory_tokens."
+                f"{cut:,} of {counted(with_evidence, 'question')}. Raise memory_tokens."
             )
     for suite, own in runs.asked[runs.asked.history].groupby("suite"):
         if own.cluster.nunique() == 1 and own.task.nunique() > 1:

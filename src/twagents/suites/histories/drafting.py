@@ -155,11 +155,7 @@ class Draft:
         step = self.steps[numbers[0]]
         if not quote:
             return Passage(text=step.observation, step=step.number)
-        # As one line: the exact reader never finds a line that is only a fence of code.
-        wording = " ".join(quote.split())
-        return Passage(
-            text=_excerpt(step.observation, quote), wordings=(wording,), step=step.number
-        )
+        return Passage(text=_excerpt(step.observation, quote), wordings=(quote,), step=step.number)
 
     def _with_id(self, name: str) -> Sequence[int]:
         if name in self.numbers:
