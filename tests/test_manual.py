@@ -12,9 +12,10 @@ import yaml
 from fakes import harness
 from figures import PAGES, ROOT
 from playing import RECALL, forked_command, write
-from scripted import say
+from scripted import call, say, text_of, tools_of
 from typer.testing import CliRunner
 
+import twagents
 from twagents.cli.app import app
 from twagents.conformance import check_memory
 from twagents.models.gateway import open_gateway
@@ -54,9 +55,13 @@ def programs(language):
 
 def as_parameters(language):
     return [
-        pytest.param(code, id=name, marks=[pytest.mark.extra("mcp")] if "name: mcp" in code else [])
+        pytest.param(code, id=name, marks=list(map(pytest.mark.extra, extras_in(code))))
         for code, name in programs(language).items()
     ]
+
+
+def extras_in(code):
+    return [extra for sign, extra in {"name: mcp": "mcp", "[mem0": "mem0"}.items() if sign in code]
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +74,9 @@ def user_files(tmp_path_factory):
     shutil.copytree(STORED / "mixed", folder / "logs/first")
     shutil.copytree(STORED / "mixed", folder / "logs/reference")
     (folder / "logs/chat.jsonl").write_text(next(iter(programs("json"))))
+    for name, start in (("chats", '{"created_at"'), ("questions", '{"question": "When did I')):
+        text = next(code for code in programs("json") if code.startswith(start))
+        (folder / f"{name}.jsonl").write_text(text)
     [(game,)] = plan_worlds("coin_collector", {}, 1, 0, Path())
     shutil.copytree(built_game(game).path.parent, folder / "games")
     venv.create(folder / "other-venv", symlinks=True)
@@ -153,6 +161,37 @@ def test_a_python_program_of_the_manual_runs(code, user_folder, capsys):
     else:
         # tests/agents/plugins/test_plugins.py plays the last two.
         assert names.keys() & {"Extracting", "vectors", "MyAgent"}
+
+
+@pytest.mark.extra("mem0")
+def test_the_walk_through_gives_accuracy_cost_and_latency(user_folder, server, tmp_path, capsys):
+    def model(body):
+        text, tools = text_of(body), tools_of(body)
+        if "You grade a reply" in text:
+            return say("correct" if "Porto" in body["messages"][-1]["content"] else "wrong")
+        if body.get("response_format"):
+            return say(json.dumps({"memory": [{"id": "0", "text": "The user lives in Porto."}]}))
+        reply = "You live in Porto." if "do I live" in text else "I don't know."
+        return (
+            call("act", **dict.fromkeys(arguments_of(body), reply))
+            if "act" in tools
+            else say(reply)
+        )
+
+    def arguments_of(body):
+        return body["tools"][tools_of(body).index("act")]["function"]["parameters"]["properties"]
+
+    server.model = model
+    (code,) = (code for code in programs("yaml") if "chats.jsonl" in code and "judge" in code)
+    assert len(code.splitlines()) < 10
+    scripted = server.settings(prices={"input": 1, "output": 1})
+    settings = yaml.safe_load(code) | {"model": scripted, "judge": scripted}
+    results = twagents.run(settings, out=tmp_path)
+    assert results.recalled().correct.tolist() == pytest.approx([2 / 3] * 3)
+    costs = results.costs().set_index("agent")
+    assert (costs.dollars > 0).all() and (costs.answer_p95_seconds > 0).all()
+    assert (costs.remembering_dollars > 0).tolist() == [True, True, False]
+    assert "Correct (95%)" in (printed := capsys.readouterr().out) and "Answer (median" in printed
 
 
 def test_the_manuals_gateway_client_reaches_the_model(server):
