@@ -38,6 +38,12 @@ def test_right_answers_hold_the_accepted_one_and_wrong_ones_do_not():
             assert (case.accepted[0] in case.reply) == (kind == "right")
 
 
+def test_questions_with_only_a_rubric_are_checked_under_the_prompt_for_rubrics():
+    questions = [asked(f"Sum up day {day}.", rubric=(f"Mentions tea {day}",)) for day in range(20)]
+    kinds = Counter(kind for case, kind in check_cases(questions).items() if case.rubric)
+    assert kinds["right"] >= 7 and kinds.total() - kinds["right"] == EACH
+
+
 def test_the_check_does_not_depend_on_the_order_or_on_repeats():
     assert check_cases(QUESTIONS) == check_cases(QUESTIONS[::-1] * 2)
 
@@ -59,6 +65,11 @@ def test_a_reply_stays_one_line_of_text():
         ("It is not correct.", None),
         ("correct or wrong", None),
         ("", None),
+        ("Partially correct.", None),
+        ("The reply gives 3 but 2 is correct.", None),
+        ("Correct answer is 2", None),
+        ("Correct: it names the leek.", True),
+        ("It names another day.\n\n**Grade:** wrong", False),
     ],
 )
 def test_a_grade_is_read_only_where_it_is_clear(said, correct):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 from scripted import DROP, ScriptedServer, say, text_of
@@ -10,6 +11,7 @@ import twagents
 from twagents.errors import InputError
 
 FOODS = ("leek", "pear", "kale", "plum", "lime", "okra", "corn", "yam")
+UNGRADED = [None, None, "undetermined"]
 PRICES = {"input": 1, "output": 1}
 
 
@@ -76,13 +78,14 @@ def grades(results, agent):
 
 def test_without_a_judge_only_matches_and_abstentions_are_graded(run):
     results = run()
-    assert grades(results, "recent") == [[None] * 3, *[[True, "match", None]] * 2]
+    assert grades(results, "recent") == [UNGRADED, *[[True, "match", None]] * 2]
     assert grades(results, "baseline")[1] == [False, "match", "never_stored"]
     first = results.questions.query("agent == 'recent' and game.str.contains('leek')").iloc[0]
     assert (first.reply, first.f1) == ("She bought a leek.", pytest.approx(2 / 5))
     verdict = results.verdict()
     assert "67% to 100%" in verdict and "Token F1" in verdict and "Add a judge" in verdict
     assert results.primary().finding.tolist() == ["too many unknown"]
+    assert "nothing is ranked, as too many replies are not graded" in verdict
 
 
 def test_a_judge_added_to_a_finished_run_grades_it_and_asks_no_agent(run, server, judge):
@@ -126,6 +129,9 @@ def test_nothing_is_ranked_on_a_judge_that_fails_its_check(run, judge, said, err
     found = results.findings.comparisons.query("measure == 'correct' and ability != 'adversarial'")
     assert len(found) and "established" not in set(found.finding)
     assert "established" in set(results.recalled_comparisons().finding)
+    sources = results.answers().query("measure == 'correct'").source
+    assert sources.str.contains("did not pass its check").all()
+    assert "judge failed" in results.verdict()
 
 
 def test_replies_that_differ_only_in_a_date_get_a_grade_each(run, server, judge):
@@ -140,9 +146,33 @@ def test_a_judge_that_stops_leaves_replies_unknown_and_goes_on_later(run, judge)
     judge.fault = lambda body: DROP if len(judge.requests) >= 10 else None
     with pytest.warns(RuntimeWarning, match="(?s)the judge failed.*has not graded"):
         stopped = run(judge, concurrency=1)
-    assert grades(stopped, "recent")[0] == [None] * 3 and not stopped.judges().passed.any()
+    assert grades(stopped, "recent")[0] == UNGRADED and not stopped.judges().passed.any()
     judge.fault = lambda body: None
     assert run(judge).judges().calls.tolist() == [len(judge.requests)]
+
+
+def test_a_reply_that_the_judge_refuses_holds_up_no_other(run, judge):
+    refusal = (400, {"error": {"message": "Flagged.", "code": "content_filter"}}, {})
+    judge.fault = lambda body: refusal if "bought a corn" in text_of(body) else None
+    with pytest.warns(RuntimeWarning, match="(?s)the judge refused.*not graded 1 answer"):
+        results = run(judge, concurrency=1)
+    assert grades(results, "recent")[0] == [True, "openai:judge", None]
+
+
+def test_a_judge_that_is_not_there_is_found_before_any_agent_is_paid_for(run, server, judge):
+    judge.fault = lambda body: (404, {"error": {"message": "No such model."}}, {})
+    with pytest.raises(InputError, match="judge: "):
+        run(judge)
+    assert not server.requests
+
+
+def test_a_judge_on_another_server_gets_its_own_key(tmp_path, run, server, judge, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-model")
+    monkeypatch.setenv("JUDGE_API_KEY", "key-of-the-judge")
+    judge.settings = partial(judge.settings, key_variable="JUDGE_API_KEY")
+    run(judge)
+    assert (server.keys, judge.keys) == ({"Bearer key-of-the-model"}, {"Bearer key-of-the-judge"})
+    assert "key_variable: JUDGE_API_KEY" in (tmp_path / "run/experiment.yaml").read_text()
 
 
 def test_the_budget_holds_the_judge_too(run, judge):

@@ -374,3 +374,38 @@ def test_a_run_finds_its_questions_and_records_no_absolute_path(tmp_path):
     assert "questions: ../study/q.csv" in (tmp_path / "run/experiment.yaml").read_text()
     assert json.loads(results.episodes.options.iloc[0])["questions"] == "q.csv"
     twagents.run(tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"input": "Hi.", "output": [{"type": "message"} | assistant("Hello.")]},
+        {"input": "Hi.", "output": "Hello."},
+        {"request": {"input": "Hi."}, "response": {"output": assistant("Hello.")}},
+        {"messages": [user("Hi.")], "response": [assistant("Hello.")]},
+        {
+            "body": {"messages": [user("Hi.")]},
+            "response": {"body": {"choices": [{"message": assistant("Hello.")}]}},
+        },
+    ],
+)
+def test_neither_side_of_a_logged_request_is_lost(read, line):
+    assert texts(read([line])[0]) == ["Hi.", "Hello."]
+
+
+def test_a_reply_of_an_unknown_shape_gets_a_notice(read):
+    assert "response" in read([{"messages": [user("Hi.")], "response": {"said": "Hello."}}])[1]
+
+
+def test_a_reply_with_no_time_of_its_own_stays_behind_its_message(read):
+    def day(date, *said):
+        messages = [user(said[0], time=f"{date}T09:01"), assistant(said[1])]
+        return {"created_at": f"{date}T09:00", "messages": messages}
+
+    history, _ = read([day("2024-05-09", "C", "D"), day("2024-05-08", "A", "B")])
+    assert texts(history) == ["A", "B", "C", "D"]
+    assert history.steps[1].time == "2024-05-08T09:00"
+
+
+def test_a_plain_step_may_have_any_type(read):
+    assert texts(read([{"text": "I think so.", "type": "reasoning"}])[0]) == ["I think so."]

@@ -145,7 +145,7 @@ BUILT_IN = {
     "langmem": BuiltIn(
         "agents.adapters.langmem:LangMem",
         _langmem,
-        version=3,
+        version=4,
         libraries=("langmem", "langgraph", "trustcall", "fastembed"),
         without_model="stores: [episodic]",
         licence="MIT",
@@ -159,13 +159,13 @@ BUILT_IN = {
     "memento": BuiltIn(
         "agents.memento.agent:Memento",
         _memento,
-        version=2,
+        version=3,
         libraries=("bm25s",),
     ),
     "mem0": BuiltIn(
         "agents.adapters.mem0:Mem0",
         _mem0,
-        version=3,
+        version=4,
         libraries=("mem0ai", "qdrant-client", "fastembed"),
         optional=(SPACY_MODEL,),
         without_model="infer: false",
@@ -175,7 +175,7 @@ BUILT_IN = {
     "agentscope": BuiltIn(
         "agents.adapters.agentscope:AgentScope",
         _agentscope,
-        version=3,
+        version=4,
         libraries=("agentscope", "mem0ai", "qdrant-client", "fastembed"),
         optional=(SPACY_MODEL,),
         without_model="mode: static_control, infer: false",
@@ -185,7 +185,7 @@ BUILT_IN = {
     "memorizz": BuiltIn(
         "agents.adapters.memorizz:Memorizz",
         _memorizz,
-        version=3,
+        version=4,
         libraries=("memorizz", "fastembed"),
         extra="memorizz",
         licence="PolyForm-Noncommercial-1.0.0",
@@ -193,7 +193,7 @@ BUILT_IN = {
     "graphiti": BuiltIn(
         "agents.adapters.graphiti.memory:Graphiti",
         _graphiti,
-        version=3,
+        version=4,
         libraries=("graphiti-core", "kuzu", "fastembed"),
         without_model="infer: false",
         extra="graphiti",
@@ -209,7 +209,7 @@ BUILT_IN = {
     "mcp": BuiltIn(
         "agents.plugins.mcp.memory:McpMemory",
         Needs(remark="server's model calls not counted"),
-        version=2,
+        version=3,
         libraries=("mcp",),
         folders=("cwd",),
         extra="mcp",

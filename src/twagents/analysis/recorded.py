@@ -139,8 +139,15 @@ class RecordedAgent:
         """Whether a primary comparison means it by this name."""
         return name.strip().casefold() in (self.label.casefold(), self.unswept.casefold())
 
+    @property
+    def has_poor_judge(self) -> bool:
+        return self.run.grades is not None and not self.run.grades.passed
+
     def source(self, measure: str) -> str:
-        """Who read, answered or played."""
+        """Who read, answered, graded or played."""
+        if measure == "correct" and (grades := self.run.grades):
+            failed = ", which did not pass its check" if self.has_poor_judge else ""
+            return f"{self.player} (judged by {grades.judge}{failed})"
         return EXACT_READER if measure == "recalled" else self.player
 
     @property

@@ -16,6 +16,7 @@ from twagents.analysis.runs import ALL, Runs, per_result
 LIMITED = "limited by the model"
 OVER_BUDGET = "limited by the budget"
 POOR_JUDGE = "graded by a judge that did not pass its check"
+NOT_GRADED = "not graded for too many replies"
 OTHER_JUDGES = "graded by different judges"
 _GOOD_READER = 0.9
 
@@ -170,7 +171,13 @@ def game_measures(rows: pd.DataFrame) -> list[str]:
 
 def limit(runs: Runs, rows: pd.DataFrame, measure: str) -> str:
     """Why nothing is ranked on these outcomes, if anything speaks against it."""
-    return judge_limit(runs, rows[rows.measure == measure]) or _oracle_limit(runs, rows, measure)
+    own = rows[rows.measure == measure]
+    # Without a judge only abstentions and matches are graded, so a ranking would be of the worst.
+    is_open = measure == "correct" and any(
+        estimate(each).unclear for _, each in own.groupby("agent") if each.unknown.any()
+    )
+    limit = judge_limit(runs, own) or (NOT_GRADED if is_open else "")
+    return limit or _oracle_limit(runs, rows, measure)
 
 
 def judge_limit(runs: Runs, rows: pd.DataFrame) -> str:

@@ -75,6 +75,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
                 "answered": own.correct.count(),
                 "ungraded": answered.unknown,
                 "f1": own.f1.mean(),
+                "poor_judge": agent.has_poor_judge and own.judged.any(),
                 "chance": answered.chance,
                 "abstained": own.abstained.astype(float).mean(),
                 **recalled_text(own),
@@ -92,8 +93,9 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
     return _table(
         rows,
         f"agent remark control role {' '.join(keys)} histories questions recalled recalled_low "
-        "recalled_high unknown rank answered correct correct_low correct_high ungraded f1 chance "
-        "abstained recalled_tokens evidence_share over_budget crashed reader_version",
+        "recalled_high unknown rank answered correct correct_low correct_high ungraded f1 "
+        "poor_judge chance abstained recalled_tokens evidence_share over_budget crashed "
+        "reader_version",
     )
 
 
@@ -174,10 +176,11 @@ def judges(runs: Runs) -> pd.DataFrame:
                 {"run": run.name, "judge": grades.judge, "passed": grades.passed}
                 | {"right_rejected": right.made, "right": right.of}
                 | {"wrong_accepted": wrong.made, "wrong": wrong.of}
+                | dict(zip(["vague_accepted", "vague"], grades.vague_accepted, strict=True))
                 | {"calls": len(calls), "tokens": costs.input_tokens + costs.output_tokens}
                 | {"dollars": costs.dollars, "seconds": costs.seconds}
             )
-    errors = "right_rejected right wrong_accepted wrong"
+    errors = "right_rejected right wrong_accepted wrong vague_accepted vague"
     return _table(rows, f"run judge passed {errors} calls tokens dollars seconds")
 
 

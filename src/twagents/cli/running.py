@@ -146,6 +146,5 @@ def _complaint(outcome: Outcome) -> str:
     if outcome.left:
         return f"{stop}{outcome.left} episode(s) did not finish. {again}"
     if outcome.ungraded:
-        cause = stop or "Some replies are too long for the judge's context.\n"
-        return f"{cause}The judge has not graded {outcome.ungraded} answer(s). {again}"
+        return f"{stop}The judge has not graded {outcome.ungraded} answer(s). {again}"
     return ""

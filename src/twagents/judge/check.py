@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import cycle, islice
 
 from twagents.judge.grades import Case, Kind
 from twagents.reader.answers import matches, token_f1
@@ -45,6 +45,16 @@ _SPARE = [
     }.items()
 ]
 """For a run with too few questions of its own."""
+_SPARE_RUBRICS = [
+    Question(id="", ability="", after=0, text=text, answer=answer, rubric=tuple(rubric))
+    for text, answer, *rubric in (
+        ("What is left to pack?", "the tent and a torch", "Mentions the tent", "Mentions a torch"),
+        ("When is the rent due?", "on the 5th of each month", "States that it is due on the 5th"),
+        ("How do I deploy?", "run the tests, then tag it", "Says to test first", "Says to tag"),
+        ("What did we decide?", "to sell the car in June", "States that the car is to be sold"),
+    )
+]
+"""Of a question with only a rubric, no right answer is known. These stand in for such ones."""
 
 _Maker = Callable[[Question], tuple[Kind, str | None]]
 
@@ -54,12 +64,15 @@ def check_cases(questions: Iterable[Question]) -> dict[Case, Kind]:
     distinct = {Case.of(question, "").model_dump_json(): question for question in questions}
     drawn = [distinct[key] for key in sorted(distinct)]
     random.Random(0).shuffle(drawn)
-    # Of a question with only a rubric, no right answer is known.
-    drawn = [question for question in drawn if question.accepted or question.unanswerable]
-    drawn = (drawn if len(drawn) >= len(_SPARE) else drawn + _SPARE)[: 2 * SIZE]
+    drawn = drawn[: 2 * SIZE]
+    spare = cycle(_SPARE_RUBRICS)
+    known = [each if each.accepted or each.unanswerable else next(spare) for each in drawn]
+    known = list(dict.fromkeys(known))
+    known += _SPARE if len(known) < len(_SPARE) else []
+    drawn += _SPARE if len(drawn) < len(_SPARE) else []
     answers = [question.accepted[0] for question in drawn + _SPARE if question.accepted]
     wrong: list[_Maker] = [lambda question: _other_answer(question, answers), _changed, _vague]
-    return _sample(drawn, list(map(_right, range(len(_RIGHT))))) | _sample(drawn, wrong)
+    return _sample(known, list(map(_right, range(len(_RIGHT))))) | _sample(drawn, wrong)
 
 
 def _sample(questions: Sequence[Question], makers: Sequence[_Maker]) -> dict[Case, Kind]:
@@ -89,7 +102,7 @@ def _other_answer(question: Question, answers: Sequence[str]) -> tuple[Kind, str
 
 def _changed(question: Question) -> tuple[Kind, str | None]:
     """The last number is a date's year, where a near day might still fit "the week before"."""
-    answer = "" if question.unanswerable else question.accepted[0]
+    answer = "" if question.unanswerable or question.rubric else question.accepted[0]
     changed = _LAST_NUMBER.sub(lambda number: str(int(number[0]) + 2), answer)
     is_wrong = changed != answer and not matches(changed, question)
     return "changed", changed if is_wrong and len(answer.split()) <= _SHORT_ANSWER else None

@@ -89,6 +89,12 @@ class Grades(BaseModel):
         said = [grade.correct for grade in self.grades if grade.kind not in ("reply", "right")]
         return Errors(len(said) - said.count(False), len(said))
 
+    @cached_property
+    def vague_accepted(self) -> Errors:
+        """A part of `wrong_accepted`."""
+        said = [grade.correct for grade in self.grades if grade.kind == "vague"]
+        return Errors(len(said) - said.count(False), len(said))
+
     @property
     def passed(self) -> bool:
         errors = self.right_rejected, self.wrong_accepted

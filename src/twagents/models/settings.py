@@ -119,6 +119,14 @@ class ModelSettings(_Named):
     timeout: float | None = Field(default=None, gt=0, le=86_400)
     retries: int = Field(default=6, ge=0, le=100)
     prices: Prices | None = None
+    key_variable: str | None = None
+
+    @field_validator("key_variable")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z][A-Z0-9_]*_API_KEY", name):
+            raise ValueError("must be the name of a variable that ends in _API_KEY, and no key.")
+        return name
 
     @model_validator(mode="after")
     def _responses_are_openais(self) -> Self:

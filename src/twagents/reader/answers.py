@@ -1,5 +1,6 @@
 """Grades a reply in free text, as far as that takes no reading of prose."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from datetime import datetime
@@ -11,6 +12,9 @@ ABSTENTION = "I don't know."
 """What a model is told to reply where its memory does not tell."""
 _ARTICLES = frozenset({"a", "an", "the"})
 _PUNCTUATION = frozenset(".,;:!?*_\u3001\u3002")
+_BARE_DECIMAL = re.compile(r"(?<![\w.])\.(?=\d)")
+_MARK_AFTER_A_DIGIT = re.compile(r"(?<=\d)['\u2019](?=\d)")
+"""As in a height of 5'11. Other quotation marks don't count."""
 _DATE_FORMS = ("%Y-%m-%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y")
 _MOST_WORDS_OF_A_DATE = 3
 
@@ -28,8 +32,11 @@ def matches(reply: str, question: Question) -> bool | None:
         [True, False, None]
     """
     said = _words(reply)
-    if any(said == _words(answer) for answer in question.accepted):
-        return True
+    for answer in question.accepted:
+        # In "A minor", the article is a name.
+        wanted = _words(answer, article=answer.startswith("A "))
+        if wanted in (said, _words(reply, article=True)):
+            return True
     if said in _ABSTENTIONS:
         return question.unanswerable
     return None if said else False
@@ -55,11 +62,12 @@ def _f1(said: tuple[str, ...], wanted: tuple[str, ...]) -> float:
     return 2 * shared / (len(said) + len(wanted)) if shared else 0.0
 
 
-def _words(text: str, *, dates: bool = True) -> tuple[str, ...]:
+def _words(text: str, *, dates: bool = True, article: bool = False) -> tuple[str, ...]:
     """Without punctuation and a leading article. A text that is one full date has one spelling."""
+    text = _MARK_AFTER_A_DIGIT.sub(" ^ ", _BARE_DECIMAL.sub("0.", text))
     tokens = comparable(text).split()
     words = [token for token in tokens if token not in _PUNCTUATION] or tokens
-    if len(words) > 1 and words[0] in _ARTICLES:
+    if len(words) > 1 and words[0] in _ARTICLES and not article:
         words = words[1:]
     if dates and len(words) <= _MOST_WORDS_OF_A_DATE and any(map(str.isdigit, text)):
         for form in _DATE_FORMS:

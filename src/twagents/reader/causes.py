@@ -21,16 +21,15 @@ CAUSES = {
 
 
 def cause_of(decision: Decision) -> str | None:
-    """None unless it was answered wrongly or, where nobody answers, not recalled.
-
-    A reply that is not graded may be right, and so has no cause.
-    """
+    """None unless it was answered wrongly or, where nobody answers, not recalled."""
     start, status, question = decision.trace.start, decision.trace.end.status, decision.question
     is_answered = decision.is_answered or status in ("won", "lost", "out_of_steps")
     if status == "crashed":
         return "crashed" if is_answered or question.evidence else None
-    if status == "won" or decision.correct or (decision.is_answered and decision.correct is None):
+    if status == "won" or decision.correct:
         return None
+    if decision.is_answered and decision.correct is None:
+        return "undetermined"  # It is not graded.
     answer = decision.answer
     has_chosen = bool(answer.reply) if question.is_open else answer.choice is not None
     if start.contestant in ("random", "walkthrough"):

@@ -73,7 +73,9 @@ class Decision:
     def is_answered(self) -> bool:
         """Whether a model was to answer. Until format 3, only questions with choices were put."""
         start, question = self.trace.start, self.question
-        is_put = question.has_answer if start.format >= 3 else bool(question.choices)
+        has_crashed = start.format >= 3 and self.trace.end.status == "crashed"
+        is_open = question.has_answer and (self.answer.reply is not None or has_crashed)
+        is_put = bool(question.choices) or is_open
         return is_put and start.model is not None and start.reader != "exact"
 
     @property

@@ -33,8 +33,9 @@ def judges(runs: Runs) -> Iterator[str]:
         yield (
             f"The judge {row.judge} graded the replies{place} that match no accepted answer. In "
             f"its check it rejected {errors(row.right_rejected, row.right)} of the right answers "
-            f"and accepted {errors(row.wrong_accepted, row.wrong)} of the wrong ones. It is "
-            f"billed apart: {counted(row.calls, 'call')}, {amount(row.tokens)} tokens{bill}."
+            f"and accepted {errors(row.wrong_accepted, row.wrong)} of the wrong ones, among them "
+            f"{row.vague_accepted} of {row.vague} vague ones. It is billed apart: "
+            f"{counted(row.calls, 'call')}, {amount(row.tokens)} tokens{bill}."
         )
 
 

@@ -211,6 +211,8 @@ def tradeoff(verdict: Verdict) -> Figure | None:
     notes = _notes(standings, agents)
     if any(len(standing.budgets) > 1 for standing in standings):
         notes.append("A line joins an agent's budgets. Each point has its own budget's cost.")
+    if any(point.unknown for _, rows in facets for point in rows.point):
+        notes.append("A pale band above a marker is the share unknown.")
     if unpriced := {agent.name for own in standings for agent in {*own.together} - {*agents}}:
         notes.append(f"Not shown, as their cost is none or unknown: {listed(sorted(unpriced))}.")
     legend = style.agent_legend(verdict.runs, agents)
@@ -223,6 +225,11 @@ def tradeoff(verdict: Verdict) -> Figure | None:
             axes.step([*front.cost, right], scores, where="post", zorder=1, **_FRONT)
         for agent, own in rows.groupby("agent", sort=False):
             axes.vlines(own.cost, own.low, own.high, color=looks[agent.name]["color"], linewidth=1)
+            unknown = [point.unknown for point in own.point]
+            if any(unknown):
+                axes.vlines(
+                    own.cost, own.score, own.score + unknown, looks[agent.name]["color"], **_BAND
+                )
             axes.plot(own.cost, own.score, linewidth=1, **looks[agent.name])
             if len(own) == 1:
                 _annotate(axes, own.cost.iloc[0], own.point.iloc[0])

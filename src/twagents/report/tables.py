@@ -140,6 +140,7 @@ _CELLS: dict[str, tuple] = {
     "Judge": (str, "judge"),
     "Right answers rejected": (errors, "right_rejected", "right"),
     "Wrong answers accepted": (errors, "wrong_accepted", "wrong"),
+    "Vague ones accepted": (errors, "vague_accepted", "vague"),
     "Passed": (lambda passed: "yes" if passed else "no", "passed"),
     "Judge's calls": (_count, "calls"),
     "Judge's tokens": (amount, "tokens"),
@@ -181,8 +182,8 @@ _LAYOUTS = {
     "Remembering seconds, Dollars?, Remembering dollars?, Dollars in all?, Embedding calls, "
     "Remember (median / p95), Recall (median / p95), Answer (median / p95)?, Stored items, "
     "Stored characters, Crashed",
-    "judges": "Run, Judge, Right answers rejected, Wrong answers accepted, Passed, "
-    "Judge's calls, Judge's tokens, Judge's dollars",
+    "judges": "Run, Judge, Right answers rejected, Wrong answers accepted, Vague ones accepted, "
+    "Passed, Judge's calls, Judge's tokens, Judge's dollars",
     "causes": "Suite, Agent, Ability?, Won?, Missed",
     "dials": f"Suite, Agent, Dial, Value, {_WINS}",
     "play": "Suite, Agent, Win rate (95%), Steps (95%), Times the walkthrough, Progress, "
@@ -286,7 +287,8 @@ def _shares(row: Any) -> Iterator[tuple[str, str]]:
     yield "unknown", percent(row.unknown)
     yield "tokens used", amount(row.recalled_tokens)
     yield "evidence in them", percent(row.evidence_share)
-    yield "correct", _share(row.correct, row.correct_low, row.correct_high, row.ungraded)
+    correct = "correct, by a judge that failed" if row.poor_judge else "correct"
+    yield correct, _share(row.correct, row.correct_low, row.correct_high, row.ungraded)
     yield "not graded", percent(row.ungraded)
     yield "token F1", percent(row.f1)
     yield "abstained", percent(row.abstained)

@@ -12,13 +12,21 @@ from twagents.analysis.comparisons import comparisons
 from twagents.analysis.outcomes import ESTABLISHED, NOT_ESTABLISHED
 from twagents.analysis.recorded import RULE_PLAYER, RecordedAgent
 from twagents.analysis.runs import Runs
-from twagents.analysis.standings import LIMITED, OVER_BUDGET, Standing, standings
+from twagents.analysis.standings import (
+    LIMITED,
+    NOT_GRADED,
+    OVER_BUDGET,
+    POOR_JUDGE,
+    Standing,
+    standings,
+)
 from twagents.report import wording
 from twagents.report.caveats import caveats, crashes, judges
 from twagents.report.tables import Table
 from twagents.report.wording import MEASURES, NOTHING, counted, listed, percent, points
 
 _MOST_NAMED = 4
+_NOT_GRADED = "too many replies are not graded"
 
 
 class Verdict:
@@ -104,6 +112,12 @@ class Verdict:
 
         return sorted(standing.agents, key=place)
 
+    def _heading(self, measure: str) -> str:
+        is_poor = measure == "correct" and any(
+            it.has_poor_judge for it in self.runs.agents.values()
+        )
+        return f"{MEASURES[measure].heading} (95%){', judge failed' if is_poor else ''}"
+
     @cached_property
     def table(self) -> Table:
         """Every agent's figures and cost. A row without figures heads the rows below it."""
@@ -111,7 +125,7 @@ class Verdict:
         budgets = sorted({budget for standing in self.shown for budget in standing.budgets})
         columns: Sequence[int | None] = budgets if len(budgets) > 1 else [None]
         unit = cost_unit(self.shown)
-        headings = ["Agent", "Games", *(f"{MEASURES[name].heading} (95%)" for name in measures)]
+        headings = ["Agent", "Games", *(self._heading(name) for name in measures)]
         has_f1 = any(_is_ungraded(standing) for standing in self.shown)
         headings += ["Token F1"] if has_f1 else []
         headings += [unit + (f" at {budget:,}" if budget else "") for budget in columns]
@@ -163,7 +177,10 @@ class Ranking:
     def sentences(self, *, brief: bool) -> Iterator[str]:
         """The first lacks its opening. `brief` is for a measure that follows another."""
         if self.limit:
-            yield f"nothing is ranked, as results are {self.limit}."
+            why = f"results are {self.limit}"
+            yield f"nothing is ranked, as {_NOT_GRADED if self.limit == NOT_GRADED else why}."
+            if self.limit == NOT_GRADED and not all(agent.run.grades for agent in self.figures):
+                yield "Add a judge to the experiment and run it again: only the judge is asked."
             if self.limit in (LIMITED, OVER_BUDGET):
                 yield from self._why_limited()
             return
@@ -174,11 +191,7 @@ class Ranking:
             yield "no memory can be ranked." if self.standing.ranked else "only controls played."
         together = [agent for agent in self.figures if agent in self.standing.together]
         vague = [agent for agent in together if self.figures[agent].unclear and not agent.control]
-        if vague and self.measure == "correct":
-            yield f"Too many replies are not graded to rank {self._named(vague)}."
-            if not all(agent.run.grades for agent in vague):
-                yield "Add a judge to the experiment and run it again: only the judge is asked."
-        elif vague:
+        if vague:
             yield f"Too much is unknown to rank {self._named(vague)} by evidence recalled."
             if "correct" not in self.standing.figures:
                 yield "Use a model as reader to score such a memory."
@@ -191,6 +204,8 @@ class Ranking:
         baselines = [agent for agent in others if self._is_tested(leader, agent)] + [leader]
         baseline = next((agent for agent in baselines if agent.role == "baseline"), None)
         undecided = close[:1]
+        is_unclear = (self.figures[agent].unclear for agent in others if agent in self.figures)
+        ranked = " that can be ranked" if any(is_unclear) else ""
         opening = ""
         for rival in (agent for agent in self.figures if agent.rival and self.beats(agent, leader)):
             yield f"{named([rival])}, which needs no memory, beats {named([leader])}."
@@ -205,11 +220,11 @@ class Ranking:
             count = counted(figure.tasks, "question" if standing.history else "game")
             claim = f"{leader.short_title()} reached {percent(figure.mean)} on {count}."
         elif not any(self.figures[agent].mean for agent in self.order):
-            claim = "every memory has 0%."
+            claim = f"every memory{ranked} has 0%."
         elif standing.history and self.figures[leader].worlds == 1:
             claim = "one history is too few for a ranking."
         elif not close and leader is baseline:
-            claim = f"no memory helps: {named([leader])} beats {named(rest)}."
+            claim = f"no memory{ranked} helps: {named([leader])} beats {named(rest)}."
         elif all(self.beats(leader, agent) for agent in others):
             claim = f"{named([leader])} is best, clearly ahead of {named(rest)}."
         elif not close:
@@ -223,7 +238,7 @@ class Ranking:
             claim = f"{leader.name} does not clearly beat {named(close, shares=False)}."
         else:
             leader = next(agent for agent in self.order if agent is not baseline)
-            claim = f"none of the memories clearly beats {named([baseline])}, "
+            claim = f"none of the memories{ranked} clearly beats {named([baseline])}, "
             claim += f"not even {named([leader])}."
             undecided = [baseline]
         yield opening + claim

@@ -157,6 +157,8 @@ class Driver:
                 from twagents.runner.ray.cluster import join_cluster
 
                 cluster = stack.enter_context(join_cluster(ray, self._plan, replay=self._replay))
+            if left and not self._replay:
+                checks.check_judge(self._experiment.judge)
             connection = self._connect(stack, labels)
             if not self._replay:
                 record.write(notices)

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from rich.console import Console
 
+from twagents.errors import InputError
 from twagents.judge import prompt
 from twagents.judge.check import check_cases
 from twagents.judge.grades import FILE, Case, Grade, Grades, Kind, read_grades
 from twagents.models.connect import check_model, connect
 from twagents.models.meter import Meter, Replies
 from twagents.models.provider import PromptTooLongError, Provider, ProviderError, Request
+from twagents.models.providers.failures import RefusedError
 from twagents.models.settings import ModelSettings
 from twagents.progress import progress_bar
 from twagents.reader.answers import matches
@@ -29,6 +31,7 @@ from twagents.trace.files import read_trace, trace_paths
 from twagents.trace.recorder import Recorder
 from twagents.writing import write_whole
 
+_MOST_REFUSED = 20
 _NO_AGENT = ""
 """In `responses.sqlite`, the judge's replies stand under a label that no agent can have."""
 _DECIDING = {"name", "temperature", "max_tokens", "reasoning", "reasoning_effort"}
@@ -60,10 +63,12 @@ def judge_run(
         try:
             if may_call and not replay:
                 judge.grade(cases, experiment.concurrency, console)
+        except InputError as error:
+            judge.stop = f"the judge failed: {error}"
         finally:
             grades = judge.grades(cases).model_dump_json(indent=1)
             write_whole(folder.path / FILE, grades.encode())
-    return Judged(0 if replay else len(judge.left_of(cases)), judge.stop)
+    return Judged(0 if replay else len(judge.left_of(cases)), judge.stop or judge.refusal)
 
 
 def cases_of(run: Path) -> list[tuple[Case, Kind]]:
@@ -98,6 +103,7 @@ class Judge:
         self._saved = file.of(_NO_AGENT, self._name, 0)
         self._calls: dict[Case, Call] = {}
         self._lock = threading.Lock()
+        self._refused_in_a_row, self.refusal = 0, ""
         self.stop = ""
         """Why no further call may be made."""
 
@@ -149,8 +155,14 @@ class Judge:
         try:
             if not self.stop:
                 self._ask(case, lambda: provider)
-        except PromptTooLongError:
-            pass  # The other replies may fit.
+                self._refused_in_a_row = 0
+        except (PromptTooLongError, RefusedError) as error:
+            # It may be this one reply that is too long, or that a filter stops.
+            self._refused_in_a_row += 1
+            self.refusal = f"the judge refused: {error}"
+            self.stop = self.stop or (
+                self.refusal if self._refused_in_a_row > _MOST_REFUSED else ""
+            )
         except ProviderError as error:
             self.stop = self.stop or f"the judge failed: {error}"
 

@@ -127,7 +127,7 @@ def _with_model(experiment: Experiment, name: str) -> Experiment:
         return experiment
     # An address belongs to its provider; prices, context and reasoning belong to one model.
     kept = ["temperature", "max_tokens", "timeout", "retries"]
-    kept += ["base_url"] if named.provider == old.provider else []
+    kept += ["base_url", "key_variable"] if named.provider == old.provider else []
     model = named.model_copy(update={key: getattr(old, key) for key in kept})
     return experiment.model_copy(update={"model": model})
 

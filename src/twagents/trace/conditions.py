@@ -20,7 +20,7 @@ ROLES_IN_FORMAT_1: Mapping[str, Role] = {
 
 # These choose what is played, where and how patiently. They change no episode.
 _FREE = {"format", "recorded", "agents", "games", "repeats", "concurrency", "budget", "primary"}
-_FREE |= {"judge"}  # It grades the replies afterwards.
+_FREE |= {"model.key_variable", "judge"}  # A judge grades the replies afterwards.
 _FREE |= {"stall_seconds", "model.base_url", "model.timeout", "model.retries", "embedder.base_url"}
 _OF_ONE_RUN = ("seed", "model.prices")
 _FORMAT_2_MARK = ("began_with_format", 2)

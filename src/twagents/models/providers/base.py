@@ -126,13 +126,14 @@ def server_and_key(
 ) -> tuple[Server, str]:
     """What the settings leave out is read from the variables that begin with `vendor`."""
     address = settings.base_url or os.environ.get(f"{vendor}_BASE_URL")
-    key = key or os.environ.get(f"{vendor}_API_KEY", "").strip()
-    if not key and not address:
+    variable = settings.key_variable or f"{vendor}_API_KEY"
+    key = key or os.environ.get(variable, "").strip()
+    if not key and (settings.key_variable or not address):
         raise InputError(
-            f"{settings.name} needs a key. Set {vendor}_API_KEY in the environment or in .env, "
+            f"{settings.name} needs a key. Set {variable} in the environment or in .env, "
             "or give the model a base_url."
         )
-    return Server(address or usual_address, f"{vendor}_API_KEY", settings), key or "none"
+    return Server(address or usual_address, variable, settings), key or "none"
 
 
 def _format_feature(request: Request) -> str | None:

@@ -13,9 +13,9 @@ from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
 from twagents.keys import known_keys, without_keys
-from twagents.models.connect import Connection
+from twagents.models.connect import Connection, check_model
 from twagents.models.provider import ProviderError
-from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings
+from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings, ModelSettings
 from twagents.models.tokens import count_tokens
 from twagents.primary import Primary
 from twagents.protocols import Step, items_that_fit
@@ -133,9 +133,13 @@ def check_key(plan: Plan) -> None:
     playing = [plan.agents[label] for label, count in plan.episodes_by_label().items() if count]
     if model.provider != "local" and any(agent.needs.model for agent in playing):
         Connection(model).open()
-    if (judge := plan.experiment.judge) and judge.provider != "local":
+
+
+def check_judge(judge: ModelSettings | None) -> None:
+    """Finds a wrong name or key of a hosted judge before the agents are paid for."""
+    if judge and judge.provider != "local":
         with at("judge"):
-            Connection(judge).open()
+            check_model(Connection(judge), tools=False)
 
 
 def check_keys_of(agents: Sequence[AgentSpec]) -> None:

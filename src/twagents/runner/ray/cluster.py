@@ -57,6 +57,7 @@ def join_cluster(address: str, plan: Plan, *, replay: bool) -> Iterator["Cluster
             _check_installed(nodes, sorted({"textworld", "jericho", *libraries}))
         providers = () if replay else (experiment.model.provider, experiment.embedder.provider)
         names = {name for provider in providers for name in _VARIABLES.get(provider, ())}
+        names.update(filter(None, [experiment.model.key_variable] if providers else []))
         yield Cluster({name: os.environ[name] for name in names if os.environ.get(name)}, embedded)
 
 

@@ -47,6 +47,8 @@ class Draft:
         self.numbers: dict[str, list[int]] = defaultdict(list)
         """The steps that have each id. A log may count its ids anew in each session."""
         self._places: list[str] = []
+        self._order: list[str | None] = []
+        """The time by which each step sorts."""
         self._comparable: list[str] = []
         self._empty: list[tuple[str | None, str]] = []
         self._cut: list[str] = []
@@ -61,8 +63,12 @@ class Draft:
         time: str | None = None,
         role: str | None = None,
         session: str | None = None,
+        stays_behind: bool = False,
     ) -> None:
-        """Leaves out a step without text, and cuts a very long one. `notices` tells of both."""
+        """Leaves out a step without text, and cuts a very long one. `notices` tells of both.
+
+        With `stays_behind`, its time is only that of its line, and it sorts with the step before.
+        """
         if not (text := encodable(text.strip())):
             self._empty.append((name, place))
             return
@@ -75,19 +81,23 @@ class Draft:
         if name is not None:
             self.numbers[name].append(len(self.steps))
         self._places.append(place)
+        self._order.append(self._order[-1] if stays_behind else time)
         self.steps.append(Step(len(self.steps), None, text, True, time, role, session))
 
     def first_out_of_order(self) -> str | None:
         """The place of the first step that is older than the one before it."""
-        timed = ((instant(step.time), step.number) for step in self.steps if step.time)
+        timed = ((instant(time), number) for number, time in enumerate(self._order) if time)
         late = (number for (before, _), (after, number) in pairwise(timed) if after < before)
         return next((self._places[number] for number in late), None)
 
     def sort_by_time(self) -> None:
         """Before any question, and only if every step has a time."""
-        steps = sorted(self.steps, key=lambda step: instant(step.time or ""))
+        steps = sorted(
+            self.steps, key=lambda step: instant(self._order[step.number] or step.time or "")
+        )
         moved = {step.number: number for number, step in enumerate(steps)}
         self._places = [self._places[step.number] for step in steps]
+        self._order = [self._order[step.number] for step in steps]
         self.steps = [replace(step, number=moved[step.number]) for step in steps]
         for numbers in self.numbers.values():
             numbers[:] = [moved[number] for number in numbers]

@@ -106,8 +106,12 @@ class Log:
     def _add_conversation(self, line: Fields, place: str, session: str | None) -> None:
         self._unused |= given(line).keys() - {*CONVERSATION_KEYS, *_LABELS, "message"}
         request, response = messages_in(line), line.get("response")
-        messages = []
-        for number, value in enumerate([*request, *replies_in(line)], 1):
+        messages, replies = [], replies_in(line)
+        if not replies:
+            self._unused |= given(line).keys() & {"response", "output", "choices"}
+        if not request:
+            self._unused |= given(line).keys() & {"request", "input", "conversation"}
+        for number, value in enumerate([*request, *replies], 1):
             with at(f"message {number}"):
                 messages.append(self._message(fields_of(value, _ONCE)))
         time = _time(line) or (_time(response) if isinstance(response, dict) else None)
@@ -118,11 +122,13 @@ class Log:
         else:
             session, repeated = self._conversations.add_reply(said, _session(line)) or session, 0
         self._repeated += repeated
+        first = len(self.draft.steps)
         for number, message in enumerate(messages, 1):
             if repeated and message.role != "system":
                 repeated -= bool(message.text)
             else:
-                self._add_message(message, f"{place}, message {number}", time, session)
+                own, is_within = f"{place}, message {number}", len(self.draft.steps) > first
+                self._add_message(message, own, time, session, is_within=is_within)
 
     def _message(self, fields: Fields) -> _Message:
         self._unused |= given(fields).keys() - MESSAGE_KEYS - set(_LABELS)
@@ -130,7 +136,13 @@ class Log:
         return _Message(text, role, _label(fields, ("id",)), _time(fields), _session(fields))
 
     def _add_message(
-        self, message: _Message, place: str, time: str | None, session: str | None
+        self,
+        message: _Message,
+        place: str,
+        time: str | None,
+        session: str | None,
+        *,
+        is_within: bool = False,
     ) -> None:
         if message.role == "system":
             if message.text in self._system_prompts:
@@ -144,6 +156,7 @@ class Log:
             time=message.time or time,
             role=message.role,
             session=message.session or session,
+            stays_behind=is_within and not message.time,
         )
 
     def _add_step(self, line: Fields, place: str, session: str | None) -> None:

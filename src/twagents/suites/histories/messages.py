@@ -24,26 +24,37 @@ CONVERSATION_KEYS = (*_LISTS, *_REQUESTS, "response", "choices", "output")
 
 
 def is_message(fields: Fields) -> bool:
-    return fields.get("role") is not None or str(fields.get("type")) in _ITEMS
+    is_item = str(fields.get("type")) in _ITEMS and not isinstance(fields.get("text"), str)
+    return fields.get("role") is not None or is_item
 
 
 def messages_in(line: Fields) -> list[Any]:
     """The messages that a line lists, or that its request does."""
     requests = (fields_of(line[key]) for key in _REQUESTS if isinstance(line.get(key), dict))
-    lists = (holder.get(key) for holder in (line, *requests) for key in _LISTS)
-    return next((found for found in lists if isinstance(found, list)), [])
+    held = [holder.get(key) for holder in (line, *requests) for key in _LISTS]
+    # The Responses API takes one message of the user's as a bare text.
+    texts = ([{"role": "user", "content": text}] for text in held if text and isinstance(text, str))
+    lists = (found for found in held if isinstance(found, list))
+    return next(lists, None) or ([] if line.get("messages") is not None else next(texts, []))
 
 
 def replies_in(line: Fields) -> list[Any]:
     """The reply that was logged beside a request, or in a line of its own."""
-    response = line.get("response") or line
-    if isinstance(response, str):
-        return [{"role": "assistant", "content": response}] if messages_in(line) else []
-    match fields_of(response) if isinstance(response, dict) else None:
+    return _replies(line.get("response") or line, is_beside_a_request=bool(messages_in(line)))
+
+
+def _replies(response: Any, *, is_beside_a_request: bool) -> list[Any]:
+    match fields_of(response) if isinstance(response, dict) else response:
+        case str() if is_beside_a_request:
+            return [{"role": "assistant", "content": response}]
+        case [dict(), *_]:
+            return list(response)
         case {"choices": [{"message": dict() as message}, *_]} | {"message": dict() as message}:
             return [message]
-        case {"output": [dict(), *_] as items}:
-            return list(items)
+        case {"output": held} if held:
+            return _replies(held, is_beside_a_request=is_beside_a_request)
+        case {"body": dict() as held}:
+            return _replies(held, is_beside_a_request=is_beside_a_request)
         case {"role": str()}:
             return [response]
     return []
