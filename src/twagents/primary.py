@@ -16,7 +16,7 @@ class Primary(BaseModel):
     games: dict[str, Any] = {}
     """The `suite`, and options such as `distance`. A list allows each of its values."""
     ability: str | None = None
-    measure: Literal["win_rate", "score", "recalled", "correct"] | None = None
+    measure: Literal["win_rate", "score", "recalled", "correct", "done"] | None = None
     memory_tokens: int | None = None
     other_memory_tokens: int | None = None
 

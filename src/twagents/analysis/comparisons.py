@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from twagents.analysis.outcomes import QUESTION_MEASURES, Pair, Side, compare
+from twagents.analysis.outcomes import HISTORY_MEASURES, Pair, Side, compare
 from twagents.analysis.recorded import RecordedAgent, Run
 from twagents.analysis.runs import ALL, Runs
 from twagents.analysis.standings import Standing, game_measures, judge_limit, limit
@@ -61,7 +61,7 @@ def _primary(runs: Runs, run: Run, named: Primary) -> Pair:
     (agent, labels), (other, others) = (_labels(runs, run, name) for name, _ in named.sides)
     present = set(rows.measure[rows.label.isin(labels)])
     measure = named.measure or next(
-        (name for name in ("win_rate", "correct") if name in present), "recalled"
+        (name for name in ("win_rate", "done", "correct") if name in present), "recalled"
     )
     rows = rows[rows.measure == measure]
     (_, budget), (_, other_budget) = named.sides
@@ -118,7 +118,7 @@ def _of_histories(standings: Sequence[Standing]) -> Iterator[Pair]:
     for whole in (standing for standing in standings if standing.history):
         for part in (whole, *whole.abilities):
             agents = [agent for agent in part.runs.families.values() if agent in part.agents]
-            for measure in QUESTION_MEASURES:
+            for measure in HISTORY_MEASURES:
                 about = {"table": "score_comparisons", "suite": part.suite, "measure": measure}
                 about["ability"] = part.ability
                 family = "score_comparisons", agents[0].group, measure, bool(part.ability)
@@ -144,7 +144,7 @@ def _between(
 def _at_each_budget(runs: Runs) -> Iterator[Pair]:
     """Sides that differ in one thing only: the memory, its window or its budget."""
     for (suite, group), questions in runs.outcomes.groupby(["suite", "group"]):
-        for measure in QUESTION_MEASURES:
+        for measure in HISTORY_MEASURES:
             rows = questions[questions.measure == measure]
             about = {"table": "recalled_comparisons", "suite": suite, "measure": measure}
             sides = {key: Side(own) for key, own in rows.groupby(["family", "memory_tokens"])}

@@ -1,7 +1,7 @@
 """The table of outcomes, and the two things that are done with it: `estimate` and `compare`.
 
-A game won, a game's score, a question recalled and a question answered are rows of one kind. Every
-rate, interval, difference and corrected p that twagents shows is computed here, from such rows.
+A game won, a game's score, a question recalled or answered and an errand done are rows of one kind.
+Every rate, interval, difference and corrected p that twagents shows is computed here, from them.
 """
 
 import math
@@ -16,6 +16,7 @@ from twagents.analysis import statistics
 
 GAME_MEASURES = ("win_rate", "score")
 QUESTION_MEASURES = ("recalled", "correct")
+HISTORY_MEASURES = (*QUESTION_MEASURES, "done")
 MOST_UNKNOWN = 0.05
 """Above this share of unknown verdicts, an agent has a range and no rank."""
 
@@ -37,7 +38,7 @@ def measured(frame: pd.DataFrame, measure: str, column: str | None = None) -> pd
     """
     rows = frame[frame[column or measure].notna()]
     rows = rows.assign(measure=measure, value=rows[column or measure])
-    if measure == "recalled":
+    if measure in ("recalled", "done"):
         return rows.assign(chance=math.nan, **_UNGRADED)  # Only a choice can be guessed.
     if measure == "correct":
         return rows.assign(unknown=rows.ungraded)

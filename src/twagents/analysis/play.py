@@ -9,7 +9,7 @@ from typing import Any
 from twagents.gametext.floor_plan import FloorPlan
 from twagents.gametext.recipe import read_recipe
 from twagents.gametext.wording import is_cooking, is_refusal, parts_of
-from twagents.trace.events import Played, Recall
+from twagents.trace.events import ErrandEnd, Played, Recall
 from twagents.trace.files import Trace
 
 COLUMNS = {
@@ -41,7 +41,8 @@ def measures(trace: Trace) -> dict[str, Any]:
     """None where a measure does not apply."""
     start = trace.start
     row = dict.fromkeys(COLUMNS) | {"rule_player": start.rule_player}
-    if start.mode != "free" or not start.scored or trace.end.status == "error":
+    is_game = start.mode == "free" and not trace.of(ErrandEnd)
+    if not is_game or not start.scored or trace.end.status == "error":
         return row
     path = list(positions(trace))
     readings = sum(shows_recipe(position.step) for position in path)

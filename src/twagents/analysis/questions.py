@@ -5,7 +5,7 @@ from typing import Any
 
 from twagents.judge.grades import Grades
 from twagents.reader import VERSION, readings
-from twagents.trace.events import Asked
+from twagents.trace.events import Asked, ErrandEnd
 from twagents.trace.files import Trace
 
 # Each column with its pandas type. Capitalised types and `boolean` can hold "unknown".
@@ -39,6 +39,8 @@ COLUMNS = {
     "reply": "object",
     "f1": "float64",
     "graded_by": "object",
+    "misstated": "object",
+    "errand": "object",
 }
 
 
@@ -48,13 +50,14 @@ def is_history(trace: Trace) -> bool:
     if status not in ("crashed", "error"):
         return status == "finished"
     unplayable = start.reader == "exact" or start.evidence is None
-    return bool(trace.of(Asked)) or (start.mode == "guided" and unplayable)
+    return bool(trace.of(Asked) or trace.of(ErrandEnd)) or (start.mode == "guided" and unplayable)
 
 
 def question_rows(trace: Trace, grades: Grades | None = None) -> Iterator[dict[str, Any]]:
     start, status = trace.start, trace.end.status
     # `random` and `walkthrough` choose without a prompt, so nothing is read for them.
     reader = start.reader if start.reader == "exact" or start.model else None
+    has_errands = bool(trace.of(ErrandEnd))
     for reading in readings(trace, grades.correct if grades else None):
         question, recalled, correct = reading.question, reading.recalled, reading.correct
         f1, graded_by = reading.f1, reading.graded_by
@@ -93,4 +96,6 @@ def question_rows(trace: Trace, grades: Grades | None = None) -> Iterator[dict[s
             "reply": reading.reply,
             "f1": f1,
             "graded_by": grades.judge if grades and graded_by == "judge" else graded_by,
+            "misstated": reading.misstated,
+            "errand": question.id.partition(".")[0] if has_errands else None,
         }

@@ -37,6 +37,8 @@ class Run:
     """The rows of `episodes.csv`."""
     questions: list[tuple] = field(default_factory=list)
     """The rows of `questions.csv`."""
+    errands: list[tuple] = field(default_factory=list)
+    """The rows of `errands.csv`."""
 
     @property
     def recorded(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from twagents.analysis import episodes, questions
+from twagents.analysis import episodes, errands, questions
 from twagents.analysis.outcomes import QUESTION_MEASURES, cells, measured
 from twagents.analysis.recorded import RecordedAgent, Run, name_agents, open_runs, tally
 from twagents.errors import InputError
@@ -66,7 +66,14 @@ class Runs:
     @cached_property
     def questions(self) -> pd.DataFrame:
         rows = [(*row, run.name) for run in self.each for row in run.questions]
-        frame = _frame(rows, questions.COLUMNS)
+        return self._with_names(_frame(rows, questions.COLUMNS))
+
+    @cached_property
+    def errands(self) -> pd.DataFrame:
+        rows = [(*row, run.name) for run in self.each for row in run.errands]
+        return self._with_names(_frame(rows, errands.COLUMNS))
+
+    def _with_names(self, frame: pd.DataFrame) -> pd.DataFrame:
         agents = [self._by_label[key] for key in zip(frame.run, frame.label, strict=True)]
         return frame.assign(
             agent=pd.Series([agent.family for agent in agents], dtype=object),
@@ -125,19 +132,29 @@ class Runs:
 
     @cached_property
     def asked(self) -> pd.DataFrame:
+        """Those of `read` that all agents get. An errand's choices follow from earlier ones."""
+        return self.read[self.read.errand.isna()]
+
+    @cached_property
+    def sent(self) -> pd.DataFrame:
+        """The errands. `task` is the same for all rows of one. `done` and `unknown` are 1 or 0."""
+        frame = self._with_episodes(self.errands).rename(columns={"kind": "ability"})
+        return frame.assign(
+            task=frame.groupby(["suite", "game", "errand"]).ngroup(),
+            cell="",
+            over_budget=False,
+            done=frame.done.fillna(False).astype(float),
+            unknown=frame.done.isna().astype(float),
+        )
+
+    @cached_property
+    def read(self) -> pd.DataFrame:
         """The questions that a reader read. `task` is the same for all rows of one question.
 
         `recalled`, `unknown` and `correct` are 1, 0, or NaN where the measure does not apply.
         So is `ungraded`, which is to `correct` what `unknown` is to `recalled`.
         """
-        keys = ["label", "base_game", "mode", "repeat"]
-        played = self.played.assign(label=self.played.agent)
-        played = played[[*keys, "episode", "family", "group", "suite", "history", "game"]]
-        # Of an agent that crashed every time, nothing was measured.
-        played = played[(self.played.status != "crashed").groupby(played.family).transform("any")]
-        frame = self.questions[self.questions.reader.notna()]
-        frame = frame.rename(columns={"suite": "base_suite", "game": "base_game"})
-        frame = frame.merge(played, on=keys)
+        frame = self._with_episodes(self.questions[self.questions.reader.notna()])
         answered = frame.correct.notna() | frame.reply.notna()
         return frame.assign(
             task=frame.groupby(["suite", "game", "question"]).ngroup(),
@@ -149,6 +166,15 @@ class Runs:
             judged=frame.graded_by.notna() & ~frame.graded_by.isin(["choice", "engine", "match"]),
         )
 
+    def _with_episodes(self, frame: pd.DataFrame) -> pd.DataFrame:
+        keys = ["label", "base_game", "mode", "repeat"]
+        played = self.played.assign(label=self.played.agent)
+        played = played[[*keys, "episode", "family", "group", "suite", "history", "game"]]
+        # Of an agent that crashed every time, nothing was measured.
+        played = played[(self.played.status != "crashed").groupby(played.family).transform("any")]
+        frame = frame.rename(columns={"suite": "base_suite", "game": "base_game"})
+        return frame.merge(played, on=keys)
+
     @cached_property
     def outcomes(self) -> pd.DataFrame:
         """A row for each game or question, agent, budget, repeat and measure."""
@@ -157,6 +183,7 @@ class Runs:
         asked, games = self.asked.assign(agent=names), self.games
         parts = [measured(games, "win_rate", "won"), measured(games, "score", "normalised")]
         parts += [measured(asked, measure) for measure in QUESTION_MEASURES]
+        parts.append(measured(self.sent, "done"))
         parts = [part[OUTCOME_COLUMNS] for part in parts]
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
@@ -255,10 +282,12 @@ class Runs:
             read_rows = questions.question_rows(trace, run.grades)
             asked = [_values(each, questions.COLUMNS) for each in read_rows]
             note = questions.is_history(trace), conditions.game, episodes.costs_by_budget(trace)
-            rows[place] = _values(row, episodes.COLUMNS), asked, note
-        for episode, asked, note in map(rows.__getitem__, places):
+            sent = [_values(each, errands.COLUMNS) for each in errands.errand_rows(trace)]
+            rows[place] = _values(row, episodes.COLUMNS), asked, sent, note
+        for episode, asked, sent, note in map(rows.__getitem__, places):
             run.episodes.append(episode)
             run.questions.extend(asked)
+            run.errands.extend(sent)
             self._notes.append(note)
         return list(agents.values())
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from twagents.analysis.outcomes import GAME_MEASURES, QUESTION_MEASURES, Figure, estimate
+from twagents.analysis.outcomes import GAME_MEASURES, HISTORY_MEASURES, Figure, estimate
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import ALL, Runs, per_result
 
@@ -74,7 +74,7 @@ class Standing:
         if not self.history:
             return game_measures(self.rows)
         planned = [named.measure for run in self.runs.each for named in run.primary]
-        found = [name for name in reversed(QUESTION_MEASURES) if name in self.figures]
+        found = [name for name in reversed(HISTORY_MEASURES) if name in self.figures]
         return sorted(found, key=lambda name: (name not in planned, bool(self.limit(name))))
 
     @cached_property
@@ -91,7 +91,7 @@ class Standing:
     @cached_property
     def figures(self) -> dict[str, dict[RecordedAgent, Figure]]:
         """By measure and agent. A mean over budgets, if there are several."""
-        shown = QUESTION_MEASURES if self.history else [*game_measures(self.rows), "recalled"]
+        shown = HISTORY_MEASURES if self.history else [*game_measures(self.rows), "recalled"]
         figures: dict[str, dict[RecordedAgent, Figure]] = {}
         for measure in shown:
             for agent in self.agents:

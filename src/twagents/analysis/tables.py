@@ -76,6 +76,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
                 "ungraded": answered.unknown,
                 "f1": own.f1.mean(),
                 "poor_judge": agent.has_poor_judge and own.judged.any(),
+                **_misstated(own),
                 "chance": answered.chance,
                 "abstained": own.abstained.astype(float).mean(),
                 **recalled_text(own),
@@ -94,9 +95,15 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
         rows,
         f"agent remark control role {' '.join(keys)} histories questions recalled recalled_low "
         "recalled_high unknown rank answered correct correct_low correct_high ungraded f1 "
-        "poor_judge chance abstained recalled_tokens evidence_share over_budget crashed "
-        "reader_version",
+        "poor_judge chance outdated invented abstained recalled_tokens evidence_share over_budget "
+        "crashed reader_version",
     )
+
+
+def _misstated(questions: pd.DataFrame) -> dict[str, float]:
+    """The shares of replies that name a wrong answer, among those that are graded by names."""
+    named = questions.misstated[(questions.graded_by == "engine") & questions.history]
+    return {kind: (named == kind).astype(float).mean() for kind in ("outdated", "invented")}
 
 
 def recalled_text(questions: pd.DataFrame) -> dict[str, float]:
@@ -185,11 +192,12 @@ def judges(runs: Runs) -> pd.DataFrame:
 
 
 def causes(runs: Runs, *, by_budget: bool = False) -> pd.DataFrame:
-    """For each agent, the causes of lost probes by suite, and of missed questions by ability."""
+    """For each agent, the causes of lost probes by suite, and of other misses by ability."""
     questions = runs.asked[runs.asked.history]
     questions = questions[questions.recalled.notna() | questions.correct.notna()]
     keys, rows = ["ability", "memory_tokens"] if by_budget else ["ability"], []
-    for agents, frame in ((runs.agents, _probes(runs)), (runs.families, questions)):
+    parts = (runs.agents, _probes(runs)), (runs.families, questions), (runs.families, runs.sent)
+    for agents, frame in parts:
         for suite, agent, whole in _by_suite_and_agent(agents, frame):
             for values, own in whole.groupby(keys):
                 row = _who(agent, suite) | dict(zip(keys, values, strict=True))

@@ -131,6 +131,8 @@ def _nothing_scored(results: "Results") -> str:
     games, asked = (
         rows[rows.status != "crashed"] for rows in (results.runs.games, results.runs.asked)
     )
+    if (results.runs.sent.status != "crashed").any():
+        return ""
     if games.won.notna().any() or asked.recalled.notna().any() or asked.correct.notna().any():
         return ""
     if (results.runs.played.status == "crashed").any():

@@ -98,6 +98,10 @@ class Game:
         self._outcome = output.outcome
         return self._turn(command, output.text)
 
+    def unguarded(self, command: str) -> str:
+        """The answer to a command of our own script, which needs no guard. Never an agent's."""
+        return self._running().send(command).text
+
     def close(self) -> None:
         interpreter, self._interpreter = self._interpreter, None
         if interpreter:

@@ -62,3 +62,4 @@ PREPARATIONS = {
 }
 METHODS = {"cut": ("chop", "dice", "slice"), "cook": ("fry", "grill", "roast")}
 OPPOSITE = {"north": "south", "south": "north", "east": "west", "west": "east"}
+MOVES = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}

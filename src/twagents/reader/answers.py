@@ -5,8 +5,9 @@ from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 
+from twagents.reader.choices import named_choice
 from twagents.reader.text import comparable
-from twagents.trace.evidence import Question
+from twagents.trace.evidence import NOT_SEEN, Question
 
 ABSTENTION = "I don't know."
 """What a model is told to reply where its memory does not tell."""
@@ -17,6 +18,7 @@ _MARK_AFTER_A_DIGIT = re.compile(r"(?<=\d)['\u2019](?=\d)")
 """As in a height of 5'11. Other quotation marks don't count."""
 _DATE_FORMS = ("%Y-%m-%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y")
 _MOST_WORDS_OF_A_DATE = 3
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def matches(reply: str, question: Question) -> bool | None:
@@ -40,6 +42,31 @@ def matches(reply: str, question: Question) -> bool | None:
     if said in _ABSTENTIONS:
         return question.unanswerable
     return None if said else False
+
+
+def named_answer(reply: str, question: Question) -> str | None:
+    """The one choice or name that a reply gives. One that names several gives none.
+
+    Args:
+        reply: The whole of what the model said.
+        question: With neither choices nor names, no reply gives any.
+
+    Example:
+        >>> names = [["attic"], ["cellar"]]
+        >>> question = Question(id="1", text="Where?", ability="", after=0, names=names)
+        >>> replies = ("It is in the attic now.", "Attic or cellar", "Sorry, I don't know.")
+        >>> [named_answer(reply, question) for reply in replies]
+        ['attic', None, 'not seen']
+    """
+    if not question.names:
+        return named_choice(reply, question.choices) if question.choices else None
+    said = f" {' '.join(_words(reply))} "
+    named = {own[0] for own in question.names if any(f" {name} " in said for name in own)}
+    if _ISO_DATE.fullmatch(question.names[0][0]):
+        named.update(_ISO_DATE.findall(said))
+    declines = any(f" {' '.join(words)} " in said for words in (*_ABSTENTIONS, NOT_SEEN.split()))
+    named.update([NOT_SEEN] if declines else [])
+    return named.pop() if len(named) == 1 else None
 
 
 def abstains(reply: str) -> bool:

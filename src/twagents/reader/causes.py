@@ -37,7 +37,7 @@ def cause_of(decision: Decision) -> str | None:
     if status == "out_of_steps":
         return "no_choice"
     if question.evidence and decision.verdict is not Verdict.YES:
-        return _why_not_recalled(decision)
+        return why_not_recalled(decision)
     if not is_answered:
         return None
     if not has_chosen:
@@ -53,7 +53,7 @@ def was_seen(decision: Decision) -> bool:
     return all(passage.earlier or 0 <= step <= decision.question.after for passage, step in steps)
 
 
-def _why_not_recalled(decision: Decision) -> str:
+def why_not_recalled(decision: Decision) -> str:
     """A text of the memory's own stands for the steps that it names."""
     if not was_seen(decision):
         return "not_seen"

@@ -11,7 +11,7 @@ from twagents.reader.store import Store
 from twagents.reader.text import comparable
 from twagents.reader.upgrade import upgraded_events, upgraded_question
 from twagents.trace.events import Answer, Asked, Call, Contents, Event, Item, Played, Recall
-from twagents.trace.evidence import Question
+from twagents.trace.evidence import NOT_SEEN, Question
 from twagents.trace.files import Trace
 
 _PROMPT_PART = re.compile(r"^(?=\[step \d)|\n\n[A-Z][a-z ]+:\n", re.MULTILINE)
@@ -90,8 +90,10 @@ class Decision:
         if not self.is_answered:
             return None, None
         if not question.is_open:
-            is_right = answer.choice is not None and answer.choice == question.answer
-            return is_right, "engine" if self.trace.end.status in _PLAYED else "choice"
+            right = NOT_SEEN if question.unanswerable else question.answer
+            by_engine = question.names or self.trace.end.status in _PLAYED
+            is_right = answer.choice is not None and answer.choice == right
+            return is_right, "engine" if by_engine else "choice"
         if (is_match := matches(answer.reply or "", question)) is not None:
             return is_match, "match"
         said = self.judged(question, answer.reply or "") if self.judged else None

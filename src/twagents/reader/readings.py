@@ -38,6 +38,8 @@ class Reading:
     """For an open question, the overlap of the reply's words with an accepted answer's."""
     graded_by: str | None = None
     """`choice`, `engine`, `match` or `judge`."""
+    misstated: str | None = None
+    """Where a reply is graded by its names, and gives a wrong one: `outdated` or `invented`."""
 
     @property
     def has_evidence(self) -> bool:
@@ -81,14 +83,21 @@ def readings(trace: Trace, judged: Judged | None = None) -> Iterator[Reading]:
             if decision.is_answered and question.is_open
             else None,
             graded_by=decision.grade[1],
+            misstated=_misstated(question, decision.answer.choice),
         )
+
+
+def _misstated(question: Question, named: str | None) -> str | None:
+    if not question.names or named in (None, NOT_SEEN, question.answer):
+        return None
+    return "outdated" if named in question.outdated_answers else "invented"
 
 
 def _abstained(decision: Decision) -> bool | None:
     question, answer = decision.question, decision.answer
     if decision.is_answered and question.is_open:
         return abstains(answer.reply or "")
-    may_abstain = decision.is_answered and NOT_SEEN in question.choices
+    may_abstain = decision.is_answered and (NOT_SEEN in question.choices or bool(question.names))
     return answer.choice == NOT_SEEN if may_abstain else None
 
 

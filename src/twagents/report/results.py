@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from twagents.analysis import comparisons, episodes, questions, tables
+from twagents.analysis import comparisons, episodes, errands, questions, tables
 from twagents.analysis.runs import Runs
 from twagents.benchmark import MEAN_OVER
 from twagents.benchmark.scores import agent_scores
@@ -47,6 +47,11 @@ class Results:
     def questions(self) -> pd.DataFrame:
         """One row for each agent, question and budget: those of `questions.csv`, and `run`."""
         return self.runs.questions.copy()
+
+    @property
+    def errands(self) -> pd.DataFrame:
+        """One row for each agent, errand and budget: those of `errands.csv`, and `run`."""
+        return self.runs.errands.copy()
 
     @property
     def outcomes(self) -> pd.DataFrame:
@@ -221,7 +226,7 @@ def load(*runs: str | Path | Iterable[str | Path]) -> Results:
 
 
 def write_episodes(run: str | Path, *others: str | Path) -> Results:
-    """Rebuilds a run's `episodes.csv` and `questions.csv`, and returns what `load` does.
+    """Rebuilds a run's CSV files, and returns what `load` does.
 
     Args:
         run: The folder to write in.
@@ -234,10 +239,14 @@ def write_episodes(run: str | Path, *others: str | Path) -> Results:
     results = Results(Runs([run, *others], mean_over=MEAN_OVER, watch=packs.watch), packs)
     first = results.runs.each[0]
     export.write_rows(first.folder / "episodes.csv", episodes.COLUMNS, first.episodes)
-    if first.questions:
-        export.write_rows(first.folder / "questions.csv", questions.COLUMNS, first.questions)
-    else:
-        (first.folder / "questions.csv").unlink(missing_ok=True)
+    for name, columns, rows in (
+        ("questions.csv", questions.COLUMNS, first.questions),
+        ("errands.csv", errands.COLUMNS, first.errands),
+    ):
+        if rows:
+            export.write_rows(first.folder / name, columns, rows)
+        else:
+            (first.folder / name).unlink(missing_ok=True)
     return results
 
 

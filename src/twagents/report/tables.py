@@ -291,4 +291,6 @@ def _shares(row: Any) -> Iterator[tuple[str, str]]:
     yield correct, _share(row.correct, row.correct_low, row.correct_high, row.ungraded)
     yield "not graded", percent(row.ungraded)
     yield "token F1", percent(row.f1)
+    yield "stated an outdated fact", percent(row.outdated)
+    yield "invented a fact", percent(row.invented)
     yield "abstained", percent(row.abstained)

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from twagents.analysis.outcomes import Figure
 from twagents.analysis.recorded import EXACT_READER
+from twagents.analysis.standings import Standing
 from twagents.report import wording
 from twagents.report.escaping import one_line
 from twagents.report.results import Results, scores
@@ -49,6 +50,7 @@ def print_summary(results: Results, console: Console) -> None:
     verdict, runs = results.findings, results.runs
     parts = [_paragraph(verdict.crashes, "bold red")]
     if any(len(standing.budgets) > 1 for standing in verdict.shown):
+        parts += [_done_by_budget(console, own) for own in verdict.shown if "done" in own.figures]
         table = readable(runs, "recalled", results.recalled())
         for suite in dict.fromkeys(row[0] for row in table.rows):
             own = Table(table.headings[1:], [row[1:] for row in table.rows if row[0] == suite])
@@ -105,6 +107,18 @@ def print_scores(results: Results, console: Console) -> None:
     console.print(SegmentLines([line for own in lines for line in own], new_lines=True), end="")
     if not complete:
         console.print("The report and scores.json have more than fits here.", highlight=False)
+
+
+def _done_by_budget(console: Console, standing: Standing) -> RenderableType:
+    rows = [
+        [
+            agent.title_with_role,
+            *map(wording.share, standing.by_budget["done", agent.name].values()),
+        ]
+        for agent in standing.figures["done"]
+    ]
+    table = Table(["Agent", *(f"{budget:,} tokens" for budget in standing.budgets)], rows)
+    return _grid(console, f"{standing.title}: share done (95%), by budget", table)
 
 
 def _scores(agents: dict[str, dict[str, Any]]) -> Table:

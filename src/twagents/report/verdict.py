@@ -16,7 +16,6 @@ from twagents.analysis.standings import (
     LIMITED,
     NOT_GRADED,
     OVER_BUDGET,
-    POOR_JUDGE,
     Standing,
     standings,
 )
@@ -27,6 +26,7 @@ from twagents.report.wording import MEASURES, NOTHING, counted, listed, percent,
 
 _MOST_NAMED = 4
 _NOT_GRADED = "too many replies are not graded"
+_TASKS = {"recalled": "question", "correct": "question", "done": "errand"}
 
 
 class Verdict:
@@ -68,12 +68,15 @@ class Verdict:
     def conclusions(self, standing: Standing) -> list[str]:
         """The sentences on one standing. The first names the suite, and is the one to read."""
         by_rules = any(agent.player == RULE_PLAYER for agent in standing.agents)
+        has_player = not standing.history or "done" in standing.figures
         place = f" on {standing.title}"
-        place += f", with {RULE_PLAYER}" if by_rules and not standing.history else ""
+        place += f", with {RULE_PLAYER}" if by_rules and has_player else ""
         sentences: list[str] = []
         for ranking in self.rankings[standing]:
             claim, *rest = ranking.sentences(brief=bool(sentences))
-            sentences += [f"In {MEASURES[ranking.measure].noun}{place}, {claim}", *rest]
+            noun = MEASURES[ranking.measure].noun
+            opening = f"In {noun}{place}".replace("errands done on errands", "errands done")
+            sentences += [f"{opening}, {claim}", *rest]
             place = ""
             if not standing.history and (ranking.limit or not standing.ranked):
                 break
@@ -191,7 +194,10 @@ class Ranking:
             yield "no memory can be ranked." if self.standing.ranked else "only controls played."
         together = [agent for agent in self.figures if agent in self.standing.together]
         vague = [agent for agent in together if self.figures[agent].unclear and not agent.control]
-        if vague:
+        if vague and self.measure == "done":
+            yield f"The rule player can't read the text of {self._named(vague)}."
+            yield "Use a model as player to rank such a memory."
+        elif vague:
             yield f"Too much is unknown to rank {self._named(vague)} by evidence recalled."
             if "correct" not in self.standing.figures:
                 yield "Use a model as reader to score such a memory."
@@ -217,7 +223,7 @@ class Ranking:
             claim = "no winner is named, as the agents have no finished game in common."
         elif not rest:
             figure = self.figures[leader]
-            count = counted(figure.tasks, "question" if standing.history else "game")
+            count = counted(figure.tasks, _TASKS.get(self.measure, "game"))
             claim = f"{leader.short_title()} reached {percent(figure.mean)} on {count}."
         elif not any(self.figures[agent].mean for agent in self.order):
             claim = f"every memory{ranked} has 0%."

@@ -75,7 +75,7 @@ def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[st
 
 def _questions(runs: Runs) -> dict[str, Any]:
     """`readings` has a row for each episode, question and budget."""
-    asked = runs.asked
+    asked = runs.read
     questions = asked.drop_duplicates("task").sort_values("task")
     verdict = asked.recalled.map({1: "recalled", 0: "not recalled"}).mask(
         asked.unknown == 1, "unknown"

@@ -22,6 +22,7 @@ class Measure(NamedTuple):
 MEASURES = {
     "win_rate": Measure("Won", "games won", "Games were played by {}."),
     "score": Measure("Score", "score"),
+    "done": Measure("Done", "errands done", "Done: {} made the choices, and the game played them."),
     "recalled": Measure(
         "Recalled", "evidence recalled", "Recalled: {} found the evidence in the prompt."
     ),

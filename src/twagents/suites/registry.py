@@ -15,13 +15,16 @@ from twagents.suites.histories.locomo import LOCOMO
 from twagents.suites.histories.longmemeval import LONGMEMEVAL
 from twagents.suites.histories.own import OwnHistories
 from twagents.suites.house import House
+from twagents.suites.life.suite import Errands
 from twagents.suites.probes import PROBES
 from twagents.suites.suite import Suite, World
 from twagents.values import typed_fields
 
+ERRANDS = "errands"
 SUITES: Mapping[str, Suite] = {
     **PROBES,
     "house": House(),
+    ERRANDS: Errands(),
     "cooking": COOKING,
     GUIDED_COOKING: GuidedCooking(),
     "coin_collector": COIN_COLLECTOR,

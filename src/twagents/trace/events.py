@@ -104,6 +104,22 @@ class Answer(BaseModel):
     """From the question to the reply, with its reads and calls. Formats 1 and 2 lack it."""
 
 
+class ErrandEnd(BaseModel):
+    """An errand is over. Its choices are the questions before it whose ids start with its own."""
+
+    event: Literal["errand"] = "errand"
+    id: str
+    kind: str
+    goal: str
+    budgets: tuple[int, ...]
+    """Several only for an agent that ignores the budget."""
+    done: bool = False
+    steps: int = 0
+    shortest: int
+    """The steps that it takes where every choice is right."""
+    allowance: int
+
+
 class ToolCall(BaseModel):
     id: str = ""
     name: str
@@ -226,6 +242,7 @@ Event = Annotated[
     | Played
     | Asked
     | Answer
+    | ErrandEnd
     | Call
     | ToolUse
     | Recall

@@ -109,6 +109,10 @@ class Question(BaseModel):
     """What a correct reply does. Only a judge can check that."""
     unanswerable: bool = Field(default=False, exclude_if=operator.not_)
     """The history does not tell, so the correct reply is to say so."""
+    names: tuple[tuple[str, ...], ...] = Field(default=(), exclude_if=operator.not_)
+    """Every possible answer, each in its spellings. A reply is graded by those that it says."""
+    outdated_answers: tuple[str, ...] = Field(default=(), exclude_if=operator.not_)
+    """Those of `names` that the history stated before."""
     time: str | None = Field(default=None, exclude_if=operator.not_)
     """When it is asked. Unset, it is asked at the time of the latest step that has one."""
     order: _Flag = False
@@ -124,13 +128,13 @@ class Question(BaseModel):
 
     @property
     def is_open(self) -> bool:
-        """Whether a model answers it in its own words."""
-        return not self.choices and bool(self.answer or self.rubric or self.unanswerable)
+        """Whether a reply to it is free text, which only a match or a judge can grade."""
+        return not self.choices and not self.names and self.has_answer
 
     @property
     def has_answer(self) -> bool:
         """Whether a reply to it can be graded."""
-        return bool(self.choices) or self.is_open
+        return bool(self.choices or self.answer or self.rubric or self.unanswerable)
 
     @property
     def chance(self) -> float | None:

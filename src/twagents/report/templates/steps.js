@@ -95,6 +95,11 @@ const EVENTS = {
     const items = itemsOf(event, pack).map((item) => itemNode(item, asked));
     return [element("details", "", element("summary", "", title), ...items)];
   },
+  errand: (event) => [
+    heading(`Errand ${event.id} ${event.done ? "is done" : "has failed"}`),
+    element("p", event.done ? "won" : "failed", event.goal),
+    element("p", "quiet", `${counted(event.steps, "step")} of ${event.allowance} allowed; ${event.shortest} are enough.`),
+  ],
   note: (event) => [heading(`Note: ${event.name}`), element("pre", "", JSON.stringify(event.data))],
 };
 
@@ -129,6 +134,7 @@ function answerNodes({ question, events }, { pack, episode }, openAt) {
     const reading = episode.readings.find((at) => at.question.question === question.id && at.budget === tokens);
     const title = element("summary", "", `At ${counted(tokens, "token")}: `, ...verdictNodes(reading));
     const budget = element("details", "budget", title, ...eventNodes(before, pack, question));
+    if (event.choice) budget.append(element("p", "text", element("span", "tag", "Chose"), event.choice));
     budget.open = budgets.includes(openAt) ? tokens === openAt : !nodes.length;
     nodes.push(budget);
     before = [];

@@ -15,6 +15,7 @@ from twagents.runner.planning.plan import Episode
 from twagents.suites import SUITES
 from twagents.suites.guided_cooking import GuidedCooking
 from twagents.suites.house import House
+from twagents.suites.life.suite import Errands, ErrandsHistory
 from twagents.suites.probes.probe import Probe
 from twagents.suites.suite import HasHistories, History
 from twagents.trace.evidence import Question
@@ -79,13 +80,15 @@ def shapes(episode: Episode, experiment: Experiment, *, for_model: bool) -> tupl
         return most, replace(
             most, step=_USUAL_STEP, goal=_USUAL_QUESTION, watched=len(acts), before=before
         )
-    if isinstance(suite, House) and not (spec.content or for_model):
+    if isinstance(suite, House | Errands) and not (spec.content or for_model):
         # To build a fresh history can take longer than to play it.
         rough = Shape(spec.options["tokens"] // _HOUSE_STEP, 0, questions=_HOUSE_QUESTIONS)
         return rough, rough
     if isinstance(suite, HasHistories):
         history = suite.history(spec)
         most, usual = _of_history(history, followed=episode.followed)
+        if isinstance(history, ErrandsHistory):
+            return _with_errands(most, usual, history, free=episode.mode == "free")
         if experiment.judge and usual.open_questions:
             cases = (Case.of(question, "") for question in history.questions if question.is_open)
             usual = replace(usual, judge_prompt=fmean(map(judge_prompt_tokens, cases)))
@@ -153,6 +156,25 @@ def _of_history(history: History, *, followed: bool) -> tuple[Shape, Shape]:
         before=tuple(question.after + 1 for question in asked) or (0,),
         batches=batch_sizes(usual),
     )
+
+
+def _with_errands(
+    most: Shape, usual: Shape, history: ErrandsHistory, *, free: bool
+) -> tuple[Shape, Shape]:
+    """The history has the steps of right choices. An agent's own come besides, if it fails."""
+    errands = history.life.errands
+    allowed = sum(errand.allowance(free=free) + 2 for errand in errands)
+    # An errand has at most one more choice, for a second room, and each choice ends a batch.
+    choices = allowed if free else most.questions + len(errands)
+    batches = (*(most.batches or ()), *[(1, most.step * allowed / choices)] * choices)
+    commands = COMMANDS_TOKENS if free else 0
+    most = replace(
+        most, steps=most.steps + allowed, questions=choices, commands=commands, batches=batches
+    )
+    if free:
+        batches = (*(usual.batches or ()), *[(1, usual.step)] * allowed)
+        usual = replace(usual, questions=allowed, commands=_USUAL_COMMANDS, batches=batches)
+    return most, usual
 
 
 def _as_shown(question: Question) -> str:

@@ -16,7 +16,7 @@ from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEnt
 from twagents.runner.planning.sweeps import agents_of, by_budget
 from twagents.suites import SUITES, GameSpec, plan_worlds
 from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
-from twagents.suites.registry import source_of
+from twagents.suites.registry import ERRANDS, source_of
 from twagents.suites.suite import HasHistories
 from twagents.suites.verify import window_holds_evidence
 
@@ -35,6 +35,11 @@ class Episode:
     """Its place among the episodes that share a memory."""
     followed: bool = False
     """Its memory outlives it. True for the last of a series too, which a later run may extend."""
+
+    @property
+    def has_errands(self) -> bool:
+        """Whether it is a life, which is taken in as a history and has the agent act in between."""
+        return self.spec.suite == ERRANDS
 
 
 @dataclass
@@ -67,7 +72,7 @@ class Plan:
     def in_engine(self, label: str, episode: Episode) -> bool:
         """Whether the agent plays the game itself. Otherwise it takes in the game's history."""
         if episode.mode == "free":
-            return True
+            return not episode.has_errands
         agent = self.agents[label]
         one_answer = not agent.exact and len(self.experiment.budgets) == 1
         return SUITES[episode.spec.suite].is_probe and (agent.plays_alone or one_answer)
@@ -171,6 +176,11 @@ def _check_players(entry: GameEntry, agents: list[AgentSpec], commands: str) -> 
     is_free = entry.mode == "free" or not isinstance(suite, HasHistories)
     if not is_free or not (read := [agent.entry for agent in agents if agent.exact]):
         return
+    if entry.suite == ERRANDS:
+        raise InputError(
+            f"with no model to choose for {read[0]}, the rule player does, and it plays errands "
+            "only in `mode: guided`. Leave mode out, or name a model with `reader: model`."
+        )
     if entry.suite not in QUESTS:
         raise InputError(
             f"with no model to choose for {read[0]}, the rule player does, and it cannot play "
@@ -218,7 +228,9 @@ def _needs_own_budget(agent: AgentSpec, series: Series) -> bool:
     # Unlike a history's question, a probe's choice is a move, which a whole agent may store.
     stores_moves = not agent.is_memory and not agent.exact
     return agent.stores_by_budget or any(
-        episode.mode == "free" or (stores_moves and SUITES[episode.spec.suite].is_probe)
+        episode.mode == "free"
+        or episode.has_errands
+        or (stores_moves and SUITES[episode.spec.suite].is_probe)
         for episode in series.episodes
     )
 
@@ -267,6 +279,8 @@ def _mode(entry: GameEntry, worlds: list[World], window: int) -> Mode:
         if entry.mode == "guided":
             raise InputError(f"mode: only probes and cooking can be guided, not {entry.suite}.")
         return "free"
+    if entry.suite == ERRANDS:
+        return entry.mode or "guided"
     if not suite.is_probe:
         if entry.mode == "free":
             raise InputError(f"mode: {entry.suite} holds histories, which cannot be played freely.")

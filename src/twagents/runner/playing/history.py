@@ -1,11 +1,11 @@
 """An episode without the engine: an agent takes in a history, and is asked where it stands."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from twagents.protocols import Situation
-from twagents.reader.choices import named_choice
+from twagents.reader.answers import named_answer
 from twagents.runner.playing.messages import Rules
 from twagents.runner.playing.player import Player
 from twagents.suites.suite import History
@@ -29,7 +29,7 @@ def take_in(history: History, player: Player, rules: Rules) -> None:
             player.list_contents(items=False)
         for question in questions:
             situation = _situation(question, history, player, rules)
-            _ask(question, replace(situation, time=question.time or now), player)
+            put_question(question, replace(situation, time=question.time or now), player)
     if history.questions:
         player.list_contents(items=True)
 
@@ -54,7 +54,13 @@ def _situation(question: Question, history: History, player: Player, rules: Rule
     return Situation(history.goal, question.text, commands, window, templates)
 
 
-def _ask(question: Question, situation: Situation, player: Player) -> None:
+def put_question(
+    question: Question,
+    situation: Situation,
+    player: Player,
+    by_rules: Callable[[Sequence[Recall]], str] | None = None,
+) -> str | None:
+    """At each budget. Gives the last choice, which `by_rules` makes where no model answers."""
     spec, recorder = player.spec, player.recorder
     player.catch_up()
     player.question = question
@@ -62,8 +68,8 @@ def _ask(question: Question, situation: Situation, player: Player) -> None:
     answers = question.has_answer and not spec.is_read_in_histories
     if answers and situation.is_question:
         situation = replace(situation, commands=question.choices)
-    once: list[Event] = []
-    reply, seconds = None, 0.0
+    once: list[Recall] = []
+    reply, choice, seconds = None, None, 0.0
     for number, tokens in enumerate(spec.budgets):
         if number and spec.built_in.budget == "ignored":
             for event in once:  # The same prompt is not paid for again.
@@ -76,5 +82,9 @@ def _ask(question: Question, situation: Situation, player: Player) -> None:
                 player.read(replace(situation, memory_tokens=tokens))
             seconds = round(player.clock() - started, 5)
             once = [event for event in recorder.events[start:] if isinstance(event, Recall)]
-        choice = named_choice(reply, question.choices) if reply and question.choices else None
+            if reply:
+                choice = named_answer(reply, question)
+            else:
+                choice = by_rules(once) if by_rules and not answers else None
         recorder.add(Answer(memory_tokens=tokens, reply=reply, choice=choice, seconds=seconds))
+    return choice

@@ -19,6 +19,7 @@ from twagents.runner.playing.history import take_in, unanswered
 from twagents.runner.playing.messages import Ended, Play, Setup
 from twagents.runner.playing.player import Player
 from twagents.suites import BuiltGame, Secrets
+from twagents.suites.life.suite import ErrandsHistory
 from twagents.suites.suite import History
 from twagents.trace.events import End, Played, Start, Status
 from twagents.trace.files import Trace
@@ -66,7 +67,9 @@ class JobPlayer:
         started, self._warning = self.meter.clock(), ""
         trouble: Trouble = None
         try:
-            if isinstance(game, History):
+            if isinstance(game, ErrandsHistory):
+                status = self._do_errands(game, episode, start)
+            elif isinstance(game, History):
                 game, start.goal = game.starting_at(self._step), game.goal
                 status = self._read_history(game, episode, start)
             else:
@@ -81,7 +84,11 @@ class JobPlayer:
         except Exception as error:
             end.status, (end.reason, trouble) = "error", reason_for(error)
         events = list(self.recorder.events)
-        if end.status == "crashed" and isinstance(game, History):
+        if end.status == "crashed" and isinstance(game, ErrandsHistory):
+            from twagents.runner.playing.errands import undone
+
+            events += undone(game.life, self._spec.budgets, events, free=episode.mode == "free")
+        elif end.status == "crashed" and isinstance(game, History):
             events += unanswered(game, self._spec.budgets, events)
         end.score = next(
             (event.score for event in reversed(events) if isinstance(event, Played)), 0
@@ -104,6 +111,16 @@ class JobPlayer:
         player = self._ready(episode, Secrets(evidence=history.evidence), start, history.is_chat)
         take_in(history, player, self._rules)
         self._step += len(history.steps)
+        return "finished"
+
+    def _do_errands(self, history: ErrandsHistory, episode: Episode, start: Start) -> Status:
+        from twagents.runner.playing.errands import ErrandsLoop
+
+        player = self._ready(episode, Secrets(), start, is_chat=False)
+        seed = f"{episode.spec.name} {self._play.job.repeat}"
+        loop = ErrandsLoop(history.life, player, seed, self._step, free=episode.mode == "free")
+        loop.play()
+        self._step = loop.number
         return "finished"
 
     def _play_game(self, built: BuiltGame, episode: Episode, start: Start, end: End) -> Status:

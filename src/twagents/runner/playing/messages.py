@@ -59,9 +59,12 @@ class Setup:
     def start(self, job: Job, episode: Episode, game: BuiltGame | History) -> Start:
         agent, spec = self.agents[job.label], episode.spec
         conditions = self.conditions.get(job.label)
-        by_rules = agent.exact and episode.mode == "free"
         is_read = agent.is_read_in_histories if isinstance(game, History) else agent.exact
-        remarks = ["rule player" if by_rules else "", agent.needs.remark]
+        by_rules = is_read and (episode.mode == "free" or episode.has_errands)
+        remarks = [
+            "rule player" if by_rules and not episode.has_errands else "",
+            agent.needs.remark,
+        ]
         solution = None if isinstance(game, History) or game.secrets.evidence else game.secrets
         return Start(
             agent=job.label,

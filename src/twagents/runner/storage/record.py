@@ -189,7 +189,8 @@ class Record:
             for repository in repositories
             if repository in REVISIONS
         }
-        if experiment.exact and any(episode.mode == "free" for episode in self._plan.episodes()):
+        acts = (episode.mode == "free" or episode.has_errands for episode in self._plan.episodes())
+        if experiment.exact and any(acts):
             revisions["rule player"] = str(rule_player.VERSION)
         return {"revisions": revisions, "agents": agents}
 

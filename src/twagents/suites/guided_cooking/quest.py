@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 
 from twagents.gametext import names
 from twagents.suites.challenges.suite import CookingOptions
-from twagents.suites.house.floor_plan import MOVES, Exits, FloorPlan
+from twagents.suites.house.floor_plan import Exits, FloorPlan
 
 KITCHEN, TABLE = "kitchen", "table"
 COOKER_FOR = {"fry": "stove", "roast": "oven", "grill": "BBQ"}
@@ -117,7 +117,7 @@ def _draw_map(count: int, rng: random.Random) -> Exits:
     passages = list(pairwise(rooms[:2]))
     for index, room in enumerate(rooms[2:], 2):
         doors = [sum(other in passage for passage in passages) for other in rooms[1:index]]
-        weights = [number**2 if number < len(MOVES) else 0 for number in doors]
+        weights = [number**2 if number < len(names.MOVES) else 0 for number in doors]
         [older] = rng.choices(rooms[1:index], weights)
         passages.append((older, room))
     while not (exits := _lay_out(passages, rng)):
@@ -132,7 +132,7 @@ def _lay_out(passages: list[tuple[str, str]], rng: random.Random) -> Exits | Non
     exits: Exits = {KITCHEN: {}}
     spots = {KITCHEN: (0, 0)}
     for older, room in passages:
-        way = rng.choice([way for way in MOVES if way not in exits[older]])
+        way = rng.choice([way for way in names.MOVES if way not in exits[older]])
         exits[older][way], exits[room] = room, {names.OPPOSITE[way]: older}
-        spots[room] = spots[older][0] + MOVES[way][0], spots[older][1] + MOVES[way][1]
+        spots[room] = spots[older][0] + names.MOVES[way][0], spots[older][1] + names.MOVES[way][1]
     return exits if len(set(spots.values())) == len(spots) else None

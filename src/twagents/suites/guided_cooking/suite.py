@@ -65,7 +65,7 @@ class GuidedCooking(HasHistories):
         build_games(specs, progress=progress)
 
     def warm_up(self) -> None:
-        from twagents.suites.house.compiler import cooking_rules
+        from twagents.suites.cooking_rules import cooking_rules
 
         cooking_rules()
 

@@ -1,18 +1,14 @@
 """Makes a floor plan into a game, with the rules and the prose of TextWorld's cooking games."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
-import numpy as np
 import textworld
-from textworld.challenges.tw_cooking import cooking
-from textworld.generator.data import KnowledgeBase
 from textworld.generator.maker import WorldEntity
-from textworld.generator.text_grammar import Grammar
 
 from twagents.game.compile import compile_game
 from twagents.gametext import names
+from twagents.suites.cooking_rules import cooking_rules
 from twagents.suites.house.floor_plan import FloorPlan
 
 _COOKER_TYPES = {"stove": "stove", "oven": "oven", "BBQ": "toaster"}
@@ -31,16 +27,6 @@ Ingredients:
 Directions:
 {directions}
 """
-
-
-@cache
-def cooking_rules() -> KnowledgeBase:
-    """Parsing the rules and the grammar takes seconds. TextWorld keeps the parsed grammar."""
-    rules = KnowledgeBase.load(
-        logic_path=cooking.KB_LOGIC_PATH, grammar_path=cooking.KB_GRAMMAR_PATH
-    )
-    Grammar(rng=np.random.RandomState(0), kb=rules)
-    return rules
 
 
 def compile_house(plan: FloorPlan, seed: int, path: Path) -> None:

@@ -12,7 +12,6 @@ Exits = dict[str, dict[str, str]]
 """For each room, the room that lies in each direction."""
 
 _ROOMS = 9
-MOVES = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}
 VARIETIES_IN_A_HOUSE = 3
 
 
@@ -85,7 +84,7 @@ def _draw_map(rng: random.Random) -> Exits:
     exits: Exits = {first: {}}
     while others:
         (x, y), room = rng.choice(list(grid.items()))
-        way, (east, north) = rng.choice(list(MOVES.items()))
+        way, (east, north) = rng.choice(list(names.MOVES.items()))
         if (x + east, y + north) not in grid:
             grid[x + east, y + north] = exits[room][way] = new = others.pop()
             exits[new] = {names.OPPOSITE[way]: room}

@@ -16,16 +16,23 @@ from twagents.suites.house.benchmark import FOLDER, TIERS, history_name, manifes
 from twagents.suites.house.files import read_history, write_history
 from twagents.suites.house.floor_plan import draw_floor_plan
 from twagents.suites.house.generator import build_houses, generate
+from twagents.suites.life import suite as lives
 from twagents.suites.naming import drawn_spec
 from twagents.suites.suite import GameSpec, HasHistories, History, Options, Secrets, World
 from twagents.writing import cache_folder
 
-_USUAL_TOKENS = 32_000
+_USUAL_TOKENS, _MOST_TOKENS = 32_000, 4_000_000
 
 
 class HouseOptions(Options):
+    version: Literal[1, 2] = Field(
+        default=1, description="2 asks about the harder lives of `errands`, with no choices."
+    )
     tokens: int = Field(
-        default=_USUAL_TOKENS, ge=2_000, le=4_000_000, description="The length of a history."
+        default=_USUAL_TOKENS,
+        ge=2_000,
+        le=lives.MOST_TOKENS,
+        description="The length of a history.",
     )
     tier: Literal["small", "medium", "large"] | None = Field(
         default=None,
@@ -41,6 +48,10 @@ class HouseOptions(Options):
     def _has_one_length(self) -> Self:
         if self.tier and self.tokens not in (TIERS[self.tier].tokens, _USUAL_TOKENS):
             raise ValueError("a tier has a length of its own. Remove tokens or tier")
+        if self.version == 1 and self.tokens > _MOST_TOKENS:
+            raise ValueError(f"version 1 goes up to {_MOST_TOKENS:,} tokens. Use version: 2")
+        if self.version == 2 and self.tier:
+            raise ValueError("only version 1 has frozen tiers. Remove tier, and give tokens")
         return self
 
 
@@ -50,7 +61,9 @@ class House(HasHistories):
 
     def plan(self, options: HouseOptions, count: int | None, seed: int, base: Path) -> list[World]:
         """With no `count`: one history, or all of the tier."""
-        if options.tier:
+        if options.version == 2:
+            specs = [_of_a_life(options.tokens, seed, index) for index in range(count or 1)]
+        elif options.tier:
             specs = _frozen(options.tier, count)
         else:
             specs = [_fresh(options.tokens, seed, index) for index in range(count or 1)]
@@ -58,6 +71,10 @@ class House(HasHistories):
         return [(_asking_fewer(spec, each) if each else spec,) for spec in specs]
 
     def history(self, spec: GameSpec) -> History:
+        if is_of_a_life(spec):
+            life = lives.life_of(spec)
+            history = History(tuple(life.steps), tuple(life.questions))
+            return _thinned(history, spec.options["per_ability"], spec.seed)
         if spec.content:
             path = FOLDER / f"{spec.world}.json.xz"
             if not (history := read_history(path, spec.content)):
@@ -71,13 +88,15 @@ class House(HasHistories):
         return replace(history, questions=questions)
 
     def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:
-        if missing := [spec for spec in specs if not (spec.content or _cache_file(spec).exists())]:
+        lives.prepare_lives(list(filter(is_of_a_life, specs)), progress)
+        fresh = (spec for spec in specs if not (spec.content or is_of_a_life(spec)))
+        if missing := [spec for spec in fresh if not _cache_file(spec).exists()]:
             build_houses(missing, progress)
             for spec in tracked(missing, "Playing histories", progress):
                 write_history(_cache_file(spec), generate(spec))
 
     def warm_up(self) -> None:
-        from twagents.suites.house.compiler import cooking_rules
+        from twagents.suites.cooking_rules import cooking_rules
 
         cooking_rules()
 
@@ -87,6 +106,15 @@ class House(HasHistories):
 
         compile_house(draw_floor_plan(spec.seed), spec.seed, path)
         return Secrets()
+
+
+def is_of_a_life(spec: GameSpec) -> bool:
+    return spec.options.get("version") == 2
+
+
+def _of_a_life(tokens: int, seed: int, index: int) -> GameSpec:
+    spec = drawn_spec("house", HouseOptions(version=2, tokens=tokens), seed, index, "life")
+    return replace(spec, seed=lives.life_seed(tokens, seed, index))
 
 
 def _cache_file(spec: GameSpec) -> Path:

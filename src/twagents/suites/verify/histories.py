@@ -1,6 +1,7 @@
 """The checks of histories that are no probes: `house`, guided cooking, users' logs and LoCoMo."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from twagents.progress import tracked
 from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
@@ -8,8 +9,13 @@ from twagents.suites.guided_cooking.verify import quest_faults
 from twagents.suites.house import House
 from twagents.suites.house.facts import SMALLEST_BUDGET
 from twagents.suites.house.generator import build_houses, house_games
+from twagents.suites.house.suite import is_of_a_life
 from twagents.suites.house.verify_answers import answer_faults
 from twagents.suites.house.verify_evidence import evidence_faults
+from twagents.suites.life.questions import possible_answers
+from twagents.suites.life.suite import Errands, life_of
+from twagents.suites.life.suite import build_houses as build_houses_of_lives
+from twagents.suites.life.verify import life_faults
 from twagents.suites.suite import Finding, GameSpec, HasHistories, History, Level
 from twagents.suites.verify.guessers import Guessers
 from twagents.trace.evidence import Passage, Question
@@ -26,10 +32,13 @@ def verify_histories(
     progress: bool,
 ) -> Iterator[Finding]:
     """What voids a result on our own questions only limits one on other people's."""
-    level: Level = "failure" if isinstance(suite, House | GuidedCooking) else "warning"
+    is_ours = isinstance(suite, House | GuidedCooking | Errands)
+    level: Level = "failure" if is_ours else "warning"
+    lives = [spec for spec in specs if isinstance(suite, Errands) or is_of_a_life(spec)]
     suite.prepare(specs, progress)
+    build_houses_of_lives(lives, progress)
     if isinstance(suite, House):
-        build_houses(specs, progress)
+        build_houses([spec for spec in specs if spec not in lives], progress)
 
     def cost(passages: Sequence[Passage]) -> int:
         lines = (f"[step {passage.step}] {passage.text}" for passage in passages)
@@ -39,9 +48,11 @@ def verify_histories(
     guessers = Guessers(WIDEST_WINDOW if isinstance(suite, GuidedCooking) else None)
     for spec in tracked(specs, "Checking histories", progress):
         history = suite.history(spec)
-        guessers.add(history)
+        guessers.add(_with_names_as_choices(history))
         faults = list(_within_window(history, window))
-        if isinstance(suite, House):
+        if spec in lives:
+            faults += life_faults(life_of(spec))
+        elif isinstance(suite, House):
             faults += _over_budget(history, SMALLEST_BUDGET, cost)
             faults += (*answer_faults(history, house_games(spec)), *evidence_faults(history))
         elif isinstance(suite, GuidedCooking):
@@ -57,6 +68,17 @@ def verify_histories(
                 f"{tally.questions}, where chance is {tally.expected / tally.questions:.0%}"
             )
             yield Finding(specs[0].name, level, message)
+
+
+def _with_names_as_choices(history: History) -> History:
+    """Where a model gets no choices, a guesser may still know the answers that are possible."""
+    questions = (
+        question.model_copy(update={"choices": possible_answers(question)})
+        if question.names
+        else question
+        for question in history.questions
+    )
+    return replace(history, questions=tuple(questions))
 
 
 def _within_window(history: History, window: int) -> Iterator[str]:

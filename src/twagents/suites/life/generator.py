@@ -1,0 +1,199 @@
+"""Plays a life, session by session, and sets its errands and its questions."""
+
+import math
+import random
+from contextlib import ExitStack
+from datetime import datetime, timedelta
+from itertools import cycle
+
+from pydantic import BaseModel
+
+from twagents.game import Game
+from twagents.protocols import Step
+from twagents.suites.building import built_game
+from twagents.suites.life.chronicle import Chronicle, Session
+from twagents.suites.life.errand import KINDS, Errand, Kind
+from twagents.suites.life.facts import PLACE, RECIPE, Statement, fact
+from twagents.suites.life.household import Change, Household
+from twagents.suites.life.houses import names
+from twagents.suites.life.houses.plan import MOST_HOUSES, HousePlan, draw_plans
+from twagents.suites.life.questions import ABILITIES, Asker
+from twagents.suites.life.visit import Visit
+from twagents.trace.evidence import Question
+
+USUAL_TOKENS = 32_000
+VOICES = ("play", "messages", "diary", "robot")
+_FAR = 2_500
+"""Tokens. It is more than the largest budget, so the latest steps never hold the evidence."""
+_QUIET_START = 0.15
+_SEASONS = 10
+
+
+class Life(BaseModel):
+    """A life as the script plays it, with every errand done at the first try."""
+
+    houses: list[HousePlan]
+    steps: list[Step]
+    statements: list[Statement]
+    changes: list[Change]
+    errands: list[Errand]
+    choices: list[Question]
+    """Those of the errands."""
+    questions: list[Question]
+
+    def plan_of(self, errand: Errand) -> HousePlan:
+        return next(plan for plan in self.houses if plan.name == errand.session.house)
+
+
+def houses_of(tokens: int, seed: int) -> list[HousePlan]:
+    """A longer life has few more houses, so its length adds talk about the same things."""
+    count = min(MOST_HOUSES, max(1, round(3 * (tokens / USUAL_TOKENS) ** 0.3 - 0.2)))
+    return draw_plans(count, random.Random(seed))
+
+
+def opening(errand: Errand, plan: HousePlan) -> tuple[str, str]:
+    """The command and the answer of the step that sends the agent off."""
+    return "read note", f"You are in the {names.HALL} of {plan.name}. {errand.goal(plan)}"
+
+
+def generate(tokens: int, seed: int, *, frozen: bool = False) -> Life:
+    """Its houses must be built. With `frozen`, it uses the wordings of the frozen tiers too."""
+    plans = houses_of(tokens, seed)
+    with ExitStack() as stack:
+        paths = {plan.name: built_game(plan.game).path for plan in plans}
+        games = {
+            name: stack.enter_context(Game(path, list_commands=False))
+            for name, path in paths.items()
+        }
+        return _Script(plans, games, tokens, random.Random(seed + 1), frozen).live()
+
+
+class _Script:
+    def __init__(
+        self,
+        plans: list[HousePlan],
+        games: dict[str, Game],
+        tokens: int,
+        rng: random.Random,
+        frozen: bool,
+    ) -> None:
+        self._games, self._tokens, self._rng = games, tokens, rng
+        self._scale = (
+            (tokens / USUAL_TOKENS) ** 0.45 if tokens > USUAL_TOKENS else tokens / USUAL_TOKENS
+        )
+        self._chronicle = Chronicle(rng, rng.sample(names.PEOPLE, 4), frozen=frozen)
+        nicknames = rng.sample(names.NICKNAMES, len(names.NICKNAMES))
+        spread = 1 + max(0, math.log10(tokens / USUAL_TOKENS)) / 2
+        self._homes = [Household(plan, self._chronicle, rng, nicknames, spread) for plan in plans]
+        self._asker = Asker(self._chronicle, self._homes, rng, min(_FAR, tokens // 6))
+        self._now = datetime(2024, 1, 1) + timedelta(days=rng.randrange(365))
+        self._errands: list[Errand] = []
+        self._choices: list[Question] = []
+        self._questions: list[Question] = []
+
+    def live(self) -> Life:
+        chronicle, rng = self._chronicle, self._rng
+        voices = cycle(rng.sample(VOICES, len(VOICES)))
+        season, weights = -1, [1.0]
+        while chronicle.tokens < self._tokens:
+            # A house has its seasons, so that some facts lie far back.
+            if season != (season := _SEASONS * chronicle.tokens // self._tokens):
+                weights = [rng.lognormvariate(0, 0.7) for _ in self._homes]
+            [home] = rng.choices(self._homes, weights)
+            self._begin(home, voice := next(voices))
+            if voice == "play":
+                home.play(self._visit(home))
+            else:
+                home.talk(rng.randint(12, 24))
+                chronicle.end()
+            self._ask_questions()
+            while len(self._errands) < self._due(28) and self._send_on_an_errand():
+                pass
+        return Life.model_construct(
+            houses=[home.plan for home in self._homes],
+            steps=chronicle.steps,
+            statements=chronicle.stated,
+            changes=sorted(
+                (each for home in self._homes for each in home.changes), key=lambda c: c[0]
+            ),
+            errands=self._errands,
+            choices=self._choices,
+            questions=self._questions,
+        )
+
+    def _due(self, usual: int) -> int:
+        """How many should have been set by now, of something that a usual life has so many of."""
+        progress = min(1, self._chronicle.tokens / self._tokens)
+        return math.ceil(usual * self._scale * (progress - _QUIET_START) / (1 - _QUIET_START))
+
+    def _begin(self, home: Household, voice: str) -> Session:
+        day = self._now.date() + timedelta(days=self._rng.choice((1, 1, 1, 2)))
+        self._now = datetime(day.year, day.month, day.day, self._rng.randint(8, 20))
+        return self._chronicle.begin(home.plan.name, voice, self._now)
+
+    def _visit(self, home: Household) -> Visit:
+        game = self._games[home.plan.name]
+        return Visit(game, home.plan, home.truth, home.lent, self._chronicle.show)
+
+    def _ask_questions(self) -> None:
+        for ability in ABILITIES:
+            asked = sum(question.ability == ability for question in self._questions)
+            name = f"q{len(self._questions) + 1}"
+            if asked < self._due(7) and (question := self._asker.draw(ability, name)):
+                self._questions.append(question)
+
+    def _send_on_an_errand(self) -> bool:
+        """Of the kind that has been rarest, among those that can be set now."""
+        rng, done = self._rng, [errand.kind for errand in self._errands]
+        for kind in sorted(rng.sample(KINDS, len(KINDS)), key=done.count):
+            for home in rng.sample(self._homes, len(self._homes)):
+                for thing in self._things_for(kind, home):
+                    errand = Errand(
+                        id=f"e{len(done) + 1}",
+                        kind=kind,
+                        thing=thing,
+                        session=self._chronicle.session,
+                        truth=home.truth,
+                        lent=tuple(home.lent),
+                        first=len(self._chronicle.steps),
+                    )
+                    if all(
+                        self._asker.can_ask(each, home.truth) for each in errand.choices(home.plan)
+                    ):
+                        self._do(errand, home)
+                        return True
+        return False
+
+    def _things_for(self, kind: Kind, home: Household) -> list[str]:
+        plan, truth = home.plan, home.truth
+        if kind == "cook":
+            recipe = {(food, truth[fact(RECIPE, food)]) for food in plan.foods.values()}
+            return [] if recipe & home.cooked else [""]
+        things = [
+            thing
+            for thing in plan.things
+            if (thing in home.lent) == (kind == "put_back")
+            and (truth[fact(PLACE, thing)].name in plan.locked) == (kind == "unlock")
+        ]
+        return self._rng.sample(things, len(things))
+
+    def _do(self, errand: Errand, home: Household) -> None:
+        chronicle, plan = self._chronicle, home.plan
+        errand.session = self._begin(home, "play")
+        chronicle.show(*opening(errand, plan), ())
+        for number, choice in enumerate(errand.choices(plan), 1):
+            name, statements = f"{errand.id}.{number}", chronicle.statements
+            self._choices.append(
+                choice.as_question(name, errand.kind, errand.first, statements, errand.truth)
+            )
+        errand.do_legwork(self._visit(home), errand.right_answer)
+        errand.shortest = len(chronicle.steps) - errand.first - 1
+        self._errands.append(errand)
+        if errand.kind == "cook":
+            home.cooked |= {(food, home.truth[fact(RECIPE, food)]) for food in plan.foods.values()}
+        elif errand.kind == "put_back":
+            home.lent.remove(errand.thing)
+            name = fact(PLACE, errand.thing)
+            home.changes.append((len(chronicle.steps) - 1, name, home.truth[name].name))
+        else:
+            home.lent.append(errand.thing)
