@@ -37,11 +37,13 @@ def errand_results(trace: Trace) -> Iterator[ErrandResult]:
     for decision in decisions(trace) if errands else ():
         choices[decision.question.id.partition(".")[0]].append(decision)
     for errand in errands:
+        done: bool | None = True
+        cause: str | None = None
         if trace.end.status == "crashed":
             # All of the episode fails, or a crash after the last errand would go unpunished.
             done, cause = False, "crashed"
-        else:
-            done, cause = (True, None) if errand.done else _failure(choices[errand.id])
+        elif not errand.done:
+            done, cause = _failure(choices[errand.id])
         yield from (ErrandResult(errand, tokens, done, cause) for tokens in errand.budgets)
 
 

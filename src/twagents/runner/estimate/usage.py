@@ -62,8 +62,11 @@ def most_usage(agent: AgentSpec, shape: Shape, history: float, experiment: Exper
         return Usage()
     if needs.decision_calls is None or needs.step_calls is None:
         return UNKNOWN
-    fixed = most_tokens(experiment.instructions) + _MOST_HEADINGS
-    fixed += _most_recalled(agent, history, model)
+    fixed = (
+        most_tokens(experiment.instructions)
+        + _MOST_HEADINGS
+        + _most_recalled(agent, history, model)
+    )
 
     def loop(calls: int, first: float, reply: int = model.reply_limit) -> Usage:
         """Each call of a loop also reads the turns before it."""

@@ -68,14 +68,14 @@ class ErrandsLoop:
         self._errand, self._game, self._plan = errand, game, self._life.plan_of(errand)
         self._first, self._choices = self.number, 0
         self._allowance = errand.allowance(free=self._is_free)
-        self._show_played(*opening(errand, self._plan), (), "script")
+        self._show_played(*opening(errand, self._plan), ())
         is_done = self._play_freely() if self._is_free else self._play_guided()
         ended = _ended(errand, self._life, self._player.spec.budgets, free=self._is_free)
         self._player.recorder.add(ended.model_copy(update={"done": is_done, "steps": self._steps}))
         if not is_done or self._is_free:
-            self._show_played("wait", _DONE_FREELY if is_done else _FAILED, (), "script")
+            self._show_played("wait", _DONE_FREELY if is_done else _FAILED, ())
         if not is_done:
-            visit = self._visit(lambda *played: self._show_played(*played, "script"))
+            visit = self._visit(self._show_played)
             errand.do_legwork(visit, errand.right_answer)
 
     @property
@@ -120,7 +120,7 @@ class ErrandsLoop:
         claims: dict[str, Sequence[Claim]] = {}
         script = self._visit(lambda _, answer, own: claims.update({answer: own}))
         errand.do_legwork(script, errand.right_answer)
-        visit = self._visit(lambda *played: self._show_played(*played, "script"))
+        visit = self._visit(self._show_played)
         visit.look()
         self._first += 1
         self._ask_for_all_choices()
@@ -165,7 +165,13 @@ class ErrandsLoop:
         return Visit(self._game, self._plan, dict(self._errand.truth), self._errand.lent, show)
 
     def _show_played(
-        self, command: str, answer: str, claims: Sequence[Claim], by: _By, *, invalid: bool = False
+        self,
+        command: str,
+        answer: str,
+        claims: Sequence[Claim],
+        by: _By = "script",
+        *,
+        invalid: bool = False,
     ) -> None:
         step = self._errand.session.step(0, self.number - self._first, answer, command=command)
         for claim in claims:

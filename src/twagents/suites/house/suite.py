@@ -73,8 +73,8 @@ class House(HasHistories):
     def history(self, spec: GameSpec) -> History:
         if is_of_a_life(spec):
             life = lives.life_of(spec)
-            history = History(tuple(life.steps), tuple(life.questions))
-            return _thinned(history, spec.options["per_ability"], spec.seed)
+            whole = History(tuple(life.steps), tuple(life.questions))
+            return _thinned(whole, spec.options["per_ability"], spec.seed)
         if spec.content:
             path = FOLDER / f"{spec.world}.json.xz"
             if not (history := read_history(path, spec.content)):

@@ -13,8 +13,10 @@ from twagents.suites.life.facts import KEY, PLACE, RECIPE, REPAIR, ROOM, Truth, 
 from twagents.suites.life.household import Household
 from twagents.trace.evidence import HouseFact, Passage, Question
 
-ABILITIES = ("where", "update", "correction", "unsaid", "nickname", "room", "key", "recipe")
-ABILITIES += ("count", "date", "unseen")
+ABILITIES = (
+    *("where", "update", "correction", "unsaid", "nickname"),
+    *("room", "key", "recipe", "count", "date", "unseen"),
+)
 SMALLEST_BUDGET = 128
 _MOST_SETS = 24
 _NUMBERS = (
