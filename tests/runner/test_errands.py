@@ -130,12 +130,27 @@ def test_in_free_play_the_agent_sends_every_command(life, server, tmp_path):
         "agents": ["recent"],
         "games": [LIFE | {"mode": "free"}],
     }
-    rows = twagents.run(settings, out=tmp_path, quiet=True).errands
+    settings |= {"agents": ["baseline"], "memory_tokens": [32, 64]}
+    results = twagents.run(settings, out=tmp_path, quiet=True)
+    assert results.costs().model_calls.tolist() == [len(server.requests)] * 2
+    rows = results.errands.query("memory_tokens == 32")
     assert rows.done.tolist() == [True] + [False] * (len(rows) - 1)
     assert rows.steps.tolist() == [first.shortest, *rows.allowance[1:]]
     assert rows.cause[1:].notna().all() and len(server.requests) == rows.steps.sum()
     with pytest.raises(InputError, match="only in `mode: guided`"):
         twagents.run(settings | {"model": "none"}, out=tmp_path / "other", quiet=True)
+
+
+def test_the_versions_of_house_stand_apart_and_lives_make_no_series(tmp_path):
+    games = [
+        {"suite": "house", "tier": "small", "count": 1},
+        LIFE | {"suite": "house", "version": 2},
+    ]
+    settings = {"model": "none", "agents": ["baseline"], "games": games}
+    results = twagents.run(settings, out=tmp_path, quiet=True)
+    assert results.recalled().suite.tolist() == ["house", "house-2"]
+    with pytest.raises(InputError, match="can't be part of a series"):
+        twagents.run(settings | {"memory_scope": "series"}, out=tmp_path / "other", quiet=True)
 
 
 def test_version_2_of_house_gives_no_choices_and_counts_outdated_answers(life, server, tmp_path):

@@ -110,6 +110,13 @@ def test_verify_catches_a_step_that_tells_the_answer_and_is_no_evidence(life):
     assert f"step {question.after} also tells the answer" in fault
 
 
+def test_verify_catches_a_repair_that_a_count_leaves_out(life):
+    question = next(it for it in life.questions if it.ability == "count" and it.answer != "1")
+    fewer = {"evidence": (question.evidence[0][:1],), "answer": "1"}
+    only = {"questions": [question.model_copy(update=fewer)], "choices": [], "errands": []}
+    assert len(list(life_faults(life.model_copy(update=only)))) == 1
+
+
 def test_verify_catches_an_errand_that_cannot_be_done(life):
     errand = next(it for it in life.errands if it.kind == "fetch")
     short = errand.model_copy(update={"shortest": -3})
@@ -136,6 +143,9 @@ def test_the_game_gives_no_key_away_and_takes_no_arranging_from_a_player(life):
         ("update", "It is in the {answer} now, I think.", True),
         ("update", "The {answer} or the {other}", False),
         ("update", "I don't know, perhaps the {answer}.", False),
+        ("update", "It is not in the {answer}.", False),
+        ("update", "No, it isn't in the {other} but in the {answer}.", True),
+        ("count", "No one said.", False),
         ("date", "On {answer}.", True),
         ("date", "{answer} or 1999-01-01", False),
         ("count", "{answer} times", True),

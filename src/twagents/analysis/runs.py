@@ -1,5 +1,6 @@
 """Reads one or more runs, once, into what the tables and plots need."""
 
+import json
 import math
 import sys
 from collections import defaultdict
@@ -88,9 +89,10 @@ class Runs:
         """
         frame = self.episodes
         notes = pd.DataFrame(self._notes, columns=["history", "content", "costs"])
-        # Guided and free play of one suite measure different things.
-        both = frame.groupby("suite")["mode"].transform("nunique") > 1
-        suite = frame.suite.where(~both, frame.suite + " (" + frame["mode"] + ")")
+        # Two versions of a suite, or its guided and its free play, measure different things.
+        suite = frame.suite + frame.options.map(_version_suffix).astype(object)
+        both = frame["mode"].groupby(suite).transform("nunique") > 1
+        suite = suite.where(~both, suite + " (" + frame["mode"] + ")")
         # A history that broke off before its first question may look like a game.
         history = notes.history.groupby([frame.agent, suite]).transform("any").astype(bool)
         history &= notes.history.astype(bool) | frame.status.isin(["crashed", "error"])
@@ -308,6 +310,11 @@ def per_result(frame: pd.DataFrame, column: str) -> float:
     results = frame.result.sum()
     amounts = frame[column].to_numpy(dtype=float, na_value=math.nan)
     return float(amounts[frame.priced.to_numpy()].sum() / results) if results else math.nan
+
+
+def _version_suffix(options: str) -> str:
+    version = json.loads(options).get("version", 1)
+    return "" if version == 1 else f"-{version}"
 
 
 def _versioned(games: pd.Series, contents: pd.Series) -> pd.Series:

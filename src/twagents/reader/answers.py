@@ -16,6 +16,9 @@ _PUNCTUATION = frozenset(".,;:!?*_\u3001\u3002")
 _BARE_DECIMAL = re.compile(r"(?<![\w.])\.(?=\d)")
 _MARK_AFTER_A_DIGIT = re.compile(r"(?<=\d)['\u2019](?=\d)")
 """As in a height of 5'11. Other quotation marks don't count."""
+_DENIED = re.compile(
+    r"(?:\b(?:not|no|never)|n['\u2019]t)\b.*?(?=[,;:!?]|\.(?!\d)| but |$)", re.I | re.M
+)
 _DATE_FORMS = ("%Y-%m-%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y")
 _MOST_WORDS_OF_A_DATE = 3
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -61,9 +64,11 @@ def named_answer(reply: str, question: Question) -> str | None:
     if not question.names:
         return named_choice(reply, question.choices) if question.choices else None
     said = f" {' '.join(_words(reply))} "
-    named = {own[0] for own in question.names if any(f" {name} " in said for name in own)}
+    # What follows a denial, up to the end of its clause, is not given as an answer.
+    affirmed = f" {' '.join(_words(_DENIED.sub(' ', reply)))} "
+    named = {own[0] for own in question.names if any(f" {name} " in affirmed for name in own)}
     if _ISO_DATE.fullmatch(question.names[0][0]):
-        named.update(_ISO_DATE.findall(said))
+        named.update(_ISO_DATE.findall(affirmed))
     declines = any(f" {' '.join(words)} " in said for words in (*_ABSTENTIONS, NOT_SEEN.split()))
     named.update([NOT_SEEN] if declines else [])
     return named.pop() if len(named) == 1 else None

@@ -53,6 +53,8 @@ def _failure(choices: list[Decision]) -> tuple[bool | None, str | None]:
     first = wrong[0]
     if first.trace.start.rule_player and any(each.quoted.own_texts for each in wrong):
         return None, "undetermined"
+    if not first.question.evidence:
+        return False, "undetermined"
     if first.verdict is not Verdict.YES:
         return False, why_not_recalled(first)
     has_chosen = first.answer.choice is not None or not first.question.choices

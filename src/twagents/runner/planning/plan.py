@@ -16,6 +16,7 @@ from twagents.runner.planning.experiment import MOST_WORLDS, Experiment, GameEnt
 from twagents.runner.planning.sweeps import agents_of, by_budget
 from twagents.suites import SUITES, GameSpec, plan_worlds
 from twagents.suites.guided_cooking import WIDEST_WINDOW, GuidedCooking
+from twagents.suites.house.suite import is_of_a_life
 from twagents.suites.registry import ERRANDS, source_of
 from twagents.suites.suite import HasHistories
 from twagents.suites.verify import window_holds_evidence
@@ -245,6 +246,11 @@ def _add_series(
         scope = "series"
     for worlds in sweep(entry, experiment.seed):
         mode = _mode(entry, worlds, max(experiment.windows))
+        if scope == "series" and (entry.suite == ERRANDS or is_of_a_life(worlds[0][0])):
+            raise InputError(
+                "a life can't be part of a series: two lives use the same names and dates for "
+                "different facts. Raise tokens, or give the entry memory_scope: episode."
+            )
         for number, world in enumerate(worlds):
             length = entry.series_length or (1 if len(world) > 1 else len(worlds))
             if entry.series:

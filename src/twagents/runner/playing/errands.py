@@ -22,7 +22,7 @@ from twagents.suites.life.visit import Claim, Show, Visit
 from twagents.trace.events import Answer, Asked, ErrandEnd, Event, Recall
 
 _FAILED = "The errand has failed. All is put back as it was, and you are shown how it is done."
-_DONE_FREELY = "The errand is done. Whatever else you moved is put back."
+_DONE_FREELY = "The errand is done. All is put back as it was, and you watch it done once more."
 _By = Literal["script", "agent"]
 
 
@@ -72,11 +72,10 @@ class ErrandsLoop:
         is_done = self._play_freely() if self._is_free else self._play_guided()
         ended = _ended(errand, self._life, self._player.spec.budgets, free=self._is_free)
         self._player.recorder.add(ended.model_copy(update={"done": is_done, "steps": self._steps}))
+        # A later errand may need what the script's way shows, which free play may have passed by.
         if not is_done or self._is_free:
             self._show_played("wait", _DONE_FREELY if is_done else _FAILED, ())
-        if not is_done:
-            visit = self._visit(self._show_played)
-            errand.do_legwork(visit, errand.right_answer)
+            errand.do_legwork(self._visit(self._show_played), errand.right_answer)
 
     @property
     def _steps(self) -> int:
@@ -124,6 +123,7 @@ class ErrandsLoop:
         visit.look()
         self._first += 1
         self._ask_for_all_choices()
+        first_event = len(player.recorder.events)
         is_done, tokens = False, max(player.spec.budgets)
         while not is_done and self._steps < self._allowance:
             window, goal = player.working.steps, errand.goal(self._plan)
@@ -140,7 +140,11 @@ class ErrandsLoop:
             own = [claim for claim in claims.get(answer, ()) if _is_among(claim.text, lines)]
             self._show_played(command, answer, own, "agent", invalid=turn.invalid)
             is_done = errand.is_done(visit)
-        player.recorder.add(Answer(memory_tokens=tokens))
+        # As at a question: an agent that ignores the budget has one result for all.
+        recalls = [each for each in player.recorder.events[first_event:] if type(each) is Recall]
+        for number, budget in enumerate(player.spec.budgets):
+            for event in (*(recalls if number else ()), Answer(memory_tokens=budget)):
+                player.recorder.add(event)
         return is_done
 
     def _ask_for_all_choices(self) -> None:

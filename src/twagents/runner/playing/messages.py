@@ -60,7 +60,7 @@ class Setup:
         agent, spec = self.agents[job.label], episode.spec
         conditions = self.conditions.get(job.label)
         is_read = agent.is_read_in_histories if isinstance(game, History) else agent.exact
-        by_rules = is_read and (episode.mode == "free" or episode.has_errands)
+        by_rules = is_read and (episode.mode == "free") != episode.has_errands
         remarks = [
             "rule player" if by_rules and not episode.has_errands else "",
             agent.needs.remark,

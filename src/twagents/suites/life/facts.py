@@ -1,8 +1,8 @@
 """What is true in a life, and which sentences have stated it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, product
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from twagents.trace.evidence import Passage
@@ -87,12 +87,13 @@ class Statements:
         quotes = [
             statement.quotes[-1]
             for name in hops
-            for statement in self.contrary(name, truth)[-_MOST_OUTDATED:]
+            for statement in islice(self.contrary(name, truth), _MOST_OUTDATED)
         ]
         return tuple(quote.passage for quote in sorted(set(quotes) - current))
 
-    def contrary(self, name: str, truth: Truth) -> list[Statement]:
-        return [each for each in self.of(name) if each.value.name != truth[name].name]
+    def contrary(self, name: str, truth: Truth) -> Iterator[Statement]:
+        """Those that gave it another value, latest first."""
+        return (each for each in reversed(self.of(name)) if each.value.name != truth[name].name)
 
 
 def hops(relations: Sequence[str], subject: str, truth: Truth) -> list[str]:

@@ -27,6 +27,9 @@ _FAR = 2_500
 """Tokens. It is more than the largest budget, so the latest steps never hold the evidence."""
 _QUIET_START = 0.15
 _SEASONS = 10
+_MOST_TRIES = 500
+_SHARE_BACK = 100
+"""In a long life, the evidence lies at least a hundredth of it back."""
 
 
 class Life(BaseModel):
@@ -36,6 +39,8 @@ class Life(BaseModel):
     steps: list[Step]
     statements: list[Statement]
     changes: list[Change]
+    nicknames: dict[str, str]
+    """By the thing."""
     errands: list[Errand]
     choices: list[Question]
     """Those of the errands."""
@@ -83,9 +88,11 @@ class _Script:
         )
         self._chronicle = Chronicle(rng, rng.sample(names.PEOPLE, 4), frozen=frozen)
         nicknames = rng.sample(names.NICKNAMES, len(names.NICKNAMES))
-        spread = 1 + max(0, math.log10(tokens / USUAL_TOKENS)) / 2
+        self._decades = max(0, math.log10(tokens / USUAL_TOKENS))
+        spread = 1 + self._decades / 2
+        distance = max(min(_FAR, tokens // 6), tokens // _SHARE_BACK)
         self._homes = [Household(plan, self._chronicle, rng, nicknames, spread) for plan in plans]
-        self._asker = Asker(self._chronicle, self._homes, rng, min(_FAR, tokens // 6))
+        self._asker = Asker(self._chronicle, self._homes, rng, distance)
         self._now = datetime(2024, 1, 1) + timedelta(days=rng.randrange(365))
         self._errands: list[Errand] = []
         self._choices: list[Question] = []
@@ -94,11 +101,11 @@ class _Script:
     def live(self) -> Life:
         chronicle, rng = self._chronicle, self._rng
         voices = cycle(rng.sample(VOICES, len(VOICES)))
-        season, weights = -1, [1.0]
+        season, weights, tried_at = -1, [1.0], 0
         while chronicle.tokens < self._tokens:
             # A house has its seasons, so that some facts lie far back.
             if season != (season := _SEASONS * chronicle.tokens // self._tokens):
-                weights = [rng.lognormvariate(0, 0.7) for _ in self._homes]
+                weights = [rng.lognormvariate(0, 0.7 + self._decades) for _ in self._homes]
             [home] = rng.choices(self._homes, weights)
             self._begin(home, voice := next(voices))
             if voice == "play":
@@ -106,9 +113,12 @@ class _Script:
             else:
                 home.talk(rng.randint(12, 24))
                 chronicle.end()
-            self._ask_questions()
-            while len(self._errands) < self._due(28) and self._send_on_an_errand():
-                pass
+            # To look for them after every session would make a long life take quadratic time.
+            if chronicle.tokens - tried_at >= self._tokens // _MOST_TRIES:
+                tried_at = chronicle.tokens
+                self._ask_questions()
+                while len(self._errands) < self._due(28) and self._send_on_an_errand():
+                    pass
         return Life.model_construct(
             houses=[home.plan for home in self._homes],
             steps=chronicle.steps,
@@ -116,6 +126,9 @@ class _Script:
             changes=sorted(
                 (each for home in self._homes for each in home.changes), key=lambda c: c[0]
             ),
+            nicknames={
+                thing: own[0] for home in self._homes for thing, own in home.nicknames.items()
+            },
             errands=self._errands,
             choices=self._choices,
             questions=self._questions,

@@ -52,9 +52,10 @@ class Household:
         """Things that an errand left on the tray. Their fact is the place that they came from."""
         self.cooked: set[tuple[str, Value]] = set()
         """Versions of the recipe that an errand has shown in passing."""
+        self.mentioned: set[str] = set()
         self.nicknames: dict[str, tuple[str, Quote]] = {}
         self._unrest = {thing: rng.lognormvariate(0, spread) for thing in plan.things}
-        self._former: dict[str, list[str]] = {thing: [] for thing in plan.things}
+        self.former: dict[str, list[str]] = {thing: [] for thing in plan.things}
         self._later: list[Callable[[], None]] = []
         """What people will say in another session."""
 
@@ -83,7 +84,7 @@ class Household:
                     visit.open(piece)
                     opened.append(piece)
                 if piece in opened and carried and piece != self._value(PLACE, carried):
-                    self._former[carried].append(self._value(PLACE, carried))
+                    self.former[carried].append(self._value(PLACE, carried))
                     self.changes.append((len(chronicle.steps), fact(PLACE, carried), piece))
                     visit.insert(carried, piece)
                     carried = None
@@ -105,10 +106,10 @@ class Household:
             things = [thing for thing in self.plan.things if thing not in self.lent]
             [thing] = rng.choices(things, [self._unrest[thing] for thing in things])
         was = self._value(PLACE, thing)
-        former = [piece for piece in self._former[thing] if piece != was]
+        former = [piece for piece in self.former[thing] if piece != was]
         is_back = former and rng.random() < 0.25
         place = rng.choice(former) if is_back else self._other(self.plan.furniture, was)
-        self._former[thing].append(was)
+        self.former[thing].append(was)
         value = self._change(PLACE, thing, place)
         weights = {"moved": 8, "moved to a room": 4, "unsaid": 3, "slip": 2, "mistaken": 2, "": 2}
         [act] = rng.choices(list(weights), list(weights.values()))
@@ -121,7 +122,8 @@ class Household:
             self._tell(act, thing, wrong if act in ("slip", "mistaken") else was)
 
     def _tell_if_still_so(self, act: str, thing: str, value: Value, other: str) -> None:
-        if self.truth[fact(PLACE, thing)] == value and thing not in self.lent:
+        is_known = self._chronicle.statements.current(fact(PLACE, thing), self.truth)
+        if self.truth[fact(PLACE, thing)] == value and thing not in self.lent and not is_known:
             self._tell(act, thing, other)
 
     def _tell(self, act: str, thing: str, other: str) -> None:
@@ -145,10 +147,11 @@ class Household:
     def _mention(self) -> None:
         """Most mentions say nothing of where a thing is."""
         rng, thing = self._rng, self._rng.choice((*self.plan.things, *self.plan.unseen))
+        self.mentioned.add(thing)
         is_there = thing in self.plan.things
         place = self._value(PLACE, thing) if is_there else ""
         other = self._other(self.plan.furniture, place)
-        former = [piece for piece in self._former.get(thing, ()) if piece != place]
+        former = [piece for piece in self.former.get(thing, ()) if piece != place]
         [act] = rng.choices(("seen", "past", "plan", "absent", "chat"), (4, 5, 5, 4, 6))
         if act == "seen" and is_there and thing not in self.lent:
             self._tell(act, thing, other)
@@ -198,6 +201,8 @@ class Household:
         if act == changed:
             self._change(relation, subject, other)
         said = other if act == wrong else self._value(relation, subject)
+        if act == "other recipe":  # Of three verbs, two that are ruled out would tell the third.
+            said = self._rng.choice(values)
         quotes = self._say(act, **dict(zip(fields, (subject, said), strict=True)))
         if act != wrong:
             self._state(relation, subject, quotes, "change" if act == changed else "plain")

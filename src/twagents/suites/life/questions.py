@@ -20,7 +20,7 @@ ABILITIES = (
 SMALLEST_BUDGET = 128
 _MOST_SETS = 24
 _NUMBERS = (
-    ("0", "zero", "never"),
+    ("0", "zero"),
     ("1", "one", "once"),
     ("2", "two", "twice"),
     ("3", "three", "thrice"),
@@ -53,6 +53,8 @@ class Asker:
         """`distance` is the fewest tokens since the subject's fact was last stated."""
         self._chronicle, self._homes, self._rng, self._distance = chronicle, homes, rng, distance
         self._asked: set[tuple] = set()
+        self._count = rng.randint(1, 3)
+        """The answer to the next count. It is drawn beforehand, so that none is the usual one."""
         plans = [home.plan for home in homes]
         self._names: dict[str, _Names] = {
             PLACE: tuple((piece,) for plan in plans for piece in plan.furniture),
@@ -82,6 +84,7 @@ class Asker:
                 about = question.text, question.answer, question.evidence[:1]
                 if about not in self._asked:
                     self._asked.add(about)
+                    self._count = self._rng.randint(1, 3) if ability == "count" else self._count
                     return question.model_copy(update={"id": name, "ability": ability})
         return None
 
@@ -93,13 +96,13 @@ class Asker:
         elif ability == "date":
             yield from self._dates(home)
         elif ability == "unseen":
-            for thing in self._shuffled(plan.unseen):
+            for thing in self._shuffled([it for it in plan.unseen if it in home.mentioned]):
                 text = f"Which piece of furniture is the {thing} in now?"
                 yield self._question(text, unanswerable=True, names=self._names[PLACE])
         else:
             for choice in self._choices(ability, home, things):
                 if self.can_ask(choice, truth):
-                    yield self._about(choice, truth)
+                    yield self._about(choice, home)
 
     def _choices(self, ability: str, home: Household, things: list[str]) -> Iterator[Choice]:
         if ability == "key":
@@ -124,23 +127,24 @@ class Asker:
         statements = self._chronicle.statements
         hows = {statement.how for statement in statements.current(name, truth)}
         if hows == {"plain"}:
-            return "update" if statements.contrary(name, truth) else "where"
+            return "update" if any(statements.contrary(name, truth)) else "where"
         return hows.pop() if len(hows) == 1 else ""
 
-    def _about(self, choice: Choice, truth: Truth) -> Question:
+    def _about(self, choice: Choice, home: Household) -> Question:
+        truth = home.truth
         statements, after = self._chronicle.statements, len(self._chronicle.steps) - 1
         question = choice.as_question("", "", after, statements, truth)
         former = {choice.subject}
         for relation in choice.relations:
             stated = (each for name in former for each in statements.of(fact(relation, name)))
             former = {statement.value.name for statement in stated}
+            former.update(home.former[choice.subject] if relation == PLACE else ())
         names = self._names[choice.relations[-1]]
         outdated = tuple(sorted(former - {question.answer}))
         return question.model_copy(update={"names": names, "outdated_answers": outdated})
 
     def _counts(self, things: list[str]) -> Iterator[Question]:
-        """Only a count that is drawn beforehand, so that none is the usual answer."""
-        wanted = self._rng.randint(1, 3)
+        wanted = self._count
         for thing in things:
             months = defaultdict(list)
             for statement in self._chronicle.statements.of(fact(REPAIR, thing)):

@@ -13,8 +13,11 @@ from twagents.suites.life.houses import names
 from twagents.suites.life.houses.plan import HousePlan
 from twagents.suites.life.questions import SMALLEST_BUDGET, label_cost
 from twagents.suites.life.visit import Visit
+from twagents.suites.life.wordings import WORDINGS
 from twagents.trace.evidence import Question
 
+_OF_OTHER_RECIPES = [form for acts in WORDINGS.values() for form in acts["other recipe"]]
+_OF_REPAIRS = [form for acts in WORDINGS.values() for form in acts["repaired"]]
 _SENTENCE_END = re.compile(r"(?<=[.?]) |\n")
 
 
@@ -120,12 +123,17 @@ def _unlisted_step(life: Life, question: Question, path: list[str], truth: Truth
     listed = {passage.step for passage in chain(*question.evidence)}
     for name in path:
         value, subject = truth[name], name.partition(" of ")[2]
-        words = [re.compile(rf"\b{word}\b") for word in (subject, value.name)]
+        called = re.compile(rf"\b({subject}|{life.nicknames.get(subject, subject)})\b")
+        told = re.compile(rf"\b{value.name}\b")
+        # These name any verb, whatever the recipe says.
+        idle = [form.format(food=subject, verb=value.name) for form in _OF_OTHER_RECIPES]
         for step in life.steps[value.version + 1 : question.after + 1]:
-            if step.number not in listed and subject in step.observation:
-                for sentence in _SENTENCE_END.split(step.observation):
-                    if all(word.search(sentence) for word in words):
-                        return step.number
+            if step.number in listed or not called.search(step.observation):
+                continue
+            for sentence in _SENTENCE_END.split(step.observation):
+                is_idle = any(form in sentence for form in idle)
+                if called.search(sentence) and told.search(sentence) and not is_idle:
+                    return step.number
     return None
 
 
@@ -139,6 +147,10 @@ def _event_faults(life: Life, question: Question) -> Iterator[str]:
         last = max(step for step, own, _ in life.changes if own == name and step <= question.after)
         is_right = question.answer == days[0] == str(life.steps[last].time)[:10]
     else:
-        is_right = question.answer == str(sum(day[:7] == question.fact.subject[1] for day in days))
+        thing, month = question.fact.subject
+        steps = (step for step in life.steps[: question.after + 1] if str(step.time)[:7] == month)
+        texts = [step.observation for step in steps if thing in step.observation]
+        repairs = sum(form.format(thing=thing) in text for form in _OF_REPAIRS for text in texts)
+        is_right = question.answer == str(repairs) == str(len(passages))
     if not is_right:
         yield f'the dates of the steps do not give "{question.answer}"'

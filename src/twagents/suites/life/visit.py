@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from twagents.game import Game
-from twagents.suites.life.facts import KEY, PLACE, ROOM, Truth, Value, fact
+from twagents.suites.life.facts import KEY, PLACE, RECIPE, ROOM, Truth, Value, fact
 from twagents.suites.life.houses import names
 from twagents.suites.life.houses.compiler import arranging, locating
 from twagents.suites.life.houses.plan import HousePlan
@@ -97,7 +97,9 @@ class Visit:
         """In the kitchen, with the knife in hand."""
         self.do(f"take {food} from {names.COUNTER}")
         cooker = names.COOKERS.get(verb)
-        self.do(f"cook {food} with {cooker}" if cooker else f"{verb} {food} with {names.KNIFE}")
+        command = f"cook {food} with {cooker}" if cooker else f"{verb} {food} with {names.KNIFE}"
+        answer, is_right = self._answer(command), self.truth[fact(RECIPE, food)].name == verb
+        self._show(command, answer, [self._claim(RECIPE, food, answer)] if is_right else ())
 
     def _answer(self, command: str) -> str:
         return self._game.unguarded(command)

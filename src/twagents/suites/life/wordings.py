@@ -116,9 +116,9 @@ MESSAGES = {
         "Just checked the recipe, and you {verb} the {food}.",
     ),
     "other recipe": (
-        "My mother would {verb} the {food}, but that's not our recipe.",
-        "Some people {verb} the {food}, which I don't get.",
-        "Please never {verb} the {food} for the house dish.",
+        "My mother always used to {verb} the {food}.",
+        "The new restaurant seems to {verb} the {food}.",
+        "Saw a chef on television {verb} the {food}.",
     ),
     "repaired": (
         "I repaired the {thing} today.",
@@ -248,9 +248,9 @@ DIARY = {
         "Our dish works because we {verb} the {food}.",
     ),
     "other recipe": (
-        "A magazine says to {verb} the {food}, unlike our recipe.",
-        "The neighbours {verb} the {food}, but we do not.",
-        "It would ruin our dish to {verb} the {food}.",
+        "A magazine has a salad for which you {verb} the {food}.",
+        "The neighbours {verb} the {food} for their own dish.",
+        "As a child I was taught to {verb} the {food}.",
     ),
     "repaired": (
         "Today I mended the {thing}.",
@@ -380,9 +380,9 @@ ROBOT = {
         '"op": "recipe_lookup", "says": "{verb}", "ingredient": "{food}"',
     ),
     "other recipe": (
-        '"tool": "edit_recipe", "food": "{food}", "new_step": "{verb}", "ok": false',
-        '"action": "suggest", "idea": "{verb} the {food}", "status": "rejected"',
-        '"op": "web_tip", "says": "{verb}", "ingredient": "{food}", "adopted": false',
+        '"tool": "web_search", "food": "{food}", "top_hit": "{verb} it"',
+        '"action": "show_advert", "text": "{verb} the {food} like a chef"',
+        '"op": "newsletter", "says": "{verb}", "ingredient": "{food}"',
     ),
     "repaired": (
         '"tool": "repair", "item": "{thing}", "ok": true',
