@@ -15,6 +15,7 @@ from analysis.synthetic import (
 )
 from playwright.sync_api import expect, sync_playwright
 
+import twagents
 from twagents.analysis import load, write_report
 from twagents.trace.events import ToolUse
 
@@ -243,3 +244,23 @@ def test_dark_mode_has_light_text_on_a_dark_page(page):
     style = "(name) => getComputedStyle(document.body)[name].match(/\\d+/g).map(Number)"
     assert max(page.evaluate(style, "backgroundColor")[:3]) < 60
     assert min(page.evaluate(style, "color")[:3]) > 180
+
+
+@pytest.mark.report
+def test_an_errand_shows_its_choice_what_was_recalled_and_its_path(browser, tmp_path):
+    games = [{"suite": "errands", "tokens": 12_000}]
+    settings = {"model": "none", "agents": ["oracle_memory"], "games": games}
+    first, *others = twagents.run(settings, out=tmp_path, quiet=True).errands.itertuples()
+    page, count = browser.new_page(), 1 + len(others)
+    page.goto(f"{(tmp_path / 'report.html').as_uri()}#game={first.game}&question={first.errand}.1")
+    shown = page.locator("#left .step")
+    expect(shown).to_contain_text(f"{count} of {count} errands done")
+    expect(shown).to_contain_text("Chose")
+    expect(shown.locator(".evidence").first).to_be_visible()
+    while "is done" not in shown.inner_text() and page.locator("#forward").is_enabled():
+        place = page.locator("#link").inner_text()
+        page.click("#forward")
+        expect(page.locator("#link")).not_to_have_text(place)
+    expect(shown).to_contain_text(f"Errand {first.errand} is done")
+    expect(shown).to_contain_text(first.goal)
+    page.close()

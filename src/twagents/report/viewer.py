@@ -68,9 +68,16 @@ def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[st
     episodes = played[["agent", "suite", "game", "mode", "repeat", "options", "trace"]].assign(
         outcome=played.status.where(played.scored | (played.status == "error"), "unscored"),
         cause=played.cause.fillna(""),
+        errands=played.episode.map(_errands_done(runs)).astype(object).fillna(""),
         pack=[numbers.get(key, -1) for key in keys],
     )
     return {"episodes": episodes.to_dict("list"), **_questions(runs)}, texts
+
+
+def _errands_done(runs: Runs) -> pd.Series:
+    """By episode. An agent that ignores the budget has each errand once for each budget."""
+    done = runs.sent.drop_duplicates(["episode", "errand"]).groupby("episode").done
+    return done.agg(lambda own: f"{own.sum():,.0f} of {len(own):,} errands done").astype(object)
 
 
 def _questions(runs: Runs) -> dict[str, Any]:

@@ -8,7 +8,8 @@ function outcome(episode) {
   const budget = Math.max(...new Set(episode.readings.map((at) => at.budget)));
   const read = episode.readings.filter((at) => at.budget === budget && at.verdict);
   let result = words(episode.outcome);
-  if (episode.outcome === "finished" && read.length) {
+  if (episode.outcome === "finished" && episode.errands) result = episode.errands;
+  else if (episode.outcome === "finished" && read.length) {
     const found = read.filter((at) => at.verdict === "recalled").length.toLocaleString("en");
     result = `${found} of ${read.length.toLocaleString("en")} recalled at ${counted(budget, "token")}`;
   }
