@@ -44,6 +44,12 @@ def test_questions_with_only_a_rubric_are_checked_under_the_prompt_for_rubrics()
     assert kinds["right"] >= 7 and kinds.total() - kinds["right"] == EACH
 
 
+def test_a_date_is_changed_by_one_day_and_written_as_a_prompt_shows_it():
+    cases = check_cases([asked("When was the dentist?", "7 May 2024")])
+    changed = [case.reply for case, kind in cases.items() if kind == "changed"]
+    assert "2024-05-08" in changed
+
+
 def test_the_check_does_not_depend_on_the_order_or_on_repeats():
     assert check_cases(QUESTIONS) == check_cases(QUESTIONS[::-1] * 2)
 

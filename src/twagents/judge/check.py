@@ -3,10 +3,11 @@
 import random
 import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, timedelta
 from itertools import cycle, islice
 
 from twagents.judge.grades import Case, Kind
-from twagents.reader.answers import matches, token_f1
+from twagents.reader.answers import as_date, matches, token_f1
 from twagents.trace.evidence import Question
 
 EACH = 30
@@ -101,9 +102,12 @@ def _other_answer(question: Question, answers: Sequence[str]) -> tuple[Kind, str
 
 
 def _changed(question: Question) -> tuple[Kind, str | None]:
-    """The last number is a date's year, where a near day might still fit "the week before"."""
+    """A date moves by a day. Otherwise the last number changes, which is a month's year."""
     answer = "" if question.unanswerable or question.rubric else question.accepted[0]
     changed = _LAST_NUMBER.sub(lambda number: str(int(number[0]) + 2), answer)
+    if (day := as_date(answer)) and day < date.max:
+        # So a model errs that takes the date of a step for that of its "yesterday".
+        changed = (day + timedelta(days=1)).isoformat()
     is_wrong = changed != answer and not matches(changed, question)
     return "changed", changed if is_wrong and len(answer.split()) <= _SHORT_ANSWER else None
 

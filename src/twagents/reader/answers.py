@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 
 from twagents.reader.choices import named_choice
 from twagents.reader.text import comparable
@@ -101,11 +102,21 @@ def _words(text: str, *, dates: bool = True, article: bool = False) -> tuple[str
     words = [token for token in tokens if token not in _PUNCTUATION] or tokens
     if len(words) > 1 and words[0] in _ARTICLES and not article:
         words = words[1:]
-    if dates and len(words) <= _MOST_WORDS_OF_A_DATE and any(map(str.isdigit, text)):
+    day = _date_of(words) if dates else None
+    return (day.isoformat(),) if day else tuple(words)
+
+
+def as_date(text: str) -> date | None:
+    """If the text is one full date, and nothing else."""
+    return _date_of(_words(text, dates=False))
+
+
+def _date_of(words: Sequence[str]) -> date | None:
+    if len(words) <= _MOST_WORDS_OF_A_DATE and any(map(str.isdigit, text := " ".join(words))):
         for form in _DATE_FORMS:
             with suppress(ValueError):
-                return (datetime.strptime(" ".join(words), form).date().isoformat(),)
-    return tuple(words)
+                return datetime.strptime(text, form).date()
+    return None
 
 
 _ABSTENTIONS = frozenset(

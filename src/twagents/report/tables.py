@@ -135,7 +135,7 @@ _CELLS: dict[str, tuple] = {
     "Recall (median / p95)": (_times, "recall_median_seconds", "recall_p95_seconds"),
     "Answer (median / p95)": (_times, "answer_median_seconds", "answer_p95_seconds"),
     "Remembering dollars": _mean("remembering_dollars", wording.dollars),
-    "Remembering seconds": _mean("remembering_seconds"),
+    "Remembering time": _mean("remembering_seconds", duration),
     "Run": (str, "run"),
     "Judge": (str, "judge"),
     "Right answers rejected": (errors, "right_rejected", "right"),
@@ -179,7 +179,7 @@ _LAYOUTS = {
     "comparisons_by_suite": f"Suite, {_COMPARISONS}",
     "headlines": "Suite, Agent, Gap closed (95%), Horizon",
     "costs": "Agent, Budget?, Episodes, Seconds, Calls, Tokens, Acting tokens, Remembering tokens, "
-    "Remembering seconds, Dollars?, Remembering dollars?, Dollars in all?, Embedding calls, "
+    "Remembering time, Dollars?, Remembering dollars?, Dollars in all?, Embedding calls, "
     "Remember (median / p95), Recall (median / p95), Answer (median / p95)?, Stored items, "
     "Stored characters, Crashed",
     "judges": "Run, Judge, Right answers rejected, Wrong answers accepted, Vague ones accepted, "
