@@ -135,7 +135,7 @@ def test_nothing_is_ranked_on_a_judge_that_fails_its_check(run, judge, said, err
 
 
 def test_replies_that_differ_only_in_a_date_get_a_grade_each(run, server, judge):
-    dates = {"recent": "leek 2023-05-07", "baseline": "leek 2023-05-08"}
+    dates = {"recent": "leek v2023-05-07", "baseline": "leek v2023-05-08"}
     server.model = lambda body: say(dates["recent" if "bought" in text_of(body) else "baseline"])
     judge.model = lambda body: say("correct" if "05-07" in text_of(body) else "wrong")
     for results in (run(judge), run(judge)):
