@@ -81,19 +81,20 @@ class Grades(BaseModel):
 
     @cached_property
     def right_rejected(self) -> Errors:
-        said = [grade.correct for grade in self.grades if grade.kind == "right"]
-        return Errors(len(said) - said.count(True), len(said))
+        return self._errors("right", expected=True)
 
     @cached_property
     def wrong_accepted(self) -> Errors:
-        said = [grade.correct for grade in self.grades if grade.kind not in ("reply", "right")]
-        return Errors(len(said) - said.count(False), len(said))
+        return self._errors("other_answer", "changed", "vague", expected=False)
 
     @cached_property
     def vague_accepted(self) -> Errors:
         """A part of `wrong_accepted`."""
-        said = [grade.correct for grade in self.grades if grade.kind == "vague"]
-        return Errors(len(said) - said.count(False), len(said))
+        return self._errors("vague", expected=False)
+
+    def _errors(self, *kinds: Kind, expected: bool) -> Errors:
+        said = [grade.correct for grade in self.grades if grade.kind in kinds]
+        return Errors(len(said) - said.count(expected), len(said))
 
     @property
     def passed(self) -> bool:

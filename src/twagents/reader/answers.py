@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
-from twagents.reader.choices import named_choice
+from twagents.reader.choices import ARTICLES, named_choice
 from twagents.reader.text import comparable
 from twagents.trace.evidence import NOT_SEEN, Question
 
 ABSTENTION = "I don't know."
 """What a model is told to reply where its memory does not tell."""
-_ARTICLES = frozenset({"a", "an", "the"})
 _PUNCTUATION = frozenset(".,;:!?*_\u3001\u3002")
 _BARE_DECIMAL = re.compile(r"(?<![\w.])\.(?=\d)")
 _MARK_AFTER_A_DIGIT = re.compile(r"(?<=\d)['\u2019](?=\d)")
@@ -37,11 +36,11 @@ def matches(reply: str, question: Question) -> bool | None:
         >>> [matches(reply, question) for reply in ("2024-05-08", "I don't know.", "In May")]
         [True, False, None]
     """
-    said = _words(reply)
+    said, with_article = _words(reply), _words(reply, article=True)
     for answer in question.accepted:
         # In "A minor", the article is a name.
         wanted = _words(answer, article=answer.startswith("A "))
-        if wanted in (said, _words(reply, article=True)):
+        if wanted in (said, with_article):
             return True
     if said in _ABSTENTIONS:
         return question.unanswerable
@@ -100,7 +99,7 @@ def _words(text: str, *, dates: bool = True, article: bool = False) -> tuple[str
     text = _MARK_AFTER_A_DIGIT.sub(" ^ ", _BARE_DECIMAL.sub("0.", text))
     tokens = comparable(text).split()
     words = [token for token in tokens if token not in _PUNCTUATION] or tokens
-    if len(words) > 1 and words[0] in _ARTICLES and not article:
+    if len(words) > 1 and words[0] in ARTICLES and not article:
         words = words[1:]
     day = _date_of(words) if dates else None
     return (day.isoformat(),) if day else tuple(words)

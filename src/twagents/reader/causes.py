@@ -1,6 +1,6 @@
 """Why a question was missed. docs/results.md explains each cause."""
 
-from twagents.reader.decisions import Decision
+from twagents.reader.decisions import PLAYED, Decision
 from twagents.reader.reader import Verdict
 from twagents.trace.evidence import Passage
 
@@ -23,7 +23,7 @@ CAUSES = {
 def cause_of(decision: Decision) -> str | None:
     """None unless it was answered wrongly or, where nobody answers, not recalled."""
     start, status, question = decision.trace.start, decision.trace.end.status, decision.question
-    is_answered = decision.is_answered or status in ("won", "lost", "out_of_steps")
+    is_answered = decision.is_answered or status in PLAYED
     if status == "crashed":
         return "crashed" if is_answered or question.evidence else None
     if status == "won" or decision.correct:

@@ -11,7 +11,7 @@ from twagents.reader.text import comparable
 
 _Words = tuple[str, ...]
 
-_ARTICLES = frozenset({"a", "an", "the"})
+ARTICLES = frozenset({"a", "an", "the"})
 _DENIALS = regex.compile(
     r"not|no|never|neither|nor|cannot|(?:is|was|do|does|did|ca|could)nt|[不没非]"
 )
@@ -70,7 +70,7 @@ def _forms(choices: Sequence[str]) -> dict[_Words, list[str]]:
         for text in labelled.groups() if labelled else [choice]:
             words = _trimmed(_words(text))
             short[words].add(choice)
-            short[tuple(word for word in words if word not in _ARTICLES)].add(choice)
+            short[tuple(word for word in words if word not in ARTICLES)].add(choice)
     unique = {words: list(named) for words, named in short.items() if words and len(named) == 1}
     return unique | full
 
@@ -108,7 +108,7 @@ def _as_spelt(named: list[str], text: str) -> str | None:
 
 def _shortened(words: _Words, choices: Sequence[str]) -> str | None:
     """The one choice of which the whole reply is a part, as "garden" is of "garden shed"."""
-    said = [word for word in words if word not in _ARTICLES]
+    said = [word for word in words if word not in ARTICLES]
     holding = [choice for choice in choices if f" {' '.join(said)} " in comparable(choice)]
     if not said or len(holding) != 1:
         return None

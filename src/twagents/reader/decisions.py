@@ -15,7 +15,7 @@ from twagents.trace.evidence import NOT_SEEN, Question
 from twagents.trace.files import Trace
 
 _PROMPT_PART = re.compile(r"^(?=\[step \d)|\n\n[A-Z][a-z ]+:\n", re.MULTILINE)
-_PLAYED = ("won", "lost", "out_of_steps")
+PLAYED = ("won", "lost", "out_of_steps")
 _LABEL = re.compile(r"\[step ([\d., ]{1,80})\] ")
 
 Judged = Callable[[Question, str], bool | None]
@@ -91,7 +91,7 @@ class Decision:
             return None, None
         if not question.is_open:
             right = NOT_SEEN if question.unanswerable else question.answer
-            by_engine = question.names or self.trace.end.status in _PLAYED
+            by_engine = question.names or self.trace.end.status in PLAYED
             is_right = answer.choice is not None and answer.choice == right
             return is_right, "engine" if by_engine else "choice"
         if (is_match := matches(answer.reply or "", question)) is not None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
 from typing import Literal
@@ -14,10 +13,9 @@ from twagents.protocols import Situation, Step
 from twagents.reader import Reader
 from twagents.runner.playing.history import put_question
 from twagents.runner.playing.player import Player
-from twagents.suites import built_game
 from twagents.suites.life.errand import Choice, Errand
 from twagents.suites.life.facts import Quote, Statement, Statements
-from twagents.suites.life.generator import Life, opening
+from twagents.suites.life.generator import Life, open_houses, opening
 from twagents.suites.life.visit import Claim, Show, Visit
 from twagents.trace.events import Answer, Asked, ErrandEnd, Event, Recall
 
@@ -46,13 +44,7 @@ class ErrandsLoop:
         stated = defaultdict(list)
         for statement in life.statements:
             stated[statement.step].append(statement)
-        with ExitStack() as stack:
-            games = {
-                plan.name: stack.enter_context(
-                    Game(built_game(plan.game).path, list_commands=False)
-                )
-                for plan in life.houses
-            }
+        with open_houses(life.houses) as games:
             # What follows the last errand could help with none.
             for errand in life.errands:
                 for step in life.steps[next_step : errand.first]:

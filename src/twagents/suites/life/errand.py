@@ -27,11 +27,14 @@ class Choice(NamedTuple):
     relations: tuple[str, ...]
     """They lead from the subject to the answer."""
 
+    def answer(self, truth: Truth) -> str:
+        return truth[hops(self.relations, self.subject, truth)[-1]].name
+
     def as_question(
         self, name: str, ability: str, after: int, statements: Statements, truth: Truth
     ) -> Question:
         path = hops(self.relations, self.subject, truth)
-        answer = truth[path[-1]].name
+        answer = self.answer(truth)
         return Question(
             id=name,
             text=self.text,
@@ -112,7 +115,7 @@ class Errand(BaseModel):
         return [room]
 
     def right_answer(self, choice: Choice) -> str:
-        return self.truth[hops(choice.relations, choice.subject, self.truth)[-1]].name
+        return choice.answer(self.truth)
 
     def is_done(self, visit: Visit) -> bool:
         """The engine says so."""
@@ -151,7 +154,7 @@ def _fetch(visit: Visit, choice: Choice, choose: Choose, key: str = "") -> None:
                 visit.walk(names.HALL)
                 visit.do(f"put {choice.subject} on {names.TRAY}")
                 return
-        if visit.truth[hops(choice.relations, choice.subject, visit.truth)[-1]].name == room:
+        if choice.answer(visit.truth) == room:
             return  # It was the key that was wrong.
         choice = choice._replace(offered=tuple(other for other in choice.offered if other != room))
 

@@ -55,10 +55,8 @@ class Statement(NamedTuple):
 class Statements:
     """All statements so far, by fact."""
 
-    def __init__(self, statements: Iterable[Statement] = ()) -> None:
+    def __init__(self) -> None:
         self._by_fact: defaultdict[str, list[Statement]] = defaultdict(list)
-        for statement in statements:
-            self.add(statement)
 
     def add(self, statement: Statement) -> None:
         self._by_fact[statement.fact].append(statement)

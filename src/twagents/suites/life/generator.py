@@ -2,7 +2,8 @@
 
 import math
 import random
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from itertools import cycle
 
@@ -61,15 +62,20 @@ def opening(errand: Errand, plan: HousePlan) -> tuple[str, str]:
     return "read note", f"You are in the {names.HALL} of {plan.name}. {errand.goal(plan)}"
 
 
+@contextmanager
+def open_houses(plans: list[HousePlan]) -> Iterator[dict[str, Game]]:
+    """The game of each house, by its name. They must be built."""
+    with ExitStack() as stack:
+        yield {
+            plan.name: stack.enter_context(Game(built_game(plan.game).path, list_commands=False))
+            for plan in plans
+        }
+
+
 def generate(tokens: int, seed: int, *, frozen: bool = False) -> Life:
     """Its houses must be built. With `frozen`, it uses the wordings of the frozen tiers too."""
     plans = houses_of(tokens, seed)
-    with ExitStack() as stack:
-        paths = {plan.name: built_game(plan.game).path for plan in plans}
-        games = {
-            name: stack.enter_context(Game(path, list_commands=False))
-            for name, path in paths.items()
-        }
+    with open_houses(plans) as games:
         return _Script(plans, games, tokens, random.Random(seed + 1), frozen).live()
 
 

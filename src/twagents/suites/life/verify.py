@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from itertools import chain
 
 from twagents.game import Game
-from twagents.suites.building import built_game
 from twagents.suites.life.facts import KEY, PLACE, RECIPE, ROOM, Truth, Value, fact, hops
-from twagents.suites.life.generator import Life
+from twagents.suites.life.generator import Life, open_houses
 from twagents.suites.life.houses import names
 from twagents.suites.life.houses.plan import HousePlan
 from twagents.suites.life.questions import SMALLEST_BUDGET, label_cost
@@ -22,11 +20,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?]) |\n")
 
 
 def life_faults(life: Life) -> Iterator[str]:
-    with ExitStack() as stack:
-        games = {
-            plan.name: stack.enter_context(Game(built_game(plan.game).path, list_commands=False))
-            for plan in life.houses
-        }
+    with open_houses(life.houses) as games:
         yield from _errand_faults(life, games)
         truth: Truth = {}
         applied = 0
@@ -48,7 +42,7 @@ def _errand_faults(life: Life, games: dict[str, Game]) -> Iterator[str]:
         if errand.is_done(visit):
             yield f"errand {errand.id}: it is done before it begins"
         errand.do_legwork(visit, errand.right_answer)
-        steps = life.steps[errand.first + 1 :][: len(answers)]
+        steps = life.steps[errand.first + 1 : errand.first + 1 + len(answers)]
         if not errand.is_done(visit) or len(answers) > errand.allowance(free=False):
             yield f"errand {errand.id}: the right choices do not get it done within its allowance"
         elif not all(
@@ -78,9 +72,8 @@ def _question_faults(
         yield from _event_faults(life, question)
         return
     plan = next(plan for plan in life.houses if subject in _subjects(plan))
-    own = {
-        name: value for name, value in truth.items() if name.partition(" of ")[2] in _subjects(plan)
-    }
+    subjects = _subjects(plan)
+    own = {name: value for name, value in truth.items() if name.partition(" of ")[2] in subjects}
     if not _engine_agrees(games[plan.name], plan, own, relations, subject, question.answer or ""):
         yield f'the engine does not say "{question.answer}"'
     elif step := _unlisted_step(life, question, hops(relations, subject, own), own):
