@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from twagents.suites import plan_worlds
-from twagents.suites.house import TIERS, House
+from twagents.suites.frozen import TIERS
+from twagents.suites.house import House
 from twagents.suites.verify.guessers import ALL, Guessers
 
 

@@ -30,7 +30,7 @@ class BM25:
         self._lengths.append(len(words))
 
     def recall(self, situation):
-        scores, average = np.zeros(len(self._steps)), np.mean(self._lengths)
+        scores, average = np.zeros(len(self._steps)), np.mean(self._lengths or 0)
         for word in sorted(set(_words(situation.query))):
             postings = self._postings[word]
             rarity = math.log(1 + (len(scores) - len(postings) + 0.5) / (len(postings) + 0.5))

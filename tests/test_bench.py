@@ -10,9 +10,10 @@ from playing import command, forked_command
 from scripted import say
 
 import twagents
+from twagents.benchmark import HOUSE_1
 from twagents.reader import VERSION
 from twagents.suites import plan_worlds
-from twagents.suites.house import House, content_hash
+from twagents.suites.house import House
 
 WITHOUT_TEXTWORLD = "raise ImportError('the frozen histories need no engine')"
 PLUGINS = """
@@ -47,7 +48,7 @@ def test_it_writes_scores_a_run_and_a_report_without_the_engine(scored):
     assert (scores["benchmark"], scores["tier"], scores["reader"]) == ("house-1", "small", "exact")
     assert (scores["format"], scores["reader_version"]) == (2, VERSION)
     assert f"the exact reader (version {VERSION})" in scored[1].stdout.splitlines()[0]
-    assert scores["content_hash"] == content_hash("small")
+    assert scores["content_hash"] == HOUSE_1.content_hash("small")
     assert scores["part"] is None
     low, top = scores["agents"]["baseline"], scores["agents"]["top"]
     assert low["score"] <= 0.02 < 0.99 <= top["score"]
@@ -111,7 +112,7 @@ def test_a_part_is_marked_everywhere_and_has_a_folder_of_its_own(tmp_path):
     scores = json.loads((tmp_path / "logs/bench-small-count1/scores.json").read_bytes())
     assert scores["part"] == {"histories": 1, "of": 16}
     assert scores["agents"]["baseline"]["histories"] == 1
-    assert scores["content_hash"] != content_hash("small")
+    assert scores["content_hash"] != HOUSE_1.content_hash("small")
     first, *_, last = done.stdout.splitlines()
     assert first == "A part, and not the score on house-1: the first 1 of 16 histories."
     assert last.endswith("the first 1 of 16 histories, and --fail-under judged only those)")

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from twagents.benchmark import HOUSE_1
 from twagents.errors import InputError
 from twagents.suites import plan_worlds
-from twagents.suites.house import TIERS, House, content_hash
+from twagents.suites.frozen import TIERS
+from twagents.suites.house import House
 from twagents.suites.house.questions import ABILITIES
 from twagents.suites.house.verify_evidence import evidence_faults
 from twagents.suites.verify.guessers import ALL, Guessers, choice_terms
@@ -33,7 +35,7 @@ def small():
 
 @pytest.mark.parametrize("tier", TIERS)
 def test_a_tier_has_its_content_and_a_thousand_questions_with_evidence(tier):
-    assert content_hash(tier) == HASHES[tier]
+    assert HOUSE_1.content_hash(tier) == HASHES[tier]
     assert len(specs(tier)) == TIERS[tier].histories
     asked = Counter(
         question.ability for spec in specs(tier) for question in House().history(spec).questions

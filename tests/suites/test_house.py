@@ -18,7 +18,7 @@ from twagents.protocols import Recalled
 from twagents.reader import Reader, Verdict
 from twagents.suites import plan_worlds
 from twagents.suites.house import House
-from twagents.suites.house.files import write_history
+from twagents.suites.house.files import as_bytes
 from twagents.suites.house.generator import generate, house_games
 from twagents.suites.verify import verify_worlds
 from twagents.trace.events import Item
@@ -57,16 +57,16 @@ def test_a_history_has_its_length_and_comes_back_to_its_houses(history):
 
 
 @pytest.mark.slow
-def test_a_history_is_the_same_whatever_the_hash_seed(tmp_path):
+def test_a_history_is_the_same_whatever_the_hash_seed():
     program = (
         "import sys; from pathlib import Path; from twagents.suites import plan_worlds;"
         "from twagents.suites.house import files, generator;"
         f"[(spec,)] = plan_worlds('house', dict(tokens={TOKENS}), 1, 0, Path());"
-        "print(files.write_history(Path(sys.argv[1]), generator.generate(spec)))"
+        "sys.stdout.buffer.write(files.as_bytes(generator.generate(spec)))"
     )
-    command = [sys.executable, "-c", program, tmp_path / "theirs"]
-    digest = subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": "7"}, text=True)
-    assert digest.strip() == write_history(tmp_path / "ours", generate(SPEC))
+    command = [sys.executable, "-c", program]
+    theirs = subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": "7"})
+    assert theirs == as_bytes(generate(SPEC))
 
 
 def test_the_longest_history_has_a_name_for_each_house():

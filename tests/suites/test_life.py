@@ -12,12 +12,13 @@ from twagents.models.tokens import count_tokens
 from twagents.reader import Reader, Verdict
 from twagents.reader.answers import named_answer
 from twagents.suites import SUITES, built_game, plan_worlds
+from twagents.suites.frozen import MOST_TOKENS
 from twagents.suites.life.facts import Value
 from twagents.suites.life.generator import generate, houses_of
-from twagents.suites.life.suite import MOST_TOKENS, life_of
+from twagents.suites.life.suite import life_of
 from twagents.suites.life.verify import life_faults
 from twagents.suites.life.visit import Visit
-from twagents.suites.life.wordings import LAYOUTS, WORDINGS
+from twagents.suites.life.wordings import LAYOUTS, WORDINGS, for_tuning
 from twagents.trace.events import Item
 
 TOKENS = 12_000
@@ -50,7 +51,7 @@ def test_a_seed_gives_one_life_which_both_suites_share(life):
 
 def test_some_wordings_and_layouts_are_only_in_frozen_lives(life):
     def kept_back(forms):
-        return forms[len(forms) - len(forms) // 3 :]
+        return forms[len(for_tuning(forms)) :]
 
     def used(forms, steps):
         text = "\n".join(step.observation for step in steps)
@@ -101,11 +102,20 @@ def test_verify_catches_a_wrong_answer(life, ability):
     assert "the engine does not say" in faults or "the dates of the steps" in faults
 
 
-def test_verify_catches_a_step_that_tells_the_answer_and_is_no_evidence(life):
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["The {thing} is in the {place}."],
+        ["Mia: Where did the {thing} go?", "From Tom:\nIt is in the {place} now."],
+        ["The {thing} went into the oak safe. I mean the {place}, of course."],
+    ],
+)
+def test_verify_catches_a_step_that_tells_the_answer_and_is_no_evidence(life, texts):
     only = with_question(life, "update", lambda question: {})
     [question], steps = only.questions, list(life.steps)
-    told = f"The {question.fact.subject[0]} is in the {question.answer}."
-    steps[question.after] = replace(steps[question.after], observation=told)
+    for number, text in enumerate(texts, question.after - len(texts) + 1):
+        told = text.format(thing=question.fact.subject[0], place=question.answer)
+        steps[number] = replace(steps[number], observation=told)
     [fault] = life_faults(only.model_copy(update={"steps": steps}))
     assert f"step {question.after} also tells the answer" in fault
 

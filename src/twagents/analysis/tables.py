@@ -76,7 +76,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
                 "ungraded": answered.unknown,
                 "f1": own.f1.mean(),
                 "poor_judge": agent.has_poor_judge and own.judged.any(),
-                **_misstated(own),
+                **misstated(own),
                 "chance": answered.chance,
                 "abstained": own.abstained.astype(float).mean(),
                 **recalled_text(own),
@@ -100,7 +100,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
     )
 
 
-def _misstated(questions: pd.DataFrame) -> dict[str, float]:
+def misstated(questions: pd.DataFrame) -> dict[str, float]:
     """The shares of replies that name a wrong answer, among those that are graded by names."""
     named = questions.misstated[(questions.graded_by == "engine") & questions.history]
     return {kind: (named == kind).astype(float).mean() for kind in ("outdated", "invented")}

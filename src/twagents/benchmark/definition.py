@@ -1,8 +1,8 @@
 """What a benchmark is: its name, its version, its data, its budgets and its mean."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,11 @@ class Benchmark:
     name: str
     """That of the suite whose histories it froze."""
     version: int
-    read_tiers: Callable[[], Mapping[str, tuple[int, int]]]
-    """Called late, as `read_digests` is: loading a run needs the mean, and imports no suite."""
-    read_digests: Callable[[str, int | None, int], Iterable[str]]
-    """Of the first histories of a tier, given the tier, a seed for fresh ones, and how many."""
-    budgets: tuple[int, ...]
-    mean_over: str
+    mean_over: str | None
     """The column of `questions.csv` whose values weigh alike in a score. So do the budgets."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Of the suite, beside the tier or the length."""
+    budgets: tuple[int, ...] = (128, 512, 2048)
 
     @property
     def title(self) -> str:
@@ -31,7 +29,10 @@ class Benchmark:
     @property
     def tiers(self) -> Mapping[str, tuple[int, int]]:
         """By name, the tokens of one history and the number of histories."""
-        return self.read_tiers()
+        # Imported late: loading a run needs the mean, and imports no suite.
+        from twagents.suites.frozen import TIERS
+
+        return TIERS
 
     def histories(self, tier: str) -> int:
         """How many histories a whole score of the tier stands on."""
@@ -53,43 +54,29 @@ class Benchmark:
             twagents.run(HOUSE_1.experiment("small") | {"model": "none", "agents": ["recent"]})
         """
         whole = self.histories(tier)
-        options = {"tier": tier} if seed is None else {"tokens": self.tiers[tier][0]}
-        games = [{"suite": self.name, "count": count or whole, **options}]
+        games = [{"suite": self.name, "count": count or whole, **self._options(tier, seed)}]
         return {"games": games, "memory_tokens": list(self.budgets), "seed": seed or 0}
 
     def content_hash(self, tier: str, seed: int | None = None, *, count: int | None = None) -> str:
         """Identifies the data that `experiment` plays with the same arguments."""
-        digests = self.read_digests(tier, seed, count or self.histories(tier))
+        from twagents.suites import SUITES, plan_worlds
+        from twagents.suites.suite import HasHistories
+
+        count, suite = count or self.histories(tier), SUITES[self.name]
+        assert isinstance(suite, HasHistories)
+        worlds = plan_worlds(self.name, self._options(tier, seed), count, seed or 0, Path())
+        digests = (spec.content or suite.digest(spec) for (spec,) in worlds)
         return hashlib.sha256("".join(digests).encode()).hexdigest()
 
-
-def _house_tiers() -> Mapping[str, tuple[int, int]]:
-    from twagents.suites.house import TIERS
-
-    return TIERS
+    def _options(self, tier: str, seed: int | None) -> dict[str, Any]:
+        length = {"tier": tier} if seed is None else {"tokens": self.tiers[tier][0]}
+        return {**self.options, **length}
 
 
-def _house_digests(tier: str, seed: int | None, count: int) -> Iterable[str]:
-    from twagents.suites import plan_worlds
-    from twagents.suites.house import TIERS, House
-    from twagents.suites.house.benchmark import manifest
-    from twagents.suites.house.files import digest_of
-
-    if seed is None:
-        return manifest().digests[tier][:count]
-    worlds = plan_worlds("house", {"tokens": TIERS[tier].tokens}, count, seed, Path())
-    return (digest_of(House().history(spec)) for (spec,) in worlds)
-
-
-HOUSE_1 = Benchmark(
-    name="house",
-    version=1,
-    read_tiers=_house_tiers,
-    read_digests=_house_digests,
-    budgets=(128, 512, 2048),
-    mean_over="ability",
-)
-BENCHMARKS = {benchmark.title: benchmark for benchmark in [HOUSE_1]}
+HOUSE_1 = Benchmark("house", 1, mean_over="ability")
+HOUSE_2 = Benchmark("house", 2, mean_over="ability", options={"version": 2})
+ERRANDS_1 = Benchmark("errands", 1, mean_over=None)
+BENCHMARKS = {benchmark.title: benchmark for benchmark in (HOUSE_1, HOUSE_2, ERRANDS_1)}
 """By the name that `--benchmark` takes."""
-MEAN_OVER = {benchmark.name: benchmark.mean_over for benchmark in BENCHMARKS.values()}
+MEAN_OVER = {each.name: each.mean_over for each in BENCHMARKS.values() if each.mean_over}
 """Any run of a benchmark's suite is weighed like the benchmark, so that the two never disagree."""

@@ -7,10 +7,16 @@ import pandas as pd
 
 from twagents.analysis.outcomes import estimate, measured
 from twagents.analysis.runs import Runs, per_result
-from twagents.analysis.tables import recalled_text
+from twagents.analysis.tables import misstated, recalled_text
+from twagents.benchmark.definition import ERRANDS_1
 
 FORMAT = 2
 _COSTS = ("seconds", "model_calls", "tokens", "dollars")
+
+
+def measure_of(runs: Runs) -> str:
+    """What `score` is a share of: errands done where all games are errands, and else recalled."""
+    return "done" if set(runs.played.base_suite) == {ERRANDS_1.name} else "recalled"
 
 
 def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
@@ -24,14 +30,20 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
     # A score on some of the histories would pass for the benchmark's.
     whole = not troubles["errors"] and not troubles["not_played"]
     asked = runs.asked[(runs.asked.agent == name) & whole]
+    sent = runs.sent[(runs.sent.agent == name) & whole]
     recalled, correct = measured(asked, "recalled"), measured(asked, "correct")
+    is_of_errands = measure_of(runs) == "done"
+    scored = measured(sent, "done").assign(reworded=None) if is_of_errands else recalled
+    # An errand's choices have recalled text too.
+    read = runs.read[(runs.read.agent == name) & whole] if is_of_errands else asked
     tokens = (played.input_tokens + played.output_tokens).astype(float).sum(skipna=False)
-    return _score(recalled) | {
-        **{name: _number(value) for name, value in recalled_text(asked).items()},
-        "correct": _score(correct) if len(correct) else None,
+    return _score(scored) | {
+        **_numbers(recalled_text(read)),
+        "correct": _score(correct) | _numbers(misstated(asked)) if len(correct) else None,
         "role": runs.families[name].role,
-        "histories": asked.game.nunique(),
+        "histories": (sent if is_of_errands else asked).game.nunique(),
         "questions": recalled.task.nunique(),
+        "errands": sent.task.nunique(),
         **troubles,
         "cost_by_budget": {
             str(budget): {cost: _number(per_result(own, cost)) for cost in _COSTS}
@@ -59,6 +71,10 @@ def _score(rows: pd.DataFrame) -> dict[str, Any]:
         "reworded": wording.get("True"),
         "not_reworded": wording.get("False"),
     }
+
+
+def _numbers(values: dict[str, float]) -> dict[str, float | None]:
+    return {name: _number(value) for name, value in values.items()}
 
 
 def _number(value: float) -> float | None:

@@ -72,7 +72,7 @@ def run(
 @app.command()
 def bench(
     agents: Annotated[list[str], typer.Argument(help="Named as in an experiment.")],
-    benchmark: Annotated[str, typer.Option(help="The benchmark's name.")] = "house-1",
+    benchmark: Annotated[str, typer.Option(help="house-1, house-2 or errands-1.")] = "house-1",
     tier: Annotated[str, typer.Option(help="small, medium or large.")] = "small",
     count: Annotated[
         int | None, typer.Option(help="Play only the first histories. The score is then a part.")
@@ -88,7 +88,7 @@ def bench(
         typer.Option(metavar="DOLLARS", help="Stop at this cost. Needed above an expected $5."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="The run's folder.", show_default="logs/bench-<tier>")
+        Path | None, typer.Option(help="The run's folder.", show_default="logs/bench-...")
     ] = None,
     fail_under: Annotated[
         float | None, typer.Option(help="Exit with 1 if a memory scores less, from 0 to 1.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from twagents.benchmark import BENCHMARKS
+from twagents.benchmark import BENCHMARKS, ERRANDS_1, HOUSE_1
 from twagents.cli.running import execute
 from twagents.cli.spending import check_cost
 from twagents.errors import InputError, at, unknown
@@ -50,15 +50,16 @@ def bench(
 
     Args:
         agents: One agent or a list, named as in an experiment. A class will do too.
-        benchmark: A name in `twagents.benchmark.BENCHMARKS`.
+        benchmark: `house-1`, `house-2` or `errands-1`.
         tier: `small`, `medium` or `large`.
         count: Plays only the first histories. The scores are then marked as a `part`.
         seed: Draws fresh histories, in place of the frozen ones.
-        model: A name or a section, as in an experiment. It also answers the questions.
+        model: A name or a section, as in an experiment. It also answers, and does errands.
         reader: `exact` leaves the model to the memories, and asks it no question.
         dry_run: Prints the episodes, their cost and their time, plays nothing, and returns None.
         budget: The dollars at which the run stops, with all that its folder has cost so far.
-        out: The run's folder, by default `logs/bench-<tier>`.
+        out: The run's folder, by default `logs/bench-<benchmark>-<tier>`, and for `house-1`
+            `logs/bench-<tier>`.
         fail_under: Gives a warning if a named memory scores less, or has no score.
         fail_on_crash: Gives a warning if a named agent crashed in any history.
         workers: How many episodes are played at once.
@@ -123,7 +124,8 @@ def score(
         **chosen.experiment(tier, seed, count=histories),
         **({"budget": {"dollars": budget}} if budget else {}),
     }
-    name = f"bench-{tier}" if seed is None else f"bench-{tier}-seed{seed}"
+    name = f"bench-{tier}" if chosen is HOUSE_1 else f"bench-{chosen.title}-{tier}"
+    name += "" if seed is None else f"-seed{seed}"
     default = Path("logs", f"{name}-count{histories}" if part else name)
     request = make_request(experiment, out or default, reader=reader, origin="bench")
 
@@ -144,6 +146,8 @@ def score(
     )
     if results is None:
         return None, ""
+    model_name = request.experiment.model.shown_name
+    player = "rule" if request.experiment.exact else model_name
     written: dict[str, Any] = {
         "format": FORMAT,
         "benchmark": chosen.title,
@@ -153,7 +157,8 @@ def score(
         "content_hash": chosen.content_hash(tier, seed, count=histories),
         "reader": "exact" if request.experiment.exact else "model",
         "reader_version": VERSION,
-        "model": request.experiment.model.shown_name,
+        "model": model_name,
+        "player": player if chosen is ERRANDS_1 else None,
         "agents": scores(results),
     }
     path = request.folder.path / "scores.json"

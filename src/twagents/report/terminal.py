@@ -14,6 +14,7 @@ from rich.text import Text
 from twagents.analysis.outcomes import Figure
 from twagents.analysis.recorded import EXACT_READER
 from twagents.analysis.standings import Standing
+from twagents.benchmark.scores import measure_of
 from twagents.report import wording
 from twagents.report.escaping import one_line
 from twagents.report.results import Results, scores
@@ -32,6 +33,8 @@ _TROUBLES = ("Agent", "No choice", "Crashed", "Errors", "Not played")
 _BESIDE_A_SCORE: dict[str, tuple[str, Callable[[Any], str]]] = {
     "reworded": ("Reworded", percent),
     "unknown": ("Unknown", percent),
+    "outdated": ("Outdated", percent),
+    "invented": ("Invented", percent),
     "recalled_tokens": ("Tokens used", wording.amount),
     "evidence_share": ("Evidence in them", percent),
 }
@@ -87,13 +90,17 @@ def print_scores(results: Results, console: Console) -> None:
     order = sorted(found, key=lambda name: (known[name].control, -(found[name]["score"] or 0)))
     agents = {known[name].title_with_role: found[name] for name in order}
     answered = {name: own["correct"] for name, own in agents.items() if own["correct"]}
-    measures = {f"Recalled, by {EXACT_READER}": agents, "Correct": answered}
+    is_of_errands = measure_of(results.runs) == "done"
+    player = " and ".join(dict.fromkeys(filter(None, (agent.player for agent in known.values()))))
+    scored = f"Errands done, by {player}" if is_of_errands else f"Recalled, by {EXACT_READER}"
+    measures = {scored: agents, "Correct": answered}
+    part = "kind" if is_of_errands else "ability"
     # Each part, in the order of the screen, with its turn in getting lines.
     parts = [(0, _paragraph(verdict.crashes[:3], "bold red"))]
     for title, own in measures.items():
         parts.append((1, _grid(console, f"{title}: score and budgets", _scores(own))))
     for title, own in measures.items():
-        parts.append((5, _grid(console, f"{title}: each ability", _columns(own, "by_ability"))))
+        parts.append((5, _grid(console, f"{title}: each {part}", _columns(own, "by_ability"))))
     costs = _columns(agents, "cost_by_budget", _cost)
     parts.append((4, _grid(console, "Cost of one history, at each budget", costs)))
     parts += [(3, _paragraph(paragraph)) for paragraph in verdict.findings]
@@ -123,7 +130,9 @@ def _done_by_budget(console: Console, standing: Standing) -> RenderableType:
 
 def _scores(agents: dict[str, dict[str, Any]]) -> Table:
     budgets = _columns(agents, "by_budget")
-    extras = [key for key in _BESIDE_A_SCORE if all(key in own for own in agents.values())]
+    extras = [
+        key for key in _BESIDE_A_SCORE if any(own.get(key) is not None for own in agents.values())
+    ]
     rows = []
     for own, (name, *shares) in zip(agents.values(), budgets.rows, strict=True):
         score = "unfinished" if own.get("errors") or own.get("not_played") else NOTHING

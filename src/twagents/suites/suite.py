@@ -138,6 +138,10 @@ class HasHistories(Suite):
     def history(self, spec: GameSpec) -> History:
         raise NotImplementedError
 
+    def digest(self, spec: GameSpec) -> str:
+        """Of a fresh history of a benchmark: what `content` would be if it were frozen."""
+        raise NotImplementedError
+
     def notices(self, spec: GameSpec) -> list[str]:
         """Sentences that say what was left out of the history."""
         return []

@@ -1,6 +1,5 @@
 """Long histories of a script's life in TextWorld houses, and the benchmark frozen from them."""
 
-from twagents.suites.house.benchmark import TIERS, content_hash
 from twagents.suites.house.suite import House
 
-__all__ = ["TIERS", "House", "content_hash"]
+__all__ = ["House"]

@@ -8,35 +8,24 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from twagents.errors import InputError
 from twagents.gametext.passages import with_wordings
 from twagents.progress import tracked
-from twagents.suites.building import game_folder
-from twagents.suites.house.benchmark import FOLDER, TIERS, history_name, manifest
-from twagents.suites.house.files import read_history, write_history
+from twagents.suites.frozen import FrozenFiles, LengthOptions, digest_of
+from twagents.suites.history_cache import cached, is_cached
+from twagents.suites.house.files import as_bytes, from_bytes
 from twagents.suites.house.floor_plan import draw_floor_plan
 from twagents.suites.house.generator import build_houses, generate
 from twagents.suites.life import suite as lives
 from twagents.suites.naming import drawn_spec
-from twagents.suites.suite import GameSpec, HasHistories, History, Options, Secrets, World
-from twagents.writing import cache_folder
+from twagents.suites.suite import GameSpec, HasHistories, History, Secrets, World
 
-_USUAL_TOKENS, _MOST_TOKENS = 32_000, 4_000_000
+FROZEN_HISTORIES = FrozenFiles(Path(__file__).with_name("house-1"))
+_MOST_TOKENS = 4_000_000
 
 
-class HouseOptions(Options):
+class HouseOptions(LengthOptions):
     version: Literal[1, 2] = Field(
         default=1, description="2 asks about the harder lives of `errands`, with no choices."
-    )
-    tokens: int = Field(
-        default=_USUAL_TOKENS,
-        ge=2_000,
-        le=lives.MOST_TOKENS,
-        description="The length of a history.",
-    )
-    tier: Literal["small", "medium", "large"] | None = Field(
-        default=None,
-        description="The frozen histories of this tier of house-1, in place of fresh ones.",
     )
     per_ability: int | None = Field(
         default=None,
@@ -45,13 +34,9 @@ class HouseOptions(Options):
     )
 
     @model_validator(mode="after")
-    def _has_one_length(self) -> Self:
-        if self.tier and self.tokens not in (TIERS[self.tier].tokens, _USUAL_TOKENS):
-            raise ValueError("a tier has a length of its own. Remove tokens or tier")
+    def _is_short_enough(self) -> Self:
         if self.version == 1 and self.tokens > _MOST_TOKENS:
             raise ValueError(f"version 1 goes up to {_MOST_TOKENS:,} tokens. Use version: 2")
-        if self.version == 2 and self.tier:
-            raise ValueError("only version 1 has frozen tiers. Remove tier, and give tokens")
         return self
 
 
@@ -60,13 +45,10 @@ class House(HasHistories):
     options = HouseOptions
 
     def plan(self, options: HouseOptions, count: int | None, seed: int, base: Path) -> list[World]:
-        """With no `count`: one history, or all of the tier."""
         if options.version == 2:
-            specs = [_of_a_life(options.tokens, seed, index) for index in range(count or 1)]
-        elif options.tier:
-            specs = _frozen(options.tier, count)
+            specs = lives.FROZEN_LIVES.specs("house-2", _fresh_life, options, count, seed)
         else:
-            specs = [_fresh(options.tokens, seed, index) for index in range(count or 1)]
+            specs = FROZEN_HISTORIES.specs("house-1", fresh_history, options, count, seed)
         each = options.per_ability
         return [(_asking_fewer(spec, each) if each else spec,) for spec in specs]
 
@@ -75,25 +57,23 @@ class House(HasHistories):
             life = lives.life_of(spec)
             whole = History(tuple(life.steps), tuple(life.questions))
             return _thinned(whole, spec.options["per_ability"], spec.seed)
-        if spec.content:
-            path = FOLDER / f"{spec.world}.json.xz"
-            if not (history := read_history(path, spec.content)):
-                raise InputError(f"{path}: missing or damaged. Install twagents again.")
-        elif not (history := read_history(_cache_file(spec))):
-            build_houses([spec], progress=False)
-            write_history(_cache_file(spec), history := generate(spec))
-        history = _thinned(history, spec.options["per_ability"], spec.seed)
+        history = _thinned(from_bytes(_content(spec)), spec.options["per_ability"], spec.seed)
         texts = {step.number: step.observation for step in history.steps}
         questions = tuple(with_wordings(question, texts) for question in history.questions)
         return replace(history, questions=questions)
 
+    def digest(self, spec: GameSpec) -> str:
+        if is_of_a_life(spec):
+            return lives.Errands().digest(spec)
+        return digest_of(as_bytes(self.history(spec)))
+
     def prepare(self, specs: Sequence[GameSpec], progress: bool = True) -> None:
         lives.prepare_lives(list(filter(is_of_a_life, specs)), progress)
         fresh = (spec for spec in specs if not (spec.content or is_of_a_life(spec)))
-        if missing := [spec for spec in fresh if not _cache_file(spec).exists()]:
+        if missing := [spec for spec in fresh if not is_cached(spec)]:
             build_houses(missing, progress)
             for spec in tracked(missing, "Playing histories", progress):
-                write_history(_cache_file(spec), generate(spec))
+                _content(spec)
 
     def warm_up(self) -> None:
         from twagents.suites.cooking_rules import cooking_rules
@@ -112,30 +92,22 @@ def is_of_a_life(spec: GameSpec) -> bool:
     return spec.options.get("version") == 2
 
 
-def _of_a_life(tokens: int, seed: int, index: int) -> GameSpec:
-    spec = drawn_spec("house", HouseOptions(version=2, tokens=tokens), seed, index, "life")
-    return replace(spec, seed=lives.life_seed(tokens, seed, index))
-
-
-def _cache_file(spec: GameSpec) -> Path:
-    """Named as a built game is, so that a change of the generator serves none stale."""
-    return cache_folder("histories") / f"{game_folder(spec).name}.json.xz"
-
-
-def _fresh(tokens: int, seed: int, index: int) -> GameSpec:
+def fresh_history(tokens: int, seed: int, index: int) -> GameSpec:
     return drawn_spec("house", HouseOptions(tokens=tokens), seed, index, "house")
 
 
-def _frozen(tier: str, count: int | None) -> list[GameSpec]:
-    tokens, most = TIERS[tier]
-    if count and count > most:
-        raise InputError(f"count: the tier {tier} has {most} histories, not {count}.")
-    specs = []
-    for index, digest in enumerate(manifest().digests[tier][:count]):
-        spec, name = _fresh(tokens, manifest().seed, index), history_name(tier, index)
-        values = spec.options | {"tier": tier}
-        specs.append(replace(spec, name=name, world=name, options=values, content=digest))
-    return specs
+def _fresh_life(tokens: int, seed: int, index: int) -> GameSpec:
+    """It has the seed of `errands`, so that the two suites stand on the same lives."""
+    spec = drawn_spec("house", HouseOptions(version=2, tokens=tokens), seed, index, "life")
+    return replace(spec, seed=lives.fresh_life(tokens, seed, index).seed)
+
+
+def _content(spec: GameSpec) -> bytes:
+    def play() -> bytes:
+        build_houses([spec], progress=False)
+        return as_bytes(generate(spec))
+
+    return FROZEN_HISTORIES.read(spec) if spec.content else cached(spec, play)
 
 
 def _asking_fewer(spec: GameSpec, each: int) -> GameSpec:

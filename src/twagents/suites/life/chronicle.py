@@ -9,7 +9,7 @@ from twagents.models.tokens import count_tokens
 from twagents.protocols import Step
 from twagents.suites.life.facts import Quote, Statement, Statements
 from twagents.suites.life.visit import Claim
-from twagents.suites.life.wordings import LAYOUTS, WORDINGS
+from twagents.suites.life.wordings import LAYOUTS, WORDINGS, for_tuning
 
 _DIARY_SENTENCES = 3
 
@@ -94,4 +94,4 @@ class Chronicle:
         return number
 
     def _pick(self, forms: Sequence[str]) -> str:
-        return self._rng.choice(forms if self._frozen else forms[: len(forms) - len(forms) // 3])
+        return self._rng.choice(forms if self._frozen else for_tuning(forms))

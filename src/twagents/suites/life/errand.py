@@ -86,8 +86,8 @@ class Errand(BaseModel):
             "unlock": f"The {self.thing} is locked away. Get it out, and {to_tray}",
             "cook": "Cook the house's recipe: cut the {cut} and cook the {cook} as it says, and "
             "prepare the meal.".format_map(plan.foods),
-            "put_back": f"Take the {self.thing} from the {names.TRAY}, and put it back where you "
-            "found it.",
+            "put_back": f"Take the {self.thing} from the {names.TRAY}, and put it back into the "
+            "furniture that you fetched it from.",
         }[self.kind]
 
     def allowance(self, *, free: bool) -> int:
@@ -102,7 +102,7 @@ class Errand(BaseModel):
         if self.kind == "put_back":
             return [
                 Choice(
-                    f"Where did you find the {thing} when you fetched it?",
+                    f"Which piece of furniture was the {thing} in when you fetched it?",
                     plan.furniture,
                     thing,
                     (PLACE,),

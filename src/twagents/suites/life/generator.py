@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from twagents.game import Game
 from twagents.protocols import Step
 from twagents.suites.building import built_game
+from twagents.suites.frozen import USUAL_TOKENS
 from twagents.suites.life.chronicle import Chronicle, Session
 from twagents.suites.life.errand import KINDS, Errand, Kind
 from twagents.suites.life.facts import PLACE, RECIPE, Statement, fact
@@ -22,7 +23,6 @@ from twagents.suites.life.questions import ABILITIES, Asker
 from twagents.suites.life.visit import Visit
 from twagents.trace.evidence import Question
 
-USUAL_TOKENS = 32_000
 VOICES = ("play", "messages", "diary", "robot")
 _FAR = 2_500
 """Tokens. It is more than the largest budget, so the latest steps never hold the evidence."""
@@ -46,6 +46,9 @@ class Life(BaseModel):
     choices: list[Question]
     """Those of the errands."""
     questions: list[Question]
+
+    def as_bytes(self) -> bytes:
+        return self.model_dump_json(exclude_defaults=True).encode()
 
     def plan_of(self, errand: Errand) -> HousePlan:
         return next(plan for plan in self.houses if plan.name == errand.session.house)

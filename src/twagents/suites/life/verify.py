@@ -16,6 +16,9 @@ from twagents.trace.evidence import Question
 
 _OF_OTHER_RECIPES = [form for acts in WORDINGS.values() for form in acts["other recipe"]]
 _OF_REPAIRS = [form for acts in WORDINGS.values() for form in acts["repaired"]]
+_IN_TWO_PARTS = [
+    form.split("|") for acts in WORDINGS.values() for form in (*acts["unsaid"], *acts["slip"])
+]
 _SENTENCE_END = re.compile(r"(?<=[.?]) |\n")
 
 
@@ -112,7 +115,7 @@ def _engine_agrees(
 
 
 def _unlisted_step(life: Life, question: Question, path: list[str], truth: Truth) -> int | None:
-    """One since a fact last changed, with a sentence that names its subject and its value."""
+    """One since a fact last changed that names its subject and value, in one sentence or two."""
     listed = {passage.step for passage in chain(*question.evidence)}
     for name in path:
         value, subject = truth[name], name.partition(" of ")[2]
@@ -120,14 +123,27 @@ def _unlisted_step(life: Life, question: Question, path: list[str], truth: Truth
         told = re.compile(rf"\b{value.name}\b")
         # These name any verb, whatever the recipe says.
         idle = [form.format(food=subject, verb=value.name) for form in _OF_OTHER_RECIPES]
+        in_two_parts = _in_two_parts(called.pattern, value.name)
         for step in life.steps[value.version + 1 : question.after + 1]:
-            if step.number in listed or not called.search(step.observation):
+            if step.number in listed or value.name not in step.observation:
                 continue
+            before = life.steps[step.number - 1].observation
+            for found in in_two_parts.finditer(f"{before}\n{step.observation}"):
+                if found.end() > len(before):
+                    return step.number
             for sentence in _SENTENCE_END.split(step.observation):
                 is_idle = any(form in sentence for form in idle)
                 if called.search(sentence) and told.search(sentence) and not is_idle:
                     return step.number
     return None
+
+
+def _in_two_parts(thing: str, place: str) -> re.Pattern[str]:
+    """Finds a first part that names the thing, if the next one gives it the place."""
+    fields = {"thing": thing, "place": place, "other": r"\w+ \w+"}
+    # What stands between the two is a layout's, and so has no sentence's end.
+    forms = (f"{re.escape(first)}[^.?]*?{re.escape(second)}" for first, second in _IN_TWO_PARTS)
+    return re.compile(re.sub(r"\\\{(\w+)\\\}", lambda field: fields[field[1]], "|".join(forms)))
 
 
 def _event_faults(life: Life, question: Question) -> Iterator[str]:

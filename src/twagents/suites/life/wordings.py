@@ -5,6 +5,8 @@ list is kept for the frozen tiers, so that no memory can be tuned on it. Each pa
 five words, which the exact reader needs to know a part of a step for a quotation.
 """
 
+from collections.abc import Sequence
+
 MESSAGES = {
     "moved": (
         "I put the {thing} in the {place}.",
@@ -42,9 +44,9 @@ MESSAGES = {
         "Heads up, the {other} is where the {thing} went.",
     ),
     "correction": (
-        "I was wrong about the {thing}, it is really in the {place}.",
+        "We got the {thing} wrong, it is really in the {place}.",
         "Correction: the {thing} went into the {place}, not the {other}.",
-        "Ignore what I said about the {other}, the {thing} is in the {place}.",
+        "Ignore what was said about the {other}, the {thing} is in the {place}.",
     ),
     "seen": (
         "Just saw the {thing} in the {place}.",
@@ -122,13 +124,13 @@ MESSAGES = {
     ),
     "repaired": (
         "I repaired the {thing} today.",
-        "Got the {thing} fixed this morning.",
-        "Spent an hour today mending the {thing}.",
+        "Just got the {thing} fixed.",
+        "Finished mending the {thing} just now.",
     ),
     "unrepaired": (
         "The {thing} may need a repair soon.",
         "I meant to fix the {thing}, but had no time.",
-        "Does anyone know who repairs a {thing}?",
+        "Does anyone know who could repair the {thing}?",
     ),
     "idle": (
         "Who is cooking for us tonight?",
@@ -147,17 +149,17 @@ DIARY = {
         "I took the {thing} from the {other} and laid it in the {place}.",
         "After some thought I settled on the {place} for the {thing}, and there it lies.",
         "Into the {place} went the {thing}.",
-        "The {other} no longer holds the {thing}, as the {place} does.",
+        "The {thing} has left the {other}, and is now in the {place}.",
     ),
     "moved to a room": (
         "I carried the {thing} to the {room} and shut it in the {place}.",
         "The {thing} now rests in the {place} that stands in the {room}.",
-        "Down in the {room}, the {place} took in the {thing}.",
+        "I went to the {room}, where I packed the {thing} into the {place}.",
     ),
     "moved earlier": (
-        "I forgot to note that the {thing} went into the {place} some days ago.",
+        "I forgot to note that the {thing} went into the {place}, where it is now.",
         "It has been a few days since I put the {thing} in the {place}, where it still is.",
-        "A late entry: the {thing} has been lying in the {place} of late.",
+        "A late entry: the {thing} is in the {place} these days.",
     ),
     "unsaid": (
         "The {thing} was in my way again.|So I put it in the {place}.",
@@ -167,7 +169,7 @@ DIARY = {
     "slip": (
         "I put the {thing} in the {other}.|No, that is wrong, it was the {place}.",
         "The {thing} went into the {other}.|I mean the {place}, of course.",
-        "The {other} now holds the {thing}.|Strike that and write the {place}.",
+        "The {other} now holds the {thing}.|That should read the {place}, sorry.",
     ),
     "mistaken": (
         "Today I stowed the {thing} in the {other}.",
@@ -175,13 +177,13 @@ DIARY = {
         "Into the {other} went the {thing}.",
     ),
     "correction": (
-        "My last note on the {thing} was wrong, for it lies in the {place}.",
+        "The last note on the {thing} was wrong, for it lies in the {place}.",
         "The {thing} never went into the {other}, but into the {place}.",
         "I must put the record straight: the {place} has the {thing}, not the {other}.",
     ),
     "seen": (
         "I came across the {thing} in the {place}.",
-        "The {thing} sits in the {place}, untouched.",
+        "The {thing} sits in the {place} at present.",
         "Opening the {place}, I was glad to see the {thing}.",
     ),
     "past": (
@@ -205,7 +207,7 @@ DIARY = {
         "We argued over dinner about the {thing}.",
         "The {thing} reminds me of my grandfather.",
         "I tried to draw the {thing} from memory.",
-        "A guest in the {room} asked if we had a {thing}.",
+        "A guest asked what we paid for the {thing}.",
     ),
     "nickname": (
         "We have taken to calling the {thing} the {nickname}.",
@@ -215,7 +217,7 @@ DIARY = {
     "shifted": (
         "With some help I moved the {place} to the {room}.",
         "The {place} was hauled into the {room} today.",
-        "The {room} has gained the {place}, and looks better for it.",
+        "The {place} has gone to the {room}, which looks better for it.",
     ),
     "stands": (
         "I sat in the {room}, leaning on the {place}.",
@@ -224,12 +226,12 @@ DIARY = {
     ),
     "new key": (
         "Today the {place} got a new lock, which the {key} opens.",
-        "I fitted the {place} with another lock today, for the {key}.",
-        "Since this morning's new lock, the {place} answers to the {key}.",
+        "I replaced the lock of the {place} today with one for the {key}.",
+        "The {place} has just had its lock changed, and now needs the {key}.",
     ),
     "fits": (
         "I unlocked the {place} with the {key}.",
-        "The {key} turned sweetly in the {place}.",
+        "The {key} let me into the {place}.",
         "It is the {key} that fits the {place}.",
     ),
     "does not fit": (
@@ -254,8 +256,8 @@ DIARY = {
     ),
     "repaired": (
         "Today I mended the {thing}.",
-        "The {thing} was repaired this afternoon.",
-        "I gave the {thing} a proper repair before supper.",
+        "The {thing} was repaired just now.",
+        "I gave the {thing} a proper repair today.",
     ),
     "unrepaired": (
         "I ought to repair the {thing} one of these days.",
@@ -290,7 +292,7 @@ ROBOT = {
     "moved earlier": (
         '"tool": "sync", "late": true, "item": "{thing}", "now_in": "{place}"',
         '"backlog": "unlogged move", "object": "{thing}", "target": "{place}"',
-        '"op": "catch_up", "cargo": "{thing}", "left_in": "{place}"',
+        '"op": "late_report", "cargo": "{thing}", "currently_in": "{place}"',
     ),
     "unsaid": (
         '"tool": "pick_up", "item": "{thing}"|"tool": "put_down", "in": "{place}"',
@@ -301,8 +303,9 @@ ROBOT = {
         '"tool": "move", "item": "{thing}", "to": "{other}"'
         '|"fix_last_entry": true, "to": "{place}"',
         '"action": "store", "object": "{thing}", "target": "{other}"'
-        '|"action": "amend", "target": "{place}"',
-        '"op": "deposit", "into": "{other}", "cargo": "{thing}"|"op": "redo", "into": "{place}"',
+        '|"action": "amend_previous", "really_in": "{place}"',
+        '"op": "deposit", "into": "{other}", "cargo": "{thing}"'
+        '|"op": "correct_last_line", "into": "{place}"',
     ),
     "mistaken": (
         '"tool": "move", "item": "{thing}", "to": "{other}", "ok": true',
@@ -321,13 +324,13 @@ ROBOT = {
     ),
     "past": (
         '"tool": "history", "item": "{thing}", "formerly_in": "{other}"',
-        '"action": "archive", "object": "{thing}", "old_place": "{other}"',
-        '"op": "recall", "cargo": "{thing}", "long_ago": "{other}"',
+        '"action": "look_up_past", "object": "{thing}", "old_place": "{other}"',
+        '"op": "old_record", "cargo": "{thing}", "used_to_be_in": "{other}"',
     ),
     "plan": (
         '"tool": "move", "item": "{thing}", "to": "{other}", "ok": false',
         '"action": "store", "target": "{other}", "object": "{thing}", "status": "cancelled"',
-        '"op": "deposit", "into": "{other}", "cargo": "{thing}", "dry_run": true',
+        '"op": "deposit", "into": "{other}", "cargo": "{thing}", "only_simulated": true',
     ),
     "absent": (
         '"tool": "scan", "item": "{thing}", "not_found_in": "{other}"',
@@ -352,7 +355,7 @@ ROBOT = {
     "stands": (
         '"tool": "map", "furniture": "{place}", "room": "{room}"',
         '"action": "dust", "room": "{room}", "object": "{place}"',
-        '"op": "landmark", "zone": "{room}", "name": "{place}"',
+        '"op": "survey", "zone": "{room}", "standing_there": "{place}"',
     ),
     "new key": (
         '"tool": "change_lock", "furniture": "{place}", "new_key": "{key}"',
@@ -387,7 +390,7 @@ ROBOT = {
     "repaired": (
         '"tool": "repair", "item": "{thing}", "ok": true',
         '"action": "fix", "object": "{thing}", "status": "done"',
-        '"op": "mended", "cargo": "{thing}", "result": "works again"',
+        '"op": "mended", "cargo": "{thing}", "result": "as good as new"',
     ),
     "unrepaired": (
         '"tool": "repair", "item": "{thing}", "ok": false',
@@ -423,3 +426,8 @@ LAYOUTS = {
         "Command: {command}\nResult: {text}\n({house} at {clock})",
     ),
 }
+
+
+def for_tuning(forms: Sequence[str]) -> Sequence[str]:
+    """Those of a list of wordings or layouts that any seed may draw."""
+    return forms[: len(forms) - len(forms) // 3]
