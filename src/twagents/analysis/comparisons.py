@@ -1,8 +1,9 @@
 """Chooses the comparisons of a run, and the family in which each is corrected."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,9 @@ from twagents.analysis.runs import ALL, Runs
 from twagents.analysis.standings import Standing, game_measures, judge_limit, limit
 from twagents.primary import Primary
 
+MEMORIES = "memories"
+SETTINGS = "settings"
+"""Stands in `table` for one agent under two prompts or models. No ranking reads those rows."""
 _SIDES = ["agent", "memory_tokens", "other", "other_memory_tokens"]
 _OPPOSITES = {"agent": "other", "memory_tokens": "other_memory_tokens", "low": "high"}
 _ABOUT = ["table", "suite", "ability", "on", "measure", *_SIDES]
@@ -40,15 +44,32 @@ def comparisons(runs: Runs, standings: Sequence[Standing]) -> pd.DataFrame:
     """
     pairs = [_primary(runs, run, named) for run in runs.each for named in run.primary]
     pairs += [*_of_games(runs), *_of_histories(standings), *_at_each_budget(runs)]
+    pairs += _across_settings(runs, standings)
     found = compare(pairs)
     found = found.reindex(columns=list(dict.fromkeys([*_ABOUT, *found])))
     found = found.astype({"memory_tokens": "Int64", "other_memory_tokens": "Int64"})
     found["ability"] = found.ability.astype(object).fillna("")
-    turned = found[(found.difference < 0) & (found.table != "primary")]
-    turned = turned.rename(columns=_OPPOSITES | {other: own for own, other in _OPPOSITES.items()})
-    turned[["difference", "low", "high"]] *= -1
-    found = pd.concat([found.drop(turned.index), turned]).sort_index()
+    behind = found[(found.difference < 0) & (found.table != "primary")]
+    found = pd.concat([found.drop(behind.index), turned(behind)]).sort_index()
     return found.assign(questions=found.paired, histories=found.worlds)
+
+
+def turned(rows: pd.DataFrame) -> pd.DataFrame:
+    """The same comparisons, each with its sides exchanged."""
+    rows = rows.rename(columns=_OPPOSITES | {other: own for own, other in _OPPOSITES.items()})
+    return rows.assign(**{name: 0 - rows[name] for name in ("difference", "low", "high")})
+
+
+def compared(agent: RecordedAgent, other: RecordedAgent) -> str:
+    """What pairing them compares: memories, models, prompts, or the last two. Else it is empty."""
+    if agent.group == other.group:
+        return MEMORIES
+    kinds = {"model": "models", "instructions": "prompts"}
+    differing = {key.partition(".")[0] for key in agent.conditions.differing(other.conditions)}
+    is_same = agent.name_in_run == other.name_in_run
+    if is_same and agent.conditions.has_agent_of(other.conditions) and differing <= set(kinds):
+        return " and ".join(kinds[key] for key in kinds if key in differing)
+    return ""
 
 
 def _primary(runs: Runs, run: Run, named: Primary) -> Pair:
@@ -123,6 +144,28 @@ def _of_histories(standings: Sequence[Standing]) -> Iterator[Pair]:
                 about["ability"] = part.ability
                 family = "score_comparisons", agents[0].group, measure, bool(part.ability)
                 yield from _between(agents, part.rows, about, family, reason=part.limit(measure))
+
+
+def _across_settings(runs: Runs, standings: Sequence[Standing]) -> Iterator[Pair]:
+    """Each agent against itself, in runs that differ only in their prompt or model."""
+    parts = defaultdict(list)
+    for whole in standings if len(runs.groups) > 1 else ():
+        for part in (whole, *whole.abilities) if len(whole.suites) == 1 else ():
+            parts[part.suite, part.ability, part.history].append(part)
+    for (suite, ability, history), own in parts.items():
+        for first, second in combinations(own, 2):
+            for other, agent in product(first.agents, second.agents):
+                if compared(other, agent) in ("", MEMORIES):
+                    continue
+                rows = pd.concat([first.rows, second.rows])
+                rows = rows[rows.agent.isin([other.name, agent.name])]
+                for measure in HISTORY_MEASURES if history else game_measures(rows):
+                    about = {"table": SETTINGS, "suite": suite, "ability": ability}
+                    about["measure"] = measure
+                    # A weak model is no reason not to test here: it is what is being measured.
+                    reason = judge_limit(runs, rows[rows.measure == measure])
+                    family = SETTINGS, measure, bool(ability)
+                    yield from _between([other, agent], rows, about, family, reason)
 
 
 def _between(

@@ -134,6 +134,11 @@ class RecordedAgent:
         return _without_budget(self.label)
 
     @property
+    def name_in_run(self) -> str:
+        """Its name without its run."""
+        return self.name.removesuffix(f" [{self.run.name}]")
+
+    @property
     def unswept_title(self) -> str:
         return self.title_with_role.replace(self.label, self.unswept, 1)
 

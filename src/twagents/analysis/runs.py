@@ -26,6 +26,7 @@ ALL = "all"
 OUTCOME_COLUMNS = ["agent", "family", "label", "group", "suite", "game", "cluster", "episode"]
 OUTCOME_COLUMNS += ["history", "task", "ability", "cell", "memory_tokens", "over_budget"]
 OUTCOME_COLUMNS += ["measure", "value", "unknown", "chance", "judged", "f1"]
+OUTCOME_COLUMNS += ["mode", "repeat", "item", "text", "cause"]
 
 _Traces = Iterable[tuple[str, Trace]]
 """Each with its place in its run."""
@@ -182,10 +183,11 @@ class Runs:
         """A row for each game or question, agent, budget, repeat and measure."""
         # A history's budgets are one agent's. In a game, each budget has an agent of its own.
         names = self.asked.agent.where(self.asked.history, self.asked.label)
-        asked, games = self.asked.assign(agent=names), self.games
+        asked = self.asked.assign(agent=names, item=self.asked.question)
+        games = self.games.assign(item="", text=self.games.game)
         parts = [measured(games, "win_rate", "won"), measured(games, "score", "normalised")]
         parts += [measured(asked, measure) for measure in QUESTION_MEASURES]
-        parts.append(measured(self.sent, "done"))
+        parts.append(measured(self.sent.assign(item=self.sent.errand, text=self.sent.goal), "done"))
         parts = [part[OUTCOME_COLUMNS] for part in parts]
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from twagents.errors import InputError
+from twagents.errors import InputError, at
 from twagents.writing import visible
 
 UNFINISHED, BAD_INPUT = 1, 2
@@ -125,6 +125,10 @@ def report(
     game: Annotated[
         list[str] | None, typer.Option(help="Put games that match this pattern in the viewer.")
     ] = None,
+    between: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="BEFORE AFTER", help="List what changed between these two agents."),
+    ] = None,
 ) -> None:
     """Write report.html, plots and tables into the first folder."""
     from rich.console import Console
@@ -132,6 +136,8 @@ def report(
     from twagents.report import print_summary, write_episodes, write_report
 
     results = write_episodes(*runs)
+    with at("--between"):
+        results = results.between(*between) if between else results
     print_summary(results, Console())
     typer.echo(f"Report: {write_report(results, games=game or (), export=True)}")
 

@@ -9,7 +9,6 @@ from twagents.analysis.runs import Runs
 from twagents.analysis.standings import Standing
 from twagents.report.tables import errors
 from twagents.report.wording import amount, counted, dollars, listed
-from twagents.trace.conditions import Conditions
 
 
 def crashes(runs: Runs) -> list[str]:
@@ -53,13 +52,12 @@ def _of_runs(runs: Runs) -> Iterator[str]:
             "or index them late, so its score may be too low."
         )
     if len(runs.groups) > 1:
-        shared = [agents[0].conditions.shared for agents in runs.groups.values()]
-        keys = dict.fromkeys(key for own in shared for key in own)
-        each = {key: [Conditions(shared={key: own.get(key)}) for own in shared] for key in keys}
-        differing = [key for key, own in each.items() if not all(map(own[0].compares_with, own))]
+        first, *others = (agents[0].conditions for agents in runs.groups.values())
+        differing = dict.fromkeys(key for other in others for key in first.differing(other))
         yield (
-            f"The runs differ in {listed(differing)}, so they stand side by side and are not "
-            "ranked against each other."
+            f"The runs differ in {listed(list(differing))}, so they stand side by side and are not "
+            "ranked against each other. An agent is paired with itself only where nothing but the "
+            "prompt or the model differs."
         )
     if changed := sorted(set(played.base_game[played.game != played.base_game])):
         yield (

@@ -14,7 +14,7 @@ from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import ALL
 from twagents.analysis.standings import Standing
 from twagents.reader import CAUSES
-from twagents.report import viewer, wording
+from twagents.report import changes, viewer, wording
 from twagents.report.escaping import shareable
 from twagents.report.packing import packed
 from twagents.report.plot_style import looks
@@ -38,7 +38,8 @@ def render(template: str, **values: Any) -> str:
     """Fills a template, which escapes every value that it is given."""
     functions = (apart, cost_text, cost_unit, differences, grids, link_to)
     named = {function.__name__: function for function in functions}
-    page = _TEMPLATES.get_template(template, globals=named | {"wording": wording})
+    modules = {"changes": changes, "wording": wording}
+    page = _TEMPLATES.get_template(template, globals=named | modules)
     return visible(page.render(values))
 
 
@@ -127,7 +128,7 @@ class _GameSets(dict[frozenset[str], int]):
         }
         if "games" in fields:
             fields["games"] = self.setdefault(fields["games"], len(self))
-        return "#" + urlencode(fields | {"section": "traces"})
+        return "#" + urlencode({"section": "traces"} | fields)
 
 
 def _settings(settings: dict[str, Any]) -> str:

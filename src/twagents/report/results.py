@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from twagents.analysis import comparisons, episodes, errands, questions, tables
+from twagents.analysis import changes, comparisons, episodes, errands, questions, tables
 from twagents.analysis.runs import Runs
 from twagents.benchmark import MEAN_OVER
 from twagents.benchmark.scores import agent_scores
@@ -34,8 +34,11 @@ class Results:
         results.plot("budgets")
     """
 
-    def __init__(self, runs: Runs, packs: Packs | None = None) -> None:
+    def __init__(
+        self, runs: Runs, packs: Packs | None = None, between: tuple[str, str] | None = None
+    ) -> None:
         self.runs: Runs = runs
+        self._between = between
         self._packs = packs or Packs()
 
     @property
@@ -61,7 +64,7 @@ class Results:
     @cached_property
     def findings(self) -> Verdict:
         """The verdict in its parts, for the terminal and the report."""
-        return Verdict(self.runs)
+        return Verdict(self.runs, self._between)
 
     def verdict(self) -> str:
         """Which memory, how sure and at what cost: a few sentences and one table."""
@@ -91,6 +94,33 @@ class Results:
     def recalled_comparisons(self) -> pd.DataFrame:
         """Differences between agents and between budgets, paired by question."""
         return self._compared("recalled_comparisons")
+
+    def changes(self) -> pd.DataFrame:
+        """The questions and errands gained and lost: a row for each, at each budget and repeat."""
+        return _stacked([own.items for own in self.findings.changes], changes.ITEM_COLUMNS)
+
+    def changes_by_ability(self) -> pd.DataFrame:
+        """Counts of `changes` with the paired difference: for a suite, and for each ability."""
+        return _stacked([own.counts for own in self.findings.changes], changes.COUNT_COLUMNS)
+
+    def between(self, before: str, after: str) -> "Results":
+        """The same results, in which what changed is told of these two agents.
+
+        Args:
+            before: An agent's name, as the verdict shows it.
+            after: The agent whose gains and losses are listed.
+
+        Example:
+            twagents.load("logs/bench-small").between("retrieval", "linked").changes()
+        """
+        changes.check_pair(self.runs, before, after)
+        results = Results(self.runs, self._packs, (before, after))
+        if not results.findings.changes:
+            raise InputError(
+                f'"{before}" and "{after}" have no questions or errands to pair. Name two agents '
+                "with results on the same suite of histories, and with the same window."
+            )
+        return results
 
     def summary(self, *, by_suite: bool = False) -> pd.DataFrame:
         """Each agent's win rate, score and means per episode: in all, or `by_suite`."""
@@ -177,6 +207,8 @@ class Results:
             "recalled": self.recalled(),
             "recalled_by_ability": _broken_down(self.runs, "ability"),
             "recalled_by_wording": _broken_down(self.runs, "reworded"),
+            "changes": self.changes(),
+            "changes_by_ability": self.changes_by_ability(),
             "summary": self.summary(),
             "summary_by_suite": self.summary(by_suite=True),
             "headlines": self.headlines(),
@@ -204,6 +236,11 @@ class Results:
 
     def _repr_html_(self) -> str:
         return page.render("notebook.html.jinja", verdict=self.findings)
+
+
+def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    rows = [frame[columns] for frame in frames if len(frame)]
+    return pd.concat(rows, ignore_index=True) if rows else pd.DataFrame(columns=columns)
 
 
 def _broken_down(runs: Runs, column: str) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from twagents.analysis.outcomes import Figure
+from twagents.analysis.outcomes import UNCLEAR, Figure
 from twagents.analysis.runs import ALL, Runs
 from twagents.analysis.tables import LARGEST_TESTED, QUEST_CAUSES, option_values
 from twagents.reader import CAUSES
@@ -17,6 +17,7 @@ Link = dict[str, Any]
 """The viewer's filters that list the episodes or questions behind a number."""
 _WORDS = {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}
 _WORDS |= {"Against", "On", "By", "Run", "Judge"}
+_WORDS |= {"Before", "After", "Compares", "Change", "Cause of the miss", "Task", "Game"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,10 @@ def errors(made: int, of: int) -> str:
     return f"{percent(made / of)} ({made} of {of})" if of else NOTHING
 
 
+def _change(mean: float, low: float, high: float, finding: str) -> str:
+    return NOTHING if finding == UNCLEAR else wording.points_with_interval(mean, low, high)
+
+
 def _won(wins: float, episodes: int) -> str:
     return NOTHING if pd.isna(wins) else f"{wins:,}/{episodes:,}"
 
@@ -110,6 +115,19 @@ _CELLS: dict[str, tuple] = {
     "Best score": (percent, "best_score"),
     "Chance": (percent, "chance"),
     "Points (95%)": (wording.points_with_interval, "difference", "low", "high"),
+    "Before": (str, "before"),
+    "After": (str, "after"),
+    "Compares": (str, "compares"),
+    "Change": (str, "change"),
+    "Cause of the miss": (lambda cause: CAUSES.get(cause, NOTHING), "cause"),
+    "Game": (str, "game"),
+    "Repeat": (str, "repeat"),
+    "Task": (str, "text"),
+    "Out of": (_count, "of"),
+    "Gained": (_count, "gained"),
+    "Lost": (_count, "lost"),
+    "Unknown": (_count, "unknown"),
+    "Change (95%)": (_change, "difference", "low", "high", "finding"),
     "p (Holm)": (wording.p_value, "p_holm"),
     "Finding": (str, "finding"),
     "More games": (_count, "more_games"),
@@ -167,7 +185,11 @@ _OF_QUESTIONS = f"{_TEST}, Questions, Unpaired, Histories"
 _SUMMARY = f"Agent, {_WINS}, Score (95%), Best score?, Steps, Invalid, Calls, Tokens in, Tokens out"
 _SUMMARY += ", Dollars?, No choice, Crashed, Errors"
 _COMPARISONS = f"Ahead, Behind, {_TEST}, More games?, Games, Unpaired"
+_CHANGES = "Before, After, Compares, Suite, Measure, Ability?"
 _LAYOUTS = {
+    "changes": f"{_CHANGES}, Change, Cause of the miss, Game, Repeat?, Budget, Task",
+    "changes_by_ability": f"{_CHANGES}, Out of, Gained, Lost, Unknown?, Change (95%), p (Holm), "
+    "Finding, Games",
     "answers": "Suite, Ability?, Agent, Block?, Budget?, Measure, By, Share (95%), Of, Games, "
     "Tokens a game, Seconds a game",
     "primary": f"Agent, Against, On, {_TEST}, Games, Paired, Unpaired",
@@ -193,6 +215,8 @@ _LAYOUTS = {
 """Each table's headings. One with a question mark is left out where it would say nothing."""
 _SAYS_MORE: dict[str, Callable[[pd.DataFrame], Any]] = {
     "Ability": lambda numbers: numbers.ability != "",
+    "Repeat": lambda numbers: numbers["repeat"] > 0,
+    "Unknown": lambda numbers: numbers.unknown > 0,
     "Block": lambda numbers: numbers.block > 1,
     "Budget": lambda numbers: numbers.groupby("agent").memory_tokens.nunique() > 1,
     "Worlds": lambda numbers: numbers.worlds != numbers.episodes,

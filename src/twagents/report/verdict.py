@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from twagents.analysis import statistics
+from twagents.analysis.changes import Change, changes
 from twagents.analysis.comparisons import comparisons
 from twagents.analysis.outcomes import ESTABLISHED, NOT_ESTABLISHED
 from twagents.analysis.recorded import RULE_PLAYER, RecordedAgent
@@ -26,14 +27,13 @@ from twagents.report.wording import MEASURES, NOTHING, counted, listed, percent,
 
 _MOST_NAMED = 4
 _NOT_GRADED = "too many replies are not graded"
-_TASKS = {"recalled": "question", "correct": "question", "done": "errand"}
 
 
 class Verdict:
     """What the results say, worked out once for the terminal, the report and the plots."""
 
-    def __init__(self, runs: Runs) -> None:
-        self.runs = runs
+    def __init__(self, runs: Runs, between: tuple[str, str] | None = None) -> None:
+        self.runs, self._between = runs, between
         self.standings = standings(runs)
         # Suites that only controls played get no more than a sentence, if memories played others.
         self.shown = [standing for standing in self.standings if standing.ranked] or self.standings
@@ -45,6 +45,10 @@ class Verdict:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         return comparisons(self.runs, self.standings)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return changes(self.runs, self.standings, self.comparisons, self._between)
 
     @cached_property
     def rankings(self) -> dict[Standing, list["Ranking"]]:
@@ -223,7 +227,7 @@ class Ranking:
             claim = "no winner is named, as the agents have no finished game in common."
         elif not rest:
             figure = self.figures[leader]
-            count = counted(figure.tasks, _TASKS.get(self.measure, "game"))
+            count = counted(figure.tasks, MEASURES[self.measure].task)
             claim = f"{leader.short_title()} reached {percent(figure.mean)} on {count}."
         elif not any(self.figures[agent].mean for agent in self.order):
             claim = f"every memory{ranked} has 0%."

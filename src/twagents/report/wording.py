@@ -17,16 +17,24 @@ class Measure(NamedTuple):
     heading: str
     noun: str
     meaning: str = ""
+    task: str = "game"
 
 
 MEASURES = {
     "win_rate": Measure("Won", "games won", "Games were played by {}."),
     "score": Measure("Score", "score"),
-    "done": Measure("Done", "errands done", "Done: {} made the choices, and the game played them."),
-    "recalled": Measure(
-        "Recalled", "evidence recalled", "Recalled: {} found the evidence in the prompt."
+    "done": Measure(
+        "Done", "errands done", "Done: {} made the choices, and the game played them.", "errand"
     ),
-    "correct": Measure("Correct", "correct answers", "Correct: {} gave the right answer."),
+    "recalled": Measure(
+        "Recalled",
+        "evidence recalled",
+        "Recalled: {} found the evidence in the prompt.",
+        "question",
+    ),
+    "correct": Measure(
+        "Correct", "correct answers", "Correct: {} gave the right answer.", "question"
+    ),
 }
 
 

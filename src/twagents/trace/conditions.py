@@ -59,6 +59,16 @@ class Conditions(BaseModel):
     def compares_with(self, other: "Conditions") -> bool:
         return _first_change(self.shared, other.shared) is None
 
+    def differing(self, other: "Conditions") -> list[str]:
+        """The shared settings that keep the two from comparing."""
+        keys = self.shared | other.shared
+        own, theirs = ({key: {key: side.shared.get(key)} for key in keys} for side in (self, other))
+        return [key for key in keys if _first_change(own[key], theirs[key])]
+
+    def has_agent_of(self, other: "Conditions") -> bool:
+        """Whether both record an agent, and the same one."""
+        return bool(self.agent) and _first_change(self.agent, other.agent) is None
+
     def change_to(self, now: "Conditions", label: str) -> str | None:
         """Says what keeps episodes of the agent under `now` from joining this one, if anything."""
         changes = (
