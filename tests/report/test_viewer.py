@@ -264,3 +264,45 @@ def test_an_errand_shows_its_choice_what_was_recalled_and_its_path(browser, tmp_
     expect(shown).to_contain_text(f"Errand {first.errand} is done")
     expect(shown).to_contain_text(first.goal)
     page.close()
+
+
+def test_a_lost_question_is_one_click_from_both_runs_evidence(browser, tmp_path):
+    def run(name, verdicts):
+        return write_run(
+            tmp_path / name,
+            [history(MARKUP, "h0", {128: "y", 512: "y"}), history(MARKUP, "h1", verdicts)],
+        )
+
+    old, new = run("old", {128: "nnn", 512: "nyy"}), run("new", {128: "ynn", 512: "yyn"})
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.goto(write_report(load(old, new)).as_uri())
+    expect(page.locator("#changes h3")).to_contain_text(f"from {MARKUP} [old] to {MARKUP} [new]")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.locator("#changes .lost-list").get_by_text("Where is parcel 2?").click()
+    expect(page.locator("#about").get_by_text("Evidence, step 4")).to_be_in_viewport()
+    expect(page.locator("#left .budget[open] > summary")).to_have_text("At 512 tokens: recalled")
+    expect(page.locator("#left .budget[open] mark")).to_contain_text("parcel 2 lies in the red")
+    expect(page.locator("#right select")).to_have_value(f"{MARKUP} [new]")
+    expect(page.locator("#right .budget[open] .verdict")).to_have_text("not recalled")
+    page.locator("#changes .gained-list").get_by_role("link", name="gained").first.click()
+    expect(page.locator("#right .budget[open] > summary")).to_have_text("At 128 tokens: recalled")
+    page.close()
+
+
+@pytest.mark.report
+def test_a_gained_errand_opens_at_the_choice_that_was_missed(browser, tmp_path):
+    games = [{"suite": "errands", "tokens": 12_000}]
+    settings = {"model": "none", "agents": ["baseline", "oracle_memory"], "games": games}
+    results = twagents.run(settings, out=tmp_path, quiet=True)
+    done = results.errands.groupby("agent").done.sum()
+    page = browser.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    links = page.locator("#changes .gained-list td:nth-child(3) a")
+    expect(links).to_have_count(int(done["oracle_memory"] - done["baseline"]))
+    for link, errand in zip(links.all(), results.changes().itertuples(), strict=True):
+        link.click()
+        expect(page.locator("#link")).to_contain_text(f"Question {errand.item}.")
+        expect(page.locator("#left .verdict")).to_have_text("not recalled")
+        # After its first failure, baseline's steps have other numbers than the oracle's.
+        expect(page.locator("#right .item").first).to_have_class("item evidence")
+    page.close()

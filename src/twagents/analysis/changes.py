@@ -100,7 +100,7 @@ def changes(
                 own = both[(both.suite == standing.suite) & (both.measure == measure)]
                 own = own[own.agent.isin([agent.name for agent in standing.agents])]
                 for (old, new), part in own.groupby(["other", "agent"]):
-                    rows = _outcomes(standings, standing.suite, measure, [old, new])
+                    rows = _outcomes(standings, standing, measure, [old, new])
                     found.append(
                         Change(known[old], known[new], standing.suite, measure, rows, part)
                     )
@@ -139,8 +139,9 @@ def _evident_pairs(runs: Runs) -> Iterator[tuple[str, str]]:
 
 
 def _outcomes(
-    standings: Sequence[Standing], suite: str, measure: str, agents: list[str]
+    standings: Sequence[Standing], like: Standing, measure: str, agents: list[str]
 ) -> pd.DataFrame:
     """The rows that were compared. Under two models or prompts they lie in two standings."""
-    rows = pd.concat([standing.rows for standing in standings if standing.suites == [suite]])
+    alike = (own for own in standings if (own.suites, own.history) == (like.suites, like.history))
+    rows = pd.concat([standing.rows for standing in alike])
     return rows[(rows.measure == measure) & rows.agent.isin(agents)]

@@ -184,7 +184,7 @@ class Runs:
         # A history's budgets are one agent's. In a game, each budget has an agent of its own.
         names = self.asked.agent.where(self.asked.history, self.asked.label)
         asked = self.asked.assign(agent=names, item=self.asked.question)
-        games = self.games.assign(item="", text=self.games.game)
+        games = self.games.assign(item="", text="")
         parts = [measured(games, "win_rate", "won"), measured(games, "score", "normalised")]
         parts += [measured(asked, measure) for measure in QUESTION_MEASURES]
         parts.append(measured(self.sent.assign(item=self.sent.errand, text=self.sent.goal), "done"))

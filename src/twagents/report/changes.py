@@ -60,8 +60,8 @@ def sentences(change: Change) -> list[str]:
             f"({points(whole.low)} to {points(whole.high)}; {wording.corrected_p(whole.p_holm)}; "
             f"{counted(whole.games, 'game')})."
         )
-        net, tested = (whole.gained - whole.lost) / whole.of, whole.difference
-        if round(net, 3) != round(tested, 3):
+        net, tested = round((whole.gained - whole.lost) / whole.of, 12), whole.difference
+        if f"{net:.1%}" != f"{tested:.1%}":
             found.append(
                 f"Gained minus lost makes {100 * net:+.1f} points. The difference is "
                 f"{100 * tested:+.1f}, because in it {listed(list(_reasons(change)))}."
@@ -84,11 +84,12 @@ def _reasons(change: Change) -> Iterator[str]:
         yield "an unknown verdict counts as a miss"
     if not pairs.rise.isin([-1, 0, 1]).all():
         yield "the size of each change counts"
-    sizes = change.rows[change.rows.task.isin(pairs.task)].groupby(["agent", "task"]).size()
+    shared = change.rows[change.rows.groupby("task").agent.transform("nunique") == 2]
+    sizes = shared.groupby(["agent", "task"]).size()
     if sizes.nunique() > 1 or sizes.sum() > 2 * len(pairs):
         yield "each side has the mean of all its repeats"
-    is_by_world = pairs.task.nunique() == pairs.game.nunique()
-    if is_by_world and pairs.groupby("cluster").task.nunique().nunique() > 1:
+    worlds = shared.groupby(["agent", "cluster"]).task.nunique()
+    if shared.task.nunique() == shared.game.nunique() and worlds.nunique() > 1:
         yield "each world weighs alike"
 
 
@@ -123,12 +124,14 @@ def listing(runs: Runs, change: Change, kind: str) -> Table:
     for items in lines.values():
         first = next(iter(items.values()))
         game = f"{first.game}, repeat {first.repeat}" if has_repeats else first.game
-        row = [first.ability or wording.NOTHING, cause_text(change, first.cause), first.text, game]
+        row = [first.ability or wording.NOTHING, cause_text(change, first.cause)]
+        row += [first.text, game] if first.item else [game]
         links[len(rows), 2] = _link(first, choices)
         for budget, item in items.items():
             links[len(rows), len(row) + budgets.index(budget)] = _link(item, choices)
         rows.append(row + [kind if budget in items else "" for budget in budgets])
-    headings = ["Ability", "Cause of the miss", "Task", "Game"]
+    task = MEASURES[change.measure].task.capitalize()
+    headings = ["Ability", "Cause of the miss", *dict.fromkeys([task, "Game"])]
     return Table([*headings, *(f"{budget:,} tokens" for budget in budgets)], rows, links)
 
 

@@ -34,7 +34,7 @@ def _spelled_out(sign: re.Match[str]) -> str:
     return json.dumps(visible(json.loads(f'"{sign[0]}"')))[1:-1]
 
 
-class _Numbered(dict[Hashable, int]):
+class _Numbered(dict[Any, int]):
     """Gives each new key the next number."""
 
     def __missing__(self, key: Hashable) -> int:
@@ -51,7 +51,7 @@ class GamePack:
 
     def __init__(self) -> None:
         self._steps, self._items, self._lines = _Numbered(), _Numbered(), _Numbered()
-        self._questions: dict[str, dict[str, Any]] = {}
+        self._questions = _Numbered()
         self._episodes: dict[str, dict[str, Any]] = {}
 
     def add(self, place: str, trace: Trace) -> None:
@@ -76,16 +76,16 @@ class GamePack:
                 "steps": list(self._steps),
                 "items": list(self._items),
                 "lines": list(self._lines),
-                "questions": self._questions,
+                "questions": list(map(_question, self._questions)),
                 "episodes": self._episodes,
             }
         )
 
     def _event(self, event: Any) -> dict[str, Any]:
         if isinstance(event, Asked):
-            if event.question.id not in self._questions:
-                self._questions[event.question.id] = _question(event.question)
-            return {"event": event.event, "id": event.question.id}
+            # In errands, one id has other steps as evidence for each agent.
+            number = self._questions[event.question]
+            return {"event": event.event, "id": event.question.id, "number": number}
         fields = dict(vars(event))
         if isinstance(event, Call):
             fields["messages"] = [self._message(message) for message in event.messages]

@@ -17,7 +17,8 @@ Link = dict[str, Any]
 """The viewer's filters that list the episodes or questions behind a number."""
 _WORDS = {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}
 _WORDS |= {"Against", "On", "By", "Run", "Judge"}
-_WORDS |= {"Before", "After", "Compares", "Change", "Cause of the miss", "Task", "Game"}
+_WORDS |= {"Before", "After", "Compares", "Change", "Cause of the miss", "Task"}
+_WORDS |= {"Question", "Errand", "Game"}
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,8 @@ def _examples(change: Change, kind: str) -> list[str]:
         causes = listed([cause_text(change, cause) for cause in own.cause.unique()])
         budgets = listed([f"{budget:,}" for budget in sorted(set(own.memory_tokens))])
         about = [first.ability, causes if own.cause.any() else "", f"at {budgets} tokens"]
-        lines.append(f"{shorten(first.text, _TEXT_WIDTH)} ({'; '.join(filter(None, about))})")
+        lines.append(
+            f"{shorten(first.text or first.game, _TEXT_WIDTH)} ({'; '.join(filter(None, about))})"
+        )
     some = ", for example" if len(tasks) > len(lines) else ""
     return [kind.capitalize() + some, *lines] if lines else []

@@ -51,7 +51,7 @@ function pagesOf({ steps, events }, pack) {
     for (; events[next]?.[0] === played; next++) {
       const event = events[next][1];
       if (event.event !== "question") (pages.at(-1)?.events ?? early).push(event);
-      else pages.push({ key: `q${event.id}`, question: pack.questions[event.id], events: [] });
+      else pages.push({ key: `q${event.id}`, question: pack.questions[event.number], events: [] });
     }
   };
   addEvents(0);
