@@ -15,7 +15,7 @@ from twagents.analysis.outcomes import Figure
 from twagents.analysis.recorded import EXACT_READER
 from twagents.analysis.standings import Standing
 from twagents.benchmark.scores import measure_of
-from twagents.report import wording
+from twagents.report import terminal_changes, wording
 from twagents.report.escaping import one_line
 from twagents.report.results import Results, scores
 from twagents.report.tables import Table, readable
@@ -70,6 +70,8 @@ def print_summary(results: Results, console: Console) -> None:
         if any(cell != "0" for row in table.only(_TROUBLES[1:]).rows for cell in row):
             title = "Episodes without a choice or a result"
             parts.append(_grid(console, title, table.only(_TROUBLES)))
+    for part in terminal_changes.in_detail(verdict):
+        parts.append(_grid(console, "", part) if isinstance(part, Table) else _paragraph(part))
     parts += [_paragraph(paragraph) for paragraph in verdict.findings]
     parts += [_grid(console, "", verdict.table), _notes(verdict.notes)]
     console.print(Group(*parts))
@@ -104,6 +106,7 @@ def print_scores(results: Results, console: Console) -> None:
     costs = _columns(agents, "cost_by_budget", _cost)
     parts.append((4, _grid(console, "Cost of one history, at each budget", costs)))
     parts += [(3, _paragraph(paragraph)) for paragraph in verdict.findings]
+    parts.append((6, _paragraph(terminal_changes.in_brief(verdict))))
     parts.append((2, _notes(verdict.notes)))
     lines = [console.render_lines(part, pad=False) for _, part in parts]
     left, complete = MOST_SCORE_LINES - 1, True
