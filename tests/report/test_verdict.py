@@ -98,14 +98,14 @@ def test_the_primary_pair_leads_though_others_played_more(tmp_path):
 
 
 @pytest.mark.parametrize("count", [3, 12, pytest.param(50, marks=pytest.mark.slow)])
-def test_scores_leave_two_of_40_lines_however_many_agents_played(tmp_path, count):
+def test_scores_leave_three_of_40_lines_however_many_agents_played(tmp_path, count):
     fields = {"games": 2, "questions": 9, "reader": "model", "model": "made-up"}
     fields["abilities"] = [f"ability{number}" for number in range(9)]
     traces = [history("broken", status="crashed", reason="KeyError: " + "long " * 50)]
     for number in range(count):
         traces += histories(f"m{number}", dict.fromkeys((128, 512), number / count), **fields)
     text = printed(print_scores, load(write_run(tmp_path, traces)))
-    assert len(text.splitlines()) <= 38
+    assert len(text.splitlines()) <= 37
     assert text.startswith("1 episode crashed.")
     assert f"\nm{count - 1} " in text, "the best stays"
     assert "scores.json" in text.splitlines()[-1]
