@@ -164,16 +164,24 @@ class Servers:
 class Forked:
     """What twagents and its tests need of `Popen`, for a line of `python [-P] -m module ...`."""
 
-    def __init__(self, line, *, env=None, cwd=".", pass_fds=(), start_new_session=True, **streams):
+    def __init__(self, line, *, env=None, cwd=".", pass_fds=(), start_new_session=True, **options):
         assert start_new_session, "a fork always gets a session of its own"
         kind = "building" if BUILDER in line else "playing"
         with socket.socket(socket.AF_UNIX) as server, Path(os.devnull).open("r+") as null:
-            files = {number: number for number in (0, 1, 2, *pass_fds)}
-            for name, stream in streams.items():
-                number = ["stdin", "stdout", "stderr"].index(name)
+            files, piped = {number: number for number in (0, 1, 2, *pass_fds)}, []
+            for number, name in enumerate(["stdin", "stdout", "stderr"]):
+                if not (stream := options.get(name)):
+                    continue
+                if stream == subprocess.PIPE:
+                    ends = list(map(os.fdopen, os.pipe(), ["rb", "wb"]))
+                    stream, ours = ends if name == "stdin" else reversed(ends)
+                    setattr(self, name, ours)
+                    piped.append(stream)
                 files[number] = (null if stream == subprocess.DEVNULL else stream).fileno()
             server.connect(f"{os.environ[SOCKETS]}/{kind}")
             socket.send_fds(server, [b"."], list(files.values()))
+            for stream in piped:
+                stream.close()
             self._server = Connection(server.detach())
         self._server.send((line, dict(env or os.environ), Path(cwd).absolute(), list(files)))
         self.pid, self.returncode = self._server.recv(), None
@@ -205,7 +213,7 @@ def apply_marks():
     marks = os.environ[MARKS].split()
     popen = subprocess.Popen if "fresh_workers" in marks else Forked
     for module in STARTERS:
-        import_module(module).subprocess = SimpleNamespace(Popen=popen, DEVNULL=subprocess.DEVNULL)
+        import_module(module).subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": popen})
     import_module("twagents.report").write_report = write_report_if_marked
 
 

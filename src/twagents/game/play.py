@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from twagents.errors import InputError
+from twagents.game.engine import engine_version
 from twagents.game.guard import ONE_AT_A_TIME, Guard
 from twagents.game.interpreter import (
     Interpreter,
@@ -149,6 +150,7 @@ class LoadedGame:
 
 
 def load_game(path: Path) -> LoadedGame:
+    engine_version()  # Says so if there is no engine.
     try:
         stats = [file.stat() for file in (path, path.with_suffix(".json"))]
     except OSError as error:

@@ -12,7 +12,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache
-from importlib.metadata import version
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -20,6 +19,7 @@ from pathlib import Path
 from rich.console import Console
 
 from twagents.errors import InputError
+from twagents.game.engine import engine_version
 from twagents.progress import progress_bar
 from twagents.suites.sources import files_used_by
 from twagents.suites.suite import BuiltGame, GameSpec, Secrets
@@ -165,7 +165,7 @@ def _checksums(folder: Path) -> bytes:
 @cache
 def _code_digest(folders: tuple[str, ...]) -> str:
     """A digest of the code that builds a game, so that the cache serves no stale game."""
-    digest = hashlib.sha256(f"{version('textworld')} {version('jericho')}".encode())
+    digest = hashlib.sha256(engine_version().encode())
     for source in files_used_by(_SUITES / name for name in folders or (".",)):
         digest.update(source.read_bytes())
     return digest.hexdigest()

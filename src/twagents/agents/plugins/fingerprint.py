@@ -87,7 +87,8 @@ def imported_by(starts: list[_Module], locate: _Locate = places_of) -> Iterator[
             continue
         packages = [root.joinpath(*parts[:end], "__init__.py") for end in range(1, len(parts) + 1)]
         folder = root.joinpath(*parts[:-1])
-        for file in (*packages, folder / f"{parts[-1]}.py", *folder.glob(f"{parts[-1]}.*so")):
+        compiled = (*folder.glob(f"{parts[-1]}.*so"), *folder.glob(f"{parts[-1]}.*pyd"))
+        for file in (*packages, folder / f"{parts[-1]}.py", *compiled):
             if file not in seen and file.is_file():
                 seen.add(file)
                 yield root, file
@@ -172,7 +173,7 @@ def _library_digest(place: Path) -> str:
     checksums = [
         size if (size := file.stat().st_size) > _MOST_BYTES_READ else zlib.crc32(file.read_bytes())
         for file in files
-        if file.suffix in (".py", ".so") and file.is_file()
+        if file.suffix in (".py", ".so", ".pyd") and file.is_file()
     ]
     return _digest(repr(checksums).encode())
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,24 @@ class Endpoint:
     can_think: bool
 
 
+def check_server(name: str) -> None:
+    """Refuses a local model where nothing can serve it, before its weights are downloaded."""
+    if sys.platform == "win32":
+        cause, way_out = "does not run on Windows", "use WSL"
+    elif not (os.environ.get("TWAGENTS_LLAMA_SERVER") or find_spec("xllamacpp")):
+        cause = "is not installed (no xllamacpp)"
+        way_out = "set TWAGENTS_LLAMA_SERVER to a llama-server of your own"
+    else:
+        return
+    raise InputError(
+        f"local:{name} needs the embedded server, which {cause}. Name another model, such as "
+        f"openai:<model> or ollama:<model>, or {way_out}."
+    )
+
+
 @contextmanager
 def serve(name: str, context: int) -> Iterator[Endpoint]:
+    check_server(name)
     weights = find_weights(name, context)
     key = secrets.token_hex(16)
     settings = {

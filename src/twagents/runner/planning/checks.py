@@ -136,9 +136,13 @@ def check_key(plan: Plan) -> None:
 
 
 def check_judge(judge: ModelSettings | None) -> None:
-    """Finds a wrong name or key of a hosted judge before the agents are paid for."""
-    if judge and judge.provider != "local":
-        with at("judge"):
+    """Finds a judge's wrong name or key, or its missing server, before the agents are paid for."""
+    with at("judge"):
+        if judge and judge.provider == "local":
+            from twagents.models.embedded.server import check_server
+
+            check_server(judge.model)
+        elif judge:
             check_model(Connection(judge), tools=False)
 
 

@@ -308,7 +308,8 @@ def absolute_path(path: Path, base: Path) -> str:
         if expanded.startswith("~") and not (base / path.parts[0]).exists():
             raise InputError(f'{path}: no user "{path.parts[0][1:]}". Your own folder is ~/.')
         whole = os.path.normpath(base.resolve() / expanded)
-        Path(whole).stat()
+        # Windows refuses the signs of a pattern in a file's name.
+        Path(whole.replace("*", "_").replace("?", "_")).stat()
     except (FileNotFoundError, NotADirectoryError):
         pass
     except (OSError, ValueError) as error:

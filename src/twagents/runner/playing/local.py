@@ -1,6 +1,7 @@
 """Workers as processes of this machine. Run as a module, this is such a process."""
 
 import os
+import pickle
 import queue
 import shutil
 import signal
@@ -10,8 +11,6 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import cloudpickle
@@ -19,13 +18,16 @@ import psutil
 
 from twagents.runner.playing.messages import ToDriver, ToWorker
 from twagents.runner.playing.worker import Worker
+from twagents.streams import await_channel, send, take_streams
+
+_CLOSED = (EOFError, OSError, pickle.UnpicklingError)
+"""What reading raises when the other side has ended, perhaps in the middle of a message."""
 
 
 class LocalLink:
     """A fresh interpreter, since `multiprocessing` would run the user's script a second time."""
 
     def __init__(self, deliver: Callable[[ToDriver | None], None]) -> None:
-        self._pipe, theirs = Pipe()
         self._outbox: queue.SimpleQueue[ToWorker | None] = queue.SimpleQueue()
         self._scratch = tempfile.mkdtemp(prefix="twagents-")
         environment = {
@@ -36,14 +38,15 @@ class LocalLink:
             "OPENBLAS_NUM_THREADS": "1",
             "TOKENIZERS_PARALLELISM": "false",
         }
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), self._scratch],
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is the driver's to handle.
-            )
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, self._scratch],
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            # Ctrl-C is the driver's to handle. Windows takes the flag, and the others the session.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
         self._born = psutil.Process(self._process.pid).create_time()
         threading.Thread(target=self._read, args=[deliver], daemon=True).start()
         threading.Thread(target=self._write, daemon=True).start()
@@ -54,53 +57,60 @@ class LocalLink:
 
     def close(self) -> None:
         self._outbox.put(None)
-        self._kill()
+        _kill(self._process.pid, self._born, self._scratch)
         self._process.wait()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _outlive(self) -> None:
         """A plug-in's fork holds the pipe open, and so would hide that the worker died."""
         self._process.wait()
-        self._kill()
-
-    def _kill(self) -> None:
-        """The worker and whatever a plug-in started, in its process group or out of it."""
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                is_younger = process.create_time() >= self._born
-                if is_younger and process.environ().get("TMPDIR") == self._scratch:
-                    process.kill()
+        _kill(self._process.pid, self._born, self._scratch)
 
     def _read(self, deliver: Callable[[ToDriver | None], None]) -> None:
-        with suppress(EOFError, OSError):
+        assert self._process.stdout
+        with suppress(*_CLOSED), self._process.stdout as replies:
+            await_channel(replies)
             while True:
-                deliver(self._pipe.recv())
+                deliver(pickle.load(replies))
         deliver(None)
 
     def _write(self) -> None:
         # In a thread, because a write to a hung worker blocks.
-        with suppress(OSError):
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin as requests:
             while message := self._outbox.get():
-                self._pipe.send_bytes(cloudpickle.dumps(message))
+                send(requests, cloudpickle.dumps(message))
 
 
-def _serve(pipe: Connection, scratch: str) -> None:
+def _kill(worker: int, born: float, scratch: str) -> None:
+    """The worker and whatever a plug-in started, in its process group or out of it."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(worker, signal.SIGKILL)
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            is_younger = process.create_time() >= born and process.pid != os.getpid()
+            if is_younger and process.environ().get("TMPDIR") == scratch:
+                process.kill()
+
+
+def _serve(scratch: str) -> None:
+    requests, replies = take_streams()
     sending = threading.Lock()
 
-    def send(message: ToDriver) -> None:
+    def reply(message: ToDriver) -> None:
         with sending, suppress(OSError):
-            pipe.send(message)
+            send(replies, pickle.dumps(message))
 
-    worker = Worker(send)
-    with suppress(EOFError, OSError):
+    worker = Worker(reply)
+    with suppress(*_CLOSED):
         while True:
-            worker.receive(pipe.recv())
+            worker.receive(pickle.load(requests))
     # The driver is gone, perhaps killed, and cannot clean up after us.
     shutil.rmtree(scratch, ignore_errors=True)
-    os.killpg(0, signal.SIGKILL)
+    _kill(os.getpid(), psutil.Process().create_time(), scratch)
+    os._exit(1)
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])), sys.argv[2])
+    _serve(sys.argv[1])

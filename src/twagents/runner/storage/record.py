@@ -117,7 +117,7 @@ class Record:
         entries |= {label: self._entry(label) for label in self._entries}
         home = self._folder.path.resolve()
         whole = self._plan.experiment.model_copy(update={"agents": list(entries.values())})
-        moved = whole.with_paths(lambda path: os.path.relpath(path, home))
+        moved = whole.with_paths(lambda path: _seen_from(home, path))
         past = {
             label: description | {"options": keys.hidden(description.get("options", {}), label)[0]}
             for label, description in self._past.get("agents", {}).items()
@@ -238,6 +238,11 @@ class Record:
             if (episode.cluster, episode.part) != (start.cluster, start.part):
                 return f"memory_scope or series gives {start.game} another place in a series"
         return None
+
+
+def _seen_from(home: Path, path: Path) -> str:
+    """With forward slashes, which every system reads. No relative path leads to another drive."""
+    return Path(os.path.relpath(path, home) if path.drive == home.drive else path).as_posix()
 
 
 def _without_keys(entry: AgentEntry, home: Path) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The program that holds one instance of a plug-in in the other interpreter.
 
-It may use only the standard library of Python 3.9. Requests and replies are JSON on a pipe of
-their own, so the plug-in is free to print.
+It may use only the standard library of Python 3.9. Requests and replies are lines of JSON on
+pipes of their own, so the plug-in is free to print.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import dataclasses
 import inspect
 import json
 import operator
+import runpy
 import sys
 import threading
 import traceback
@@ -23,7 +24,6 @@ from enum import Enum
 from functools import reduce
 from importlib import import_module
 from importlib.machinery import PathFinder
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -40,17 +40,19 @@ _ABSTRACT: dict[Any, Any] = {Sequence: list, Mapping: dict}
 
 
 class Guest:
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._sending = pipe, threading.Lock()
+    def __init__(self) -> None:
+        streams = runpy.run_path(str(Path(__file__).parents[3] / "streams.py"))
+        self._requests, self._replies = streams["take_streams"]()
+        self._sending = threading.Lock()
         self._ours = _offer_twagents()
         self._loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self._loop)
 
     def serve(self) -> None:
         self._send("result", None)
-        with suppress(EOFError, OSError):
-            while True:
-                request, *arguments = json.loads(self._pipe.recv_bytes())
+        with suppress(OSError):
+            for line in self._requests:
+                request, *arguments = json.loads(line)
                 try:
                     self._send("result", getattr(self, request)(*arguments))
                 except BaseException as error:
@@ -169,7 +171,8 @@ class Guest:
 
     def _send(self, kind: str, content: Any) -> None:
         with self._sending:
-            self._pipe.send_bytes(json.dumps([kind, content], default=str).encode())
+            self._replies.write(json.dumps([kind, content], default=str).encode() + b"\n")
+            self._replies.flush()
 
 
 def places_of(name: str) -> list[str]:
@@ -299,4 +302,4 @@ def _traits(error: BaseException) -> list[Any]:
 
 
 if __name__ == "__main__":
-    Guest(Connection(int(sys.argv[2]))).serve()
+    Guest().serve()

@@ -2,11 +2,12 @@
 
 import json
 import os
+import queue
 import socket
 import subprocess
+import threading
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import Pipe
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,6 +16,7 @@ import psutil
 from twagents.agents.options import as_json
 from twagents.agents.plugins.interpreter import guest
 from twagents.errors import InputError
+from twagents.streams import await_channel, send
 
 # The working folder must not shadow the environment's packages.
 _START = (
@@ -38,17 +40,19 @@ class Process:
 
     def __init__(self, python: str, note: Callable[..., None] = lambda name, **data: None) -> None:
         self._note = note
-        self._pipe, theirs = Pipe()
+        self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         ours_only = ("PYTHONPATH", "PYTHONHOME")
         environment = {name: value for name, value in os.environ.items() if name not in ours_only}
         try:
-            with theirs:
-                self._process = subprocess.Popen(
-                    [python, "-c", _START, guest.__file__, str(theirs.fileno())],
-                    env=environment | {"PYTHONUNBUFFERED": "1"},
-                    stdin=subprocess.DEVNULL,
-                    pass_fds=[theirs.fileno()],
-                )
+            self._process = subprocess.Popen(
+                [python, "-c", _START, guest.__file__],
+                env=environment | {"PYTHONUNBUFFERED": "1"},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+            assert self._process.stdin
+            self._requests = self._process.stdin
+            threading.Thread(target=self._read, daemon=True).start()
             self._reply()
         except OSError as error:
             cause = error.strerror or "it is no Python 3.9 or later"
@@ -58,8 +62,9 @@ class Process:
             ) from None
 
     def ask(self, *request: Any) -> Any:
-        with suppress(OSError):  # It has ended, which the wait for its reply reports.
-            self._pipe.send_bytes(json.dumps(request, default=as_json).encode())
+        line = json.dumps(request, default=as_json).encode() + b"\n"
+        with suppress(OSError, ValueError):  # It has ended, which the wait for its reply reports.
+            send(self._requests, line)
         return self._reply()
 
     @property
@@ -71,7 +76,8 @@ class Process:
         with suppress(psutil.Error):
             if self.is_running:
                 started = psutil.Process(self._process.pid).children(recursive=True)
-        self._pipe.close()
+        with suppress(OSError):
+            self._requests.close()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS_TO_EXIT)
         self._process.kill()
@@ -92,13 +98,24 @@ class Process:
         raise ExitedError(f"the plug-in's interpreter ended with {self._process.returncode}.")
 
     def _receive(self) -> Any:
-        with suppress(EOFError, OSError):
-            # A plug-in's fork holds the pipe open, and so would hide that it died.
-            while not self._pipe.poll(_POLL_SECONDS):
+        while True:
+            try:
+                line = self._inbox.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                # A plug-in's fork holds the pipe open, and so would hide that it died.
                 if not self.is_running:
                     return None
-            return json.loads(self._pipe.recv_bytes())
-        return None
+            else:
+                return json.loads(line) if line.endswith(b"\n") else None
+
+    def _read(self) -> None:
+        # In a thread, because Windows cannot wait for a pipe with a timeout.
+        assert self._process.stdout
+        with suppress(OSError), self._process.stdout as replies:
+            await_channel(replies)
+            for line in replies:
+                self._inbox.put(line)
+        self._inbox.put(b"")
 
 
 def _rebuilt(chain: list[list[Any]], traceback: str) -> Exception:

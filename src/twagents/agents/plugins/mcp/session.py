@@ -279,7 +279,8 @@ class Session:
         if self._log.closed:
             return []
         size = os.fstat(self._log.fileno()).st_size
-        tail = os.pread(self._log.fileno(), _LOG_BYTES, max(0, size - _LOG_BYTES))
+        os.lseek(self._log.fileno(), max(0, size - _LOG_BYTES), os.SEEK_SET)
+        tail = os.read(self._log.fileno(), _LOG_BYTES)
         # By whole lines, so that no key is cut and then missed.
         return self._clean(tail.decode(errors="replace")).splitlines()[size > _LOG_BYTES :]
 
