@@ -1,5 +1,6 @@
 """The `twagents` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import io
 import signal
 import sys
 from collections.abc import Iterator
@@ -205,6 +206,9 @@ def _cause(error: OSError) -> str:
 def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows, a pipe or a file gets an encoding that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:
