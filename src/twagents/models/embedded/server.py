@@ -94,7 +94,7 @@ def serve(name: str, context: int) -> Iterator[Endpoint]:
                 )
             yield Endpoint(f"{address}/v1", key, "<think>" in properties["chat_template"])
         finally:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
 
 

@@ -12,7 +12,6 @@ import dataclasses
 import inspect
 import json
 import operator
-import runpy
 import sys
 import threading
 import traceback
@@ -41,10 +40,8 @@ _ABSTRACT: dict[Any, Any] = {Sequence: list, Mapping: dict}
 
 class Guest:
     def __init__(self) -> None:
-        streams = runpy.run_path(str(Path(__file__).parents[3] / "streams.py"))
-        self._requests, self._replies = streams["take_streams"]()
-        self._sending = threading.Lock()
-        self._ours = _offer_twagents()
+        self._ours, self._sending = _offer_twagents(), threading.Lock()
+        self._requests, self._replies = self._ours.streams.take_streams()
         self._loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self._loop)
 
@@ -170,9 +167,9 @@ class Guest:
         self._send("note", [name, data])
 
     def _send(self, kind: str, content: Any) -> None:
+        line = json.dumps([kind, content], default=str).encode() + b"\n"
         with self._sending:
-            self._replies.write(json.dumps([kind, content], default=str).encode() + b"\n")
-            self._replies.flush()
+            self._ours.streams.send(self._replies, line)
 
 
 def places_of(name: str) -> list[str]:
@@ -190,12 +187,13 @@ def places_of(name: str) -> list[str]:
 
 
 def _offer_twagents() -> Any:
-    """The names that a plug-in needs, from the two files that import no library."""
+    """The names that a plug-in needs, from the files that import no library."""
     package: Any = types.ModuleType("twagents")
     package.__path__, sys.modules["twagents"] = [], package
     offered = {
         "protocols": ("Agent", "Memory", "Recalled", "Situation", "Step"),
         "errors": ("InputError",),
+        "streams": (),
     }
     for stem, names in offered.items():
         file = Path(__file__).parents[3] / f"{stem}.py"
