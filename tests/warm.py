@@ -13,9 +13,7 @@ Mark each test that reads the report, its plots or its tables, or searches all o
 
 import fcntl
 import gc
-import hashlib
 import os
-import pickle
 import runpy
 import select
 import shutil
@@ -28,7 +26,6 @@ import tempfile
 import threading
 import traceback
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from multiprocessing.connection import Connection
@@ -36,7 +33,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from twagents import InputError
-from twagents.writing import write_whole
 
 SOCKETS = "TWAGENTS_TEST_SERVERS"
 """The variable that names the folder of the servers' sockets."""
@@ -90,6 +86,7 @@ def load_for_building():
 
 def load_for_playing():
     from twagents.game.logic import parse_logic
+    from twagents.models.embedder import Embedder
     from twagents.models.tokens import count_tokens
     from twagents.suites.probes.compiler import _knowledge
 
@@ -101,30 +98,7 @@ def load_for_playing():
     # Without the network, only the tests that need these models should fail.
     with suppress(InputError):
         count_tokens("")
-        share_vectors()
-
-
-def share_vectors():
-    """Has the real embedder embed each text once in a test session, for all forks together.
-
-    The product keeps no vectors, since each memory is charged the time that its own take.
-    """
-    from twagents.models import embedder
-
-    load, repository = embedder._local, embedder.EmbedderSettings().model
-    real, folder = load(repository), Path(os.environ[SOCKETS])
-
-    def vector(text):
-        file = folder / hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
-        # Agents play side by side, and so want the same text at the same moment.
-        with file.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not file.exists():
-                write_whole(file, pickle.dumps(real.embed([text])[0]))
-        return pickle.loads(file.read_bytes())
-
-    shared = replace(real, embed=lambda texts: [vector(text) for text in texts])
-    embedder._local = lambda name: shared if name == repository else load(name)
+        Embedder().embed_query("ready")
 
 
 LOADERS = {"building": load_for_building, "playing": load_for_playing}

@@ -87,15 +87,13 @@ class RecallBudget:
         event.dropped = self.dropped = len(skipped) + operator.length_hint(unread)
         steps = (self._with_label(item).steps for item in skipped[:MOST_SKIPPED])
         event.dropped_steps = sorted({number for each in steps for number in named_steps(each)})
-        event.tokens, event.seconds = before - self.left, round(event.seconds, 5)
+        event.tokens = before - self.left
         self._recorder.add(event)
         return kept
 
     def _timed(self, call: Callable[[], Any], event: Recall) -> Any:
-        started = self._meter.clock()
-        result = call()
-        event.seconds += self._meter.clock() - started
-        return result
+        with self._meter.timing(event):
+            return call()
 
     def _new_items(
         self, unread: Iterator[str | Recalled], is_listed: bool, event: Recall, repeats: bool

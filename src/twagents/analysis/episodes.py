@@ -55,6 +55,7 @@ COLUMNS = {
     "tool_calls": "int64",
     "failed_tool_calls": "int64",
     "embedding_calls": "int64",
+    "embedded_tokens": "Int64",
     "cut_steps": "int64",
     "unfound_steps": "int64",
     "cut_extractions": "int64",
@@ -69,13 +70,14 @@ COLUMNS = {
     "remember_seconds": "float64",
     "recall_seconds": "float64",
     "model_seconds": "float64",
+    "embedding_seconds": "float64",
     "seconds": "float64",
     "reason": "object",
     "trace": "object",
     **play.COLUMNS,
 }
 COSTS = ["model_calls", "tokens", "acting_tokens", "remembering_tokens", "dollars"]
-COSTS += ["remembering_dollars", "seconds"]
+COSTS += ["remembering_dollars", "seconds", "own_seconds", "embedding_seconds"]
 
 
 def episode_row(trace: Trace) -> dict[str, Any]:
@@ -113,6 +115,7 @@ def episode_row(trace: Trace) -> dict[str, Any]:
         "tool_calls": len(tools),
         "failed_tool_calls": sum(tool.failed for tool in tools),
         "embedding_calls": end.embedding_calls,
+        "embedded_tokens": end.embedded_tokens,
         "cut_steps": end.cut_steps,
         "unfound_steps": sum(note.name == "step_not_found" for note in trace.of(Note)),
         "cut_extractions": sum(note.name == "extraction_cut" for note in trace.of(Note)),
@@ -126,6 +129,7 @@ def episode_row(trace: Trace) -> dict[str, Any]:
         "remember_seconds": round(sum(event.seconds for event in trace.of(Remember)), 6),
         "recall_seconds": round(sum(recall.seconds for recall in recalls), 6),
         "model_seconds": round(sum(call.seconds for call in calls), 6),
+        "embedding_seconds": end.embedding_seconds,
         "seconds": round(end.seconds, 6),
         "reason": _gist(
             end.reason, traceback=end.status == "crashed" or "Traceback (" in end.reason
@@ -149,6 +153,9 @@ def costs_by_budget(trace: Trace) -> dict[int | None, tuple]:
     pending: list[Call | Recall] = []
     before: list[Call | Recall] = []
     seconds = trace.end.seconds
+    # Where a trace does not say what the embedder took, the memory's own time is unknown too.
+    is_split = trace.end.embedding_seconds is not None
+    embedding, remembered = trace.end.embedding_seconds or 0.0, _own_seconds(trace.of(Remember))
     for event in trace.events:
         if isinstance(event, Call | Recall):
             pending.append(event)
@@ -159,16 +166,20 @@ def costs_by_budget(trace: Trace) -> dict[int | None, tuple]:
             # An agent that ignores the budget is asked once, and its reads are recorded again.
             if not before or pending != [read for read in before if isinstance(read, Recall)]:
                 before, seconds = pending, seconds - _seconds(pending)
+                embedding -= _embedding_seconds(pending)
             answering[event.memory_tokens] += before
             pending = []
     costs = {}
     for budget, events in (answering or {None: []}).items():
-        calls = [event for event in (*shared, *pending, *events) if isinstance(event, Call)]
+        counted = (*shared, *pending, *events)
+        calls = [event for event in counted if isinstance(event, Call)]
         acting = [call for call in calls if call.purpose == "acting"]
         remembering = [call for call in calls if call.purpose == "remembering"]
         tokens = map(_tokens, (calls, acting, remembering))
         dollars = (_total(call.dollars for call in own) for own in (calls, remembering))
-        costs[budget] = (len(calls), *tokens, *dollars, max(0, seconds + _seconds(events)))
+        parts = (remembered + _own_seconds(counted), embedding + _embedding_seconds(events))
+        split = (max(0, part) if is_split else None for part in parts)
+        costs[budget] = (len(calls), *tokens, *dollars, max(0, seconds + _seconds(events)), *split)
     return costs
 
 
@@ -181,6 +192,16 @@ def _seconds(events: Iterable[Call | Recall]) -> float:
     return sum(
         event.seconds for event in events if isinstance(event, Recall) or event.purpose == "acting"
     )
+
+
+def _embedding_seconds(events: Iterable[Call | Recall]) -> float:
+    return sum(event.embedding_seconds for event in events if isinstance(event, Recall))
+
+
+def _own_seconds(events: Iterable[Call | Recall | Remember]) -> float:
+    """Of the memory's remembering and recalling, without the embedder."""
+    timed = (event for event in events if not isinstance(event, Call))
+    return sum(event.seconds - event.embedding_seconds for event in timed)
 
 
 def _total(amounts: Iterable[float | None]) -> float | None:

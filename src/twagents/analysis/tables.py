@@ -152,7 +152,8 @@ def costs(runs: Runs) -> pd.DataFrame:
             rows.append(
                 _who(agent, ALL)
                 | {"memory_tokens": budget, "episodes": own.result.sum(), **stores.mean()}
-                | {column: per_result(own, column) for column in (*COSTS, "embedding_calls")}
+                | {column: per_result(own, column) for column in COSTS}
+                | {name: per_result(own, name) for name in ("embedding_calls", "embedded_tokens")}
                 | {"remembering_seconds": per_result(own, "remember_seconds")}
                 | _percentiles("answer", agent.answer_seconds.get(budget, Counter()))
                 | _percentiles("remember", agent.remember_seconds)
@@ -166,7 +167,7 @@ def costs(runs: Runs) -> pd.DataFrame:
         "dollars embedding_calls remember_median_seconds remember_p95_seconds "
         "recall_median_seconds recall_p95_seconds store_items store_characters crashed "
         "total_tokens total_dollars model_calls seconds remembering_dollars remembering_seconds "
-        "answer_median_seconds answer_p95_seconds",
+        "answer_median_seconds answer_p95_seconds own_seconds embedding_seconds embedded_tokens",
     )
 
 

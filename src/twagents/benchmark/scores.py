@@ -11,7 +11,7 @@ from twagents.analysis.tables import misstated, recalled_text
 from twagents.benchmark.definition import ERRANDS_1
 
 FORMAT = 2
-_COSTS = ("seconds", "model_calls", "tokens", "dollars")
+_COSTS = ("seconds", "own_seconds", "embedding_seconds", "model_calls", "tokens", "dollars")
 
 
 def measure_of(runs: Runs) -> str:
@@ -27,6 +27,7 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
         "crashes": int((played.status == "crashed").sum()),
         "not_played": sum(agent.unplayed for agent in runs.agents.values() if agent.family == name),
     }
+    embedded = played.embedded_tokens.astype(float).sum(skipna=False)
     # A score on some of the histories would pass for the benchmark's.
     whole = not troubles["errors"] and not troubles["not_played"]
     asked = runs.asked[(runs.asked.agent == name) & whole]
@@ -52,6 +53,8 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
         "seconds": _number(played.seconds.sum()),
         "model_calls": int(played.model_calls.sum()),
         "embedding_calls": int(played.embedding_calls.sum()),
+        "embedding_seconds": _number(played.embedding_seconds.sum(skipna=False)),
+        "embedded_tokens": None if math.isnan(embedded) else int(embedded),
         "tokens": None if math.isnan(tokens) else int(tokens),
     }
 

@@ -24,6 +24,8 @@ from twagents.models.embedder import Embedder, embed_in_parts
 from twagents.protocols import Recalled, Situation, Step
 
 _CANDIDATES = 50
+_MOST_IDS = 1000
+"""In one request. SQLite limits the number of a statement's values."""
 _Value = TypeVar("_Value")
 _SETUP = threading.Lock()  # Chroma is not safe to set up from two threads at once.
 # Named in full, so that a user's variables for a Chroma server of their own do not apply.
@@ -179,6 +181,8 @@ class VectorIndex:
         """The texts that have each vector, by the vector's id."""
         self._id_of_part: dict[int, int] = {}
         """By the vector's hash. Long texts may share parts, and Chroma must hold no copies."""
+        self._vectors: list[np.ndarray] = []
+        """As Chroma holds them. Having it send them with each result takes longer than its search."""
         # Not an EphemeralClient: all those of a process share one database, which keeps 2.7 MB
         # for each collection that it ever held.
         with _SETUP:
@@ -205,29 +209,35 @@ class VectorIndex:
             if len(vectors) > 1:
                 key = self._id_of_part.setdefault(hash(tuple(vector)), new)
             if key == new:
-                self._collection.add(ids=[str(key)], embeddings=[vector])
+                # One at a time: Chroma inserts a batch in random order, and then finds other texts.
+                self._collection.add(ids=[str(key)], embeddings=np.array([vector], "f4"))
                 self._holders.append([])
             self._holders[key].append(number)
 
     def search(self, asked: list[float], limit: int) -> dict[int, np.ndarray]:
         """The nearest texts, each with the vector of its nearest part."""
         nearest: dict[int, np.ndarray] = {}
-        count = limit
+        count, held, query = limit, self._held(), np.array([asked], "f4")
         while True:
-            found = self._collection.query(
-                query_embeddings=[asked], n_results=count, include=["embeddings"]
-            )
-            for key, vector in zip(found["ids"][0], found["embeddings"][0], strict=True):
-                for number in self._holders[int(key)]:
-                    nearest.setdefault(number, vector)
+            found = self._collection.query(query_embeddings=query, n_results=count, include=[])
+            for key in map(int, found["ids"][0]):
+                for number in self._holders[key]:
+                    nearest.setdefault(number, held[key])
             if len(nearest) >= limit or count >= len(self._holders):
                 return nearest
             count *= 2
 
     def vectors(self) -> dict[int, list[list[float]]]:
-        held = self._collection.get(include=["embeddings"])
         vectors: dict[int, list[list[float]]] = {}
-        for key, vector in zip(held["ids"], held["embeddings"], strict=True):
-            for number in self._holders[int(key)]:
+        for vector, holders in zip(self._held(), self._holders, strict=True):
+            for number in holders:
                 vectors.setdefault(number, []).append(vector.tolist())
         return vectors
+
+    def _held(self) -> list[np.ndarray]:
+        """Each vector, by its id."""
+        while len(self._vectors) < len(self._holders):
+            ids = list(map(str, range(len(self._vectors), len(self._holders))[:_MOST_IDS]))
+            new = self._collection.get(ids, include=["embeddings"])
+            self._vectors += map(dict(zip(new["ids"], new["embeddings"], strict=True)).get, ids)
+        return self._vectors

@@ -1,9 +1,11 @@
 """Embedders by name, as LangChain `Embeddings`."""
 
+import hashlib
 import re
 import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -12,9 +14,11 @@ from typing import Any
 from langchain_core.embeddings import Embeddings
 
 from twagents.errors import InputError
+from twagents.models.embedding_meter import IN_PLAY, EmbeddingMeter
 from twagents.models.meter import Meter
 from twagents.models.provider import AccessError, PromptTooLongError
 from twagents.models.settings import DEFAULT_EMBEDDER, EmbedderSettings, ModelSettings
+from twagents.models.vector_cache import vector_cache
 
 _LOADING = threading.Lock()
 _ONNX_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
@@ -23,6 +27,7 @@ _USUAL_LIMIT = 512
 _ROUGH_PIECE = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\S")
 _NEVER_TOO_LONG = 100
 """Characters that every embedder takes."""
+_SAMPLE = "The brass key lies under the mat, and rain falls on the lane."
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,21 @@ class _Model:
     document_prefix: str = ""
     tokenizer: Any = None
     """A local model's, which cuts a text at the model's limit."""
+    identity: str = ""
+    """A hash of all that a local model's vector depends on, besides the text."""
+
+    def cached(self, text: str, meter: EmbeddingMeter) -> list[float]:
+        """A local model's vector, charged at the processor time that it took when it was made."""
+        if found := vector_cache().get(self.identity, text):
+            vector, seconds = found
+        else:
+            # Not the wall clock: a busy moment would be charged to every later run.
+            started = time.thread_time()
+            [vector] = self.embed([text])
+            seconds = time.thread_time() - started
+            vector_cache().put(self.identity, text, vector, seconds=seconds)
+        meter.charge(seconds)
+        return vector
 
     def cuts(self, text: str) -> bool:
         """Whether a local model would leave out the end of this document."""
@@ -49,6 +69,7 @@ class Embedder(Embeddings):
     ) -> None:
         self._settings = EmbedderSettings.model_validate(name)
         self._meter = meter
+        self._made_in = IN_PLAY.get()
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         """Of a text that is too long, only the start is embedded. The meter counts such texts."""
@@ -73,16 +94,29 @@ class Embedder(Embeddings):
         if self._meter:
             self._meter.embedding_calls += 1
             texts = list(map(self._meter.with_aliases, texts))
-        together = self._fetch(texts, query=query)
+        counter, is_hosted = self._counter(), self._settings.provider != "local"
         found = []
-        for index, text in enumerate(texts):
-            vectors = together[index : index + 1]
-            if not vectors and len(texts) > 1:
-                vectors = self._fetch([text], query=query)
-            if self._meter and not (query or whole) and (not vectors or self._cuts(text)):
-                self._meter.cut_texts.add(hash(text))
-            found.append(vectors or halved(text))
+        with counter.call(texts, is_hosted=is_hosted) if counter else nullcontext():
+            together = self._fetch(texts, query=query)
+            for index, text in enumerate(texts):
+                vectors = together[index : index + 1]
+                if not vectors and len(texts) > 1:
+                    vectors = self._fetch([text], query=query)
+                if self._meter and not (query or whole) and (not vectors or self._cuts(text)):
+                    self._meter.cut_texts.add(hash(text))
+                found.append(vectors or halved(text))
         return found
+
+    def _counter(self) -> EmbeddingMeter | None:
+        """That of the series which pays for this call, if we can tell which one does."""
+        if self._meter:
+            return self._meter.embedding
+        # A memory's own threads are in no series. They count for the one that made the embedder,
+        # unless another series uses it too.
+        in_play = IN_PLAY.get()
+        if in_play not in (None, self._made_in):
+            self._made_in = None
+        return in_play or self._made_in
 
     def _cuts(self, text: str) -> bool:
         is_local = self._settings.provider == "local"
@@ -94,6 +128,9 @@ class Embedder(Embeddings):
         def fetch() -> list[list[float]]:
             model = self._model()
             prefix = model.query_prefix if query else model.document_prefix
+            # Where nobody is charged for it, a cached vector would make a memory look faster.
+            if model.identity and (counter := self._counter()):
+                return [model.cached(prefix + text, counter) for text in texts]
             return model.embed([prefix + text for text in texts])
 
         if self._meter and self._settings.provider != "local":
@@ -153,6 +190,9 @@ def download(repo: str) -> Path:
 
 @cache
 def _local(repo: str) -> _Model:
+    import fastembed
+    import onnxruntime
+    import tokenizers
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -168,12 +208,15 @@ def _local(repo: str) -> _Model:
     # One text at a time, unpadded: faster, and a vector never depends on its neighbours.
     tokenizer = model.model.tokenizer  # type: ignore[attr-defined]
     tokenizer.no_padding()
-    return _Model(
-        lambda texts: [vector.tolist() for text in texts for vector in model.embed(text)],
-        recipe.query_prefix,
-        recipe.document_prefix,
-        tokenizer,
-    )
+
+    def embed(texts: list[str]) -> list[list[float]]:
+        return [vector.tolist() for text in texts for vector in model.embed(text)]
+
+    # The folder is named for the commit. A sample shows a processor that rounds in another way.
+    versions = [library.__version__ for library in (fastembed, onnxruntime, tokenizers)]
+    depends_on = (repo, folder.name, recipe, versions, embed([_SAMPLE]))
+    identity = hashlib.sha256(repr(depends_on).encode()).hexdigest()
+    return _Model(embed, recipe.query_prefix, recipe.document_prefix, tokenizer, identity)
 
 
 @cache

@@ -12,12 +12,13 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from twagents.keys import without_keys
+from twagents.models.embedding_meter import EmbeddingMeter
 from twagents.models.provider import Echo, NoModelError, Provider, ProviderError, Reply, Request
 from twagents.models.settings import NO_MODEL, ModelSettings
 from twagents.models.stable import StableRequest
 from twagents.models.text_calls import CALL_MARK, calls_in_text
 from twagents.models.thoughts import without_thoughts
-from twagents.trace.events import Call, ToolCall
+from twagents.trace.events import Call, Recall, Remember, ToolCall
 from twagents.trace.recorder import Recorder
 
 MOST_REPLY_CHARACTERS = 1_000_000
@@ -61,6 +62,7 @@ class Meter:
         """The meter keeps these, as libraries drop unknown fields and may store the others."""
         self.aliases: dict[str, str] = {}
         """For a name that is new in each run, the one that requests carry in its place."""
+        self.embedding = EmbeddingMeter()
         self.is_reading_a_session = False
         self.waiting = 0
         """Calls that are with the provider now. Time spent there is not a hang of ours."""
@@ -70,7 +72,8 @@ class Meter:
         """Starts an episode."""
         self._replies = replies
         self._asked: Counter[str] = Counter()
-        self.embedding_calls = 0
+        self.embedding_calls = self.embedding.tokens = 0
+        self.embedding.seconds = 0.0
         self.cut_texts: set[int] = set()
         """The hashes of the documents whose end was not embedded, as they were too long."""
         self.replayed_seconds = 0.0
@@ -79,7 +82,16 @@ class Meter:
         """The last failure, kept because a library may swallow it and play on without memory."""
 
     def clock(self) -> float:
-        return time.perf_counter() + self.replayed_seconds - self._uncounted_seconds
+        return self.embedding.clock() + self.replayed_seconds - self._uncounted_seconds
+
+    @contextmanager
+    def timing(self, event: Recall | Remember) -> Iterator[None]:
+        """Adds the block's time to the event, and says how much of it was the embedder's."""
+        started, embedded = self.clock(), self.embedding.seconds
+        yield
+        embedding = self.embedding.seconds - embedded
+        event.seconds = round(event.seconds + self.clock() - started, 6)
+        event.embedding_seconds = round(event.embedding_seconds + embedding, 6)
 
     @contextmanager
     def off_the_clock(self) -> Iterator[None]:

@@ -147,6 +147,9 @@ _CELLS: dict[str, tuple] = {
     "Seconds": _mean("seconds"),
     "Dollars": _mean("dollars", wording.dollars),
     "Embedding calls": _mean("embedding_calls"),
+    "Embedded tokens": _mean("embedded_tokens"),
+    "Own time": _mean("own_seconds", duration),
+    "Embedder's time": _mean("embedding_seconds", duration),
     "Dollars in all": (wording.dollars, "total_dollars"),
     "Tokens a game": (_count, "tokens"),
     "Seconds a game": (_count, "seconds"),
@@ -201,7 +204,8 @@ _LAYOUTS = {
     "comparisons": _COMPARISONS,
     "comparisons_by_suite": f"Suite, {_COMPARISONS}",
     "headlines": "Suite, Agent, Gap closed (95%), Horizon",
-    "costs": "Agent, Budget?, Episodes, Seconds, Calls, Tokens, Acting tokens, Remembering tokens, "
+    "costs": "Agent, Budget?, Episodes, Seconds, Own time?, Embedder's time?, Embedded tokens?, "
+    "Calls, Tokens, Acting tokens, Remembering tokens, "
     "Remembering time, Dollars?, Remembering dollars?, Dollars in all?, Embedding calls, "
     "Remember (median / p95), Recall (median / p95), Answer (median / p95)?, Stored items, "
     "Stored characters, Crashed",
@@ -225,6 +229,9 @@ _SAYS_MORE: dict[str, Callable[[pd.DataFrame], Any]] = {
     "Dollars": lambda numbers: numbers.get("total_dollars", numbers.dollars) > 0,
     "Remembering dollars": lambda numbers: numbers.total_dollars > 0,
     "Dollars in all": lambda numbers: numbers.total_dollars > 0,
+    "Own time": lambda numbers: numbers.embedded_tokens > 0,
+    "Embedder's time": lambda numbers: numbers.embedded_tokens > 0,
+    "Embedded tokens": lambda numbers: numbers.embedded_tokens > 0,
     "Not played": lambda numbers: numbers.not_played > 0,
 }
 _NARROWER: dict[str, Link] = {"Won": {}, "Win rate (95%)": {}, "Score (95%)": {}}

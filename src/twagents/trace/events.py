@@ -182,6 +182,8 @@ class Recall(BaseModel):
     """The steps that the best 50 of those name or quote."""
     tokens: int = 0
     seconds: float = 0.0
+    embedding_seconds: float = Field(default=0.0, exclude_if=operator.not_)
+    """The embedder's part of `seconds`."""
 
 
 class Remember(BaseModel):
@@ -189,6 +191,8 @@ class Remember(BaseModel):
 
     event: Literal["remember"] = "remember"
     seconds: float
+    embedding_seconds: float = Field(default=0.0, exclude_if=operator.not_)
+    """The embedder's part of `seconds`."""
     steps: int = Field(default=1, exclude_if=lambda steps: steps == 1)
     """How many it got at once."""
 
@@ -235,6 +239,10 @@ class End(BaseModel):
     cut_steps: int = 0
     """Stored texts whose end was not embedded, as they were too long for the embedder."""
     seconds: float = 0.0
+    embedding_seconds: float | None = None
+    """The embedder's part of `seconds`. A cached vector counts at what it took when it was made."""
+    embedded_tokens: int | None = None
+    """By the tokenizer of budgets. Formats 1 and 2 lack this and `embedding_seconds`."""
 
 
 Event = Annotated[

@@ -53,7 +53,7 @@ class Packer:
         if not packed:
             return None
         values = event.model_dump(mode="json", exclude=set(packed)) | packed
-        return {field: values[field] for field in type(event).model_fields}
+        return {field: values[field] for field in type(event).model_fields if field in values}
 
     def _text(self, field: str, text: str) -> dict[str, Any]:
         sentences = _SENTENCE.findall(text)

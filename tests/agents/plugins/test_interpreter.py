@@ -216,7 +216,7 @@ def test_closing_ends_it_and_what_it_started(notes):
 def test_starting_and_ending_it_are_not_on_the_episodes_clock(notes, offer, monkeypatch):
     services, ticks = offer(), []
     monkeypatch.setattr(
-        "twagents.models.meter.time", SimpleNamespace(perf_counter=lambda: len(ticks))
+        "twagents.models.embedding_meter.time", SimpleNamespace(perf_counter=lambda: len(ticks))
     )
     for name, real in (("__init__", Process.__init__), ("close", Process.close)):
         monkeypatch.setattr(Process, name, lambda *it, real=real: ticks.append(real(*it)))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from twagents.keys import add_keys
 from twagents.memory.history import WorkingMemory
+from twagents.models.embedding_meter import IN_PLAY
 from twagents.models.meter import Meter, Replies
 from twagents.models.provider import Provider, ProviderError
 from twagents.models.stable import new_scope
@@ -46,6 +47,7 @@ class JobPlayer:
         self._crash = self._warning = self._scope = ""
 
     def play(self, replies: Callable[[str], Replies], ended: Callable[[Ended], None]) -> None:
+        IN_PLAY.set(self.meter.embedding)  # Each job has a thread of its own.
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as self._folder:
             try:
                 for episode in self._play.job.episodes[self._play.first :]:
@@ -94,6 +96,8 @@ class JobPlayer:
             (event.score for event in reversed(events) if isinstance(event, Played)), 0
         )
         end.embedding_calls = self.meter.embedding_calls
+        end.embedded_tokens = self.meter.embedding.tokens
+        end.embedding_seconds = round(self.meter.embedding.seconds, 6)
         end.cut_steps = len(self.meter.cut_texts)
         end.seconds = round(self.meter.clock() - started, 4)
         return Ended(

@@ -116,7 +116,8 @@ class Player:
         self._hand_over_batch()
         latest, self._unflushed = self._unflushed, None
         if latest and hasattr(self.memory, "flush"):
-            latest.seconds = round(latest.seconds + self._timed(self.memory.flush), 5)
+            with self._meter.timing(latest):
+                self.for_memory(self.memory.flush)
 
     def clock(self) -> float:
         return self._meter.clock()
@@ -130,13 +131,11 @@ class Player:
                 self._meter.is_reading_a_session = False
 
     def _remember(self, call: Callable[[], Any], *, steps: int) -> None:
-        self._unflushed = Remember(seconds=round(self._timed(call), 5), steps=steps)
-        self.recorder.add(self._unflushed)
-
-    def _timed(self, call: Callable[[], Any]) -> float:
-        started = self.clock()
-        self.for_memory(call)
-        return self.clock() - started
+        event = Remember(seconds=0, steps=steps)
+        with self._meter.timing(event):
+            self.for_memory(call)
+        self._unflushed = event
+        self.recorder.add(event)
 
     def act(self, situation: Situation) -> str:
         def checked() -> str:

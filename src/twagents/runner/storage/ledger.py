@@ -20,7 +20,16 @@ from twagents.writing import write_whole
 
 # Prompts are compared by the key of their saved reply, which leaves out dates.
 _MAY_DIFFER: dict[str, Any] = dict.fromkeys(
-    ["seconds", "messages", "reason", "format", "conditions"], True
+    [
+        "seconds",
+        "embedding_seconds",
+        "embedded_tokens",
+        "messages",
+        "reason",
+        "format",
+        "conditions",
+    ],
+    True,
 ) | {"question": {"evidence"}}  # No agent sees the evidence, and a suite may derive more of it.
 
 
