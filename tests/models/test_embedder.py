@@ -9,7 +9,9 @@ import pytest
 from twagents import InputError
 from twagents.models import hub
 from twagents.models.embedder import Embedder
-from twagents.models.settings import EmbedderSettings
+from twagents.models.meter import Meter
+from twagents.models.settings import EmbedderSettings, ModelSettings
+from twagents.trace.recorder import Recorder
 
 POOLING, PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
 MEAN = {POOLING: {"pooling_mode_mean_tokens": True, "pooling_mode_cls_token": False}}
@@ -42,6 +44,12 @@ def test_pooling_follows_the_repository_or_the_one_that_it_was_exported_from(rep
     first, exported = (Embedder(f"local:{it}").embed_query(TEXT) for it in (original, export))
     assert first == exported
     assert np.dot(first, Embedder().embed_query(TEXT)) < 0.9
+
+
+def test_embedders_with_other_recipes_share_no_cached_vector(repository):
+    meter = Meter(None, ModelSettings(), Recorder())
+    for name in (f"local:{repository(recipe)}" for recipe in (MEAN, FIRST_TOKEN)):
+        assert Embedder(name, meter).embed_query(TEXT) == Embedder(name).embed_query(TEXT)
 
 
 @pytest.mark.parametrize(

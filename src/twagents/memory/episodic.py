@@ -182,7 +182,7 @@ class VectorIndex:
         self._id_of_part: dict[int, int] = {}
         """By the vector's hash. Long texts may share parts, and Chroma must hold no copies."""
         self._vectors: list[np.ndarray] = []
-        """As Chroma holds them. Having it send them with each result takes longer than its search."""
+        """As Chroma holds them. It takes longer to send them with a result than to search."""
         # Not an EphemeralClient: all those of a process share one database, which keeps 2.7 MB
         # for each collection that it ever held.
         with _SETUP:
