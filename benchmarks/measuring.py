@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import yaml
 from stub_server import StubServer, stub_server
 
 from twagents.suites import build_games, built_game, plan_worlds
+from twagents.writing import cache_folder
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,16 @@ def compile_imports() -> None:
         twagents(server, games, "guided", agents=["baseline", "retrieval", "oracle_memory"])
 
 
+@contextmanager
+def without_vectors() -> Iterator[dict[str, str]]:
+    """An environment whose cache has the usual games and models, and no vectors yet."""
+    with tempfile.TemporaryDirectory() as folder:
+        for kind in cache_folder("games").parent.iterdir():
+            if kind.name != "vectors":
+                Path(folder, kind.name).symlink_to(kind)
+        yield os.environ | {"TWAGENTS_CACHE": folder}
+
+
 def twagents(server: StubServer, games: Games, mode: str = "free", **settings: Any) -> Measured:
     games.paths()
     entry = {"suite": games.suite, "count": games.count, "mode": mode, **games.options}
@@ -68,8 +80,9 @@ def plain_loop(server: StubServer, games: Games, steps: int, repeats: int = 1) -
 
 def measure(arguments: list[Any], server: StubServer | None = None) -> Measured:
     peak, started = 0, time.monotonic()
-    with tempfile.TemporaryFile("w+") as log:
-        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=log, stderr=log)
+    with tempfile.TemporaryFile("w+") as log, without_vectors() as environment:
+        line = [sys.executable, *map(str, arguments)]
+        process = psutil.Popen(line, stdout=log, stderr=log, env=environment)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]

@@ -33,6 +33,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from twagents import InputError
+from twagents.libraries import collect_garbage_less_often
 
 SOCKETS = "TWAGENTS_TEST_SERVERS"
 """The variable that names the folder of the servers' sockets."""
@@ -71,8 +72,7 @@ def speed_up_libraries():
     # Each model's client would read the system's certificates again, which takes 25 ms.
     transport.create_ssl_context = cache(transport.create_ssl_context)
     transport.HTTPTransport().close()
-    # The libraries hold millions of objects, which Python's default would search again and again.
-    gc.set_threshold(50_000)
+    collect_garbage_less_often()
 
 
 def load_for_building():

@@ -1,5 +1,6 @@
 """Loading third-party libraries: late, without telemetry, and with advice if one is missing."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -59,6 +60,11 @@ def lazy_names(package: str, **modules: str) -> Callable[[str], Any]:
         return getattr(import_module(f"{package}.{modules[name]}"), name)
 
     return find
+
+
+def collect_garbage_less_often() -> None:
+    """The libraries hold millions of objects, which Python would search again and again."""
+    gc.set_threshold(20_000)
 
 
 def switch_telemetry_off() -> None:

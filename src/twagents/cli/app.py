@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from twagents.errors import InputError, at
+from twagents.libraries import collect_garbage_less_often
 from twagents.writing import visible
 
 UNFINISHED, BAD_INPUT = 1, 2
@@ -204,6 +205,7 @@ def _cause(error: OSError) -> str:
 
 
 def main() -> None:
+    collect_garbage_less_often()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

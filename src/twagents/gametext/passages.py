@@ -116,7 +116,7 @@ def _descriptions(
 
 def _up_to(sentence: str, wanted: Iterable[str]) -> str:
     """What follows the last name that matters may fall to the budget."""
-    found = (re.search(rf"\b{name}\b", sentence) for name in wanted)
+    found = (_whole_word(name).search(sentence) for name in wanted)
     return sentence[: max(match.end() for match in found if match)]
 
 
@@ -126,4 +126,9 @@ def _lines(text: str) -> tuple[str, ...]:
 
 
 def has_name(text: str, name: str) -> bool:
-    return name in text and re.search(rf"\b{name}\b", text) is not None
+    return name in text and _whole_word(name).search(text) is not None
+
+
+@lru_cache(maxsize=4096)
+def _whole_word(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{name}\b")

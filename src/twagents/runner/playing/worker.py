@@ -11,7 +11,7 @@ from importlib import import_module
 # openai reads httpx from sys.modules, and fails while a library in another thread imports it.
 import httpx  # noqa: F401
 
-from twagents.libraries import keep_libraries_from_tracing
+from twagents.libraries import collect_garbage_less_often, keep_libraries_from_tracing
 from twagents.models.meter import Replies
 from twagents.models.provider import Provider, ProviderError
 from twagents.models.tokens import count_tokens
@@ -46,6 +46,7 @@ class Worker:
     def __init__(self, send: Callable[[ToDriver], None]) -> None:
         keep_libraries_from_tracing()
         skip_slow_imports()
+        collect_garbage_less_often()
         self._send = send
         self._players: dict[int, JobPlayer] = {}
         self._unsaved: dict[tuple[int, str], threading.Event] = {}
