@@ -25,9 +25,9 @@ PERFORMANCE = {
     ),
     "probes": ("Time for 900 probes, against the bare loop", "{ratio:.2f}x", "at most 1.5x"),
     "house": ("Time for `bench` on `small`, likewise", "{ratio:.2f}x", "at most 1x"),
-    "warm": (
-        "Time for a second `bench` on `small`, against the first: plain cosine search, `retrieval`",
-        "{cosine:.2f}x, {retrieval:.2f}x",
+    "warm cosine": (
+        "Time for `bench` of a plain cosine search on `small`, with cached vectors against without",
+        "{ratio:.2f}x",
         "at most 0.25x",
     ),
     "start": ("Time for 24 new probes, likewise", "{ratio:.1f}x", "none"),

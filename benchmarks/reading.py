@@ -65,7 +65,7 @@ def seconds(*arguments: object, env: dict[str, str] | None = None) -> float:
 
 
 def measure_warm() -> bool:
-    ratios = {}
+    ratios = []
     for name, agent in EMBEDDING.items():
         with tempfile.TemporaryDirectory() as folder, without_vectors() as env:
             runs = [Path(folder, "cold"), Path(folder, "warm")]
@@ -73,10 +73,10 @@ def measure_warm() -> bool:
             cold, warm = (seconds(*command, run, env=env) for run in runs)
             if len({(run / "questions.csv").read_bytes() for run in runs}) > 1:
                 sys.exit(f"{name}: the cache of vectors changed a verdict.")
-        ratios[name] = warm / cold
+        ratios.append(warm / cold)
+        store(f"warm {name}", ratio=warm / cold)
         print(f"{name}: cold {cold:.1f} s, warm {warm:.1f} s, ratio {warm / cold:.2f}", flush=True)
-    store("warm", **ratios)
-    return max(ratios.values()) <= MOST_RATIO["warm"]
+    return max(ratios) <= MOST_RATIO["warm"]
 
 
 def measure(name: str) -> bool:
