@@ -239,5 +239,6 @@ class VectorIndex:
         while len(self._vectors) < len(self._holders):
             ids = list(map(str, range(len(self._vectors), len(self._holders))[:_MOST_IDS]))
             new = self._collection.get(ids, include=["embeddings"])
-            self._vectors += map(dict(zip(new["ids"], new["embeddings"], strict=True)).get, ids)
+            by_id = dict(zip(new["ids"], new["embeddings"], strict=True))
+            self._vectors += [by_id[key] for key in ids]
         return self._vectors

@@ -14,6 +14,7 @@ from typing import Any
 from langchain_core.embeddings import Embeddings
 
 from twagents.errors import InputError
+from twagents.libraries import library_versions
 from twagents.models.embedding_meter import IN_PLAY, EmbeddingMeter
 from twagents.models.meter import Meter
 from twagents.models.provider import AccessError, PromptTooLongError
@@ -190,9 +191,6 @@ def download(repo: str) -> Path:
 
 @cache
 def _local(repo: str) -> _Model:
-    import fastembed
-    import onnxruntime
-    import tokenizers
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -213,7 +211,7 @@ def _local(repo: str) -> _Model:
         return [vector.tolist() for text in texts for vector in model.embed(text)]
 
     # The folder is named for the commit. A sample shows a processor that rounds in another way.
-    versions = [library.__version__ for library in (fastembed, onnxruntime, tokenizers)]
+    versions = library_versions(("fastembed", "onnxruntime", "tokenizers"))
     depends_on = (repo, folder.name, recipe, versions, embed([_SAMPLE]))
     identity = hashlib.sha256(repr(depends_on).encode()).hexdigest()
     return _Model(embed, recipe.query_prefix, recipe.document_prefix, tokenizer, identity)
