@@ -40,7 +40,7 @@ class Labels:
     """The steps so far, from which the harness labels whatever a memory returns."""
 
     def __init__(self) -> None:
-        self._texts = Steps()
+        self.steps = Steps()
         self._stamped: dict[int, Step] = {}
 
     @property
@@ -49,15 +49,15 @@ class Labels:
         return list(self._stamped.values())
 
     def add(self, step: Step) -> None:
-        self._texts.add(step.number, step.as_text())
+        self.steps.add(step.number, step.as_text())
         if step.time or step.role:
             self._stamped[step.number] = step
 
     def added_to(self, item: Recalled, most_characters: int) -> Recalled:
         """The item with its stamp and, if it names no steps, those that its start quotes."""
         numbers, text = item.steps, item.text
-        if not numbers and self._texts.texts:
-            numbers = self._texts.label(text if self._texts.has(text) else text[:most_characters])
+        if not numbers and self.steps.texts:
+            numbers = self.steps.label(text if self.steps.has(text) else text[:most_characters])
         steps = [self._stamped[n] for n in named_steps(numbers) if n in self._stamped]
         return Recalled(text, numbers, _stamp(steps, text))
 

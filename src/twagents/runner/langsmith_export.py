@@ -14,7 +14,7 @@ from uuid import UUID, uuid4
 from twagents.keys import without_keys
 from twagents.libraries import TRACING_SWITCHES
 from twagents.models.provider import Reply
-from twagents.trace.events import Call, Event, Played, Recall, ToolUse
+from twagents.trace.events import EVENT, Call, Event, Played, Recall, ToolUse
 from twagents.trace.files import Trace, read_trace
 
 LAST_WAIT_SECONDS = 15
@@ -166,7 +166,11 @@ def _traces(
     metadata |= {"run": run} | ({"thread_id": str(uuid4())} if len(parts) > 1 else {})
     for number, events in enumerate(parts, 1):
         which = f", part {number} of {len(parts)}" if len(parts) > 1 else ""
-        steps = [step.model_dump(exclude={"event"}) for step in events if isinstance(step, Played)]
+        steps = [
+            EVENT.dump_python(step, exclude={"event"})
+            for step in events
+            if isinstance(step, Played)
+        ]
         root = _timed(clock, 0) | {
             "name": f"{start.agent} on {start.game}{which}",
             "run_type": "chain",

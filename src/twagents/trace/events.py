@@ -8,7 +8,8 @@ stand there: an `Asked`, then for each budget the reads and calls that end in an
 import operator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
+from pydantic.dataclasses import dataclass
 
 from twagents.trace.conditions import Conditions, Role
 from twagents.trace.evidence import Evidence, Question
@@ -64,7 +65,9 @@ class Start(BaseModel):
     """Format 1 lacks them: see `conditions.recorded_conditions`."""
 
 
-class Played(BaseModel):
+# A long history has millions of this event and of `Remember`. A model takes five times the memory.
+@dataclass(slots=True, kw_only=True)
+class Played:
     """A step of the game. The first is its opening text, with no command."""
 
     event: Literal["step"] = "step"
@@ -186,7 +189,8 @@ class Recall(BaseModel):
     """The embedder's part of `seconds`."""
 
 
-class Remember(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class Remember:
     """The agent was shown the latest steps. The time includes model calls, and a `flush`."""
 
     event: Literal["remember"] = "remember"
@@ -261,3 +265,5 @@ Event = Annotated[
     | End,
     Field(discriminator="event"),
 ]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+"""Reads and writes any event."""

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,19 +12,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from twagents.errors import InputError
 from twagents.trace.conditions import ROLES_IN_FORMAT_1
-from twagents.trace.events import FORMAT, End, Event, Played, Start
+from twagents.trace.events import EVENT, FORMAT, End, Event, Played, Start
 from twagents.trace.gaps import gap_in
 from twagents.trace.repeats import MARK, Packer, Unpacker
 from twagents.writing import write_whole
 
 MOST_UNPACKED = 500_000_000
-_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
-_parse = _EVENT.validator.validate_json
+_parse = EVENT.validator.validate_json
 _WAY_OUT = "Repair the file, or delete it to play the episode again."
 _LINES = "lines"
 """A field of the last line: how many the trace has."""
@@ -55,7 +55,11 @@ class Trace:
         packer = Packer()
         events: Iterable[Event] = (self.start, *self.events)
         end = self.end.model_dump(mode="json") | {_LINES: len(self.events) + 2}
-        return b"".join(_line(event, packer) + b"\n" for event in events) + to_json(end) + b"\n"
+        # `join` would first hold every line as an object of its own.
+        lines = io.BytesIO()
+        lines.writelines(_line(event, packer) + b"\n" for event in events)
+        lines.write(to_json(end) + b"\n")
+        return lines.getvalue()
 
 
 def trace_paths(run: Path) -> list[Path]:
@@ -83,7 +87,7 @@ def parse_trace(data: bytes, path: Path, parsed: dict[bytes, Event] | None = Non
             if parsed and (event := parsed.get(line)):
                 events.append(event)
             elif is_packed and MARK in line:
-                events.append(_EVENT.validate_python(unpacker.unpack(from_json(line))))
+                events.append(EVENT.validate_python(unpacker.unpack(from_json(line))))
             elif line and not line.isspace():
                 events.append(_parse(line))
                 if parsed is not None:
@@ -125,7 +129,7 @@ def read_ends(path: Path) -> tuple[Start, End]:
 
 def _line(event: Event, packer: Packer) -> bytes:
     packed = packer.pack(event)
-    return to_json(packed, inf_nan_mode="null") if packed else _EVENT.dump_json(event)
+    return to_json(packed, inf_nan_mode="null") if packed else EVENT.dump_json(event)
 
 
 def _current(start: Start, path: Path) -> Start:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from twagents.keys import known_keys, without_keys
-from twagents.trace.events import Event, Note, Played, Purpose, Remember
+from twagents.trace.events import EVENT, Event, Note, Played, Purpose, Remember
 
 
 class Recorder:
@@ -44,10 +44,10 @@ def events_without_keys(events: list[Event]) -> list[Event]:
     escaped = [json.dumps(key, ensure_ascii=False)[1:-1] for key in keys]
 
     def cleaned(event: Event) -> Event:
-        text = "" if isinstance(event, Remember) else event.model_dump_json()
+        text = "" if isinstance(event, Remember) else EVENT.dump_json(event).decode()
         if not any(key in text for key in escaped):
             return event
-        fields = event.model_dump(mode="json", exclude={"event"})
-        return type(event).model_validate(without_keys(fields, keys))
+        fields = EVENT.dump_python(event, mode="json", exclude={"event"})
+        return EVENT.validate_python(without_keys(fields, keys) | {"event": event.event})
 
     return list(map(cleaned, events)) if keys else events

@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
 
-from twagents.trace.events import Event, Item
+from twagents.trace.events import EVENT, Event, Item
 
 LONG = 6000
 """Characters. Prompts and recalls at the default budget are shorter, and stay literal."""
@@ -52,8 +52,8 @@ class Packer:
                 packed[field] = elements
         if not packed:
             return None
-        values = event.model_dump(mode="json", exclude=set(packed)) | packed
-        return {field: values[field] for field in type(event).model_fields if field in values}
+        values = EVENT.dump_python(event, mode="json", exclude=set(packed)) | packed
+        return {field: values[field] for field in type(event).__annotations__ if field in values}
 
     def _text(self, field: str, text: str) -> dict[str, Any]:
         sentences = _SENTENCE.findall(text)

@@ -1,6 +1,7 @@
 """An episode of `errands`: an agent takes in a life, and does its errands in the engine."""
 
-from collections import defaultdict
+from array import array
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
@@ -35,23 +36,25 @@ class ErrandsLoop:
         self._life, self._player, self._seed, self._is_free = life, player, seed, free
         self.number = first
         """Of the next step."""
-        self._numbers: dict[int, int] = {}
+        self._numbers = array("q", [0]) * len(life.steps)
+        """The agent's number for each step of the script."""
         self._statements = Statements()
         self._reader = Reader({})
+        self._reader.steps = player.labels.steps  # One index of a long life is large enough.
 
     def play(self) -> None:
         life, next_step = self._life, 0
-        stated = defaultdict(list)
-        for statement in life.statements:
-            stated[statement.step].append(statement)
+        stated = deque(sorted(life.statements, key=lambda statement: statement.step))
         with open_houses(life.houses) as games:
             # What follows the last errand could help with none.
             for errand in life.errands:
                 for step in life.steps[next_step : errand.first]:
                     self._numbers[step.number] = self.number
                     self._show(step, "script")
-                    for statement in stated[step.number]:
-                        self._statements.add(self._renumbered(statement))
+                    while stated and stated[0].step <= step.number:
+                        # Those of the errands are made again, as this agent plays them.
+                        if (statement := stated.popleft()).step == step.number:
+                            self._statements.add(self._renumbered(statement))
                 self._do(errand, games[errand.session.house])
                 next_step = errand.first + 1 + errand.shortest
         self._player.list_contents(items=True)
@@ -176,7 +179,6 @@ class ErrandsLoop:
         self._show(replace(step, watched=not (self._is_free and by == "agent")), by, invalid)
 
     def _show(self, step: Step, by: _By, invalid: bool = False) -> None:
-        self._reader.steps.add(self.number, step.as_text())
         self._player.show(replace(step, number=self.number), by, invalid=invalid)
         self.number += 1
 

@@ -14,7 +14,7 @@ from twagents.runner.playing import snapshot
 from twagents.runner.playing.messages import Ended, NewReply, Play, Setup
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.replies import ReplyFile
-from twagents.trace.events import FORMAT, End, Note
+from twagents.trace.events import EVENT, FORMAT, End, Note
 from twagents.trace.files import Trace, parse_trace, read_trace, write_trace
 from twagents.writing import write_whole
 
@@ -195,7 +195,8 @@ def _divergence(path: Path, replayed: Ended) -> str | None:
 def _events(trace: Trace, *, exclude_unset: bool = False) -> list[dict[str, Any]]:
     return [
         {"event": event.event}
-        | event.model_dump(
+        | EVENT.dump_python(
+            event,
             exclude=_MAY_DIFFER,
             exclude_unset=exclude_unset,
             exclude_none=trace.start.format < FORMAT,
