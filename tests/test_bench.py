@@ -87,7 +87,7 @@ def test_python_continues_the_run_and_judges_only_the_agents_that_it_names(score
         ({"fail_under": 41}, "from 0 to 1"),
         ({"agents": "summary"}, "summary needs a language model"),
         ({"reader": "judge"}, "--reader"),
-        ({"benchmark": "errands-9"}, '--benchmark: no benchmark "errands-9".*house-1'),
+        ({"benchmark": "errands-9"}, '--benchmark: no benchmark "errands-9".*errands-1'),
         ({"count": 0}, "--count: must be from 1 to this tier's 16"),
         ({"count": 17, "seed": 3}, "--count: must be from 1 to this tier's 16"),
         ({"budget": 0}, "--budget: give dollars above 0"),

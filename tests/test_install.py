@@ -75,8 +75,17 @@ def without_times(value):
     }
 
 
-def test_bench_gives_the_same_scores(bare, tmp_path):
-    line = ["bench", "{name: linked, label: 記憶}", "--count", "1", "--out"]
+@pytest.mark.parametrize(("benchmark", "least"), [("house-1", 0.5), ("house-2", 0.25)])
+def test_bench_gives_the_same_scores(bare, tmp_path, benchmark, least):
+    line = [
+        "bench",
+        "{name: linked, label: 記憶}",
+        "--benchmark",
+        benchmark,
+        "--count",
+        "1",
+        "--out",
+    ]
     ended = bare(*line, "without")
     assert ended.returncode == 0, ended.stderr
     assert forked_command(*line, "with", cwd=tmp_path).returncode == 0
@@ -85,7 +94,7 @@ def test_bench_gives_the_same_scores(bare, tmp_path):
         for run in ("without", "with")
     )
     assert without == whole
-    assert without["agents"]["記憶"]["score"] > 0.5
+    assert without["agents"]["記憶"]["score"] > least
 
 
 def test_a_hosted_model_answers_on_a_log(bare, server, tmp_path):
@@ -100,6 +109,7 @@ def test_a_hosted_model_answers_on_a_log(bare, server, tmp_path):
     ("arguments", "cause"),
     [
         (["run"], "needs the game engine"),
+        (["bench", "recent", "--benchmark", "errands-1"], "needs the game engine"),
         (["bench", "recent", "--seed", "1"], "needs the game engine"),
         (["run", "study.yaml", "--model", "local:nobody/nothing"], "needs the embedded server"),
         (["run", "study.yaml"], "judge: local:nobody/judge needs the embedded server"),

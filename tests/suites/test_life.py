@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from life_parser import Parser
 
+from twagents import Situation
 from twagents.errors import InputError
 from twagents.game import Game
 from twagents.models.tokens import count_tokens
@@ -168,8 +170,31 @@ def test_a_reply_is_graded_by_the_one_name_in_it(life, ability, reply, is_named)
     assert named == (question.answer if is_named else None)
 
 
-def test_version_1_keeps_its_limit_and_its_tiers():
+def test_version_1_keeps_its_limit():
     with pytest.raises(InputError, match="Use version: 2"):
         planned("house", tokens=5_000_000)
-    with pytest.raises(InputError, match="only version 1 has frozen tiers"):
-        plan_worlds("house", {"version": 2, "tier": "small"}, 1, 0, Path())
+
+
+def test_a_life_of_a_few_thousand_tokens_has_a_handful_of_errands():
+    assert len(life_of(planned("errands", tokens=3000)).errands) >= 4
+
+
+def test_a_life_of_one_kind_has_the_script_fetch_what_is_to_be_put_back():
+    life = life_of(planned("errands", tokens=3000, kind="put_back"))
+    assert {errand.kind for errand in life.errands} == {"put_back"} and len(life.errands) >= 3
+    assert len(life.choices) == len(life.errands) and list(life_faults(life)) == []
+    with pytest.raises(InputError, match="Remove kind or tier"):
+        plan_worlds("errands", {"tier": "small", "kind": "cook"}, 1, 0, Path())
+
+
+def test_the_parser_control_reads_all_that_a_tuning_seed_says(life):
+    reader = Reader({step.number: step.observation for step in life.steps})
+    parser, read, verdicts = Parser(), 0, []
+    for question in (it for it in life.questions if it.evidence):
+        for step in life.steps[read : question.after + 1]:
+            parser.remember(step)
+        read = question.after + 1
+        found = parser.recall(Situation(question.text, question.text, is_question=True))
+        items = [Item(text=item.text, steps=item.steps) for item in found]
+        verdicts.append(reader.settles(question, items))
+    assert verdicts.count(Verdict.YES) >= 0.95 * len(verdicts) > 10

@@ -16,7 +16,7 @@ from twagents.suites.frozen import USUAL_TOKENS
 from twagents.suites.life.chronicle import Chronicle, Session
 from twagents.suites.life.errand import KINDS, Errand, Kind
 from twagents.suites.life.facts import PLACE, RECIPE, Statement, fact
-from twagents.suites.life.household import Change, Household
+from twagents.suites.life.household import MOST_LENT, Change, Household
 from twagents.suites.life.houses import names
 from twagents.suites.life.houses.plan import MOST_HOUSES, HousePlan, draw_plans
 from twagents.suites.life.questions import ABILITIES, Asker
@@ -26,6 +26,9 @@ from twagents.trace.evidence import Question
 VOICES = ("play", "messages", "diary", "robot")
 _FAR = 2_500
 """Tokens. It is more than the largest budget, so the latest steps never hold the evidence."""
+_USUAL_ERRANDS, _FEWEST_ERRANDS = 28, 6
+_USUAL_QUESTIONS = 7
+"""Of each ability."""
 _QUIET_START = 0.15
 _SEASONS = 10
 _MOST_TRIES = 500
@@ -75,11 +78,11 @@ def open_houses(plans: list[HousePlan]) -> Iterator[dict[str, Game]]:
         }
 
 
-def generate(tokens: int, seed: int, *, frozen: bool = False) -> Life:
+def generate(tokens: int, seed: int, kind: Kind | None = None, *, frozen: bool = False) -> Life:
     """Its houses must be built. With `frozen`, it uses the wordings of the frozen tiers too."""
     plans = houses_of(tokens, seed)
     with open_houses(plans) as games:
-        return _Script(plans, games, tokens, random.Random(seed + 1), frozen).live()
+        return _Script(plans, games, tokens, random.Random(seed + 1), kind, frozen).live()
 
 
 class _Script:
@@ -89,12 +92,15 @@ class _Script:
         games: dict[str, Game],
         tokens: int,
         rng: random.Random,
+        kind: Kind | None,
         frozen: bool,
     ) -> None:
         self._games, self._tokens, self._rng = games, tokens, rng
-        self._scale = (
-            (tokens / USUAL_TOKENS) ** 0.45 if tokens > USUAL_TOKENS else tokens / USUAL_TOKENS
-        )
+        self._kinds = (kind,) if kind else KINDS
+        length = tokens / USUAL_TOKENS
+        scale = min(length, length**0.45)
+        self._all_errands = max(_FEWEST_ERRANDS, _USUAL_ERRANDS * scale)
+        self._all_questions = _USUAL_QUESTIONS * scale
         self._chronicle = Chronicle(rng, rng.sample(names.PEOPLE, 4), frozen=frozen)
         nicknames = rng.sample(names.NICKNAMES, len(names.NICKNAMES))
         self._decades = max(0, math.log10(tokens / USUAL_TOKENS))
@@ -126,7 +132,9 @@ class _Script:
             if chronicle.tokens - tried_at >= self._tokens // _MOST_TRIES:
                 tried_at = chronicle.tokens
                 self._ask_questions()
-                while len(self._errands) < self._due(28) and self._send_on_an_errand():
+                while (
+                    len(self._errands) < self._due(self._all_errands) and self._send_on_an_errand()
+                ):
                     pass
         return Life.model_construct(
             houses=[home.plan for home in self._homes],
@@ -143,10 +151,10 @@ class _Script:
             questions=self._questions,
         )
 
-    def _due(self, usual: int) -> int:
-        """How many should have been set by now, of something that a usual life has so many of."""
+    def _due(self, total: float) -> int:
+        """How many should have been set by now, of so many in the whole life."""
         progress = min(1, self._chronicle.tokens / self._tokens)
-        return math.ceil(usual * self._scale * (progress - _QUIET_START) / (1 - _QUIET_START))
+        return math.ceil(total * (progress - _QUIET_START) / (1 - _QUIET_START))
 
     def _begin(self, home: Household, voice: str) -> Session:
         day = self._now.date() + timedelta(days=self._rng.choice((1, 1, 1, 2)))
@@ -161,30 +169,43 @@ class _Script:
         for ability in ABILITIES:
             asked = sum(question.ability == ability for question in self._questions)
             name = f"q{len(self._questions) + 1}"
-            if asked < self._due(7) and (question := self._asker.draw(ability, name)):
+            if asked < self._due(self._all_questions) and (
+                question := self._asker.draw(ability, name)
+            ):
                 self._questions.append(question)
 
     def _send_on_an_errand(self) -> bool:
         """Of the kind that has been rarest, among those that can be set now."""
         rng, done = self._rng, [errand.kind for errand in self._errands]
-        for kind in sorted(rng.sample(KINDS, len(KINDS)), key=done.count):
+        for kind in sorted(rng.sample(self._kinds, len(self._kinds)), key=done.count):
             for home in rng.sample(self._homes, len(self._homes)):
-                for thing in self._things_for(kind, home):
-                    errand = Errand(
-                        id=f"e{len(done) + 1}",
-                        kind=kind,
-                        thing=thing,
-                        session=self._chronicle.session,
-                        truth=home.truth,
-                        lent=tuple(home.lent),
-                        first=len(self._chronicle.steps),
-                    )
-                    if all(
-                        self._asker.can_ask(each, home.truth) for each in errand.choices(home.plan)
-                    ):
+                for errand in self._possible(kind, home):
+                    choices = errand.choices(home.plan)
+                    if all(self._asker.can_ask(choice, home.truth) for choice in choices):
                         self._do(errand, home)
                         return True
-        return False
+        return self._kinds == ("put_back",) and self._fetch_something()
+
+    def _fetch_something(self) -> bool:
+        """The agent only watches this errand, which gives it something to put back."""
+        home = self._rng.choice(self._homes)
+        errand = next(self._possible("fetch", home), None)
+        if errand is None or len(home.lent) >= MOST_LENT:
+            return False
+        self._do(errand, home)
+        return True
+
+    def _possible(self, kind: Kind, home: Household) -> Iterator[Errand]:
+        for thing in self._things_for(kind, home):
+            yield Errand(
+                id=f"e{len(self._errands) + 1}",
+                kind=kind,
+                thing=thing,
+                session=self._chronicle.session,
+                truth=home.truth,
+                lent=tuple(home.lent),
+                first=len(self._chronicle.steps),
+            )
 
     def _things_for(self, kind: Kind, home: Household) -> list[str]:
         plan, truth = home.plan, home.truth
@@ -203,14 +224,15 @@ class _Script:
         chronicle, plan = self._chronicle, home.plan
         errand.session = self._begin(home, "play")
         chronicle.show(*opening(errand, plan), ())
-        for number, choice in enumerate(errand.choices(plan), 1):
-            name, statements = f"{errand.id}.{number}", chronicle.statements
-            self._choices.append(
-                choice.as_question(name, errand.kind, errand.first, statements, errand.truth)
-            )
+        if errand.kind in self._kinds:
+            self._errands.append(errand)
+            for number, choice in enumerate(errand.choices(plan), 1):
+                name, statements = f"{errand.id}.{number}", chronicle.statements
+                self._choices.append(
+                    choice.as_question(name, errand.kind, errand.first, statements, errand.truth)
+                )
         errand.do_legwork(self._visit(home), errand.right_answer)
         errand.shortest = len(chronicle.steps) - errand.first - 1
-        self._errands.append(errand)
         if errand.kind == "cook":
             home.cooked |= {(food, home.truth[fact(RECIPE, food)]) for food in plan.foods.values()}
         elif errand.kind == "put_back":

@@ -25,7 +25,9 @@ from twagents.suites.life.visit import Visit
 
 Change = tuple[int, str, str]
 """From this step on, this fact has this value."""
-_MOST_LENT, _MOST_NICKNAMES, _STEPS_OF_PLAY = 3, 5, 12
+MOST_LENT = 3
+"""With more things on the tray, a housemate puts the first away."""
+_MOST_NICKNAMES, _STEPS_OF_PLAY = 5, 12
 
 
 class Household:
@@ -100,7 +102,7 @@ class Household:
 
     def _move(self) -> None:
         rng = self._rng
-        if is_lent := len(self.lent) > _MOST_LENT:
+        if is_lent := len(self.lent) > MOST_LENT:
             thing = self.lent.pop(0)
         else:
             things = [thing for thing in self.plan.things if thing not in self.lent]

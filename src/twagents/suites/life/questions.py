@@ -11,6 +11,7 @@ from twagents.suites.life.chronicle import Chronicle
 from twagents.suites.life.errand import Choice, which_key, which_room
 from twagents.suites.life.facts import KEY, PLACE, RECIPE, REPAIR, ROOM, Truth, fact, hops
 from twagents.suites.life.household import Household
+from twagents.suites.life.houses.plan import HousePlan
 from twagents.trace.evidence import HouseFact, Passage, Question
 
 ABILITIES = (
@@ -35,13 +36,21 @@ def label_cost(passages: Sequence[Passage]) -> int:
     return sum(count_tokens(line) + 1 for line in lines)
 
 
-def possible_answers(question: Question) -> tuple[str, ...]:
-    """Those of its names that one who knows the kind of question, and no fact, would guess."""
+def possible_answers(question: Question, houses: Sequence[HousePlan]) -> tuple[str, ...]:
+    """What one would guess who knows the kind of question and the thing's house, and no fact."""
     names = tuple(spellings[0] for spellings in question.names)
     if question.ability == "recipe":
         return next(verbs for verbs in METHODS.values() if question.answer in verbs)
-    # A date's names are all from the evidence and the outdated passages.
-    return {"count": names[1:4], "date": ()}.get(question.ability, names)
+    if question.ability in ("count", "date"):
+        # A date's names are all from the evidence and the outdated passages.
+        return names[1:4] if question.ability == "count" else ()
+    [house] = (
+        house
+        for house in houses
+        if any(f" {thing} " in question.text for thing in (*house.things, *house.unseen))
+    )
+    own = {*house.exits, *house.furniture, *house.keys}
+    return tuple(name for name in names if name in own)
 
 
 class Asker:

@@ -1,9 +1,13 @@
 """The suite `errands`, and the lives that it shares with version 2 of `house`."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, model_validator
 
 from twagents.progress import tracked
 from twagents.suites.building import build_games
@@ -15,30 +19,56 @@ from twagents.suites.naming import drawn_spec
 from twagents.suites.suite import GameSpec, HasHistories, History, Secrets, World
 
 if TYPE_CHECKING:
+    from twagents.suites.life.errand import Kind
     from twagents.suites.life.generator import Life
 
 FROZEN_LIVES = FrozenFiles(Path(__file__).with_name("lives-1"))
 """Those of `errands-1` and of `house-2`."""
 
 
+class ErrandsOptions(LengthOptions):
+    kind: Literal["fetch", "unlock", "cook", "put_back"] | None = Field(
+        default=None, description="A life with only this kind of errand."
+    )
+
+    @model_validator(mode="after")
+    def _is_fresh_if_of_one_kind(self) -> Self:
+        if self.kind and self.tier:
+            raise ValueError("a tier has all kinds of errand. Remove kind or tier")
+        return self
+
+
 @dataclass(frozen=True, kw_only=True)
 class ErrandsHistory(History):
     """Its steps and questions are those of a player whose every choice is right."""
 
-    life: "Life"
+    packed: bytes
+    """The life. Only a worker unpacks it, so that a long one is in memory once."""
+
+    @cached_property
+    def life(self) -> "Life":
+        return _read(zlib.decompress(self.packed))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker gets no steps and questions but those in `life`."""
+        return partial(ErrandsHistory, packed=self.packed), ((), ())
 
 
 class Errands(HasHistories):
     summary = "A long life in several houses, with errands that need what it showed long ago."
-    options = LengthOptions
+    options = ErrandsOptions
 
-    def plan(self, options: LengthOptions, count: int | None, seed: int, base: Path) -> list[World]:
-        specs = FROZEN_LIVES.specs("errands-1", fresh_life, options, count, seed)
+    def plan(
+        self, options: ErrandsOptions, count: int | None, seed: int, base: Path
+    ) -> list[World]:
+        draw = partial(fresh_life, kind=options.kind)
+        specs = FROZEN_LIVES.specs("errands-1", draw, options, count, seed)
         return [(spec,) for spec in specs]
 
     def history(self, spec: GameSpec) -> History:
-        life = life_of(spec)
-        return ErrandsHistory(tuple(life.steps), tuple(life.choices), life=life)
+        life = _read(content := _content(spec))
+        packed = zlib.compress(content, level=1)
+        return ErrandsHistory(tuple(life.steps), tuple(life.choices), packed=packed)
 
     def digest(self, spec: GameSpec) -> str:
         return digest_of(_content(spec))
@@ -58,8 +88,8 @@ class Errands(HasHistories):
         return Secrets()
 
 
-def fresh_life(tokens: int, seed: int, index: int) -> GameSpec:
-    return drawn_spec("errands", LengthOptions(tokens=tokens), seed, index, "life")
+def fresh_life(tokens: int, seed: int, index: int, kind: "Kind | None" = None) -> GameSpec:
+    return drawn_spec("errands", ErrandsOptions(tokens=tokens, kind=kind), seed, index, "life")
 
 
 def build_houses(specs: Sequence[GameSpec], progress: bool) -> None:
@@ -81,9 +111,13 @@ def prepare_lives(specs: Sequence[GameSpec], progress: bool) -> None:
 
 
 def life_of(spec: GameSpec) -> "Life":
+    return _read(_content(spec))
+
+
+def _read(content: bytes) -> "Life":
     from twagents.suites.life.generator import Life
 
-    return Life.model_validate_json(_content(spec))
+    return Life.model_validate_json(content)
 
 
 def _content(spec: GameSpec) -> bytes:
@@ -91,12 +125,12 @@ def _content(spec: GameSpec) -> bytes:
 
     def play() -> bytes:
         build_houses([spec], progress=False)
-        return generate(spec.options["tokens"], spec.seed).as_bytes()
+        return generate(spec.options["tokens"], spec.seed, spec.options.get("kind")).as_bytes()
 
     return FROZEN_LIVES.read(spec) if spec.content else cached(_in_cache(spec), play)
 
 
 def _in_cache(spec: GameSpec) -> GameSpec:
     """The same for both suites."""
-    options = {"tokens": spec.options["tokens"]}
+    options = {name: spec.options.get(name) for name in ("tokens", "kind")}
     return GameSpec("errands", "life", options, spec.seed, "life", built_by=("life",))

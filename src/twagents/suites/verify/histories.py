@@ -12,6 +12,7 @@ from twagents.suites.house.generator import build_houses, house_games
 from twagents.suites.house.suite import is_of_a_life
 from twagents.suites.house.verify_answers import answer_faults
 from twagents.suites.house.verify_evidence import evidence_faults
+from twagents.suites.life.houses.plan import HousePlan
 from twagents.suites.life.questions import possible_answers
 from twagents.suites.life.suite import Errands, life_of
 from twagents.suites.life.suite import build_houses as build_houses_of_lives
@@ -48,10 +49,11 @@ def verify_histories(
     guessers = Guessers(WIDEST_WINDOW if isinstance(suite, GuidedCooking) else None)
     for spec in tracked(specs, "Checking histories", progress):
         history = suite.history(spec)
-        guessers.add(_with_names_as_choices(history))
+        life = life_of(spec) if spec in lives else None
+        guessers.add(_with_names_as_choices(history, life.houses) if life else history)
         faults = list(_within_window(history, window))
-        if spec in lives:
-            faults += life_faults(life_of(spec))
+        if life:
+            faults += life_faults(life)
         elif isinstance(suite, House):
             faults += _over_budget(history, SMALLEST_BUDGET, cost)
             faults += (*answer_faults(history, house_games(spec)), *evidence_faults(history))
@@ -70,10 +72,10 @@ def verify_histories(
             yield Finding(specs[0].name, level, message)
 
 
-def _with_names_as_choices(history: History) -> History:
+def _with_names_as_choices(history: History, houses: Sequence[HousePlan]) -> History:
     """Where a model gets no choices, a guesser may still know the answers that are possible."""
     questions = (
-        question.model_copy(update={"choices": possible_answers(question)})
+        question.model_copy(update={"choices": possible_answers(question, houses)})
         if question.names
         else question
         for question in history.questions
