@@ -24,14 +24,11 @@ def outputs(name, root):
     return str([notebook.metadata.get("widgets"), *(it.get("outputs") for it in notebook.cells)])
 
 
-def test_the_analysis_notebook_reads_the_reference_study_in_a_fresh_clone(tmp_path, monkeypatch):
+def test_the_analysis_notebook_has_the_rule_player_play_in_a_fresh_clone(tmp_path, monkeypatch):
     monkeypatch.setenv("TWAGENTS_COUNT", "1")
     shutil.copy(ROOT / "config.py", tmp_path)
-    # Its first games only, as the whole of it is read by another test.
-    later = shutil.ignore_patterns("*-0[1-9]?.r0.*", "*-00[2-9].r0.*")
-    shutil.copytree(ROOT / "logs/reference", tmp_path / "logs/reference", ignore=later)
     shown = outputs("analysis", tmp_path)
-    assert "Reading reference" in shown
+    assert "Reading notebooks_rule_player" in shown and "with the rule player" in shown
     assert "image/png" in shown
 
 
@@ -44,10 +41,10 @@ def test_the_notebooks_play_and_compare(server, tmp_path, monkeypatch):
     agents = [row["agent"] for row in rows(tmp_path / "logs/notebooks")]
     assert sorted(agents) == ["baseline", "langmem", "retrieval"]
     assert all(re.search(r"Playing[^\\]*?100%", shown[name]) for name in NOTEBOOKS[:3])
-    assert all("You eat the meal" in shown[name] for name in NOTEBOOKS[:3])
+    assert all("errand failed after" in shown[name] for name in NOTEBOOKS[:3])
     recalls = [name for name in NOTEBOOKS[:2] if re.search(r"recalled: [1-9]", shown[name])]
     assert recalls == ["retrieval_runner"]
-    assert "rule player" in shown["analysis"]
+    assert "errands done" in shown["analysis"] and "rule player" not in shown["analysis"]
     assert "created in semantic memory" in shown["langmem_runner"]
     assert "image/png" in shown["analysis"]
     assert not [name for name, output in shown.items() if "Warning" in output]

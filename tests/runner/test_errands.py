@@ -1,13 +1,16 @@
 """Errands through whole runs: by the rule player, and by a scripted model in both modes."""
 
+import io
 import re
 from pathlib import Path
 
 import pytest
 from playing import traces
+from rich.console import Console
 from scripted import say, text_of
 
 import twagents
+from twagents.cli.errands import print_errands
 from twagents.errors import InputError
 from twagents.runner.driver import plan_of
 from twagents.runner.estimate.pending import pending
@@ -61,6 +64,17 @@ def test_the_evidence_gets_every_errand_done_in_the_fewest_steps(by_rules, life)
     [trace] = traces(by_rules[1], "oracle_memory")
     played = [step.observation for step in trace.of(Played)]
     assert played == [step.observation for step in life.steps[: len(played)]]
+
+
+def test_the_quickstart_shows_each_errand_with_each_agents_choices(by_rules, life):
+    console = Console(width=100, record=True, file=io.StringIO())
+    print_errands(by_rules[0], console)
+    shown, rows = console.export_text(), by_rules[0].errands.query("status == 'finished'")
+    assert len(
+        re.findall(r"^oracle_memory +done .*: right \(evidence recalled", shown, re.M)
+    ) == len(life.errands)
+    assert len(re.findall(r"^\w+ +failed ", shown, re.M)) == (~rows.done).sum() > 0
+    assert re.search(r"^Rewriting +unknown", shown, re.M) and "wrong, it was" in shown
 
 
 def test_an_empty_memory_equals_baseline_choice_for_choice(by_rules):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from twagents.libraries import library_versions
+from twagents.memory import outdating
 from twagents.trace.conditions import Role
 
 SPACY_MODEL = "en_core_web_sm"
@@ -44,6 +45,8 @@ class Needs:
     """The calls that one batch usually takes, if that is not `step_calls`."""
     game_calls: int | None = None
     """The most calls for one step of a probe or a game, if that is not `step_calls`."""
+    embedded_calls: int = 0
+    """The most short calls that it adds to a step or a batch, on the embedded model."""
 
     @property
     def smallest_context(self) -> int:
@@ -87,7 +90,8 @@ def _langmem(options: Mapping[str, Any]) -> Needs:
     if "semantic" not in options["stores"]:
         return replace(needs, remark="no extraction")
     # The manager is asked again about a session if it only changed old facts.
-    return replace(needs, step_calls=6, by_session=True, usual_calls=1, game_calls=saving)
+    needs = replace(needs, step_calls=6, by_session=True, usual_calls=1, game_calls=saving)
+    return replace(needs, embedded_calls=outdating.MOST_CALLS)
 
 
 def _memento(options: Mapping[str, Any]) -> Needs:

@@ -10,6 +10,7 @@ from twagents.trace.events import (
     Asked,
     Call,
     Contents,
+    ErrandEnd,
     Event,
     Item,
     Played,
@@ -87,6 +88,10 @@ def _notes(event: Event) -> list[Text]:
             reply = event.content or ", ".join(call.name for call in event.tool_calls)
             tokens = "?" if event.input_tokens is None else event.input_tokens
             return [plain(f"model, after {tokens} tokens: {reply[:500]}", "magenta")]
+        case ErrandEnd(done=True):
+            return [plain(f"errand done in {event.steps} steps", "bold green")]
+        case ErrandEnd():
+            return [plain(f"errand failed after {event.steps} steps", "bold red")]
         case Contents():
             title = plain(f"stored by now: {event.count} items", "bold green")
             return [title, *_items(event.items or [], "green")]

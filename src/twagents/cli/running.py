@@ -106,9 +106,9 @@ def execute(
 
         results = write_episodes(folder.path)
         if request.origin == "quickstart":
-            from twagents.cli.decisions import print_decisions
+            from twagents.cli.errands import print_errands
 
-            print_decisions(results, screen)
+            print_errands(results, screen)
         if not quiet:
             (show or print_summary)(results, screen)
         write_report(results)

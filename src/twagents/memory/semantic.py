@@ -1,6 +1,6 @@
 """Semantic memory: facts that a model wrote, kept and found by LangMem's own tools."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ WHAT_TO_KEEP = "what the game told you: where things are, their properties, and 
 _OF_A_GAME = f"You keep the memory of a text game's player. Record {WHAT_TO_KEEP}."
 _RELATED = 5
 """How many related facts the extraction sees, as in LangMem's own store manager."""
+_LEAST_SIMILARITY = 0.6
+"""Of a new fact and one that it may outdate."""
 _NAMESPACE = ("facts",)
 
 
@@ -49,6 +51,7 @@ class SemanticMemory:
         embedder: Any LangChain `Embeddings`. By default, the embedded all-MiniLM-L6-v2.
         top_k: The most facts to recall. None fills the situation's budget.
         recorder: Gets an event for each fact that is written, changed or deleted.
+        outdates: Given the nearest old fact and a new one, says whether the new one replaces it.
 
     Example:
         >>> memory = SemanticMemory()
@@ -63,8 +66,10 @@ class SemanticMemory:
         embedder: Embeddings | None = None,
         top_k: int | None = 5,
         recorder: Recorder | None = None,
+        outdates: Callable[[str, str], bool] | None = None,
     ) -> None:
         self._model, self._top_k, self._recorder = model, top_k, recorder
+        self._outdates = outdates
         self._store = indexed_store(embedder or Embedder())
         self._manage = create_manage_memory_tool(_NAMESPACE, store=self._store)
         self._search = create_search_memory_tool(
@@ -76,7 +81,7 @@ class SemanticMemory:
         self._ids: dict[str, str] = {}
         self._written_at: dict[str, list[int]] = {}
 
-    def __contains__(self, text: str) -> bool:
+    def __contains__(self, text: object) -> bool:
         return text in self._ids
 
     def remember(self, step: Step) -> None:
@@ -137,6 +142,9 @@ class SemanticMemory:
     def _write(self, text: str, steps: Sequence[int], replaces: str | None = None) -> None:
         if replaces is not None and replaces not in self._ids:
             raise ValueError("no such memory.")
+        if replaces is None and self._outdates and text not in self._ids:
+            near = (old for old, score in self._nearest(text, 2) if score >= _LEAST_SIMILARITY)
+            replaces = next((old for old in near if self._outdates(old, text)), None)
         if replaces is None or replaces == text:
             self._put(text, steps)
             self._record(Write(store="semantic", text=text))

@@ -1,6 +1,7 @@
 """LangMem's episodic and semantic memory, behind tools in a ReAct loop."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from twagents.agents.acting import acting
 from twagents.agents.budget import RecallBudget
 from twagents.agents.labels import in_time_order
 from twagents.agents.prompt import Prompter
+from twagents.memory.outdating import MOST_CALLS, SameQuestion
 from twagents.memory.ranking import Cutoff, TopK, cutoff_for
 from twagents.memory.semantic import WHAT_TO_KEEP, Facts, SemanticMemory
 from twagents.memory.sessions import is_session, place_of
@@ -21,6 +23,7 @@ from twagents.memory.store import StoreMemory, indexed_store
 from twagents.models.chat import MeteredChat
 from twagents.models.meter import Meter
 from twagents.models.provider import Reply, Request
+from twagents.models.tokens import count_tokens
 from twagents.protocols import Recalled, Situation, Step
 from twagents.tools.cut_replies import note_if_cut, with_closed_call
 from twagents.tools.react import ReactLoop
@@ -38,20 +41,26 @@ _UPDATING = (
 )
 _NOTHING = "Nothing new was found."
 _TRIES = 3
+_TOKENS_A_FACT = 40
 
 
 class _SessionReading:
     """Stands in for the meter while LangMem's manager reads one session."""
 
-    def __init__(self, meter: Meter, recorder: Recorder) -> None:
+    def __init__(self, meter: Meter, recorder: Recorder, most_facts: int | None) -> None:
         self._meter, self._recorder, self._left = meter, recorder, _TRIES
+        self._most_facts = most_facts
 
     def complete(self, request: Request) -> Reply:
         if not self._left:  # After some bad calls, the manager would ask again without end.
             return Reply()
         self._left -= 1
+        tools = deepcopy(request.tools)
+        for tool in (each["function"] for each in tools):
+            if self._most_facts and tool["name"] == Facts.__name__:
+                tool["parameters"]["properties"]["facts"]["maxItems"] = self._most_facts
         # Left free, a small model answers the conversation, and saves nothing.
-        reply = self._meter.complete(replace(request, must_call=True))
+        reply = self._meter.complete(replace(request, tools=tools, must_call=True))
         note_if_cut(reply, self._recorder)
         return with_closed_call(reply, Facts.__name__)
 
@@ -85,13 +94,16 @@ class LangMem:
         self._episodes = self._facts = None
         if "episodic" in stores:
             self._episodes = StoreMemory(indexed_store(embedder), top_k)
+        # In a chat, one question has many answers that are true together, as with likes.
+        is_small_player = meter.settings.provider == "local" and not prompter.is_chat
+        self._outdates = SameQuestion(meter) if is_small_player else None
         if "semantic" in stores:
-            self._facts = SemanticMemory(model, embedder, top_k, recorder)
+            self._facts = SemanticMemory(model, embedder, top_k, recorder, self._outdates)
         self._stores = [store for store in (self._facts, self._episodes) if store]
         self._now = 0
 
     def observe(self, step: Step) -> None:
-        self._now = step.number
+        self._begin(step)
         if self._episodes:
             self._episodes.remember(step)
         if self._facts and self._automatic:
@@ -113,7 +125,7 @@ class LangMem:
             for step in steps:
                 self.observe(step)
             return
-        self._now = steps[-1].number
+        self._begin(steps[-1])
         if self._episodes:
             for step in steps:
                 self._episodes.remember(step)
@@ -153,15 +165,25 @@ class LangMem:
         ranked = [pair for items in found for pair in enumerate(items)]
         return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
+    def _begin(self, latest: Step) -> None:
+        self._now = latest.number
+        if self._outdates:
+            self._outdates.calls_left = MOST_CALLS
+
     def _read_session(self, facts: SemanticMemory, steps: Sequence[Step]) -> None:
         """LangMem's tools are for an agent that takes part. A finished session is the manager's."""
 
         def read(related: list[str]) -> list[str] | None:
-            reading: Any = _SessionReading(self._meter, self._recorder)
+            reading: Any = _SessionReading(self._meter, self._recorder, most_facts)
             model = MeteredChat.model_construct(meter=reading)
             return facts.read_session(steps, model, related, is_chat=self._prompter.is_chat)
 
-        related = facts.related(*steps)
+        if self._outdates:
+            # The embedded model can't patch an old fact, and would list new ones without end.
+            tokens = sum(count_tokens(step.as_text()) for step in steps)
+            related, most_facts = [], 1 + tokens // _TOKENS_A_FACT
+        else:
+            related, most_facts = facts.related(*steps), None
         new = read(related)
         if new is None and related:  # It spent its one call on an old fact.
             new = read([])
@@ -207,7 +229,8 @@ class LangMem:
         """A model invents any argument that it cannot know, so it may name only facts in view."""
 
         def run(content: str, replaces: str | None = None, delete: bool = False) -> str:
-            if replaces not in found and (replaces is not None or delete is True):
+            is_known = replaces in found and replaces in facts
+            if not is_known and (replaces is not None or delete is True):
                 raise BadCallError('"replaces" must be the text of a fact that you found.')
             if replaces is not None and delete is True:
                 facts.forget(replaces)

@@ -79,11 +79,15 @@ def most_usage(agent: AgentSpec, shape: Shape, history: float, experiment: Exper
     window = min(agent.window * shape.step, history)
     deciding = loop(needs.decision_calls, fixed + own + shape.goal + window + shape.commands)
     prompt = fixed + needs.context + _MOST_SAVING_PROMPT
+    asking = loop(1, _MOST_TOOLS).times(needs.embedded_calls * (model.provider == "local"))
     if needs.by_session and shape.batches is not None:
         calls, reply = needs.step_calls, model.session_reply_limit
-        saving = sum((loop(calls, prompt + size, reply) for _, size in shape.batches), Usage())
+        saving = sum(
+            (loop(calls, prompt + size, reply) + asking for _, size in shape.batches), Usage()
+        )
     else:
-        saving = loop(needs.game_calls or needs.step_calls, prompt + shape.step).times(shape.steps)
+        saving = loop(needs.game_calls or needs.step_calls, prompt + shape.step) + asking
+        saving = saving.times(shape.steps)
     return deciding.times(shape.decisions) + saving
 
 

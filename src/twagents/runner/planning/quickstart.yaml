@@ -1,7 +1,8 @@
-# Which memory helps to finish a quest? Needs no key.
-# A script cooks a meal, and each agent decides wherever that takes memory.
+# Which memory gets the errands done? Needs no key.
+# Each agent lives one short life in a house, and is sent to put things back where they came from.
+# The other kinds of errand join two or three facts, which is too much for the default model.
 agents: [baseline, retrieval, langmem]
 games:
-  - {suite: cooking, mode: guided, count: 1, rooms: 4, cook: true}
+  - {suite: errands, kind: put_back, tokens: 3000}
 # More text would slow so small a model, and mislead it.
 memory_tokens: 256
