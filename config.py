@@ -22,7 +22,10 @@ EXPERIMENT = {
     "agents": ["baseline", "retrieval", "langmem"],
     # The agent chooses where to look, which key to take and how to cook, and a script does the
     # legwork. A strong model can take a longer life, and send every command: "mode": "free".
-    "games": [{"suite": "errands", "tokens": 3000, "count": COUNT}],
+    # The other kinds of errand join two or three facts, which is too much for the default model.
+    "games": [{"suite": "errands", "kind": "put_back", "tokens": 2200, "count": COUNT}],
     "window": 1,
-    "memory_tokens": 256,
+    # Shown a list of choices, the default model takes one whatever it remembers.
+    "commands": "hidden",
+    "memory_tokens": 128,
 }

@@ -72,13 +72,15 @@ def errands():
 
 
 def long():
-    """Errands in a life of ten million tokens, against one of a million, with `recent`."""
+    """Errands in a life of ten million tokens, against one of a million, for the oracle."""
     used = []
     for tokens in (1_000_000, 10_000_000):
         with tempfile.TemporaryDirectory() as folder:
             games = [{"suite": "errands", "tokens": tokens}]
             file = Path(folder, "long.yaml")
-            file.write_text(json.dumps({"model": "none", "agents": ["recent"], "games": games}))
+            file.write_text(
+                json.dumps({"model": "none", "agents": ["oracle_memory"], "games": games})
+            )
             prepared("errands", {"tokens": tokens})
             used.append(measure(["-m", "twagents", "run", file, "--out", Path(folder, "run")]))
         print(f"  {tokens:,} tokens: {used[-1].seconds:.0f} s, {used[-1].megabytes:.0f} MB")

@@ -189,3 +189,17 @@ def test_version_2_of_house_gives_no_choices_and_counts_outdated_answers(life, s
     assert rows.correct.tolist() == (rows.ability != "update").tolist()
     [row] = results.recalled().itertuples()
     assert (row.outdated, row.invented) == ((rows.ability == "update").mean(), 0)
+
+
+@pytest.mark.parametrize("commands", ["listed", "hidden"])
+def test_hidden_choices_are_in_no_prompt_and_a_reply_still_names_one(server, tmp_path, commands):
+    def copying(body):
+        places = re.findall(r"You (?:take .* from|open) the (\w+ \w+)[.,]", text_of(body))
+        return say(places[-1] if places else "OK")
+
+    server.model = copying
+    life = {"suite": "errands", "kind": "put_back", "tokens": 3000}
+    settings = {"model": server.settings(), "agents": ["oracle_memory"], "games": [life]}
+    results = twagents.run(settings | {"commands": commands}, out=tmp_path, quiet=True)
+    assert results.errands.done.all() and len(results.errands) >= 3
+    assert ("Choices:" in text_of(server.requests[-1])) == (commands == "listed")

@@ -66,6 +66,13 @@ def test_some_wordings_and_layouts_are_only_in_frozen_lives(life):
     assert used(forms, generate(TOKENS, planned("errands").seed, frozen=True).steps) > 20
 
 
+def test_a_long_life_is_stored_in_lines_and_reads_back_whole(life, monkeypatch):
+    monkeypatch.setattr("twagents.suites.life.life._IN_A_LINE", 100)
+    content = life.as_bytes()
+    assert content.count(b"\n") > 4 and life.from_bytes(content) == life
+    assert life.from_bytes(content, with_statements=False).steps == life.steps
+
+
 def test_the_longest_life_has_a_name_for_everything():
     plans = houses_of(MOST_TOKENS, 0)
     names = [name for it in plans for name in (*it.things, *it.furniture, *it.foods.values())]

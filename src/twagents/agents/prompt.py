@@ -1,7 +1,7 @@
 """The prompt that all agents share. A change here changes every agent's version."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from twagents.agents.budget import RecallBudget
@@ -39,6 +39,8 @@ class Prompter:
     _labels: Labels | None = None
     is_chat: bool = False
     """Whether the steps are a conversation, and no game."""
+    lists_choices: bool = True
+    """If not, a question is put as if it had none. The embedded model is still held to them."""
 
     def budget(self, situation: Situation, tokens: int | None = None) -> RecallBudget:
         """Take one for each decision."""
@@ -58,6 +60,8 @@ class Prompter:
 
         `searching` is for an agent whose model must search for itself.
         """
+        if situation.is_question and not self.lists_choices:
+            situation = replace(situation, commands=())
         steps = list(map(as_item, situation.window))
         instructions, question = self.instructions, _QUESTION
         if situation.is_question:

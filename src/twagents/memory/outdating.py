@@ -8,7 +8,7 @@ import re
 from twagents.models.meter import Meter
 from twagents.models.provider import Request
 
-MOST_CALLS = 8
+MOST_CALLS = 4
 """For one step or one session."""
 _INSTRUCTIONS = "Write the question that the sentence answers. Keep the whole name of its thing."
 _EXAMPLES = {

@@ -12,10 +12,10 @@ from twagents.judge.grades import Case
 from twagents.protocols import Step
 from twagents.runner.planning.experiment import Experiment
 from twagents.runner.planning.plan import Episode
-from twagents.suites import SUITES
+from twagents.suites import SUITES, GameSpec
 from twagents.suites.guided_cooking import GuidedCooking
 from twagents.suites.house import House
-from twagents.suites.life.suite import Errands, ErrandsHistory
+from twagents.suites.life.suite import Errands, life_of
 from twagents.suites.probes.probe import Probe
 from twagents.suites.suite import HasHistories, History
 from twagents.trace.evidence import Question
@@ -87,8 +87,8 @@ def shapes(episode: Episode, experiment: Experiment, *, for_model: bool) -> tupl
     if isinstance(suite, HasHistories):
         history = suite.history(spec)
         most, usual = _of_history(history, followed=episode.followed)
-        if isinstance(history, ErrandsHistory):
-            return _with_errands(most, usual, history, free=episode.mode == "free")
+        if episode.has_errands:
+            return _with_errands(most, usual, episode.spec, free=episode.mode == "free")
         if experiment.judge and usual.open_questions:
             cases = (Case.of(question, "") for question in history.questions if question.is_open)
             usual = replace(usual, judge_prompt=fmean(map(judge_prompt_tokens, cases)))
@@ -158,11 +158,9 @@ def _of_history(history: History, *, followed: bool) -> tuple[Shape, Shape]:
     )
 
 
-def _with_errands(
-    most: Shape, usual: Shape, history: ErrandsHistory, *, free: bool
-) -> tuple[Shape, Shape]:
+def _with_errands(most: Shape, usual: Shape, spec: GameSpec, *, free: bool) -> tuple[Shape, Shape]:
     """The history has the steps of right choices. An agent's own come besides, if it fails."""
-    errands = history.life.errands
+    errands = life_of(spec, with_statements=False).errands
     allowed = sum(errand.allowance(free=free) + 2 for errand in errands)
     # An errand has at most one more choice, for a second room, and each choice ends a batch.
     choices = allowed if free else most.questions + len(errands)

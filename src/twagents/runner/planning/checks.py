@@ -22,6 +22,7 @@ from twagents.protocols import Step, items_that_fit
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Episode, Plan, Series
 from twagents.suites import SUITES
+from twagents.suites.life.suite import Errands
 from twagents.suites.registry import suite_of
 from twagents.suites.suite import HasHistories, History
 from twagents.trace.evidence import Question
@@ -215,7 +216,9 @@ def _histories(plan: Plan, games: Games, series: Series) -> Iterator[tuple[str, 
         return
     first = 0
     for episode in series.episodes:
-        history = games.of(label, episode)
+        history = (
+            Errands().history(episode.spec) if episode.has_errands else games.of(label, episode)
+        )
         if not isinstance(history, History):
             return
         yield suite_of(episode.spec.suite), history.starting_at(first), plan.agents[label].window

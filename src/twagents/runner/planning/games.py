@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from twagents.runner.planning.plan import Episode, Plan
 from twagents.suites import SUITES, BuiltGame, GameSpec, build_games, built_game
+from twagents.suites.life.suite import PackedLife
 from twagents.suites.suite import HasHistories, History
 
 _HISTORIES_KEPT = 2
@@ -42,7 +43,8 @@ class Games:
         spec, suite = episode.spec, SUITES[episode.spec.suite]
         if spec.name not in self._histories:
             assert isinstance(suite, HasHistories)
-            self._histories[spec.name] = suite.history(spec)
+            read = PackedLife.of if episode.has_errands else suite.history
+            self._histories[spec.name] = read(spec)
             if len(self._histories) > _HISTORIES_KEPT:
                 self._histories.popitem(last=False)
         return self._histories[spec.name]

@@ -16,7 +16,8 @@ from twagents.runner.playing.history import put_question
 from twagents.runner.playing.player import Player
 from twagents.suites.life.errand import Choice, Errand
 from twagents.suites.life.facts import Quote, Statement, Statements
-from twagents.suites.life.generator import Life, open_houses, opening
+from twagents.suites.life.generator import open_houses, opening
+from twagents.suites.life.life import Life
 from twagents.suites.life.visit import Claim, Show, Visit
 from twagents.trace.events import Answer, Asked, ErrandEnd, Event, Recall
 
@@ -43,12 +44,15 @@ class ErrandsLoop:
         self._reader.steps = player.labels.steps  # One index of a long life is large enough.
 
     def play(self) -> None:
-        life, next_step = self._life, 0
+        life, steps = self._life, deque(self._life.steps)
         stated = deque(sorted(life.statements, key=lambda statement: statement.step))
+        # Each is then freed once it has its new numbers.
+        life.steps.clear()
+        life.statements.clear()
         with open_houses(life.houses) as games:
             # What follows the last errand could help with none.
             for errand in life.errands:
-                for step in life.steps[next_step : errand.first]:
+                while (step := steps.popleft()).number < errand.first:
                     self._numbers[step.number] = self.number
                     self._show(step, "script")
                     while stated and stated[0].step <= step.number:
@@ -56,7 +60,8 @@ class ErrandsLoop:
                         if (statement := stated.popleft()).step == step.number:
                             self._statements.add(self._renumbered(statement))
                 self._do(errand, games[errand.session.house])
-                next_step = errand.first + 1 + errand.shortest
+                for _ in range(errand.shortest):
+                    steps.popleft()
         self._player.list_contents(items=True)
 
     def _do(self, errand: Errand, game: Game) -> None:

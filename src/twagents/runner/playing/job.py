@@ -20,7 +20,7 @@ from twagents.runner.playing.history import take_in, unanswered
 from twagents.runner.playing.messages import Ended, Play, Setup
 from twagents.runner.playing.player import Player
 from twagents.suites import BuiltGame, Secrets
-from twagents.suites.life.suite import ErrandsHistory
+from twagents.suites.life.suite import PackedLife
 from twagents.suites.suite import History
 from twagents.trace.events import End, Played, Start, Status
 from twagents.trace.files import Trace
@@ -69,7 +69,7 @@ class JobPlayer:
         started, self._warning = self.meter.clock(), ""
         trouble: Trouble = None
         try:
-            if isinstance(game, ErrandsHistory):
+            if isinstance(game, PackedLife):
                 status = self._do_errands(game, episode, start)
             elif isinstance(game, History):
                 game, start.goal = game.starting_at(self._step), game.goal
@@ -86,10 +86,10 @@ class JobPlayer:
         except Exception as error:
             end.status, (end.reason, trouble) = "error", reason_for(error)
         events = list(self.recorder.events)
-        if end.status == "crashed" and isinstance(game, ErrandsHistory):
+        if end.status == "crashed" and isinstance(game, PackedLife):
             from twagents.runner.playing.errands import undone
 
-            events += undone(game.life, self._spec.budgets, events, free=episode.mode == "free")
+            events += undone(game.unpack(), self._spec.budgets, events, free=episode.mode == "free")
         elif end.status == "crashed" and isinstance(game, History):
             events += unanswered(game, self._spec.budgets, events)
         end.score = next(
@@ -117,12 +117,12 @@ class JobPlayer:
         self._step += len(history.steps)
         return "finished"
 
-    def _do_errands(self, history: ErrandsHistory, episode: Episode, start: Start) -> Status:
+    def _do_errands(self, history: PackedLife, episode: Episode, start: Start) -> Status:
         from twagents.runner.playing.errands import ErrandsLoop
 
         player = self._ready(episode, Secrets(), start, is_chat=False)
         seed = f"{episode.spec.name} {self._play.job.repeat}"
-        loop = ErrandsLoop(history.life, player, seed, self._step, free=episode.mode == "free")
+        loop = ErrandsLoop(history.unpack(), player, seed, self._step, free=episode.mode == "free")
         loop.play()
         self._step = loop.number
         return "finished"
@@ -149,7 +149,12 @@ class JobPlayer:
         player, job = self._player, self._play.job
         if player is None:
             player = self._player = Player(
-                self._spec, self._setup, self.meter, self.recorder, is_chat=is_chat
+                self._spec,
+                self._setup,
+                self.meter,
+                self.recorder,
+                is_chat=is_chat,
+                lists_choices=not episode.has_errands or self._rules.commands == "listed",
             )
             game = f"{job.episodes[0].spec.name} {job.repeat}"
             seed = int(_digest(f"{game} {episode.part}")[:7], 16)

@@ -36,6 +36,7 @@ class Player:
         recorder: Recorder,
         *,
         is_chat: bool = False,
+        lists_choices: bool = True,
     ) -> None:
         self.spec, self.recorder, self._setup, self._meter = spec, recorder, setup, meter
         self.question: Question | None = None
@@ -45,7 +46,7 @@ class Player:
         is_usual_chat = is_chat and setup.instructions == INSTRUCTIONS
         instructions = CHAT_INSTRUCTIONS if is_usual_chat else setup.instructions
         self._prompter = Prompter(
-            instructions, max(spec.budgets), meter, recorder, self.labels, is_chat
+            instructions, max(spec.budgets), meter, recorder, self.labels, is_chat, lists_choices
         )
         self._batch = Batch()
         self._unflushed: Remember | None = None

@@ -54,7 +54,7 @@ class House(HasHistories):
 
     def history(self, spec: GameSpec) -> History:
         if is_of_a_life(spec):
-            life = lives.life_of(spec)
+            life = lives.life_of(spec, with_statements=False)
             whole = History(tuple(life.steps), tuple(life.questions))
             return _thinned(whole, spec.options["per_ability"], spec.seed)
         history = _thinned(from_bytes(_content(spec)), spec.options["per_ability"], spec.seed)

@@ -7,18 +7,16 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from itertools import cycle
 
-from pydantic import BaseModel
-
 from twagents.game import Game
-from twagents.protocols import Step
 from twagents.suites.building import built_game
 from twagents.suites.frozen import USUAL_TOKENS
 from twagents.suites.life.chronicle import Chronicle, Session
 from twagents.suites.life.errand import KINDS, Errand, Kind
-from twagents.suites.life.facts import PLACE, RECIPE, Statement, fact
-from twagents.suites.life.household import MOST_LENT, Change, Household
+from twagents.suites.life.facts import PLACE, RECIPE, fact
+from twagents.suites.life.household import MOST_LENT, Household
 from twagents.suites.life.houses import names
 from twagents.suites.life.houses.plan import MOST_HOUSES, HousePlan, draw_plans
+from twagents.suites.life.life import Life
 from twagents.suites.life.questions import ABILITIES, Asker
 from twagents.suites.life.visit import Visit
 from twagents.trace.evidence import Question
@@ -26,7 +24,7 @@ from twagents.trace.evidence import Question
 VOICES = ("play", "messages", "diary", "robot")
 _FAR = 2_500
 """Tokens. It is more than the largest budget, so the latest steps never hold the evidence."""
-_USUAL_ERRANDS, _FEWEST_ERRANDS = 28, 6
+_USUAL_ERRANDS, _FEWEST_ERRANDS = 28, 5
 _USUAL_QUESTIONS = 7
 """Of each ability."""
 _QUIET_START = 0.15
@@ -34,27 +32,6 @@ _SEASONS = 10
 _MOST_TRIES = 500
 _SHARE_BACK = 100
 """In a long life, the evidence lies at least a hundredth of it back."""
-
-
-class Life(BaseModel):
-    """A life as the script plays it, with every errand done at the first try."""
-
-    houses: list[HousePlan]
-    steps: list[Step]
-    statements: list[Statement]
-    changes: list[Change]
-    nicknames: dict[str, str]
-    """By the thing."""
-    errands: list[Errand]
-    choices: list[Question]
-    """Those of the errands."""
-    questions: list[Question]
-
-    def as_bytes(self) -> bytes:
-        return self.model_dump_json(exclude_defaults=True).encode()
-
-    def plan_of(self, errand: Errand) -> HousePlan:
-        return next(plan for plan in self.houses if plan.name == errand.session.house)
 
 
 def houses_of(tokens: int, seed: int) -> list[HousePlan]:

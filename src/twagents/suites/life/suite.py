@@ -3,9 +3,9 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,7 +20,7 @@ from twagents.suites.suite import GameSpec, HasHistories, History, Secrets, Worl
 
 if TYPE_CHECKING:
     from twagents.suites.life.errand import Kind
-    from twagents.suites.life.generator import Life
+    from twagents.suites.life.life import Life
 
 FROZEN_LIVES = FrozenFiles(Path(__file__).with_name("lives-1"))
 """Those of `errands-1` and of `house-2`."""
@@ -39,19 +39,18 @@ class ErrandsOptions(LengthOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ErrandsHistory(History):
-    """Its steps and questions are those of a player whose every choice is right."""
+class PackedLife(History):
+    """What a worker is sent. Only the worker unpacks it, so that a long life is in memory once."""
 
     packed: bytes
-    """The life. Only a worker unpacks it, so that a long one is in memory once."""
 
-    @cached_property
-    def life(self) -> "Life":
+    @classmethod
+    def of(cls, spec: GameSpec) -> Self:
+        return cls((), (), packed=zlib.compress(_content(spec), level=1))
+
+    def unpack(self) -> "Life":
+        """A copy that the caller may use up."""
         return _read(zlib.decompress(self.packed))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker gets no steps and questions but those in `life`."""
-        return partial(ErrandsHistory, packed=self.packed), ((), ())
 
 
 class Errands(HasHistories):
@@ -66,9 +65,9 @@ class Errands(HasHistories):
         return [(spec,) for spec in specs]
 
     def history(self, spec: GameSpec) -> History:
-        life = _read(content := _content(spec))
-        packed = zlib.compress(content, level=1)
-        return ErrandsHistory(tuple(life.steps), tuple(life.choices), packed=packed)
+        """Its steps and questions are those of a player whose every choice is right."""
+        life = life_of(spec, with_statements=False)
+        return History(tuple(life.steps), tuple(life.choices))
 
     def digest(self, spec: GameSpec) -> str:
         return digest_of(_content(spec))
@@ -110,14 +109,14 @@ def prepare_lives(specs: Sequence[GameSpec], progress: bool) -> None:
             _content(spec)
 
 
-def life_of(spec: GameSpec) -> "Life":
-    return _read(_content(spec))
+def life_of(spec: GameSpec, *, with_statements: bool = True) -> "Life":
+    return _read(_content(spec), with_statements=with_statements)
 
 
-def _read(content: bytes) -> "Life":
-    from twagents.suites.life.generator import Life
+def _read(content: bytes, *, with_statements: bool = True) -> "Life":
+    from twagents.suites.life.life import Life
 
-    return Life.model_validate_json(content)
+    return Life.from_bytes(content, with_statements=with_statements)
 
 
 def _content(spec: GameSpec) -> bytes:

@@ -6,9 +6,10 @@ from itertools import chain
 
 from twagents.game import Game
 from twagents.suites.life.facts import KEY, PLACE, RECIPE, ROOM, Truth, Value, fact, hops
-from twagents.suites.life.generator import Life, open_houses
+from twagents.suites.life.generator import open_houses
 from twagents.suites.life.houses import names
 from twagents.suites.life.houses.plan import HousePlan
+from twagents.suites.life.life import Life
 from twagents.suites.life.questions import SMALLEST_BUDGET, label_cost
 from twagents.suites.life.visit import Visit
 from twagents.suites.life.wordings import WORDINGS
