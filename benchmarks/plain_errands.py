@@ -7,17 +7,28 @@ It counts no tokens, reads no quotation and writes nothing. `lives.py` makes the
 
 import json
 import sys
+from functools import cache
 from pathlib import Path
 
 import textworld
 
 from twagents import Situation, Step
 from twagents.memory import EpisodicMemory
+from twagents.models.embedder import Embedder
 from twagents.runner.playing.worker import skip_slow_imports
 
 
-def play(script):
-    memory, games = EpisodicMemory(), {}
+class EmbeddingOnce(Embedder):
+    """A life is played at three budgets, and the harness too embeds a text only once."""
+
+    def __init__(self):
+        super().__init__()
+        fetch = cache(lambda texts, query: Embedder._fetch(self, list(texts), query=query))
+        self._fetch = lambda texts, *, query: fetch(tuple(texts), query)
+
+
+def play(script, embedder):
+    memory, games = EpisodicMemory(embedder), {}
     for kind, *values in script:
         if kind == "step":
             step = Step(values[0], None, values[1], watched=True)
@@ -39,6 +50,7 @@ def play(script):
 
 if __name__ == "__main__":
     skip_slow_imports()
+    embedder = EmbeddingOnce()
     with Path(sys.argv[1]).open() as scripts:
         for line in scripts:
-            play(json.loads(line))
+            play(json.loads(line), embedder)

@@ -64,5 +64,6 @@ def test_a_hosted_model_and_a_chat_are_left_to_the_manager(shown, server, settin
 def test_a_session_has_a_bound_on_its_facts_and_on_its_calls(shown, server):
     shown([f"The jug number{n} is in the box." for n in range(20)])
     [tool] = server.requests[0]["tools"]
-    assert 3 <= tool["function"]["parameters"]["properties"]["facts"]["maxItems"] < 20
+    facts = tool["function"]["parameters"]["properties"]["facts"]
+    assert 3 <= facts["maxItems"] < 20 and facts["items"]["maxLength"] < 300
     assert len(server.requests) == 1 + MOST_CALLS

@@ -189,6 +189,7 @@ def test_a_life_of_a_few_thousand_tokens_has_a_handful_of_errands():
 def test_a_life_of_one_kind_has_the_script_fetch_what_is_to_be_put_back():
     life = life_of(planned("errands", tokens=3000, kind="put_back"))
     assert {errand.kind for errand in life.errands} == {"put_back"} and len(life.errands) >= 3
+    assert len({errand.thing for errand in life.errands}) == len(life.errands)
     assert len(life.choices) == len(life.errands) and list(life_faults(life)) == []
     with pytest.raises(InputError, match="Remove kind or tier"):
         plan_worlds("errands", {"tier": "small", "kind": "cook"}, 1, 0, Path())

@@ -15,6 +15,9 @@ _TEXT_WIDTH = 140
 
 def in_detail(verdict: Verdict) -> Iterator[list[str] | Table]:
     """Paragraphs and tables. Where several pairs of agents changed, each gets only sentences."""
+    runs = verdict.runs
+    if len(runs.each) == 1 and len(runs.families) > 2 and not verdict.between:
+        return  # That is a study of rivals, and the verdict compares them.
     pairs = by_pair(verdict.changes)
     changed = sum(any(len(change.items) for change in own) for _, own in pairs)
     for (title, *notes), changes in pairs:

@@ -33,7 +33,7 @@ class Verdict:
     """What the results say, worked out once for the terminal, the report and the plots."""
 
     def __init__(self, runs: Runs, between: tuple[str, str] | None = None) -> None:
-        self.runs, self._between = runs, between
+        self.runs, self.between = runs, between
         self.standings = standings(runs)
         # Suites that only controls played get no more than a sentence, if memories played others.
         self.shown = [standing for standing in self.standings if standing.ranked] or self.standings
@@ -48,7 +48,7 @@ class Verdict:
 
     @cached_property
     def changes(self) -> list[Change]:
-        return changes(self.runs, self.standings, self.comparisons, self._between)
+        return changes(self.runs, self.standings, self.comparisons, self.between)
 
     @cached_property
     def rankings(self) -> dict[Standing, list["Ranking"]]:

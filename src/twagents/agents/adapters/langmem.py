@@ -41,7 +41,8 @@ _UPDATING = (
 )
 _NOTHING = "Nothing new was found."
 _TRIES = 3
-_TOKENS_A_FACT = 40
+_TOKENS_A_FACT, _LONGEST_FACT = 40, 160
+"""For the embedded model: the session's tokens for each fact, and a fact's characters."""
 
 
 class _SessionReading:
@@ -58,7 +59,8 @@ class _SessionReading:
         tools = deepcopy(request.tools)
         for tool in (each["function"] for each in tools):
             if self._most_facts and tool["name"] == Facts.__name__:
-                tool["parameters"]["properties"]["facts"]["maxItems"] = self._most_facts
+                facts = tool["parameters"]["properties"]["facts"]
+                facts["maxItems"], facts["items"]["maxLength"] = self._most_facts, _LONGEST_FACT
         # Left free, a small model answers the conversation, and saves nothing.
         reply = self._meter.complete(replace(request, tools=tools, must_call=True))
         note_if_cut(reply, self._recorder)

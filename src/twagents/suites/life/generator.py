@@ -166,7 +166,11 @@ class _Script:
     def _fetch_something(self) -> bool:
         """The agent only watches this errand, which gives it something to put back."""
         home = self._rng.choice(self._homes)
-        errand = next(self._possible("fetch", home), None)
+        # A thing that was put back once would have the same answer again.
+        used = [errand.thing for errand in self._errands]
+        errand = min(
+            self._possible("fetch", home), key=lambda each: used.count(each.thing), default=None
+        )
         if errand is None or len(home.lent) >= MOST_LENT:
             return False
         self._do(errand, home)
