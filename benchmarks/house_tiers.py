@@ -1,4 +1,4 @@
-"""The table of `house-1`'s tiers, from its frozen histories."""
+"""The tables of the benchmarks' tiers, from their frozen histories."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from twagents.suites import plan_worlds
 from twagents.suites.frozen import TIERS
 from twagents.suites.house import House
+from twagents.suites.life.suite import life_of
 from twagents.suites.verify.guessers import ALL, Guessers
 
 
@@ -29,4 +30,21 @@ def tiers() -> list[dict[str, str]]:
     return rows
 
 
-TABLES: dict[str, Callable[[], list[dict[str, str]]]] = {"tiers": tiers}
+def life_tiers() -> list[dict[str, str]]:
+    rows = []
+    for tier, (tokens, count) in TIERS.items():
+        worlds = plan_worlds("errands", {"tier": tier}, count, 0, Path())
+        lives = [life_of(spec, with_statements=False) for [spec] in worlds]
+        questions = sum(bool(each.evidence) for life in lives for each in life.questions)
+        rows.append(
+            {
+                "Tier": f"`{tier}`",
+                "Lives": f"{count} of {tokens:,} tokens",
+                "Errands": f"{sum(len(life.errands) for life in lives):,}",
+                "Questions with evidence": f"{questions:,}",
+            }
+        )
+    return rows
+
+
+TABLES: dict[str, Callable[[], list[dict[str, str]]]] = {"tiers": tiers, "life_tiers": life_tiers}

@@ -1,6 +1,6 @@
 """`bench` on errands against a bare loop, and the harness on very long lives.
 
-    python benchmarks/lives.py [errands] [long]
+    python benchmarks/lives.py [errands] [long] [--count LIVES]
 
 Exits with 1 if a target is missed.
 """
@@ -52,13 +52,13 @@ def script_of(trace, life):
             yield "step", event.number, event.observation
 
 
-def errands():
+def errands(count):
     """`bench retrieval --benchmark errands-1`, against a bare loop, both with no vectors."""
-    specs = {spec.name: spec for spec in prepared("errands", {"tier": "small"})}
+    specs = {spec.name: spec for spec in prepared("errands", {"tier": "small"}, count)}
     with tempfile.TemporaryDirectory() as folder:
         run, scripts = Path(folder, "run"), Path(folder, "scripts.jsonl")
         command = ["-m", "twagents", "bench", "retrieval", "--benchmark", ERRANDS_1.title]
-        ours = measure([*command, "--out", run])
+        ours = measure([*command, "--count", count, "--out", run])
         with scripts.open("w") as file:
             for trace in map(read_trace, trace_paths(run)):
                 script = script_of(trace, life_of(specs[trace.start.game]))
@@ -67,7 +67,7 @@ def errands():
     ratio = ours.seconds / bare.seconds
     print(f"  bare loop {bare.seconds:.0f} s, twagents {ours.seconds:.0f} s")
     print(f"  ratio {ratio:.2f} (target: at most 1.5)")
-    store("errands", ratio=ratio)
+    store("errands", ratio=ratio, lives=count)
     return ratio <= 1.5
 
 
@@ -91,9 +91,10 @@ def long():
 
 
 if __name__ == "__main__":
-    measures = {"errands": errands, "long": long}
+    measures = {"errands": lambda: errands(given.count), "long": long}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(measures), help=", ".join(measures))
-    names = parser.parse_args().names
+    parser.add_argument("--count", type=int, default=ERRANDS_1.histories("small"))
+    given = parser.parse_args()
     compile_imports()
-    sys.exit(sum(not measures[name]() for name in names) > 0)
+    sys.exit(sum(not measures[name]() for name in given.names) > 0)

@@ -20,7 +20,7 @@ from twagents.suites.life.verify import life_faults
 from twagents.suites.verify import histories, verify_worlds
 
 HASHES = {
-    "small": "3d1f146a8f3fd91d8f95db618ac21cea2e305d62f1c18ec64d53c391678d7b4b",
+    "small": "a1c3a3eb54ea5ed90eebbdb23ddb39437ab7fe79c6d46760100e5bebda2bca64",
     "medium": "8845c6e2246f720164a538abbb33a052b51198adbd87e52e8fa3280b6e06d66f",
     "large": "a2c7f30fdb4357f05ebe291ac9defc37d8b5abf88cea80a0e633f9d2201eb4af",
 }

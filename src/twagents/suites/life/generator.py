@@ -24,7 +24,10 @@ from twagents.trace.evidence import Question
 VOICES = ("play", "messages", "diary", "robot")
 _FAR = 2_500
 """Tokens. It is more than the largest budget, so the latest steps never hold the evidence."""
-_USUAL_ERRANDS, _FEWEST_ERRANDS = 28, 5
+_FEWEST_ERRANDS, _USUAL_ERRANDS = 5, 32
+"""Sixteen usual lives then give a score an interval under ten points."""
+_LONG_LIFE_ERRANDS = 28
+"""Times the scale of its length."""
 _USUAL_QUESTIONS = 7
 """Of each ability."""
 _QUIET_START = 0.15
@@ -76,7 +79,8 @@ class _Script:
         self._kinds = (kind,) if kind else KINDS
         length = tokens / USUAL_TOKENS
         scale = min(length, length**0.45)
-        self._all_errands = max(_FEWEST_ERRANDS, _USUAL_ERRANDS * scale)
+        usual = max(_FEWEST_ERRANDS, _USUAL_ERRANDS * min(1, length))
+        self._all_errands = max(usual, _LONG_LIFE_ERRANDS * scale)
         self._all_questions = _USUAL_QUESTIONS * scale
         self._chronicle = Chronicle(rng, rng.sample(names.PEOPLE, 4), frozen=frozen)
         nicknames = rng.sample(names.NICKNAMES, len(names.NICKNAMES))
