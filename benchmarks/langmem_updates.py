@@ -1,13 +1,14 @@
 """Counts what LangMem's model replaces in `update` games, for docs/contestants.md.
 
-python benchmarks/langmem_updates.py local:HuggingFaceTB/SmolLM2-1.7B-Instruct logs/updates
+python benchmarks/langmem_updates.py local:HuggingFaceTB/SmolLM3-3B logs/updates
 """
 
+import json
 import sys
 
 import twagents
 from twagents.suites.probes.words import TREASURES
-from twagents.trace.events import Contents, Write
+from twagents.trace.events import ToolUse
 
 
 def main(model: str, out: str) -> None:
@@ -17,11 +18,12 @@ def main(model: str, out: str) -> None:
     for game in results.episodes.game:
         trace = results.trace("langmem", game)
         [thing] = (name for name in TREASURES if f" {name} " in trace.start.goal)
-        writes = [write for write in trace.of(Write) if write.store == "semantic"]
-        updates = [write.text for write in writes if write.action == "update"]
-        [held] = (each.items or [] for each in trace.of(Contents)[-1:])
-        left = [item.text for item in held if thing in item.text]
-        print(f"{game}: {len(writes)} writes. Updates: {updates}. Held of the {thing}: {left}")
+        calls = [json.loads(use.arguments) for use in trace.of(ToolUse) if not use.failed]
+        changes = [call for call in calls if call.get("replaces") not in (None, call["content"])]
+        right = sum(thing in it["content"] and thing in it["replaces"] for it in changes)
+        print(f"{game}: {len(calls)} calls, {len(changes)} changed a fact, {right} of the {thing}")
+        for change in changes:
+            print("   ", change)
 
 
 if __name__ == "__main__":
