@@ -60,7 +60,9 @@ def reader(body):
         return call("Facts", facts=[re.search(r"(.+)\n</session", text)[1]])
     searches = [name for name in tools if name.startswith("search_")]
     if searches and last["role"] != "tool":
-        return call(searches[0], query=re.search(r"(?:Goal|Question):\n(.+)", text)[1])
+        return call(
+            searches[0], query=re.search(r"(?:(?:Goal|Question):\n|Today is \S+ )(.+)", text)[1]
+        )
     return call("act", command=choose(text)) if "act" in tools else say(choose(text))
 
 
