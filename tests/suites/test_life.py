@@ -23,7 +23,7 @@ from twagents.suites.life.visit import Visit
 from twagents.suites.life.wordings import LAYOUTS, WORDINGS, for_tuning
 from twagents.trace.events import Item
 
-TOKENS = 12_000
+TOKENS = 20_000
 
 
 def planned(suite, **options):
