@@ -20,9 +20,9 @@ from twagents.suites.life.verify import life_faults
 from twagents.suites.verify import histories, verify_worlds
 
 HASHES = {
-    "small": "a1c3a3eb54ea5ed90eebbdb23ddb39437ab7fe79c6d46760100e5bebda2bca64",
-    "medium": "8845c6e2246f720164a538abbb33a052b51198adbd87e52e8fa3280b6e06d66f",
-    "large": "a2c7f30fdb4357f05ebe291ac9defc37d8b5abf88cea80a0e633f9d2201eb4af",
+    "small": "9fd75d5603b541468bff19f5dc321e029637b51f6179a607dce901c6f2606ec0",
+    "medium": "f08c413a337c07c0e2135c9dcad22a14553e03a9c7ac171fc9f733c75cd0f9ee",
+    "large": "84f21beba94b99b91e925683bb59b7c6cc41beed81ed90cea8673423c7e95abe",
 }
 
 

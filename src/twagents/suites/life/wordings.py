@@ -420,10 +420,11 @@ LAYOUTS = {
         "{text}\n({who}, at {house})",
     ),
     "robot": ("{text}", "{clock} robot: {text}", "{house} log {clock}\n{text}"),
+    # A passage may span a command and its answer, so nothing may stand between them.
     "play": (
         "{house}, {clock}\n> {command}\n{text}",
         "[{clock}] You: {command}\n{text}",
-        "Command: {command}\nResult: {text}\n({house} at {clock})",
+        "Command: {command}\n{text}\n({house} at {clock})",
     ),
 }
 
