@@ -97,5 +97,5 @@ def question_rows(trace: Trace, grades: Grades | None = None) -> Iterator[dict[s
             "f1": f1,
             "graded_by": grades.judge if grades and graded_by == "judge" else graded_by,
             "misstated": reading.misstated,
-            "errand": question.id.partition(".")[0] if has_errands else None,
+            "errand": question.errand if has_errands else None,
         }

@@ -27,7 +27,6 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
         "crashes": int((played.status == "crashed").sum()),
         "not_played": sum(agent.unplayed for agent in runs.agents.values() if agent.family == name),
     }
-    embedded = played.embedded_tokens.astype(float).sum(skipna=False)
     # A score on some of the histories would pass for the benchmark's.
     whole = not troubles["errors"] and not troubles["not_played"]
     asked = runs.asked[(runs.asked.agent == name) & whole]
@@ -37,7 +36,6 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
     scored = measured(sent, "done").assign(reworded=None) if is_of_errands else recalled
     # An errand's choices have recalled text too.
     read = runs.read[(runs.read.agent == name) & whole] if is_of_errands else asked
-    tokens = (played.input_tokens + played.output_tokens).astype(float).sum(skipna=False)
     return _score(scored) | {
         **_numbers(recalled_text(read)),
         "correct": _score(correct) | _numbers(misstated(asked)) if len(correct) else None,
@@ -54,8 +52,8 @@ def agent_scores(runs: Runs, name: str) -> dict[str, Any]:
         "model_calls": int(played.model_calls.sum()),
         "embedding_calls": int(played.embedding_calls.sum()),
         "embedding_seconds": _number(played.embedding_seconds.sum(skipna=False)),
-        "embedded_tokens": None if math.isnan(embedded) else int(embedded),
-        "tokens": None if math.isnan(tokens) else int(tokens),
+        "embedded_tokens": _total(played.embedded_tokens),
+        "tokens": _total(played.input_tokens + played.output_tokens),
     }
 
 
@@ -74,6 +72,12 @@ def _score(rows: pd.DataFrame) -> dict[str, Any]:
         "reworded": wording.get("True"),
         "not_reworded": wording.get("False"),
     }
+
+
+def _total(counts: pd.Series) -> int | None:
+    """Unknown if any count is."""
+    total = counts.astype(float).sum(skipna=False)
+    return None if math.isnan(total) else int(total)
 
 
 def _numbers(values: dict[str, float]) -> dict[str, float | None]:

@@ -25,7 +25,7 @@ def print_errands(results: Results, console: Console) -> None:
     choices: dict[tuple[str, str], list[Decision]] = defaultdict(list)
     for label in errands.label.unique():
         for choice in decisions(results.trace(label, game)):
-            choices[label, choice.question.id.partition(".")[0]].append(choice)
+            choices[label, choice.question.errand].append(choice)
     console.print(plain("Each agent lives the same life, and is sent on the same errands", "bold"))
     for (name, goal), rows in errands.groupby(["errand", "goal"], sort=False):
         console.print("", plain(str(goal), "yellow"), sep="\n")

@@ -35,7 +35,7 @@ def errand_results(trace: Trace) -> Iterator[ErrandResult]:
     errands = trace.of(ErrandEnd) if trace.end.status != "error" else []
     choices = defaultdict(list)
     for decision in decisions(trace) if errands else ():
-        choices[decision.question.id.partition(".")[0]].append(decision)
+        choices[decision.question.errand].append(decision)
     for errand in errands:
         done: bool | None = True
         cause: str | None = None

@@ -123,6 +123,11 @@ class Question(BaseModel):
     """Only in `house` and guided cooking, whose checks find the evidence again from it."""
 
     @property
+    def errand(self) -> str:
+        """For a choice on an errand, that errand's id: `e3` for `e3.2`."""
+        return self.id.partition(".")[0]
+
+    @property
     def accepted(self) -> tuple[str, ...]:
         return (self.answer, *self.other_answers) if self.answer else ()
 

@@ -120,9 +120,9 @@ def _read(content: bytes, *, with_statements: bool = True) -> "Life":
 
 
 def _content(spec: GameSpec) -> bytes:
-    from twagents.suites.life.generator import generate
-
     def play() -> bytes:
+        from twagents.suites.life.generator import generate
+
         build_houses([spec], progress=False)
         return generate(spec.options["tokens"], spec.seed, spec.options.get("kind")).as_bytes()
 
