@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -23,7 +22,6 @@ from twagents.report.verdict import Verdict, apart, cost_text, cost_unit
 from twagents.writing import visible, write_whole
 from twagents.yamlfile import dump_yaml
 
-_SCRIPTS = ("elements.js", "unpack.js", "list.js", "steps.js", "viewer.js")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("twagents.report"),
     autoescape=True,
@@ -63,7 +61,6 @@ def write(
         {"name": name, "family": agent.family, "title": agent.title, "colour": colours[name]}
         for name, agent in runs.agents.items()
     ]
-    assets = files("twagents.report") / "templates"
     page = render(
         "report.html.jinja",
         verdict=verdict,
@@ -79,7 +76,7 @@ def write(
         packs=packs,
         held=sum(pack >= 0 for pack in index["episodes"]["pack"]),
         most_megabytes=viewer.MOST_BYTES / 1e6,
-        script="\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS),
+        script=viewer.script(),
     )
     write_whole(path, page.encode(errors="replace"))
     return path

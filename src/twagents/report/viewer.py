@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from twagents.report.packing import GamePack
 from twagents.trace.files import Trace
 
 MOST_BYTES = 20_000_000
+_SCRIPTS = ("elements.js", "unpack.js", "list.js", "steps.js", "viewer.js")
 
 Key = tuple[Path, str]
 """A run's folder, and the name that the traces of one game have in it."""
@@ -44,6 +46,12 @@ class Packs:
         for place, trace in read_together(key[0], places):
             pack.add(place, trace)
         return pack.as_text()
+
+
+def script() -> str:
+    """The viewer's JavaScript, as one module."""
+    folder = files("twagents.report") / "templates"
+    return "\n".join((folder / name).read_text(encoding="utf-8") for name in _SCRIPTS)
 
 
 def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
