@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from analysis.synthetic import (
     CUE,
@@ -13,7 +11,7 @@ from analysis.synthetic import (
     probe,
     write_run,
 )
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import twagents
 from twagents.analysis import load, write_report
@@ -22,22 +20,6 @@ from twagents.trace.events import ToolUse
 pytestmark = pytest.mark.extra("browser")
 
 MARKUP = '</script><img src="x.png" onerror="alert(1)"><script>alert(2)</script><!--'
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture(scope="module")
@@ -305,4 +287,13 @@ def test_a_gained_errand_opens_at_the_choice_that_was_missed(browser, tmp_path):
         expect(page.locator("#left .verdict")).to_have_text("not recalled")
         # After its first failure, baseline's steps have other numbers than the oracle's.
         expect(page.locator("#right .item").first).to_have_class("item evidence")
+    page.close()
+
+
+def test_a_report_with_everything_opens_without_a_fault(browser, full_report):
+    rows = twagents.load(full_report.parent).episodes
+    assert {"crashed", "error", "finished", "out_of_steps"} <= set(rows.status)
+    page = browser.new_page()
+    page.goto(full_report.as_uri())
+    expect(page.locator("#episodes a")).to_have_count(len(rows))
     page.close()
