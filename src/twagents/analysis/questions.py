@@ -98,4 +98,5 @@ def question_rows(trace: Trace, grades: Grades | None = None) -> Iterator[dict[s
             "graded_by": grades.judge if grades and graded_by == "judge" else graded_by,
             "misstated": reading.misstated,
             "errand": question.errand if has_errands else None,
+            "closest_set": reading.closest_set,  # For the report's viewer. It is not in the file.
         }

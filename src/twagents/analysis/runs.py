@@ -50,6 +50,8 @@ class Runs:
         self.each, self.mean_over = open_runs(folders), mean_over
         self._notes: list[tuple[bool, str, dict[int | None, tuple]]] = []
         """For each episode: whether it is a history, what identifies its game, and its costs."""
+        self._closest_sets: list[Any] = []
+        """For each row of `questions`."""
         agents = [agent for run in self.each for agent in self._read(run, watch)]
         name_agents(agents)
         self.agents = {agent.name: agent for agent in agents}
@@ -157,7 +159,8 @@ class Runs:
         `recalled`, `unknown` and `correct` are 1, 0, or NaN where the measure does not apply.
         So is `ungraded`, which is to `correct` what `unknown` is to `recalled`.
         """
-        frame = self._with_episodes(self.questions[self.questions.reader.notna()])
+        frame = self.questions.assign(closest_set=pd.Series(self._closest_sets, dtype=object))
+        frame = self._with_episodes(frame[frame.reader.notna()])
         answered = frame.correct.notna() | frame.reply.notna()
         return frame.assign(
             task=frame.groupby(["suite", "game", "question"]).ngroup(),
@@ -283,16 +286,18 @@ class Runs:
                 agents[start.agent] = RecordedAgent(run, start.agent, "", "", "", conditions)
             tally(agents[start.agent], trace, conditions)
             row = episodes.episode_row(trace) | {"trace": place}
-            read_rows = questions.question_rows(trace, run.grades)
+            read_rows = list(questions.question_rows(trace, run.grades))
             asked = [_values(each, questions.COLUMNS) for each in read_rows]
             note = questions.is_history(trace), conditions.game, episodes.costs_by_budget(trace)
             sent = [_values(each, errands.COLUMNS) for each in errands.errand_rows(trace)]
-            rows[place] = _values(row, episodes.COLUMNS), asked, sent, note
-        for episode, asked, sent, note in map(rows.__getitem__, places):
+            closest = [each["closest_set"] for each in read_rows]
+            rows[place] = _values(row, episodes.COLUMNS), asked, sent, note, closest
+        for episode, asked, sent, note, closest in map(rows.__getitem__, places):
             run.episodes.append(episode)
             run.questions.extend(asked)
             run.errands.extend(sent)
             self._notes.append(note)
+            self._closest_sets.extend(closest)
         return list(agents.values())
 
 

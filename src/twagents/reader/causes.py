@@ -85,11 +85,39 @@ def why_not_recalled(decision: Decision) -> str:
         return "undetermined"
     if any(all(map(was_returned, passages)) for passages in sets):
         return "over_budget"
-    # A set that only adds steps to another would make a part of any step between them.
-    steps = [frozenset(map(step_of, passages)) for passages in sets]
-    smallest = (
-        each for each, own in zip(sets, steps, strict=True) if not any(s < own for s in steps)
-    )
+    smallest = (sets[number] for number in _smallest_sets(decision))
     if any(came(passage) or quoted.quotes_a_part(passage) for each in smallest for passage in each):
         return "partly_recalled"
     return "stale" if any(map(came, question.outdated)) else "not_recalled"
+
+
+def closest_set(decision: Decision) -> tuple[int, tuple[str, ...]] | None:
+    """The number of the set of evidence that the prompt comes closest to, if there is any.
+
+    With it, for each of its passages: `found`, `partly found`, `unknown` or `missing`.
+    """
+    if not decision.question.evidence:
+        return None
+    quoted = decision.quoted
+
+    def finding(passage: Passage) -> str:
+        verdict = quoted.quotes(passage)
+        if verdict is Verdict.YES:
+            return "found"
+        if quoted.quotes_a_part(passage):
+            return "partly found"
+        return "unknown" if Verdict.UNKNOWN in (verdict, decision.verdict) else "missing"
+
+    sets = [tuple(map(finding, passages)) for passages in decision.question.evidence]
+    whole = [number for number, own in enumerate(sets) if set(own) == {"found"}]
+    closest = max(
+        whole[:1] or _smallest_sets(decision),
+        key=lambda number: (sets[number].count("found"), sets[number].count("partly found")),
+    )
+    return closest, sets[closest]
+
+
+def _smallest_sets(decision: Decision) -> list[int]:
+    """A set that only adds steps to another would make a part of any step between them."""
+    steps = [frozenset(map(decision.reader.step_of, each)) for each in decision.question.evidence]
+    return [number for number, own in enumerate(steps) if not any(other < own for other in steps)]

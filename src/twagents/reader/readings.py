@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from twagents.reader.answers import abstains, token_f1
-from twagents.reader.causes import cause_of
+from twagents.reader.causes import cause_of, closest_set
 from twagents.reader.decisions import Decision, Judged, decisions
 from twagents.trace.evidence import NOT_SEEN, Question
 from twagents.trace.files import Trace
@@ -40,6 +40,8 @@ class Reading:
     """`choice`, `engine`, `match` or `judge`."""
     misstated: str | None = None
     """Where a reply is graded by its names, and gives a wrong one: `outdated` or `invented`."""
+    closest_set: tuple[int, tuple[str, ...]] | None = None
+    """The number of one set of evidence, and whether each of its passages was found."""
 
     @property
     def has_evidence(self) -> bool:
@@ -84,6 +86,7 @@ def readings(trace: Trace, judged: Judged | None = None) -> Iterator[Reading]:
             else None,
             graded_by=decision.grade[1],
             misstated=_misstated(question, decision.answer.choice),
+            closest_set=closest_set(decision),
         )
 
 
