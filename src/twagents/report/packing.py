@@ -11,14 +11,17 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from twagents.reader.upgrade import upgraded_question
 from twagents.report.escaping import shareable
 from twagents.trace.events import Asked, Call, Contents, Played, Recall, Remember
-from twagents.trace.evidence import Passage, Question
+from twagents.trace.evidence import Question
 from twagents.trace.files import Trace
 from twagents.writing import visible
 
 _MOST_STORED_ITEMS = 300
-_OF_A_STEP = attrgetter("number", "command", "observation", "by", "invalid", "time", "role")
+_OF_A_STEP = attrgetter(
+    "number", "command", "observation", "by", "invalid", "time", "role", "session"
+)
 _OF_A_QUESTION = {"id", "text", "ability", "choices", "time"}
 _OF_A_QUESTION |= {"answer", "other_answers", "rubric", "unanswerable"}
 _MAYBE_CONTROL = re.compile(r"\\(?:u00..|[bf\\])|[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -56,10 +59,15 @@ class GamePack:
 
     def add(self, place: str, trace: Trace) -> None:
         start, steps, events, before = trace.start, trace.of(Played), [], 0
+        texts = {step.number: step.text for step in steps}
         for event in trace.events:
             kind = type(event)
             if kind is Played:
                 before += 1
+            elif type(event) is Asked:
+                # As the reader has it. In errands, each agent has other steps as evidence.
+                number = self._questions[upgraded_question(start, event.question, texts)]
+                events.append([before, {"event": event.event, "number": number}])
             elif kind is not Remember:
                 events.append([before, self._event(event)])
         self._episodes[place] = {
@@ -82,10 +90,6 @@ class GamePack:
         )
 
     def _event(self, event: Any) -> dict[str, Any]:
-        if isinstance(event, Asked):
-            # In errands, one id has other steps as evidence for each agent.
-            number = self._questions[event.question]
-            return {"event": event.event, "id": event.question.id, "number": number}
         fields = dict(vars(event))
         if isinstance(event, Call):
             fields["messages"] = [self._message(message) for message in event.messages]
@@ -103,13 +107,10 @@ class GamePack:
 
 
 def _question(question: Question) -> dict[str, Any]:
-    def dumped(passages: Iterable[Passage]) -> list[dict[str, Any]]:
-        return [passage.model_dump(include={"text", "step", "wordings"}) for passage in passages]
-
-    first, *others = question.evidence or [()]
+    """Its sets of evidence and its outdated passages are numbers among its `passages`."""
+    passages = _Numbered()
     return question.model_dump(include=_OF_A_QUESTION) | {
-        "facts": dumped(first),
-        "other_sets": len(others),
-        "other_facts": dumped(dict.fromkeys(passage for each in others for passage in each)),
-        "outdated": dumped(question.outdated),
+        "sets": [[passages[passage] for passage in each] for each in question.evidence],
+        "outdated": [passages[passage] for passage in question.outdated],
+        "passages": [each.model_dump(include={"text", "step", "wordings"}) for each in passages],
     }

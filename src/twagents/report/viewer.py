@@ -14,7 +14,7 @@ from twagents.report.packing import GamePack
 from twagents.trace.files import Trace
 
 MOST_BYTES = 20_000_000
-_SCRIPTS = ("elements.js", "unpack.js", "list.js", "steps.js", "viewer.js")
+_SCRIPTS = "elements address unpack pages list view marks events sides stage controls"
 
 Key = tuple[Path, str]
 """A run's folder, and the name that the traces of one game have in it."""
@@ -50,8 +50,8 @@ class Packs:
 
 def script() -> str:
     """The viewer's JavaScript, as one module."""
-    folder = files("twagents.report") / "templates"
-    return "\n".join((folder / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    folder = files("twagents.report") / "templates" / "viewer"
+    return "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS.split())
 
 
 def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
@@ -89,24 +89,29 @@ def _errands_done(runs: Runs) -> pd.Series:
 
 
 def _questions(runs: Runs) -> dict[str, Any]:
-    """`readings` has a row for each episode, question and budget."""
-    asked = runs.read
-    questions = asked.drop_duplicates("task").sort_values("task")
-    verdict = asked.recalled.map({1: "recalled", 0: "not recalled"}).mask(
-        asked.unknown == 1, "unknown"
+    """`readings` has a row for each episode, budget and question, errand or errand's choice."""
+    read, sent = runs.read, runs.sent
+    recalled = read.recalled.map({1: "recalled", 0: "not recalled"})
+    asked = read.assign(
+        kind=read.errand.isna().map({True: "question", False: "choice"}),
+        verdict=recalled.mask(read.unknown == 1, "unknown"),
+        answer=read.correct.map({1: "correct", 0: "wrong"}).mask(read.ungraded == 1, "not graded"),
     )
-    answer = asked.correct.map({1: "correct", 0: "wrong"})
-    readings = {
-        "episode": asked.episode,
-        "question": asked.task,
-        "budget": asked.memory_tokens,
-        "verdict": verdict.fillna(""),
-        "cause": asked.cause.fillna(""),
-        "answer": answer.mask(asked.ungraded == 1, "not graded").fillna(""),
-    }
+    errands = sent.assign(
+        kind="errand",
+        question=sent.errand,
+        text=sent.goal,
+        verdict=sent.done.map({1: "done", 0: "failed"}).mask(sent.unknown == 1, "unknown"),
+    )
+    of_questions = ["question", "kind", "text", "ability", "reworded"]
+    of_readings = ["episode", "memory_tokens", "verdict", "answer", "cause", "closest_set"]
+    columns = [*of_questions, *of_readings]
+    rows = pd.concat([part.reindex(columns=columns).astype(object) for part in (asked, errands)])
+    rows = rows.where(rows.notna(), "")
+    numbers = rows.groupby(of_questions, sort=False).ngroup()
     return {
-        "questions": questions[["question", "text", "ability", "reworded"]].to_dict("list"),
-        "readings": {name: column.tolist() for name, column in readings.items()},
+        "questions": rows[of_questions].drop_duplicates().to_dict("list"),
+        "readings": rows[of_readings].to_dict("list") | {"question": numbers.tolist()},
     }
 
 

@@ -1,0 +1,120 @@
+// What one side shows of a step, a question or an errand. The result and its cause come first.
+const causeNode = (reading) =>
+  reading?.cause && element("p", "cause", tag("Cause"), index.causes[reading.cause]);
+
+// Leads to the step that shows a passage, or to its counterpart if that is the right side's.
+function stepLink(trace, passage, text = "") {
+  const own = trace.pages.find((page) => shows(page, passage));
+  const page = own && (view.pages.includes(own) ? own : counterpart(own, view.traces[0]));
+  const label = own ? `${text}step ${own.number}` : `${text}an earlier episode`;
+  return page ? linkTo(onPage(page), label) : label;
+}
+
+// The exact reader's findings, for the set of evidence that the prompt comes closest to.
+function passageNodes(trace, question, reading) {
+  const [number, findings] = reading?.closest_set || [0, []];
+  const nodes = question.sets[number]?.map((passage, place) => {
+    const finding = findings[place] ?? "evidence";
+    const label = [verdictNode(finding), tag(stepLink(trace, passage))];
+    return element("div", "passage", label, element("div", "text", marked(passage.text)));
+  });
+  const others = question.sets.length - 1;
+  if (!nodes) return element("p", "quiet", "No evidence is listed.");
+  return [heading(`Evidence needed${others ? `, or ${counted(others, "other set")}` : ""}`), nodes];
+}
+
+// The reads and calls for one budget come before its answer.
+function atBudget(events, budget) {
+  const ends = events.flatMap((event, place) => (event.event === "answer" ? [place] : []));
+  const chosen = Math.max(0, ends.findIndex((place) => events[place].memory_tokens === budget));
+  if (!ends.length) return { own: events, after: [] };
+  return { own: events.slice((ends[chosen - 1] ?? -1) + 1, ends[chosen]), answer: events[ends[chosen]], after: events.slice(ends.at(-1) + 1) };
+}
+
+// A line for each budget, which opens it on both sides. Gives the reading at the open one too.
+function budgetLines(trace, id) {
+  const readings = readingsOf(trace.episode, id);
+  const open = readings.find((reading) => reading.budget === view.budget) ?? readings[0];
+  const links = readings.map((reading) => {
+    const link = linkTo(here({ at: reading.budget }), `At ${counted(reading.budget, "token")}: `, verdictNodes(reading));
+    return Object.assign(link, { className: "budget", ariaCurrent: reading === open ? "true" : null });
+  });
+  return [links, open];
+}
+
+function questionNodes({ question, events }, trace) {
+  const [budgets, reading] = budgetLines(trace, question.id);
+  const { own, answer, after } = atBudget(events, reading?.budget ?? view.budget);
+  const said = answer?.choice || answer?.reply;
+  return [
+    budgets,
+    causeNode(reading),
+    said && element("p", "text", tag(answer.choice ? "Chose" : "Replied"), said),
+    passageNodes(trace, question, reading),
+    eventNodes([...own, ...after], trace.pack, question),
+  ];
+}
+
+function choiceNode({ question, events }, trace, budget) {
+  const reading = readingsOf(trace.episode, question.id).find((each) => each.budget === budget);
+  const { own, answer } = atBudget(events, budget);
+  const isRight = answer?.choice === question.answer;
+  const chose = [tag("Chose"), `${answer?.choice ?? "nothing"} `, verdictNode(isRight ? "correct" : "wrong")];
+  return element(
+    "div",
+    "choice",
+    // In free play the whole errand is one choice, with no answer.
+    question.answer && element("p", "text asked", marked(question.text)),
+    question.answer && element("p", "text", chose, !isRight && [tag("Answer"), question.answer]),
+    reading?.verdict && element("p", "", tag("Evidence"), verdictNode(reading.verdict)),
+    passageNodes(trace, question, reading),
+    eventNodes(own, trace.pack, question),
+  );
+}
+
+function errandNodes({ errand, question, parts, events }, trace) {
+  const [budgets, reading] = budgetLines(trace, errand.id);
+  const stepNode = (step) => [
+    element("div", "move", tag(stepLink(trace, { step: step.number }), step.invalid && ", invalid"), element("div", "text", marked(stepText(step)))),
+    step.events.length && fold("decision", "What it recalled and sent next", eventNodes(step.events, trace.pack, question)),
+  ];
+  const steps = `${counted(errand.steps, "step")} of ${errand.allowance} allowed; ${errand.shortest} are enough.`;
+  return [
+    budgets,
+    causeNode(reading),
+    element("p", "quiet", parts.length ? steps : "It never came to this errand."),
+    parts.map((part) => (isStep(part) ? stepNode(part) : choiceNode(part, trace, reading?.budget))),
+    eventNodes(events, trace.pack, question),
+  ];
+}
+
+const stepText = ({ command, observation }) => (command ? `> ${command}\n${observation}` : observation);
+
+function stepNodes(step, next, trace, asked) {
+  const by = step.role ?? (step.by === "agent" ? "the agent's move" : "observation");
+  const [budgets, reading] = step.question ? budgetLines(trace, step.question.id) : [];
+  return [
+    step.question && [budgets, causeNode(reading), passageNodes(trace, step.question, reading)],
+    heading(`Step ${step.number}${step.time ? `, ${step.time}` : ""}: ${by}${step.invalid ? ", an invalid command" : ""}`),
+    itemNode(stepText(step), stepMark(step, asked), asked),
+    eventNodes(step.events, trace.pack, asked),
+    next?.command != null && [heading(`The ${next.by}'s next command`), element("pre", "command", next.command)],
+  ];
+}
+
+function sideNodes(trace) {
+  const { episode, pages, end } = trace;
+  const page = view.page && counterpart(view.page, trace);
+  const asking = view.asking && pageByKey(trace, `question ${view.asking.question.id}`);
+  const next = page && pages[pages.indexOf(page) + 1];
+  const score = end.max_score && end.status !== "crashed" ? ` · score ${end.score} of ${end.max_score}` : "";
+  let nodes = element("p", "quiet", "This agent did not come here.");
+  if (page && isStep(page)) nodes = stepNodes(page, next, trace, asking?.question);
+  else if (page) nodes = (page.errand ? errandNodes : questionNodes)(page, trace);
+  return [
+    element("p", `outcome ${episode.outcome}`, outcome(episode) + score),
+    end.reason && (!next || page.question) && element("pre", "failed", end.reason),
+    nodes,
+    page && !next && element("p", "quiet", "The episode ends here."),
+  ];
+}
