@@ -4,8 +4,10 @@ import csv
 import json
 
 import pytest
+from playing import traces
 
 import twagents
+from twagents.reader import readings
 
 MEMORIES = """
 from twagents import Recalled
@@ -96,7 +98,7 @@ LOG = [
 
 
 @pytest.fixture(scope="module")
-def rows(tmp_path_factory):
+def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("causes")
     (folder / "mine.py").write_text(MEMORIES)
     (folder / "log.jsonl").write_text("\n".join(map(json.dumps, LOG)))
@@ -107,7 +109,12 @@ def rows(tmp_path_factory):
         "games": [{"suite": "histories", "path": str(folder / "log.jsonl")}],
     }
     twagents.run(settings, out=folder / "run", workers=1, quiet=True)
-    with (folder / "run" / "questions.csv").open() as file:
+    return folder / "run"
+
+
+@pytest.fixture(scope="module")
+def rows(run):
+    with (run / "questions.csv").open() as file:
         return {row["agent"]: row for row in csv.DictReader(file)}
 
 
@@ -115,6 +122,18 @@ def test_each_miss_has_its_cause_in_questions_csv(rows):
     assert {agent: row["cause"] for agent, row in rows.items()} == CAUSES | {
         "baseline": "never_stored"
     }
+
+
+def test_each_passage_of_the_evidence_is_found_missing_or_unknown(run):
+    expected = {
+        "Keeps": ("found", "found"),
+        "ReturnsHalf": ("found", "missing"),
+        "ReturnsOthers": ("missing", "missing"),
+        "Rewrites": ("unknown", "unknown"),
+    }
+    for agent, findings in expected.items():
+        [reading] = readings(*traces(run, agent))
+        assert reading.closest_set == (0, findings)
 
 
 def test_the_steps_that_a_memory_names_decide_no_score(rows):
