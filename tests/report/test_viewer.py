@@ -14,6 +14,7 @@ from analysis.synthetic import (
     probe,
     write_run,
 )
+from playing import traces
 from playwright.sync_api import expect
 
 import twagents
@@ -33,7 +34,7 @@ KEY, CHEST = "The key is in the oak chest.", "The oak chest stands in the attic.
 def moves():
     """One question with 60 outdated steps, a long recall and prompt, and half of its evidence."""
     trace, numbers = (
-        history("langmem", "moves", {128: "n"}, reader="model", model="made-up"),
+        history("langmem", "moves", {512: "n"}, reader="model", model="made-up"),
         count(),
     )
     old = [f"The key is in box {box}." for box in range(60)]
@@ -53,7 +54,7 @@ def moves():
     )
     items = [Item(text=texts[step], steps=(step,)) for step in (*range(20), key.step)]
     asking = [Recall(items=items), call(prompt=speech, content="hall")]
-    asking.append(Answer(memory_tokens=128, reply="hall", choice="hall"))
+    asking.append(Answer(memory_tokens=512, reply="hall", choice="hall"))
     again = question.model_copy(update={"id": "q1", "text": "And where is the zebra?"})
     write = Write(store="semantic", text="Ben once kept a zebra.")
     trace.events[:] = [*steps[:9], write, *steps[9:]]
@@ -65,7 +66,7 @@ def moves():
 def report(tmp_path_factory):
     search = ToolUse(name="search_memory", arguments='{"query": "key"}', result="Found two.")
     marked_up = {"shown": (MARKUP, CUE, QUESTION), "goal": MARKUP, "recalled": [MARKUP]}
-    traces = [
+    played = [
         probe("baseline", "g0", "lost"),
         probe("baseline", "g1", "won"),
         probe("langmem", "g0", recalled=[FILLER, f"Noted: {CUE}"], calls=[search, call()]),
@@ -80,7 +81,7 @@ def report(tmp_path_factory):
         history("baseline", "long", {128: "n" * 240, 512: "n" * 240}, filler=3, model="made-up"),
         moves(),
     ]
-    return write_report(load(write_run(tmp_path_factory.mktemp("run"), traces))).as_uri()
+    return write_report(load(write_run(tmp_path_factory.mktemp("run"), played))).as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +122,7 @@ def page(visit, report):
 def open_game(page, game, agent):
     page.fill("#filter-find", game)
     page.select_option("#filter-agent", agent)
+    expect(page.locator("#episodes a")).to_have_count(1)
     page.locator("#episodes a").click()
     expect(page.locator("#game")).to_have_text(game)
 
@@ -195,7 +197,7 @@ def test_the_page_fits_a_phone(page):
 def test_a_history_opens_at_its_questions_with_their_verdicts(page):
     open_game(page, "long", "langmem")
     left, about = page.locator("#left .step"), page.locator("#about")
-    expect(left).to_contain_text("120 of 240 recalled at 512 tokens")
+    expect(left.locator(".outcome")).to_have_text("120 of 240 recalled at 512 tokens")
     expect(about).to_contain_text("Where is parcel 0?")
     expect(left.locator(".budget")).to_have_text(
         ["At 128 tokens: unknown", "At 512 tokens: recalled"]
@@ -246,6 +248,7 @@ def test_an_arrow_steps_on_after_an_agent_was_chosen(page):
 def test_a_chosen_episode_comes_into_view_and_spaces_do_not_hide_it(page):
     page.set_viewport_size({"width": 900, "height": 300})
     page.fill("#filter-find", " kitchen ")
+    expect(page.locator("#episodes a")).to_have_count(1)
     page.locator("#episodes a").click()
     expect(page.locator("#left select")).to_be_in_viewport()
 
@@ -266,7 +269,7 @@ def number(page, *filters):
 
 
 def test_a_number_leads_to_its_first_question_and_a_question_to_its_evidence(page):
-    number(page, "list=questions", "agent=langmem", "ability=link").click()
+    number(page, "list=questions", "agent=langmem", "ability=link", "budget=512").click()
     expect(page.locator("#matches")).to_contain_text("2 of")
     expect(page.locator("#traces h2")).to_be_in_viewport()
     expect(page.locator("#left select")).to_have_value("langmem")
@@ -322,7 +325,7 @@ def test_the_verdict_its_cause_and_what_is_missing_come_first_and_long_lists_are
     visit, report
 ):
     page = visit(f"{report}#game=moves")
-    expect(page.locator(f"#left {OPEN}")).to_have_text("At 128 tokens: not recalledwrong")
+    expect(page.locator(f"#left {OPEN}")).to_have_text("At 512 tokens: not recalledwrong")
     expect(page.locator("#left .cause")).to_contain_text("partly recalled")
     passages = page.locator("#left .passage")
     expect(passages).to_have_text([f"foundstep 60{KEY}", f"missingstep 61{CHEST}"])
@@ -387,8 +390,8 @@ def test_the_list_and_the_buttons_share_one_position(visit, report):
 def test_a_long_list_shows_the_rows_around_the_position(visit, report):
     page = visit(f"{report}#list=questions&find=long&game=long&left=langmem&question=q200&at=128")
     expect(page.locator("#episodes [aria-current]")).to_contain_text("Where is parcel 200?")
-    page.get_by_text("Later rows").click()
-    expect(page.locator("#episodes a").first).to_have_attribute("aria-current", "true")
+    page.get_by_text("Earlier rows").click()
+    expect(page.locator("#episodes a").last).to_have_attribute("aria-current", "true")
 
 
 def test_a_searched_word_is_marked_and_in_view_in_steps_writes_and_questions(visit, report):
@@ -493,11 +496,11 @@ def test_a_count_of_errands_lists_those_errands(visit, full_report, full):
     expect(page.locator("#episodes a")).to_have_count(len(failed))
 
 
-def test_a_gained_errand_opens_with_both_agents(visit, full_report):
-    page = visit(full_report.as_uri())
-    link = page.locator("#changes .gained-list a[href*='question=e']").first
-    link.evaluate("(link) => link.closest('details').open = true")
-    link.click()
+def test_a_gained_errand_opens_with_both_agents(visit, full_report, tmp_path):
+    both = [*traces(full_report.parent, "baseline"), *traces(full_report.parent, "oracle_memory")]
+    guided = [each for each in both if (each.start.suite, each.start.mode) == ("errands", "guided")]
+    page = visit(write_report(load(write_run(tmp_path, guided))).as_uri())
+    page.locator("#changes .gained-list a").first.click()
     expect(page.locator("#link")).to_contain_text("Errand")
     expect(page.locator(f"{OPEN} .verdict")).to_have_text(["failed", "done"])
 

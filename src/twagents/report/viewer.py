@@ -84,8 +84,10 @@ def contents(runs: Runs, packs: Packs, patterns: Sequence[str]) -> tuple[dict[st
 
 def _errands_done(runs: Runs) -> pd.Series:
     """By episode. An agent that ignores the budget has each errand once for each budget."""
-    done = runs.sent.drop_duplicates(["episode", "errand"]).groupby("episode").done
-    return done.agg(lambda own: f"{own.sum():,.0f} of {len(own):,} errands done").astype(object)
+    errands = runs.sent.drop_duplicates(["episode", "errand"]).groupby("episode")
+    done = errands.done.agg(lambda own: f"{own.sum():,.0f} of {len(own):,} errands done")
+    unknown = errands.unknown.agg(lambda own: f", {own.sum():,.0f} unknown" if own.any() else "")
+    return done.astype(object) + unknown.astype(object)
 
 
 def _questions(runs: Runs) -> dict[str, Any]:

@@ -6,7 +6,7 @@
 //   search, open                         the words that are marked, and the folds that are open
 //   section                              the part of the page to show on arrival
 const stateIn = (hash) => Object.fromEntries(new URLSearchParams(hash.slice(1)));
-let state = stateIn(location.hash);
+let state = {};
 
 const NOWHERE = { game: null, mode: null, repeat: null, left: null, question: null, at: null, step: null };
 

@@ -38,7 +38,8 @@ async function move(changes) {
   if (!(await draw())) return;
   reveal("stage");
   const focused = document.activeElement;
-  if (!byId("stage").contains(focused) || focused.disabled || focused.hidden) byId("stage").focus({ preventScroll: true });
+  if (!byId("stage").contains(focused) || focused.disabled || focused.hidden)
+    byId("stage").focus({ preventScroll: true });
 }
 
 // Changes the state where the reader is.
@@ -61,20 +62,26 @@ function following(pages, by = 1) {
   return (by > 0 ? round : round.reverse()).find((page) => wanted.has(page)) ?? pages[0];
 }
 
-const toMarked = (mark) => toPage(following(view.pages.filter((page) => stepMark(page, view.asking?.question) === mark)));
+const toMarked = (mark) =>
+  toPage(following(view.pages.filter((page) => stepMark(page, view.asking?.question) === mark)));
 
 function toDecision() {
   const { pages, end } = view.traces[0];
-  if (pages.some((page) => page.question)) return toPage(neighbour(1) ?? pages.find((page) => page.question && isStep(page)));
+  if (pages.some((page) => page.question))
+    return toPage(neighbour(1) ?? pages.find((page) => page.question && isStep(page)));
   return toPage(pages.at(["error", "crashed"].includes(end.status) ? -1 : -2));
 }
 
 // The agent on the right stays, at the budget of the row.
-const rowChanges = (fields) => ({ ...fields, right: fields.at ? (agents.get(state.right)?.family ?? state.right) : state.right });
+const rowChanges = (fields) => ({
+  ...fields,
+  right: fields.at ? (agents.get(state.right)?.family ?? state.right) : state.right,
+});
 
 function nextRow(by) {
   const rank = view.rank ?? -1;
-  const row = by > 0 ? list.matching.find((each) => each.rank > rank) : list.matching.findLast((each) => each.rank < rank);
+  const row =
+    by > 0 ? list.matching.find((each) => each.rank > rank) : list.matching.findLast((each) => each.rank < rank);
   return row && rowChanges(rowFields(row));
 }
 
@@ -88,7 +95,12 @@ function withFolds(folds, open) {
 
 function togglePrompts() {
   const prompts = [...byId("stage").querySelectorAll(".prompt, .decision")];
-  adjust(withFolds(prompts, prompts.some((node) => !node.open)));
+  adjust(
+    withFolds(
+      prompts,
+      prompts.some((node) => !node.open),
+    ),
+  );
 }
 
 const IN_THE_LIST = { j: () => moveInList(1), k: () => moveInList(-1) };
@@ -111,8 +123,10 @@ async function selectRow(by) {
 
 function actionOf({ key, target, shiftKey }) {
   if (target.matches("#traces input, #traces select") && key === "Escape") return () => byId("stage").focus();
-  if (target === byId("search")) return key === "Enter" && (() => jumpTo(following(foundPages() ?? [], shiftKey ? -1 : 1))?.then(revealHit));
-  if (target === byId("filter-find")) return key === "Enter" && (() => view.traces && follow(stateIn(address(here({ section: "stage" })))));
+  if (target === byId("search"))
+    return key === "Enter" && (() => jumpTo(following(foundPages() ?? [], shiftKey ? -1 : 1))?.then(revealHit));
+  if (target === byId("filter-find"))
+    return key === "Enter" && (() => view.traces && follow(stateIn(address(here({ section: "stage" })))));
   // In the stage's own lists, up and down choose, and left and right still step.
   const isStepping = key.startsWith("Arrow") && target.matches("#stage select");
   if (!isStepping && target.matches("select, .scroll")) return null;
@@ -153,12 +167,26 @@ document.addEventListener("click", (event) => {
 });
 
 const on = (id, type, action) => byId(id).addEventListener(type, ({ target }) => action(target.value));
-for (const [id, key] of Object.entries({ back: "ArrowLeft", forward: "ArrowRight", "to-evidence": "e", "to-previous": "a", "to-decision": "d" })) {
+for (const [id, key] of Object.entries({
+  back: "ArrowLeft",
+  forward: "ArrowRight",
+  "to-evidence": "e",
+  "to-previous": "a",
+  "to-decision": "d",
+})) {
   on(id, "click", IN_A_GAME[key]);
 }
-for (const name of FILTERS) on(`filter-${name}`, "input", (value) => adjust({ ...NOWHERE, right: null, [name]: value, section: "traces" }));
+for (const name of FILTERS)
+  on(`filter-${name}`, "input", (value) => adjust({ ...NOWHERE, right: null, [name]: value, section: "traces" }));
 SIDES.forEach((side, place) =>
-  on(side, "input", (agent) => move(onSide(place, onSameGame(view.traces[0].episode).find((each) => each.agent === agent)))),
+  on(side, "input", (agent) =>
+    move(
+      onSide(
+        place,
+        onSameGame(view.traces[0].episode).find((each) => each.agent === agent),
+      ),
+    ),
+  ),
 );
 on("questions", "input", (id) => id && move(here({ question: id, step: null })));
 on("search", "input", (search) => adjust({ search }));
@@ -168,16 +196,18 @@ on("slider", "input", (place) => {
 });
 on("slider", "change", release);
 
-// An entry that has been here before gets its place on the page back from the browser.
-window.addEventListener("popstate", async (event) => {
-  state = stateIn(location.hash);
-  if (!event.state) return start();
-  if (await draw()) focusedAt[entry()]?.focus({ preventScroll: true });
-});
-
+// Also for an address that was typed while the page was loading.
 function start() {
+  state = stateIn(location.hash);
   history.replaceState({ entry: entry() }, "");
   return arrive();
 }
+
+// An entry that has been here before gets its place on the page back from the browser.
+window.addEventListener("popstate", async (event) => {
+  if (!event.state) return start();
+  state = stateIn(location.hash);
+  if (await draw()) focusedAt[entry()]?.focus({ preventScroll: true });
+});
 
 await start();

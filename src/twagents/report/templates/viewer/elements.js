@@ -13,8 +13,9 @@ const element = (tag, className, ...children) =>
 const figure = (number) => number.toLocaleString("en");
 const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 const words = (name) => name.replaceAll("_", " ");
-const heading = (text) => element("h4", "", text);
+const heading = (...children) => element("h4", "", children);
 const tag = (...children) => element("span", "tag", children);
+const line = (name, ...children) => element("p", "text", tag(name), children);
 const verdictNode = (word) => word && element("span", `verdict ${word.replace(" ", "-")}`, word);
 
 // The address says which folds are open, by their side, their kind and their order.

@@ -2,7 +2,12 @@
 const ITEMS_UNFOLDED = 3;
 
 const itemNode = (text, mark, asked, ...tags) =>
-  element("div", `item ${mark}`, [...tags, mark].map((label) => label && tag(label)), element("div", "text", marked(text, asked?.[mark])));
+  element(
+    "div",
+    `item ${mark}`,
+    [...tags, mark].map((label) => label && tag(label)),
+    element("div", "text", marked(text, asked?.[mark])),
+  );
 
 function itemNodes(event, pack, asked) {
   return itemsOf(event, pack).map((item, place) => {
@@ -23,7 +28,9 @@ const EVENTS = {
     const source = event.source === "recall" ? "" : ` by ${event.source}`;
     const dropped = event.dropped ? `; ${event.dropped} more did not fit` : "";
     const items = itemNodes(event, pack, asked);
-    const size = event.every_step ? "every step so far" : `${counted(items.length, "item")}, ${counted(event.tokens, "token")}`;
+    const size = event.every_step
+      ? "every step so far"
+      : `${counted(items.length, "item")}, ${counted(event.tokens, "token")}`;
     const isFolded = (node, place) =>
       items.length > ITEMS_UNFOLDED + 1 && place >= ITEMS_UNFOLDED && !node.matches(".evidence");
     const rest = items.filter(isFolded);
@@ -41,8 +48,15 @@ const EVENTS = {
     const calls = event.tool_calls.map((call) => `${call.name}(${call.arguments})`);
     return [
       heading(`Model call, ${event.purpose}: ${sent} tokens in, ${received} out${dollars}`),
-      fold("prompt", `Exact prompt (${counted(event.messages.length, "message")})`, messagesOf(event, pack).map(messageNodes), tools),
-      event.content || calls.length ? preNode("reply", event.content, ...calls) : element("p", "quiet", "The reply was empty."),
+      fold(
+        "prompt",
+        `Exact prompt (${counted(event.messages.length, "message")})`,
+        messagesOf(event, pack).map(messageNodes),
+        tools,
+      ),
+      event.content || calls.length
+        ? preNode("reply", event.content, ...calls)
+        : element("p", "quiet", "The reply was empty."),
       event.faults.length && element("p", "failed", `Faults: ${words(event.faults.join(", "))}`),
     ];
   },

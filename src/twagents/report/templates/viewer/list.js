@@ -16,8 +16,9 @@ function outcome(episode) {
   let result = words(episode.outcome);
   if (episode.outcome === "finished" && episode.errands) result = episode.errands;
   else if (episode.outcome === "finished" && read.length) {
-    const found = read.filter((reading) => reading.verdict === "recalled").length;
-    result = `${figure(found)} of ${figure(read.length)} recalled at ${counted(budget, "token")}`;
+    const count = (verdict) => read.filter((reading) => reading.verdict === verdict).length;
+    result = `${figure(count("recalled"))} of ${figure(read.length)} recalled at ${counted(budget, "token")}`;
+    if (count("unknown")) result += `, ${figure(count("unknown"))} unknown`;
   }
   return cause ? `${result}: ${cause}` : result;
 }
@@ -67,10 +68,12 @@ const rowFields = ({ episode: { game, mode, repeat, agent }, question, budget })
 function rowNode(row) {
   const { episode, question } = row;
   const cause = index.causes[row.cause];
-  const [title, agent, result] = question
-    ? [question.text, `${episode.family}, ${counted(row.budget, "token")} · ${gameTitle(episode)}`, [verdictNodes(row), cause !== row.verdict && cause]]
-    : [gameTitle(episode), `${episode.title} · ${episode.mode}`, element("span", episode.outcome, outcome(episode))];
-  return linkTo(rowFields(row), element("div", "", title), element("div", "quiet", agent), element("div", "", result));
+  const agent = question ? `${episode.family}, ${counted(row.budget, "token")}` : episode.title;
+  const result = question
+    ? element("div", "", verdictNodes(row), cause && cause !== row.verdict && `(${cause})`)
+    : element("div", episode.outcome, outcome(episode));
+  const source = element("div", "quiet", `${agent} · ${question ? gameTitle(episode) : episode.mode}`);
+  return linkTo(rowFields(row), element("div", "", question?.text ?? gameTitle(episode)), source, result);
 }
 
 // Lists the rows around the one of that rank, and marks it.
@@ -86,27 +89,44 @@ function drawList(rank) {
     games && `, among ${counted(games.size, "game")}`,
     matching.length < total && [". ", linkTo({ ...clear, section: "traces" }, "Clear the filters")],
   );
-  const near = Math.max(0, matching.findLastIndex((row) => row.rank <= rank));
+  const near = Math.max(
+    0,
+    matching.findLastIndex((row) => row.rank <= rank),
+  );
   const first = near - (near % ROWS_AT_ONCE);
   const box = byId("episodes");
   if (list.first !== first) fill(box, matching.slice(first, first + ROWS_AT_ONCE).map(rowNode));
   list.first = first;
   const others = { "Earlier rows": matching[first - 1], "Later rows": matching[first + ROWS_AT_ONCE] };
-  fill(byId("more"), Object.entries(others).map(([text, row]) => row && linkTo({ ...rowFields(row), section: "traces" }, text)));
+  fill(
+    byId("more"),
+    Object.entries(others).map(([text, row]) => row && linkTo({ ...rowFields(row), section: "traces" }, text)),
+  );
   [...box.children].forEach((node, place) => {
     // The list is one stop of the Tab key, and the arrows move within it.
     node.tabIndex = first + place === near ? 0 : -1;
     node.ariaCurrent = matching[first + place].rank === rank ? "true" : null;
   });
   const node = box.children[near - first];
-  if (node) box.scrollTop = Math.max(node.offsetTop + node.offsetHeight - box.clientHeight, Math.min(box.scrollTop, node.offsetTop));
+  if (node)
+    box.scrollTop = Math.max(
+      node.offsetTop + node.offsetHeight - box.clientHeight,
+      Math.min(box.scrollTop, node.offsetTop),
+    );
 }
 
 const TITLES = { agent: (name) => agents.get(name)?.title, cause: (name) => index.causes[name], outcome: words };
-for (const [own, filters] of [[rows, OF_ANY_ROW], [rows.filter((row) => row.question), OF_QUESTIONS]]) {
+for (const [own, filters] of [
+  [rows, OF_ANY_ROW],
+  [rows.filter((row) => row.question), OF_QUESTIONS],
+]) {
   for (const [name, values] of Object.entries(filters)) {
     const found = [...new Set(own.flatMap(values))].filter(Boolean);
-    fill(byId(`filter-${name}`), new Option("any", ""), found.map((value) => new Option(TITLES[name]?.(value) ?? value, value)));
+    fill(
+      byId(`filter-${name}`),
+      new Option("any", ""),
+      found.map((value) => new Option(TITLES[name]?.(value) ?? value, value)),
+    );
   }
 }
 byId("filter-list").parentNode.hidden = rows.length === episodes.length;

@@ -17,7 +17,11 @@ const shows = (page, { step, text }) =>
 const stepMark = (page, asked) => markOf(asked, (passage) => shows(page, passage));
 
 function patternOf(terms, flags) {
-  const escaped = (term) => term.trim().replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const escaped = (term) =>
+    term
+      .trim()
+      .replace(/[.*+?^${}()|[\]\\]/g, "\\$&")
+      .replace(/\s+/g, "\\s+");
   const sources = [...new Set(terms.map(escaped))].filter(Boolean);
   return sources.length ? new RegExp(sources.join("|"), flags) : null;
 }
@@ -53,8 +57,10 @@ function foundPages() {
   const { traces, pages } = view;
   const pattern = patternOf([state.search ?? ""], "i");
   if (!pattern) return null;
-  if (searched.words === state.search && traces.every((trace, side) => trace === searched.traces[side])) return searched.found;
-  const having = (trace) => trace.pages.filter((page) => [...searchedTexts(page, trace.pack)].some((text) => text && pattern.test(text)));
+  if (searched.words === state.search && traces.every((trace, side) => trace === searched.traces[side]))
+    return searched.found;
+  const having = (trace) =>
+    trace.pages.filter((page) => [...searchedTexts(page, trace.pack)].some((text) => text && pattern.test(text)));
   const found = new Set(traces.flatMap(having).map((page) => counterpart(page, traces[0]) ?? page));
   searched = { words: state.search, traces, found: pages.filter((page) => found.has(page)) };
   return searched.found;

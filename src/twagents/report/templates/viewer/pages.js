@@ -7,7 +7,8 @@ function pagesOf({ steps, events, probe, end }, pack) {
   const addEvents = (played) => {
     for (; events[next]?.[0] === played; next++) {
       const event = events[next][1];
-      if (event.event === "question") pages.push((asking = { question: questionOf(pack.questions[event.number]), events: [] }));
+      if (event.event === "question")
+        pages.push((asking = { question: questionOf(pack.questions[event.number]), events: [] }));
       else if (event.event === "errand") gatherErrand(event, pages);
       // In free play, an errand is answered after its last step.
       else if (event.event === "answer" && asking) asking.events.push(event);
@@ -34,7 +35,7 @@ const isStep = (page) => page.number !== undefined;
 function gatherErrand(errand, pages) {
   const isChoice = (page) => page.question?.id.startsWith(`${errand.id}.`);
   let first = pages.length;
-  for (let steps = 0; first && (steps < errand.steps || isChoice(pages[first - 1])); ) steps += isStep(pages[--first]);
+  for (let steps = 0; first && (steps < errand.steps || isChoice(pages[first - 1]));) steps += isStep(pages[--first]);
   const parts = pages.splice(first);
   const choices = parts.filter(isChoice).map((page) => page.question);
   const ofAll = (name) => choices.flatMap((choice) => choice[name]);
@@ -45,7 +46,11 @@ function gatherErrand(errand, pages) {
 
 // After an errand the agents' steps have other numbers, but the same places in their sessions.
 const keysOf = (page) =>
-  [page.session && `session ${page.session} ${page.inSession}`, isStep(page) && `step ${page.number}`, page.question && `question ${page.question.id}`].filter(Boolean);
+  [
+    page.session && `session ${page.session} ${page.inSession}`,
+    isStep(page) && `step ${page.number}`,
+    page.question && `question ${page.question.id}`,
+  ].filter(Boolean);
 
 function pageByKey(trace, key) {
   trace.byKey ??= new Map(trace.pages.flatMap((page) => keysOf(page).map((own) => [own, page])));

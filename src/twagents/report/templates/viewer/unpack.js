@@ -20,7 +20,8 @@ for (const row of rowsOf(index.readings)) {
   episode.readings.push({ ...row, episode, budget: row.memory_tokens, question: questions[row.question] });
 }
 episodes.sort(
-  (one, other) => (one.game > other.game) - (one.game < other.game) || one.repeat - other.repeat || one.place - other.place,
+  (one, other) =>
+    (one.game > other.game) - (one.game < other.game) || one.repeat - other.repeat || one.place - other.place,
 );
 
 const readingsOf = (episode, id) => episode.readings.filter((reading) => reading.question.question === id);
@@ -38,7 +39,14 @@ const itemsOf = (event, pack) =>
 
 const messagesOf = (event, pack) =>
   event.messages.map(({ fields, lines }) =>
-    lines ? { ...fields, content: numbers(lines).map((number) => pack.lines[number]).join("\n") } : fields,
+    lines
+      ? {
+          ...fields,
+          content: numbers(lines)
+            .map((number) => pack.lines[number])
+            .join("\n"),
+        }
+      : fields,
   );
 
 function questionOf({ sets, outdated, passages, ...fields }) {

@@ -4,17 +4,23 @@
 // If there is something to show, it also has `traces`, `pages`, `page`, `asking` and `budget`.
 // `asking` is the page of the question in hand, which stays while its evidence is visited.
 const onSameGame = ({ game, mode, repeat }) =>
-  episodes.filter((other) => other.game === game && other.repeat === Number(repeat ?? 0) && (!mode || other.mode === mode));
+  episodes.filter(
+    (other) => other.game === game && other.repeat === Number(repeat ?? 0) && (!mode || other.mode === mode),
+  );
 const hasBudget = (episode, budget) => episode.readings.some((reading) => reading.budget === Number(budget));
 
 async function viewOf(given) {
   const { matching, ofQuestions } = filtered();
   const first = matching.find((row) => row.episode.pack >= 0) ?? matching[0];
-  if (!given.game && !first) return { problems: [] };
+  if (!given.game && !first) return { problems: ["Nothing passes these filters."] };
   const fields = given.game ? given : { ...rowFields(first), ...given };
   const left = onSameGame(fields).find((episode) => !fields.left || episode.agent === fields.left);
-  if (!left) return { problems: [`This report has no episode of ${[fields.left, gameTitle(fields)].filter(Boolean).join(" on ")}.`] };
-  const rankAt = (id, budget) => (ofQuestions && readingsOf(left, id).find((row) => row.budget === budget)?.rank) || left.row.rank;
+  if (!left)
+    return {
+      problems: [`This report has no episode of ${[fields.left, gameTitle(fields)].filter(Boolean).join(" on ")}.`],
+    };
+  const rankAt = (id, budget) =>
+    (ofQuestions && readingsOf(left, id).find((row) => row.budget === budget)?.rank) || left.row.rank;
   if (left.pack < 0) {
     const command = element("code", "", `twagents report DIR --game '${left.game.replaceAll("'", "'\\''")}'`);
     const problem = [`This report does not hold ${left.title} on ${gameTitle(left)}. Add it with `, command];
