@@ -11,7 +11,8 @@ function stepLink(trace, passage, text = "") {
 
 // The exact reader's findings, for the set of evidence that the prompt comes closest to.
 function passageNodes(trace, question, reading, verdict = null) {
-  const [number, findings] = reading?.closest_set || [0, []];
+  // A crash fails every question, whatever its prompt would have held.
+  const [number, findings] = (reading?.cause !== "crashed" && reading?.closest_set) || [0, []];
   const nodes = question.sets[number]?.map((passage, place) => {
     const finding = findings[place] ?? "evidence";
     const label = [verdictNode(finding), tag(stepLink(trace, passage))];
@@ -134,6 +135,12 @@ function stepNodes(step, next, trace, asked) {
   ];
 }
 
+// A traceback's last line says what went wrong.
+function reasonNode(reason) {
+  const whole = element("pre", "failed", reason);
+  return reason.startsWith("Traceback") ? fold("reason", reason.trim().split("\n").at(-1), whole) : whole;
+}
+
 function sideNodes(trace) {
   const { episode, pages, end } = trace;
   const page = view.page && counterpart(view.page, trace);
@@ -145,7 +152,7 @@ function sideNodes(trace) {
   else if (page) nodes = (page.errand ? errandNodes : questionNodes)(page, trace);
   return [
     element("p", `outcome ${episode.outcome}`, outcome(episode) + score),
-    end.reason && (!next || page.question) && element("pre", "failed", end.reason),
+    end.reason && (!next || page.question) && reasonNode(end.reason),
     nodes,
     page && !next && element("p", "quiet", "The episode ends here."),
   ];
