@@ -129,6 +129,21 @@ def test_verify_catches_a_step_that_tells_the_answer_and_is_no_evidence(life, te
     assert f"step {question.after} also tells the answer" in fault
 
 
+def test_verify_catches_a_layout_that_parts_a_passage_from_itself(life):
+    question, passage = next(
+        (question, passage)
+        for question in life.questions
+        for passage in question.passages
+        if passage.text.startswith("unlock") and "\n" in passage.text
+    )
+    steps, apart = list(life.steps), passage.text.replace("\n", "\nResult: ")
+    step = steps[passage.step]
+    steps[passage.step] = replace(step, observation=step.observation.replace(passage.text, apart))
+    only = {"steps": steps, "questions": [question], "choices": [], "errands": []}
+    faults = list(life_faults(life.model_copy(update=only)))
+    assert faults and all("the exact reader does not accept" in fault for fault in faults)
+
+
 def test_verify_catches_a_repair_that_a_count_leaves_out(life):
     question = next(it for it in life.questions if it.ability == "count" and it.answer != "1")
     fewer = {"evidence": (question.evidence[0][:1],), "answer": "1"}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from twagents.game import Game
+from twagents.reader import Reader, Verdict
 from twagents.suites.life.facts import KEY, PLACE, RECIPE, ROOM, Truth, Value, fact, hops
 from twagents.suites.life.generator import open_houses
 from twagents.suites.life.houses import names
@@ -13,6 +14,7 @@ from twagents.suites.life.life import Life
 from twagents.suites.life.questions import SMALLEST_BUDGET, label_cost
 from twagents.suites.life.visit import Visit
 from twagents.suites.life.wordings import WORDINGS
+from twagents.trace.events import Item
 from twagents.trace.evidence import Question
 
 _OF_OTHER_RECIPES = [form for acts in WORDINGS.values() for form in acts["other recipe"]]
@@ -26,6 +28,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?]) |\n")
 def life_faults(life: Life) -> Iterator[str]:
     with open_houses(life.houses) as games:
         yield from _errand_faults(life, games)
+        reader = Reader({step.number: step.observation for step in life.steps})
         truth: Truth = {}
         applied = 0
         for question in sorted([*life.choices, *life.questions], key=lambda each: each.after):
@@ -33,7 +36,9 @@ def life_faults(life: Life) -> Iterator[str]:
             while applied < len(life.changes) and life.changes[applied][0] <= question.after:
                 step, name, value = life.changes[applied]
                 truth[name], applied = Value(value, step), applied + 1
-            faults = _question_faults(life, question, truth, games)
+            faults = chain(
+                _question_faults(life, question, truth, games), _reading_faults(question, reader)
+            )
             yield from (f"question {question.id}: {fault}" for fault in faults)
 
 
@@ -86,6 +91,14 @@ def _question_faults(
         told = " ".join(passage.text for passage in passages).lower()
         if subject not in told or (question.answer or "") not in told:
             yield "a set of evidence does not name its subject and its answer"
+
+
+def _reading_faults(question: Question, reader: Reader) -> Iterator[str]:
+    """A memory that returns just the evidence must get a yes, whatever the steps' layout."""
+    for passages in question.evidence:
+        items = [Item(text=passage.text, steps=(passage.step or 0,)) for passage in passages]
+        if reader.settles(question, items) is not Verdict.YES:
+            yield "the exact reader does not accept a set of its evidence"
 
 
 def _subjects(plan: HousePlan) -> set[str]:
