@@ -53,12 +53,12 @@ def script_of(trace, life):
 
 
 def errands(count):
-    """`bench retrieval --benchmark errands-1`, against a bare loop, both with no vectors."""
+    """`bench retrieval --benchmark errands-1`, against a bare loop: one core, no vectors."""
     specs = {spec.name: spec for spec in prepared("errands", {"tier": "small"}, count)}
     with tempfile.TemporaryDirectory() as folder:
         run, scripts = Path(folder, "run"), Path(folder, "scripts.jsonl")
         command = ["-m", "twagents", "bench", "retrieval", "--benchmark", ERRANDS_1.title]
-        ours = measure([*command, "--count", count, "--out", run])
+        ours = measure([*command, "--count", count, "--workers", 1, "--out", run])
         with scripts.open("w") as file:
             for trace in map(read_trace, trace_paths(run)):
                 script = script_of(trace, life_of(specs[trace.start.game]))
