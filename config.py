@@ -12,8 +12,8 @@ load_dotenv(ROOT / ".env", encoding="utf-8-sig")
 MODEL = os.environ.get("TWAGENTS_MODEL") or "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # The address of an OpenAI-compatible server of your own.
 BASE_URL = os.environ.get("TWAGENTS_BASE_URL") or None
-# Lives for each agent. Two show how things work; telling two agents apart takes dozens.
-COUNT = int(os.environ.get("TWAGENTS_COUNT") or 2)
+# Lives for each agent, of five errands each. Four show a large difference; a small one needs more.
+COUNT = int(os.environ.get("TWAGENTS_COUNT") or 4)
 # All three runners add to this run, so their results are paired. Change it with the model.
 RUN = ROOT / (os.environ.get("TWAGENTS_RUN") or "logs/notebooks")
 

@@ -9,6 +9,9 @@ import pytest
 from nbclient import NotebookClient
 from playing import rows
 
+import twagents
+from twagents.trace.events import Call
+
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
@@ -19,9 +22,16 @@ def outputs(name, root):
     notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
     assert not [cell for cell in notebook.cells if cell.get("outputs")], "commit it cleared"
     (root / "notebooks").mkdir(exist_ok=True)
+    shutil.copy(ROOT / "notebooks/changing.py", root / "notebooks")
     place = {"metadata": {"path": root / "notebooks"}}
     NotebookClient(notebook, timeout=600, startup_timeout=300, resources=place).execute()
     return str([notebook.metadata.get("widgets"), *(it.get("outputs") for it in notebook.cells)])
+
+
+def prompt_in(name):
+    notebook, names = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4), {}
+    exec(next(cell.source for cell in notebook.cells if cell.id == "settings"), names)
+    return names["prompt"]
 
 
 def test_the_analysis_notebook_has_the_rule_player_play_in_a_fresh_clone(tmp_path, monkeypatch):
@@ -47,5 +57,10 @@ def test_the_notebooks_play_and_compare(server, tmp_path, monkeypatch):
     assert "errands done" in shown["analysis"] and "rule player" not in shown["analysis"]
     assert "created in semantic memory" in shown["langmem_runner"]
     assert "image/png" in shown["analysis"]
+    compared = [re.search(r"\\n0 +(memories|prompts) +5 ", shown[name]) for name in NOTEBOOKS[:3]]
+    assert [found and found[1] for found in compared] == ["prompts", "memories", "memories"]
+    first = twagents.load(tmp_path / "logs/notebooks")
+    sent = first.trace("retrieval", first.episodes.game[0]).of(Call)[0].messages[0]["content"]
+    assert sent == prompt_in("retrieval_runner") == prompt_in("langmem_runner")
     assert not [name for name, output in shown.items() if "Warning" in output]
     assert list(tmp_path.glob("logs/notebooks/tables/*.tex"))
