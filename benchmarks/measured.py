@@ -30,6 +30,11 @@ PERFORMANCE = {
         "{ratio:.2f}x",
         "at most 0.25x",
     ),
+    "errands": (
+        "Time for `bench retrieval` on `errands-1` with one worker, against the bare loop",
+        "{ratio:.2f}x",
+        "at most 1.5x",
+    ),
     "long": (
         "Errands in a life of ten million tokens: time against one million, and memory",
         "{time:.1f}x, {megabytes:,.0f} MB",
