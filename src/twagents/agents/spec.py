@@ -228,7 +228,9 @@ def missing_libraries(built_in: BuiltIn) -> list[str]:
 def _plugin_needs(factory: Any, wants: frozenset[str], options: Mapping[str, Any]) -> Needs:
     calls_model = "model" in wants or "gateway" in wants
     size = options.get("embedding_size", getattr(factory, "embedding_size", None))
+    remark = getattr(factory, "remark", "")
     return Needs(
+        remark=remark if isinstance(remark, str) else "",
         model=calls_model or not is_agent(factory),
         tools=bool(getattr(factory, "needs_tools", False)),
         decision_calls=None if calls_model else int(not is_agent(factory)),

@@ -72,6 +72,7 @@ class Embeds(Notes):
         urllib.request.urlopen(urllib.request.Request(url, b'{"input": "a map"}', key))
 
 class Sessions:
+    remark = "no extraction"
     def __init__(self):
         self.calls = []
     def remember_many(self, steps):
@@ -145,6 +146,12 @@ def test_sessions_roles_and_times_arrive_as_they_are(folder):
         items = memory.recall(now)
     assert items == [Recalled(it, (1,)) for it in (repr(steps), "flush", repr(now))]
     assert (spec.needs.by_session, found(folder).needs.by_session) == (True, False)
+
+
+def test_its_remark_stands_beside_its_name_in_the_tables(folder, tmp_path):
+    entry = {"name": f"{folder}/notes.py:Sessions", "python": str(folder / "env/bin/python")}
+    results = run(experiment(model="none", agents=[entry], games=[RECALL]), out=tmp_path)
+    assert set(results.episodes["remark"]) == {"no extraction"}
 
 
 def test_services_reach_it(folder, offer, server):

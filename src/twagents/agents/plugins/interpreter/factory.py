@@ -49,8 +49,7 @@ class InterpreterFactory(Factory):
         described = self.description
         members = {
             **dict.fromkeys(described["methods"]),
-            "needs_tools": described["needs_tools"],
-            "embedding_size": described["embedding_size"],
+            **{name: described[name] for name in ("needs_tools", "embedding_size", "remark")},
             "__signature__": inspect.Signature(
                 [_parameter(*parameter) for parameter in described["parameters"]]
             ),

@@ -67,7 +67,7 @@ class Guest:
 
     def describe(self) -> dict[str, Any]:
         factory = self._factory
-        size = getattr(factory, "embedding_size", None)
+        size, remark = getattr(factory, "embedding_size", None), getattr(factory, "remark", "")
         return {
             "parameters": [
                 [
@@ -81,6 +81,7 @@ class Guest:
             "methods": _methods(factory) if inspect.isclass(factory) else ["remember", "recall"],
             "needs_tools": bool(getattr(factory, "needs_tools", False)),
             "embedding_size": size if isinstance(size, int) else None,
+            "remark": remark if isinstance(remark, str) else "",
             "file": self._module.__file__,
         }
 
