@@ -21,6 +21,7 @@ from twagents import Recalled, Situation, Step
 BANK = "history"
 START = datetime(2026, 1, 1, tzinfo=UTC)
 SETTINGS = {
+    "EMBEDDINGS_PROVIDER": "openai",
     # Its own reranker needs torch, and scores 300 candidates for each search.
     "RERANKER_PROVIDER": "rrf",
     # Exact search. An approximate index is built at random, so no two runs would agree.
@@ -37,13 +38,16 @@ COUNTED_IDS = """
 CREATE SEQUENCE memory_ids;
 ALTER TABLE memory_units ALTER id SET DEFAULT md5(nextval('memory_ids')::text)::uuid;
 """
-# The shell waits for the end of its input, so it cleans up even if the plug-in is killed.
+# The subshell outlives the plug-in, and cleans up when its input ends: after a kill too.
 SERVE = """
-trap '' PIPE
-"$0" start --port "$PORT" --password "$PASSWORD" -c fsync=off -c unix_socket_directories="$HOME" \
-    >/dev/null && echo ready && cat
-"$0" drop --force >/dev/null 2>&1
-rm -rf "$HOME"
+exec 3<&0
+(
+    trap '' PIPE
+    "$0" start --port "$PORT" --password "$PASSWORD" \
+        -c fsync=off -c unix_socket_directories="$HOME" >/dev/null && echo ready && cat <&3
+    "$0" drop --force >/dev/null 2>&1
+    rm -rf "$HOME"
+) &
 """
 
 

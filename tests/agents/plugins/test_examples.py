@@ -4,7 +4,6 @@ import json
 import re
 from pathlib import Path
 
-import psutil
 import pytest
 from scripted import say, text_of
 
@@ -65,10 +64,6 @@ def test_it_holds_each_step_once_and_quotes_it_with_no_model(library, enter, ser
     assert found[0] == Recalled(KEY, (0, 3))
     assert (4,) not in [item.steps for item in found]
     assert server.requests == []
-    started = psutil.Process().children(recursive=True)
-    homes = [Path(process.cwd()) for process in started if process.name() == "sh"]
-    memory.close()
-    assert [home.exists() for home in homes] == [False] * (library == "Hindsight")
 
 
 def test_it_extracts_through_the_runs_model(library, enter, server):

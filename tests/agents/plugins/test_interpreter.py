@@ -150,7 +150,8 @@ def test_sessions_roles_and_times_arrive_as_they_are(folder):
 
 def test_its_remark_stands_beside_its_name_in_the_tables(folder, tmp_path):
     entry = {"name": f"{folder}/notes.py:Sessions", "python": str(folder / "env/bin/python")}
-    results = run(experiment(model="none", agents=[entry], games=[RECALL]), out=tmp_path)
+    settings = experiment(model="none", agents=[entry], games=[RECALL | {"count": 1}])
+    results = run(settings, out=tmp_path, workers=1, quiet=True)
     assert set(results.episodes["remark"]) == {"no extraction"}
 
 
