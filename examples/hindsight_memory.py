@@ -28,6 +28,7 @@ SETTINGS = {
     "VECTOR_INDEX_MIN_ROWS": "1000000000",
     "OTEL_TRACES_ENABLED": "false",
     "SKIP_LLM_VERIFICATION": "true",
+    "DB_POOL_SLOW_ACQUIRE_THRESHOLD_SECONDS": "60",
     # The run has its own time-out and retries. A second try would be paid twice.
     "LLM_MAX_RETRIES": "0",
     "LLM_TIMEOUT": "86400",
@@ -157,7 +158,9 @@ class ExtractingHindsight(Hindsight):
         }
 
     def as_contents(self, steps: list[Step]) -> list[dict[str, Any]]:
-        lines = [f"{step.role}: {step.as_text()}" if step.role else step.as_text() for step in steps]
+        lines = [
+            f"{step.role}: {step.as_text()}" if step.role else step.as_text() for step in steps
+        ]
         self.steps_of[str(steps[0].number)] = [step.number for step in steps]
         return [as_content("\n".join(lines), steps[0])]
 

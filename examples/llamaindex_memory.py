@@ -97,7 +97,10 @@ class ExtractingLlamaIndex(LlamaIndex):
         # A server refuses a `tool` message that answers no call.
         roles = ["assistant" if step.role in ("assistant", "tool") else "user" for step in steps]
         await self.extracted.aput(
-            [ChatMessage(step.as_text(), role=role) for step, role in zip(steps, roles, strict=True)]
+            [
+                ChatMessage(step.as_text(), role=role)
+                for step, role in zip(steps, roles, strict=True)
+            ]
         )
 
     async def recall(self, situation: Situation) -> list[Recalled]:
