@@ -18,7 +18,14 @@ STEPS = [
     Step(1, "go north", "Rain falls on the lane.", time="2024-05-08", role="tool", session="a"),
     Step(2, None, "", time="2024-05-08", role="assistant", session="a"),
     Step(3, None, KEY, time="2024-05-08", role="user", session="a"),
-    Step(4, None, "Where is the brass key?", time="2024-05-08", role="user", session="a"),
+    Step(
+        4,
+        None,
+        "Where was the brass key on 8 May 2024?",
+        time="2024-05-08",
+        role="user",
+        session="a",
+    ),
 ]
 QUESTION = Situation("", STEPS[-1].observation, window=(STEPS[-1],), memory_tokens=512)
 FACT = "A brass key is under a mat."
@@ -55,7 +62,7 @@ def test_every_requirement_is_pinned_and_none_is_an_address_or_torch(name):
     assert [pin for pin in pins if not re.fullmatch(r"(?!torch=)[\w.-]+==[\w.]+", pin)] == []
 
 
-def test_it_holds_each_step_once_and_quotes_it_with_no_model(library, enter, server):
+def test_it_holds_each_step_once_and_quotes_it_with_no_model(library, enter, server, capfd):
     memory = opened(enter, library)
     assert (memory.recall(QUESTION), memory.contents()) == ([], [])
     memory.remember_many(STEPS)
@@ -64,6 +71,8 @@ def test_it_holds_each_step_once_and_quotes_it_with_no_model(library, enter, ser
     assert found[0] == Recalled(KEY, (0, 3))
     assert (4,) not in [item.steps for item in found]
     assert server.requests == []
+    # Hindsight only logs it when one of its searches fails.
+    assert capfd.readouterr().err == ""
 
 
 def test_it_extracts_through_the_runs_model(library, enter, server):
