@@ -7,6 +7,7 @@ from twagents.trace.events import Item
 from twagents.trace.evidence import Passage, Question
 
 SAID = "I put the key in the pine chest."
+CALL = '{"op": "grab", "cargo": "Wizard"}'
 CODE = "Run it like this:\n```\nmake test ARGS=-q\n```\nand wait."
 
 
@@ -23,3 +24,8 @@ def test_a_part_of_a_named_step_is_from_it_though_another_step_says_just_that(na
 
 def test_a_quotation_may_hold_a_fence_of_code():
     assert verdict([f"First install it. {CODE} Good luck."], CODE, 0) is Verdict.YES
+
+
+@pytest.mark.parametrize("others", [[], [CALL]])
+def test_a_short_json_object_in_a_line_of_a_log_is_a_quotation(others):
+    assert verdict([f"19:10 robot: {CALL}", *others], CALL, 0) is Verdict.YES

@@ -268,7 +268,8 @@ def _is_quotation(recalled: Tokens, match: Match) -> bool:
         words >= _SURE_STEP or ":" in tokens or not has_letters("".join(tokens))
     ):
         return True
-    if whole_sentences and words >= _SURE_SENTENCES:
+    is_object = tokens[:1] == ["{"] and tokens[-1:] == ["}"] and ":" in tokens
+    if is_object or (whole_sentences and words >= _SURE_SENTENCES):
         return True
     before, after = recalled.tokens[: match.start], recalled.tokens[match.end :]
     if not any(token.isalpha() for token in (*before[-24:], *after[:24])):
