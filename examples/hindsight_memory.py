@@ -34,10 +34,17 @@ SETTINGS = {
     "LLM_TIMEOUT": "86400",
     "LLM_MAX_CONCURRENT": "1",
 }
-# Hindsight breaks ties by a memory's id, which is random unless the database counts.
-COUNTED_IDS = """
-CREATE SEQUENCE memory_ids;
-ALTER TABLE memory_units ALTER id SET DEFAULT md5(nextval('memory_ids')::text)::uuid;
+# Hindsight breaks ties by a memory's id, which is random unless it comes from the content.
+IDS_FROM_CONTENT = """
+CREATE FUNCTION set_id() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    NEW.id := md5(concat(NEW.metadata, NEW.text));
+    WHILE EXISTS (SELECT FROM memory_units WHERE id = NEW.id) LOOP
+        NEW.id := md5(NEW.id::text);
+    END LOOP;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER set_id BEFORE INSERT ON memory_units FOR EACH ROW
+    WHEN (NEW.fact_type <> 'observation') EXECUTE FUNCTION set_id();
 """
 # The subshell outlives the plug-in, and cleans up when its input ends: after a kill too.
 SERVE = """
@@ -81,7 +88,7 @@ class Hindsight:
         )
         self.run(self.engine.initialize())
         connection = self.run(asyncpg.connect(url))
-        self.run(connection.execute(COUNTED_IDS))
+        self.run(connection.execute(IDS_FROM_CONTENT))
         self.run(connection.close())
 
     def model_settings(self, gateway: SimpleNamespace) -> dict[str, str]:
