@@ -10,6 +10,7 @@ import house_tiers
 import leaderboard_plot
 import leaderboard_tables
 import measured
+import quests
 import study_costs
 import study_house
 import study_plot
@@ -21,9 +22,11 @@ from matplotlib.figure import Figure
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"<!-- (\w+): (\w+) -->\n.*?<!-- end -->", re.DOTALL)
-TABLES: dict[str, dict[str, Callable[[], list[dict[str, str]] | str]]] = {
+Block = list[dict[str, str]] | str
+TABLES: dict[str, dict[str, Callable[[], Block | tuple[Block, ...]]]] = {
     "study": study_runs.TABLES,
     "quests": study_quests.TABLES,
+    "rule_player": quests.TABLES,
     "pilot": study_size.TABLES,
     "house": study_house.TABLES,
     "costs": study_costs.TABLES,
@@ -54,8 +57,12 @@ def png(figure: Figure) -> bytes:
 
 @cache
 def _block(source: str, name: str) -> str:
-    """A block is a table's rows, or sentences."""
-    rows = TABLES[source][name]()
+    """A block is a table's rows, or sentences, or a tuple of those."""
+    parts = TABLES[source][name]()
+    return "\n".join(map(_markdown, parts if isinstance(parts, tuple) else [parts]))
+
+
+def _markdown(rows: Block) -> str:
     if isinstance(rows, str):
         return rows + "\n"
     numeric = [any(re.match(r"\**[\d+<-]", row[column]) for row in rows) for column in rows[0]]

@@ -1,177 +1,145 @@
 """The leaderboard's tables, each under the name that a page asks for."""
 
-from collections.abc import Callable
+from functools import cache
 
-import leaderboard_scores as scores
-import pandas as pd
-from leaderboard_board import OURS, Entry, entries, leads, readers
+from twagents.analysis.outcomes import ESTABLISHED
+from twagents.benchmark.entry import DataSet, Entry
+from twagents.benchmark.leaderboard import MAIN, data_sets, differences, in_order, published, ranked
+from twagents.report import leaderboard, wording
+from twagents.report.escaping import markdown
+from twagents.report.leaderboard import NOT_RUN
+from twagents.report.tables import Table
+from twagents.report.wording import NOTHING, amount, duration
 
-from twagents.analysis.outcomes import ESTABLISHED, Pair, Side, compare, estimate, measured
-from twagents.benchmark import HOUSE_1
-from twagents.report import wording
-from twagents.report.wording import NOTHING, amount, duration, percent
-
-FREE_PLAY = scores.FOLDER.with_name("free_play.csv")
-BESIDE = {"small": "`small`", "fresh": "Fresh seed", "locomo": "LoCoMo"}
-SLOW_SECONDS = 120
-"""A memory that takes longer over one history is too slow for the next tier."""
-
+OURS = "linked"
 Row = dict[str, str]
 
 
+@cache
+def entries() -> list[Entry]:
+    found = published()
+    return in_order(found, data_sets(found))
+
+
+def main_data() -> list[DataSet]:
+    return [data for data in data_sets(entries()) if data.name in MAIN]
+
+
 def headline() -> str:
-    def shares(chosen: Callable[[Entry], bool]) -> list[str]:
-        spans = []
-        for data in ("small", "locomo"):
-            means = [
-                entry.score(data).mean
-                for entry in entries()
-                if chosen(entry) and data in entry.stored
-            ]
-            spans.append(" to ".join(dict.fromkeys([percent(min(means)), percent(max(means))])))
-        return spans
-
-    ours, recent = (
-        shares(lambda entry: entry.label == OURS),
-        shares(lambda entry: entry.label == "recent"),
-    )
-    others = shares(lambda entry: not entry.control and entry.label != OURS)
-    return (
-        f"`{OURS}`, our own memory, recalls the evidence for {ours[0]} of `house-1`'s questions "
-        f"and {ours[1]} of LoCoMo's.\nThe other memories reach {others[0]}, and {others[1]}. "
-        f"Keeping only the latest steps gives {recent[0]} and {recent[1]}."
-    )
-
-
-def board() -> list[Row]:
-    columns = BESIDE | {"medium": "`medium`", "large": "`large`"}
-    return [
-        {"Memory": _name(entry)}
-        | {title: _score(entry, data) for data, title in columns.items()}
-        | {"Reader": readers([entry])}
-        for entry in entries()
-    ]
-
-
-def budgets() -> list[Row]:
-    return [
-        {"Memory": f"`{entry.label}`"}
-        | {
-            f"{BESIDE[data]} {budget:,}": _score(entry, data, memory_tokens=budget)
-            for data in ("small", "locomo")
-            for budget in HOUSE_1.budgets
+    lines = []
+    for data in main_data():
+        shares = {
+            entry.name: wording.share(score.figure(data.measure), interval=False)
+            for entry in entries()
+            if (score := entry.on(data))
         }
-        for entry in _memories()
-    ]
+        others = [entry for entry, _ in ranked(entries(), data) if entry.name != OURS]
+        parts = [
+            f"{shares[entry.name]} for {_name(entry)}"
+            if OURS in shares
+            else f"{_name(entry)} {NOT_RUN}"
+            for entry in entries()
+            if entry.name == OURS
+        ]
+        parts += [
+            f"{shares[best.name]} for {_name(best)}, the best of {len(others)} others"
+            for best in others[:1]
+        ]
+        if "recent" in shares:
+            parts.append(f"{shares['recent']} with only the latest steps")
+        what = "Errands done" if data.measure == "done" else "Evidence recalled"
+        lines.append(f"- {what} on `{data.name}`: {'; '.join(parts) if shares else NOT_RUN}.")
+    ours = leaderboard.tuning([entry for entry in entries() if entry.name == OURS])
+    return "\n".join([*lines, "", *map(_text, ours)])
 
 
-def abilities() -> list[Row]:
-    return [
-        {"Memory": f"`{entry.label}`"}
-        | {
-            f"`{ability}`": _score(entry, "small", ability=ability)
-            for ability in entry.stored["small"]["verdicts"]
-        }
-        for entry in _memories()
-    ]
+def board() -> tuple:
+    table, captions = leaderboard.overview(entries(), data_sets(entries()))
+    notes = (f"- {_text(note)}" for note in [*captions, *leaderboard.tuning(entries())])
+    return _rows(table), "\n".join(notes)
+
+
+def details() -> tuple:
+    parts: list = []
+    for data in data_sets(entries()):
+        parts += [f"### {data.name}", _text(leaderboard.caption(data))]
+        tables = leaderboard.by_budget(entries(), data), leaderboard.by_ability(entries(), data)
+        parts += [_rows(table) for table in tables if data.budgets and table.rows]
+    return tuple(parts)
 
 
 def lead() -> list[Row]:
-    [ours] = (entry for entry in entries() if entry.label == OURS)
-    others = [entry for entry in _memories() if entry is not ours]
-    rows = {other.label: {"Against": f"`{other.label}`"} for other in others}
-    for data, title in BESIDE.items():
-        found = leads(ours, 512, [other for other in others if data in other.stored], 2048, data)
-        for label, row in rows.items():
-            row[title] = NOTHING
-            if label in found.index and pd.notna(found.p[label]):
-                points = wording.points_with_interval(
-                    *found.loc[label, ["difference", "low", "high"]]
-                )
-                row[title] = f"**{points}**" if found.finding[label] == ESTABLISHED else points
+    """Ours with 512 tokens, minus each other memory with 2,048."""
+    others = [entry for entry in entries() if entry.is_memory and entry.name != OURS]
+    rows = {entry.name: {"Against": _name(entry)} for entry in others}
+    for data in main_data():
+        scores = {entry.name: score for entry, score in ranked(entries(), data)}
+        for row in rows.values():
+            row[data.name] = NOT_RUN
+        if ours := scores.pop(OURS, None):
+            own = ours.outcomes(data.measure, memory_tokens=512)
+            pairs = [
+                (own, each.outcomes(data.measure, memory_tokens=2048)) for each in scores.values()
+            ]
+            for name, found in zip(scores, differences(pairs).itertuples(), strict=True):
+                points = wording.points_with_interval(found.difference, found.low, found.high)
+                rows[name][data.name] = points + (r"\*" if found.finding == ESTABLISHED else "")
     return list(rows.values())
 
 
 def costs() -> list[Row]:
+    """On `house-2`, and on each other tier that an entry has played."""
+    names = [data.name for data in data_sets(entries())]
+    longer = [name for name in names if name.endswith(("-medium", "-large"))]
+    columns = {
+        "Remember a step": ("remember_seconds", duration),
+        "Recall": ("recall_seconds", duration),
+        "Own time": ("own_seconds", duration),
+        "Embedder's time": ("embedding_seconds", duration),
+        "Characters held": ("store_characters", amount),
+    }
     rows = []
-    for entry in _memories():
-        small = entry.stored["small"]
-        tier = _longest_tier(entry)
-        size = small["store_characters"]
-        rows.append(
-            {
-                "Memory": f"`{entry.label}`",
-                "Remember": duration(small["remember_seconds"]),
-                "Recall": duration(small["recall_seconds"]),
-                "Characters held": NOTHING if size is None else amount(size),
-                "Longest tier": f"`{tier}`",
-                "Remember there": duration(entry.stored[tier]["remember_seconds"]),
-                "Recall there": duration(entry.stored[tier]["recall_seconds"]),
-                "A history there": duration(entry.stored[tier]["history_seconds"]),
-            }
-        )
+    for name in ("house-2", *longer):
+        for entry in (entry for entry in entries() if entry.is_memory):
+            row = {"Memory": _name(entry), "Data": f"`{name}`"}
+            for heading, (key, write) in columns.items():
+                value = entry.scores[name].costs.get(key) if name in entry.scores else NOT_RUN
+                row[heading] = (
+                    NOTHING if value is None else value if value == NOT_RUN else write(value)
+                )
+            rows.append(row)
     return rows
 
 
-def free_play() -> list[Row]:
-    """The rule player's games, which benchmarks/quests.py stores."""
-    games, by_label = pd.read_csv(FREE_PLAY), {entry.label: entry for entry in entries()}
-    games = games.assign(
-        task=games.game, cluster=games.game, label=games.agent, cell="", chance=None
-    )
-    games = measured(games.astype({"won": float, "chance": float}), "win_rate", "won")
-    rows = []
-    for (suite, agent, budget), own in games.groupby(
-        ["suite", "agent", "memory_tokens"], sort=False, dropna=False
-    ):
-        floor = games[(games.suite == suite) & (games.agent == "baseline")]
-        added = compare([Pair(Side(own), Side(floor))]).loc[0, ["difference", "low", "high"]]
-        house = (
-            None if pd.isna(budget) else by_label[agent].score("small", memory_tokens=budget).mean
-        )
-        rows.append(
-            {
-                "Game": f"`{suite}`",
-                "Agent": f"`{agent}`" + ("" if pd.isna(budget) else f" at {budget:,.0f}"),
-                "Won": wording.share(estimate(own)),
-                "Points added": NOTHING
-                if agent == "baseline"
-                else wording.points_with_interval(*added),
-                "Steps": f"{own.steps.mean():.0f}",
-                "`house-1`": percent(house),
-            }
-        )
-    return rows
-
-
-def _memories() -> list[Entry]:
-    return [entry for entry in entries() if not entry.control]
+def code() -> list[Row]:
+    return [
+        {
+            "Entry": f"`{entry.name}`",
+            "Plays": f"`{entry.first.agent.contestant}`",
+            "Its code": _text(entry.code) or "in twagents",
+        }
+        for entry in entries()
+        if entry.first.agent.source
+    ] or [{"Entry": NOTHING}]
 
 
 def _name(entry: Entry) -> str:
-    return f"`{entry.label}` ({entry.note})" if entry.note else f"`{entry.label}`"
+    return f"`{entry.name}`{markdown(leaderboard.remarks(entry))}"
 
 
-def _score(entry: Entry, data: str, **only: object) -> str:
-    if data not in entry.stored:
-        return _why_missing(entry, data)
-    score = wording.share(entry.score(data, **only))
-    crashes = entry.stored[data]["crashes"]
-    return f"{score}, {crashes} crashed" if crashes else score
+def _text(sentence: str) -> str:
+    name, space, rest = sentence.partition(" ")
+    is_name = name in {entry.name for entry in entries()}
+    return f"`{name}`{space}{markdown(rest)}" if is_name else markdown(sentence)
 
 
-def _why_missing(entry: Entry, data: str) -> str:
-    tier = _longest_tier(entry)
-    seconds = entry.stored[tier]["history_seconds"]
-    if data in HOUSE_1.tiers and seconds > SLOW_SECONDS:
-        return f"too slow: {duration(seconds)} a `{tier}` history"
-    return "not run"
+def _rows(table: Table) -> list[Row]:
+    names = {leaderboard.title(entry): _name(entry) for entry in entries()}
+    headings = ["Memory", *map(markdown, table.headings[1:])]
+    return [
+        dict(zip(headings, [names[title], *map(markdown, cells)], strict=True))
+        for title, *cells in table.rows
+    ]
 
 
-def _longest_tier(entry: Entry) -> str:
-    return next(tier for tier in reversed(list(HOUSE_1.tiers)) if tier in entry.stored)
-
-
-TABLES: dict[str, Callable[[], list[Row] | str]] = {
-    table.__name__: table for table in (headline, board, budgets, abilities, lead, costs, free_play)
-}
+TABLES = {table.__name__: table for table in (headline, board, details, lead, costs, code)}

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
-from leaderboard_tables import FREE_PLAY
 
 import twagents
+from twagents.analysis.outcomes import Pair, Side, compare, estimate, measured
+from twagents.report import wording
 
 EXPERIMENT = Path(__file__).with_suffix(".yaml")
+FREE_PLAY = EXPERIMENT.with_suffix(".csv")
 
 
 def outcomes(episodes: pd.DataFrame) -> pd.DataFrame:
@@ -31,6 +33,35 @@ def outcomes(episodes: pd.DataFrame) -> pd.DataFrame:
         list(table.columns[:4]),
         key=lambda it: it.map(listed.index) if it.name in ("suite", "agent") else it,
     )
+
+
+def free_play() -> list[dict[str, str]]:
+    games = pd.read_csv(FREE_PLAY)
+    games = games.assign(
+        task=games.game, cluster=games.game, label=games.agent, cell="", chance=None
+    )
+    games = measured(games.astype({"won": float, "chance": float}), "win_rate", "won")
+    rows = []
+    for (suite, agent, budget), own in games.groupby(
+        ["suite", "agent", "memory_tokens"], sort=False, dropna=False
+    ):
+        floor = games[(games.suite == suite) & (games.agent == "baseline")]
+        added = compare([Pair(Side(own), Side(floor))]).loc[0, ["difference", "low", "high"]]
+        rows.append(
+            {
+                "Game": f"`{suite}`",
+                "Agent": f"`{agent}`" + ("" if pd.isna(budget) else f" at {budget:,.0f}"),
+                "Won": wording.share(estimate(own)),
+                "Points added": wording.NOTHING
+                if agent == "baseline"
+                else wording.points_with_interval(*added),
+                "Steps": f"{own.steps.mean():.0f}",
+            }
+        )
+    return rows
+
+
+TABLES = {"free_play": free_play}
 
 
 def main() -> None:

@@ -57,6 +57,16 @@ class Benchmark:
         games = [{"suite": self.name, "count": count or whole, **self._options(tier, seed)}]
         return {"games": games, "memory_tokens": list(self.budgets), "seed": seed or 0}
 
+    def data_name(self, tier: str, seed: int | None = None, *, count: int | None = None) -> str:
+        """What the leaderboard calls the data that `experiment` plays with the same arguments."""
+        parts = [
+            self.title,
+            "" if tier == "small" else tier,
+            "" if seed is None else f"seed{seed}",
+            "" if count in (None, self.histories(tier)) else f"count{count}",
+        ]
+        return "-".join(filter(None, parts))
+
     def content_hash(self, tier: str, seed: int | None = None, *, count: int | None = None) -> str:
         """Identifies the data that `experiment` plays with the same arguments."""
         from twagents.suites import SUITES, plan_worlds

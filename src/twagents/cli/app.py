@@ -122,6 +122,79 @@ def bench(
 
 
 @app.command()
+def leaderboard(
+    entries: Annotated[
+        list[Path] | None, typer.Argument(help="Entries to show beside the published ones.")
+    ] = None,
+    benchmark: Annotated[
+        str | None, typer.Option(help="Only this one, in detail, such as errands-1 or locomo.")
+    ] = None,
+    check: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="ENTRY.json",
+            help="Run this entry's code, and exit with 1 unless it gives the same verdicts. "
+            "A published entry's name will do.",
+        ),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="For --check: your copy of LoCoMo or BEAM.")
+    ] = None,
+    python: Annotated[
+        Path | None, typer.Option(help="For --check: the interpreter of a plug-in's environment.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="For --check: as for run.")] = None,
+) -> None:
+    """Show the published scores, or check an entry."""
+    if check and entries:
+        raise InputError("--check takes one entry. Check each in a command of its own.")
+    if check:
+        from twagents.cli.checking import check as check_entry
+
+        if not check_entry(check, benchmark, data=data, python=python, workers=workers):
+            raise typer.Exit(UNFINISHED)
+        return
+    from rich.console import Console
+
+    from twagents.benchmark.entry import read_entry
+    from twagents.benchmark.leaderboard import published
+    from twagents.report.terminal import print_leaderboard
+
+    # Named by their files, so that none passes for a published one.
+    given = [read_entry(file).model_copy(update={"name": str(file)}) for file in entries or ()]
+    print_leaderboard([*published(), *given], benchmark, Console())
+
+
+@app.command()
+def submit(
+    run: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="ENTRY.json",
+            help="An entry that exists gains this score.",
+            show_default="<agent>.json",
+        ),
+    ] = None,
+    agent: Annotated[str | None, typer.Option(help="Which, if the run has several.")] = None,
+    tuned_on: Annotated[
+        str | None, typer.Option(help='The data that it was tuned on, or "nothing".')
+    ] = None,
+    code: Annotated[str | None, typer.Option(help="Where to get a plug-in's code.")] = None,
+    note: Annotated[
+        str | None, typer.Option(help='Stands beside its name, such as "no extraction".')
+    ] = None,
+    control: Annotated[
+        bool | None, typer.Option(help="It only frames the results, and gets no rank.")
+    ] = None,
+) -> None:
+    """Write a run's score as an entry of the leaderboard, with a badge. Nothing is sent."""
+    from twagents.cli.submitting import submit as write
+
+    write(run, out, agent, tuned_on=tuned_on, code=code, note=note, control=control)
+
+
+@app.command()
 def report(
     runs: Annotated[list[Path], typer.Argument(help="Folders of runs.")],
     game: Annotated[

@@ -1,6 +1,6 @@
 """What a run or a benchmark ends with in the terminal. All of it fits 80 columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rich import box
@@ -14,8 +14,11 @@ from rich.text import Text
 from twagents.analysis.outcomes import Figure
 from twagents.analysis.recorded import EXACT_READER
 from twagents.analysis.standings import Standing
+from twagents.benchmark.entry import Entry
+from twagents.benchmark.leaderboard import data_sets
 from twagents.benchmark.scores import measure_of
-from twagents.report import terminal_changes, wording
+from twagents.errors import InputError, unknown
+from twagents.report import leaderboard, terminal_changes, wording
 from twagents.report.escaping import one_line
 from twagents.report.results import Results, scores
 from twagents.report.tables import Table, readable
@@ -105,6 +108,7 @@ def print_scores(results: Results, console: Console) -> None:
         parts.append((5, _grid(console, f"{title}: each {part}", _columns(own, "by_ability"))))
     costs = _columns(agents, "cost_by_budget", _cost)
     parts.append((4, _grid(console, "Cost of one history, at each budget", costs)))
+    parts.append((3, _paragraph(leaderboard.standing(results.runs))))
     parts += [(3, _paragraph(paragraph)) for paragraph in verdict.findings]
     parts.append((6, _paragraph(terminal_changes.in_brief(verdict))))
     parts.append((2, _notes(verdict.notes)))
@@ -117,6 +121,35 @@ def print_scores(results: Results, console: Console) -> None:
     console.print(SegmentLines([line for own in lines for line in own], new_lines=True), end="")
     if not complete:
         console.print("The report and scores.json have more than fits here.", highlight=False)
+
+
+def print_leaderboard(entries: Sequence[Entry], name: str | None, console: Console) -> None:
+    """Prints the entries on all data sets, or on one in detail.
+
+    Args:
+        entries: Such as the published ones.
+        name: That of a data set, as in `house-2`.
+        console: Where to print.
+
+    Example:
+        print_leaderboard(published(), "errands-1", rich.console.Console())
+    """
+    columns = data_sets(entries)
+    if name is None:
+        table, notes = leaderboard.overview(entries, columns)
+        parts = [_grid(console, "Each score is a mean over budgets, with its 95% interval", table)]
+    elif chosen := [data for data in columns if data.name == name]:
+        notes = ["A star marks a paired difference that is established, with Holm's correction."]
+        parts = []
+        for data in chosen:
+            parts.append(
+                _grid(console, leaderboard.caption(data), leaderboard.by_budget(entries, data))
+            )
+            parts.append(_grid(console, "Each ability", leaderboard.by_ability(entries, data)))
+    else:
+        known = {data.name for data in columns}
+        raise InputError(f"--benchmark: {unknown('benchmark', name, known)}")
+    console.print(Group(*parts, _notes([*notes, *leaderboard.tuning(entries)])))
 
 
 def _done_by_budget(console: Console, standing: Standing) -> RenderableType:

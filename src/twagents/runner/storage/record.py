@@ -86,6 +86,28 @@ def refuse_removed_agents(
             )
 
 
+def describe_agent(spec: AgentSpec, name: Any) -> dict[str, Any]:
+    """What a run records of an agent. `name` is that of its entry in the experiment."""
+    options = keys.nameless(spec.recorded_options()[0])
+    description = {
+        "contestant": spec.name,
+        "role": spec.role,
+        "version": spec.built_in.version,
+        "options": {name: value for name, value in options.items() if name not in spec.defaults},
+        "versions": library_versions(spec.libraries),
+    }
+    if spec.built_in.budget != "ignored":
+        description["budget_version"] = budget.VERSION
+    if spec.name not in BUILT_IN:
+        source, libraries = source_digests(name, spec.factory)
+        imports = {f"import {name}": digest for name, digest in libraries.items()}
+        description |= {
+            "source": source,
+            "versions": library_versions(spec.libraries) | imports,
+        }
+    return description
+
+
 class Record:
     """What a folder's `experiment.yaml` is to say once this plan has joined the earlier one."""
 
@@ -95,7 +117,10 @@ class Record:
         self.stored_format = earlier.format if earlier else FORMAT
         labels = dict.fromkeys(spec.entry for spec in plan.agents.values())
         self._entries = dict(zip(labels, plan.experiment.agents, strict=True))
-        self._agents = {label: self._describe(spec) for label, spec in plan.agents.items()}
+        self._agents = {
+            label: describe_agent(spec, self._entries[spec.entry].name)
+            for label, spec in plan.agents.items()
+        }
 
     def conditions(self) -> dict[str, Conditions]:
         """By label."""
@@ -158,28 +183,6 @@ class Record:
         if python := variants[0].factory.python:
             extra["python"] = python
         return AgentEntry.model_construct(name=name, label=label, **extra)
-
-    def _describe(self, spec: AgentSpec) -> dict[str, Any]:
-        options = keys.nameless(spec.recorded_options()[0])
-        description = {
-            "contestant": spec.name,
-            "role": spec.role,
-            "version": spec.built_in.version,
-            "options": {
-                name: value for name, value in options.items() if name not in spec.defaults
-            },
-            "versions": library_versions(spec.libraries),
-        }
-        if spec.built_in.budget != "ignored":
-            description["budget_version"] = budget.VERSION
-        if spec.name not in BUILT_IN:
-            source, libraries = source_digests(self._entries[spec.entry].name, spec.factory)
-            imports = {f"import {name}": digest for name, digest in libraries.items()}
-            description |= {
-                "source": source,
-                "versions": library_versions(spec.libraries) | imports,
-            }
-        return description
 
     def _recorded(self, agents: dict[str, Any]) -> dict[str, Any]:
         experiment = self._plan.experiment
