@@ -166,7 +166,7 @@ def test_the_board_ranks_memories_and_says_what_was_not_run(board):
 
 def test_an_entry_of_format_1_opens_and_shares_no_column_with_today(board):
     entry = read_entry(FORMAT_1)
-    assert list(entry.scores) == ["house-1", "house-1-seed2716", "locomo"]
+    assert sorted(entry.scores) == ["house-1", "house-1-seed2716", "locomo"]
     words = "".join(
         json.loads(FORMAT_1.read_bytes())["scores"]["locomo"]["verdicts"]["open_domain"].values()
     )

@@ -18,8 +18,9 @@ def installed() -> dict[str, str]:
         # Conda builds each of its packages from a folder.
         is_conda = "conda" in (package.read_text("INSTALLER") or "")
         is_local = bool(package.read_text("direct_url.json")) and not is_conda
-        if name := package.metadata["Name"]:
-            pins.setdefault(name.lower(), (f"{name.lower()}=={package.version}", is_local))
+        about = package.metadata
+        if name := (about["Name"] or "").lower():
+            pins.setdefault(name, (f"{name}=={about['Version']}", is_local))
     return {
         "python": platform.python_version(),
         "requirements": " ".join(sorted(pin for pin, is_local in pins.values() if not is_local)),

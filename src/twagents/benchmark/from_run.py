@@ -116,7 +116,7 @@ def _data_and_settings(run: dict[str, Any], histories: int) -> tuple[str, Settin
         sizes = re.findall(r"\b\d+[KM]\b", str(run["games"][0]["path"]))
         size = sizes[-1:] if games["suite"] == "beam" else []
         others = [f"{key}{games[key]}" for key in sorted(games.keys() - {"suite", "skip"})]
-        return "-".join([games["suite"], *size, *others]), settings
+        return "-".join([games["suite"], *size, *others]).lower(), settings
     for benchmark in BENCHMARKS.values():
         for tier, seed in (
             (tier, seed) for tier in benchmark.tiers for seed in (None, run["seed"])

@@ -146,6 +146,7 @@ def leaderboard(
     workers: Annotated[int | None, typer.Option(min=1, help="For --check: as for run.")] = None,
 ) -> None:
     """Show the published scores, or check an entry."""
+    benchmark = benchmark and benchmark.strip().lower()
     if check and entries:
         raise InputError("--check takes one entry. Check each in a command of its own.")
     if check:

@@ -12,6 +12,7 @@ from twagents.benchmark.entry import DataSet, Entry, Measure, Score
 from twagents.benchmark.from_run import score_of
 from twagents.benchmark.leaderboard import differences, in_order, published, ranked
 from twagents.errors import InputError
+from twagents.models.settings import DEFAULT_EMBEDDER
 from twagents.report import wording
 from twagents.report.escaping import markdown
 from twagents.report.tables import Table
@@ -37,11 +38,13 @@ def remarks(entry: Entry) -> str:
     """All that must stand beside an entry's scores, in brackets, or nothing."""
     score = entry.first
     built_in = BUILT_IN.get(score.agent.contestant)
+    embedder = score.settings.embedder.get("name", DEFAULT_EMBEDDER)
     notes = [
         "control" if entry.control else score.kind,
         entry.note,
         *(own.remark for own in entry.scores.values()),
         score.model and f"with {score.model}",
+        "" if embedder == DEFAULT_EMBEDDER else f"embedder {embedder}",
         "earlier version" if built_in and built_in.version > score.agent.version else "",
     ]
     return f" ({', '.join(dict.fromkeys(filter(None, notes)))})" if any(notes) else ""
