@@ -35,7 +35,7 @@ def plot() -> Figure:
             text = share(found, interval=False)
             axes.text(0.03 if low > 0.55 else high + 0.04, row, text, va="center", fontsize=8)
         style.tidy(axes, "x", f"{data.name}\n{data.measure}")
-        axes.set_xticks([0, 0.5, 1])
+        axes.set_xticks([0, 0.5, 1], ["0", "50", "100"])
         axes.set_yticks(range(len(shown)), [""] * len(shown) if place else names, fontsize=8)
         axes.set_ylim(len(shown) - 0.4, -0.6)
     return figure

@@ -42,7 +42,7 @@ def headline() -> str:
             if entry.name == OURS
         ]
         parts += [
-            f"{shares[best.name]} for {_name(best)}, the best of {len(others)} others"
+            f"{shares[best.name]} for {_name(best)}, the best other memory of {len(others)}"
             for best in others[:1]
         ]
         if "recent" in shares:
@@ -64,7 +64,7 @@ def details() -> tuple:
     for data in data_sets(entries()):
         parts += [f"### {data.name}", _text(leaderboard.caption(data))]
         tables = leaderboard.by_budget(entries(), data), leaderboard.by_ability(entries(), data)
-        parts += [_rows(table) for table in tables if data.budgets and table.rows]
+        parts += [_rows(table) for table in tables if table.rows and len(table.headings) > 1]
     return tuple(parts)
 
 
@@ -74,8 +74,8 @@ def lead() -> list[Row]:
     rows = {entry.name: {"Against": _name(entry)} for entry in others}
     for data in main_data():
         scores = {entry.name: score for entry, score in ranked(entries(), data)}
-        for row in rows.values():
-            row[data.name] = NOT_RUN
+        for entry in others:
+            rows[entry.name][data.name] = NOTHING if entry.on(data) else NOT_RUN
         if ours := scores.pop(OURS, None):
             own = ours.outcomes(data.measure, memory_tokens=512)
             pairs = [
@@ -116,7 +116,7 @@ def code() -> list[Row]:
         {
             "Entry": f"`{entry.name}`",
             "Plays": f"`{entry.first.agent.contestant}`",
-            "Its code": _text(entry.code) or "in twagents",
+            "Its code": markdown(entry.code),
         }
         for entry in entries()
         if entry.first.agent.source

@@ -98,15 +98,15 @@ def test_an_entry_has_the_scores_of_its_run_and_leaves_the_run_alone():
     before = files()
     said = twagents_says("submit", "run", "--agent", "mine", "--tuned-on", "seed <3")
     assert files() == before
-    scores, score = json.loads(before[Path("run/scores.json")]), read_entry(Path("mine.json"))
+    scores, score = json.loads(before[Path("run/scores.json")]), read_entry(Path("Mine.json"))
     expected, score = scores["agents"]["Mine"], score.scores[DATA]
     figure = [expected[key] for key in ("score", "low", "high")]
     assert score.figure("recalled")[:3] == pytest.approx(figure, abs=1e-6)
     assert score.content_hash == scores["content_hash"]
     assert f"pytest=={pytest.__version__}" in score.environment.requirements.split()
     share = f"{expected['score']:.0%} recalled"
-    assert share in ElementTree.parse(f"mine-{DATA}.svg").getroot()[0].text
-    assert f"{share}](mine-{DATA}.svg)" in said and r"tuned on seed \<3." in said
+    assert share in ElementTree.parse(f"Mine-{DATA}.svg").getroot()[0].text
+    assert f"{share}](Mine-{DATA}.svg)" in said and r"tuned on seed \<3." in said
 
 
 def test_a_check_passes_and_fails_on_a_forged_verdict_or_a_changed_memory():
@@ -128,7 +128,7 @@ def test_a_check_passes_and_fails_on_a_forged_verdict_or_a_changed_memory():
 def test_a_check_says_where_to_get_a_plug_in():
     twagents_says("submit", "run", "--agent", "One", "--code", "at the fair")
     Path("mine.py").unlink()
-    refused("leaderboard", "--check", "one.json", because="needs mine.py .* is at the fair")
+    refused("leaderboard", "--check", "One.json", because="needs mine.py .* is at the fair")
 
 
 def test_bench_pairs_against_the_leader_only_on_the_same_data_and_reader(board, capsys):
@@ -187,12 +187,12 @@ def test_an_entry_holds_no_key_no_path_and_no_text_of_a_history(folder, monkeypa
     options = {"store": str(folder), "api_key": "hunter2hunter2", "python": "other/bin/python"}
     on_locomo({"name": "mine.py:Mine", **options})
     twagents_says("submit", "chat")
-    text = Path("mine.json").read_text()
+    text = Path("Mine.json").read_text()
     private = [str(folder), sys.prefix, "other/", "hunter2", "bees", "Ana", "locomo10"]
     assert [each for each in private if each in text] == []
-    assert read_entry(Path("mine.json")).first.plugin_environment.local == "hive==1.2"
+    assert read_entry(Path("Mine.json")).first.plugin_environment.local == "hive==1.2"
 
-    check = ["leaderboard", "--check", "mine.json"]
+    check = ["leaderboard", "--check", "Mine.json"]
     refused(*check, because="--data")
     check += ["--data", "locomo10.json"]
     refused(*check, because="Set TWAGENTS_STORE")
@@ -220,12 +220,12 @@ def test_errands_done_are_kept_for_each_budget():
     scores = twagents.bench("mine.py:Mine", benchmark="errands-1", count=1, out="life", quiet=True)
     twagents_says("submit", "run", "--agent", "Mine")
     twagents_says("submit", "life")
-    entry = read_entry(Path("mine.json"))
+    entry = read_entry(Path("Mine.json"))
     assert list(entry.scores) == [DATA, "errands-1-count1"]
     for budget, share in scores["agents"]["Mine"]["by_budget"].items():
         done = entry.scores["errands-1-count1"].figure("done", memory_tokens=int(budget))
         assert done.mean == pytest.approx(share, abs=1e-6)
-    refused("submit", "run", "--agent", "One", "--out", "mine.json", because="of another memory")
+    refused("submit", "run", "--agent", "One", "--out", "Mine.json", because="of another memory")
 
 
 def test_replies_that_may_quote_other_peoples_histories_are_refused(server):

@@ -1,6 +1,7 @@
 """`twagents submit`: one agent of a run, as an entry of the leaderboard."""
 
 import platform
+import re
 import shutil
 from collections import defaultdict
 from contextlib import closing
@@ -27,7 +28,6 @@ from twagents.runner.request import make_request
 from twagents.runner.storage.folder import RunFolder
 from twagents.runner.storage.record import describe_agent
 from twagents.runner.storage.replies import ReplyFile
-from twagents.suites.paths import safe_name
 from twagents.writing import visible, write_whole
 
 _FIXED = ["window", "instructions", "commands", "max_steps", "choice_steps", "on_loss"]
@@ -58,7 +58,7 @@ def submit(run: Path, out: Path | None, label: str | None, **about: Any) -> None
                 f"a check would need its saved replies, which may quote {score.suite}. Submit a "
                 "run with no model and a local embedder, or one of `twagents bench`."
             )
-    file = (out or Path(f"{safe_name(score.label).lstrip('.')}.json")).expanduser()
+    file = (out or Path(re.sub(r"\W+", "-", score.label) + ".json")).expanduser()
     entry = _with_score(file, name, score)
     given = {field: value for field, value in about.items() if value is not None}
     entry = entry.model_copy(update=without_keys(given))

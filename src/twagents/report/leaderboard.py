@@ -122,16 +122,11 @@ def by_budget(entries: Sequence[Entry], data: DataSet) -> Table:
 
 
 def by_ability(entries: Sequence[Entry], data: DataSet) -> Table:
-    """The memories that played a data set."""
-    played = [
-        (title(entry), score)
-        for entry in in_order(entries, [data])
-        if entry.is_memory and (score := entry.on(data))
-    ]
-    abilities = sorted({name for _, score in played for name in score.verdicts[data.measure]})
+    memories = [(entry, entry.on(data)) for entry in in_order(entries, [data]) if entry.is_memory]
+    abilities = sorted({name for _, own in memories if own for name in own.verdicts[data.measure]})
     rows = [
-        [name, *(_part(score, data.measure, ability=ability) for ability in abilities)]
-        for name, score in played
+        [title(entry), *(_part(score, data.measure, ability=ability) for ability in abilities)]
+        for entry, score in memories
     ]
     return Table(["Agent", *abilities], rows)
 
@@ -213,4 +208,4 @@ def _share(score: Score | None, measure: Measure) -> str:
 
 
 def _part(score: Score | None, measure: Measure, **only: object) -> str:
-    return wording.share(score.figure(measure, **only), interval=False) if score else NOTHING
+    return wording.share(score.figure(measure, **only), interval=False) if score else NOT_RUN
