@@ -135,6 +135,7 @@ def test_bench_pairs_against_the_leader_only_on_the_same_data_and_reader(board, 
     def standing():
         twagents.bench("mine.py:Mine", count=2, out="run")
         lines = capsys.readouterr().out.splitlines()
+        assert len(lines) <= 40
         return " ".join(" ".join(lines).split())
 
     twagents_says("submit", "run", "--agent", "Mine", "--out", board / "top.json", "--note", "ours")

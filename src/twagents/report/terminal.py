@@ -24,8 +24,8 @@ from twagents.report.results import Results, scores
 from twagents.report.tables import Table, readable
 from twagents.report.wording import NOTHING, percent
 
-MOST_SCORE_LINES = 37
-"""`bench` adds the paths of the report and of the scores, and may say that it played a part."""
+MOST_SCORE_LINES = 36
+"""`bench` adds the paths of the report and of the scores, and may note a part and kept episodes."""
 _HEADING_WIDTH = 15
 _LABEL_WIDTH = 16
 _MEANS = ("Agent", "Won", "Steps", "Invalid", "Calls", "Tokens in", "Tokens out", "Dollars")
