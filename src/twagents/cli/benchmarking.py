@@ -109,6 +109,7 @@ def score(
     """The scores, and what to tell the user if the command is to fail."""
     from twagents.benchmark.scores import FORMAT
     from twagents.report import print_scores, scores
+    from twagents.report.leaderboard import standing
 
     if not (chosen := BENCHMARKS.get(benchmark.strip().lower())):
         raise InputError(f"--benchmark: {unknown('benchmark', benchmark, BENCHMARKS)}")
@@ -139,7 +140,7 @@ def score(
         if part:
             warning = f"A part, and not the score on {chosen.title}: {part}."
             console.print(warning, style="bold yellow", highlight=False, soft_wrap=True)
-        print_scores(results, console)
+        print_scores(results, console, standing(results.runs))
 
     results, complaint = execute(
         request, workers=workers, dry_run=dry_run, quiet=quiet, check=check, show=show

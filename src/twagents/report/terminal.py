@@ -80,12 +80,13 @@ def print_summary(results: Results, console: Console) -> None:
     console.print(Group(*parts))
 
 
-def print_scores(results: Results, console: Console) -> None:
+def print_scores(results: Results, console: Console, standing: Sequence[str] = ()) -> None:
     """Prints `scores` and the verdict. Where the lines run out, the least needed parts go.
 
     Args:
         results: Of a run of histories.
         console: Where to print.
+        standing: A paragraph on where its memories would stand on the leaderboard.
 
     Example:
         print_scores(twagents.load("logs/bench-small"), rich.console.Console())
@@ -108,7 +109,7 @@ def print_scores(results: Results, console: Console) -> None:
         parts.append((5, _grid(console, f"{title}: each {part}", _columns(own, "by_ability"))))
     costs = _columns(agents, "cost_by_budget", _cost)
     parts.append((4, _grid(console, "Cost of one history, at each budget", costs)))
-    parts.append((3, _paragraph(leaderboard.standing(results.runs))))
+    parts.append((3, _paragraph(list(standing))))
     parts += [(3, _paragraph(paragraph)) for paragraph in verdict.findings]
     parts.append((6, _paragraph(terminal_changes.in_brief(verdict))))
     parts.append((2, _notes(verdict.notes)))
