@@ -226,6 +226,8 @@ def test_errands_done_are_kept_for_each_budget():
     for budget, share in scores["agents"]["Mine"]["by_budget"].items():
         done = entry.scores["errands-1-count1"].figure("done", memory_tokens=int(budget))
         assert done.mean == pytest.approx(share, abs=1e-6)
+    said = twagents_says("leaderboard", "--check", "Mine.json", "--benchmark", "errands-1-count1")
+    assert said.count("as in the entry") == 1
     refused("submit", "run", "--agent", "One", "--out", "Mine.json", because="of another memory")
 
 
