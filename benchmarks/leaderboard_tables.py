@@ -42,7 +42,7 @@ def headline() -> str:
             if entry.name == OURS
         ]
         parts += [
-            f"{shares[best.name]} for {_name(best)}, the best other memory of {len(others)}"
+            f"{shares[best.name]} for {_name(best)}, the best other memory ({len(others)} run)"
             for best in others[:1]
         ]
         if "recent" in shares:

@@ -173,7 +173,7 @@ def test_an_entry_of_format_1_opens_and_shares_no_column_with_today(board):
     )
     share = words.count("1") / len(words.replace(" ", ""))
     assert entry.scores["locomo"].figure("recalled").mean == pytest.approx(share)
-    on_locomo("recent")
+    on_locomo("baseline")
     twagents_says("submit", "chat", "--out", board / "new.json")
     said = twagents_says("leaderboard", FORMAT_1)
     assert "locomo #1" in said and "locomo #2" in said and "reader (version 1)" in said

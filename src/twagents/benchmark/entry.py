@@ -46,7 +46,7 @@ class Agent(BaseModel):
     version: int
     options: dict[str, Any]
     versions: dict[str, str | None]
-    budget_version: int | None = None
+    budget_version: int = 1
     source: dict[str, str] | None = None
     """A digest of each of a plug-in's files."""
 
