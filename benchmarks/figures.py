@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,8 @@ import study_plot
 import study_quests
 import study_runs
 import study_size
-from matplotlib.figure import Figure
+
+from twagents.report.plot_style import INK, WIDTH, Plot
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -34,7 +36,7 @@ TABLES: dict[str, dict[str, Callable[[], Block | tuple[Block, ...]]]] = {
     "measured": measured.TABLES,
     "benchmark": house_tiers.TABLES,
 }
-PLOTS: dict[Path, Callable[[], Figure]] = {
+PLOTS: dict[Path, Callable[[], Plot]] = {
     ROOT / "docs/study.png": study_plot.plot,
     ROOT / "docs/leaderboard.png": leaderboard_plot.plot,
 }
@@ -49,7 +51,14 @@ def filled(page: str) -> str:
     )
 
 
-def png(figure: Figure) -> bytes:
+def png(figure: Plot) -> bytes:
+    """With the title and the notes above it, as a picture in the README has no caption."""
+    note = "\n".join(textwrap.fill(text, 112) for text in figure.notes)
+    top = 0.4 + 0.14 * len(note.splitlines())
+    figure.set_size_inches(WIDTH, height := figure.get_figheight() + top)
+    figure.set_layout_engine("constrained", rect=(0.008, 0, 0.984, 1 - top / height))
+    figure.text(0.012, 1 - 0.1 / height, figure.title, size=11, weight="bold", color=INK, va="top")
+    figure.text(0.012, 1 - 0.33 / height, note, size=8, color="#555555", va="top")
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=160)
     return image.getvalue()

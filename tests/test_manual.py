@@ -32,6 +32,7 @@ PRINTED = {
     "Game(": "look (",
     "readings(": "In which room did you see the lettuce? 64",
     ".verdict()": "Notes",
+    ".caption": "Result by agent",
 }
 TURN = {"speaker": "Ana", "dia_id": "D1:1", "text": "I keep bees."}
 LOCOMO = {

@@ -7,7 +7,8 @@ python:
     InputError
     Recalled(text, steps=) .steps .text
     Results .answers() .causes() .comparisons(*, by_suite=) .costs() .dials() .episodes
-      .export(folder) .headlines() .map(game) .play() .play_causes() .plot(name) .plots .primary()
+      .export(folder, agents=) .headlines() .map(game, agents=) .play() .play_causes()
+      .plot(name, agents=) .plots .primary()
       .questions .recalled(*, by_ability=, by_wording=) .recalled_comparisons()
       .summary(*, by_suite=) .trace(agent, game, repeat=) .verdict()
     Situation(goal, observation, commands=) .commands .goal .is_question .memory_tokens

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import re
+from pathlib import Path
 
 import matplotlib
 import pandas as pd
@@ -12,10 +13,17 @@ from analysis.synthetic import free_play, history, probe, record, varied, write_
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
+from twagents.agents.registry import BUILT_IN
 from twagents.analysis import load, write_episodes, write_report
 from twagents.errors import InputError
-from twagents.report import viewer
+from twagents.report import answers, viewer
 from twagents.report.plots import PLOTS, pareto_front
+from twagents.suites import SUITES
+from twagents.suites.house import questions as house_questions
+from twagents.suites.life import questions as life_questions
+from twagents.suites.probes import PROBES
+from twagents.trace.conditions import Conditions
+from twagents.yamlfile import read_yaml
 
 
 def embedded(report):
@@ -91,7 +99,7 @@ def test_labels_stay_text_in_every_export(tmp_path):
         assert f"'{label}" in cells
         assert label not in cells
     latex = (tmp_path / "tables" / "summary.tex").read_text("utf-8")
-    assert r"=SUM(A1) top\_k 5\% \$x\textasciicircum{}\$ a\textbar{}b &" in latex
+    assert r"=SUM(A1) top\_k 5\% \$x\textasciicircum{}\$ a\textbar{}b" in latex.replace(r" \\", "")
     assert "\n{[}x] &" in latex
     assert r"top\_k 5% \$x^\$ a\|b |" in (tmp_path / "tables" / "summary.md").read_text("utf-8")
     assert label in set(results.episodes.agent)
@@ -141,3 +149,38 @@ def test_score_over_steps_carries_a_finished_episode_forward(tmp_path):
 def test_the_pareto_front_drops_whoever_pays_more_for_no_more():
     table = pd.DataFrame({"cost": [10, 10, 20, 30, 40], "score": [0.1, 0.2, 0.2, 0.9, 0.5]})
     assert list(pareto_front(table).index) == [1, 3]
+
+
+def test_a_memory_has_its_colour_whoever_else_played(tmp_path):
+    def colours(*agents):
+        folder = tmp_path / agents[0]
+        results = load(write_run(folder, [probe(agent) for agent in agents]))
+        axes = results.plot("ranking").axes[0]
+        names = [label.get_text() for label in axes.get_yticklabels()]
+        return dict(zip(names, (bar.get_facecolor() for bar in axes.patches), strict=True))
+
+    first, second = colours("mine", "linked", "mem0"), colours("yours", "mem0", "linked", "mine")
+    assert first.keys() == {"mine", "linked (ours)", "mem0"}
+    assert first.items() < second.items()
+    assert len(set(second.values())) == 4
+
+
+def test_the_glossary_has_each_agent_ability_and_probe():
+    glossary = read_yaml(Path(answers.__file__).with_name("glossary.yaml"))
+    assert glossary["agents"].keys() == BUILT_IN.keys()
+    assert set(glossary["abilities"]["house"]) == set(house_questions.ABILITIES)
+    assert set(glossary["abilities"]["house-2"]) == set(life_questions.ABILITIES)
+    assert set(PROBES) <= glossary["suites"].keys() <= SUITES.keys()
+
+
+def test_a_users_own_ability_and_two_versions_of_a_memory_are_explained(tmp_path):
+    def played(label, top_k):
+        conditions = Conditions(shared={}, agent={"options": {"top_k": top_k, "cutoff": 0}})
+        own = {"contestant": "retrieval", "suite": "histories", "abilities": ["where", "why"]}
+        return history(label, conditions=conditions, **own)
+
+    page = write_report(load(write_run(tmp_path, [played("few", 2), played("many", 9)]))).read_text(
+        "utf-8"
+    )
+    assert "where</dt><dd>For example: Where is parcel 0?" in page
+    assert re.search(r"many</dt><dd>Stores each step[^<]* Here with top_k: 9\.<", page)

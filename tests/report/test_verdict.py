@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from analysis.synthetic import histories, history, probe, record, write_run
+from analysis.synthetic import call, histories, history, probe, record, write_run
 from matplotlib.text import Text
 from rich.console import Console
 from study_runs import QUESTS
@@ -20,6 +20,11 @@ HEADLINE = "retrieval (63%) and langmem (55%) clearly beat baseline (33%)."
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     return load(shutil.copytree(QUESTS, tmp_path_factory.mktemp("study") / "reference"))
+
+
+@pytest.fixture(scope="module")
+def report(study):
+    return write_report(study)
 
 
 def printed(function, results):
@@ -45,23 +50,20 @@ def test_the_terminal_and_the_verdict_give_the_study_on_all_its_games(study):
         assert re.search(r"^langmem_semantic +6 ", apart, re.MULTILINE)
 
 
-def test_the_first_card_and_the_exported_tables_give_the_same(study):
-    report = write_report(study)
-    card = re.search(r"<article.*?</article>", report.read_text("utf-8"), re.DOTALL)[0]
-    assert HEADLINE in card
-    rows = [re.sub(r"<.*?>", " ", row).split() for row in card.split("<details>")[0].split("<tr")]
+def test_the_exported_tables_give_the_same(study, report):
+    tables = report.parent / "tables"
+    first = (tables / "answers.md").read_text("utf-8")
+    by_budget = (tables / "recalled.md").read_text("utf-8").partition("cooking, correct")[2]
     for agent, share in CORRECT.items():
-        assert [row[-2] for row in rows if agent in row[:9] and "games" not in row][-1] == share
-        for name in ("answers", "recalled"):
-            table = (report.parent / "tables" / f"{name}.md").read_text("utf-8")
-            assert re.search(rf"\| {agent} \|[^\n]*correct[^\n]* {share} \(", table)
-    assert "langmem_semantic <small>6 games</small>" in card
+        for table in (first, by_budget):
+            assert f"\n| {agent} | 12 | {share} (" in table
+    assert "\n| langmem\\_semantic | 6 |" in first.partition("Apart, on fewer games")[2]
 
 
-def test_the_readers_version_stands_beside_the_figures(study):
+def test_the_readers_version_stands_beside_the_figures(study, report):
     reader = f"the exact reader (version {VERSION})"
-    card = write_report(study).read_text("utf-8").partition("</article>")[0]
-    for text in (study.verdict(), printed(print_summary, study), card):
+    first = report.read_text("utf-8").partition("</table>")[0]
+    for text in (study.verdict(), printed(print_summary, study), first):
         assert reader in " ".join(text.split())
     assert set(study.questions.reader_version) == set(study.recalled().reader_version) == {VERSION}
 
@@ -77,7 +79,7 @@ def test_each_wrong_answer_of_the_study_is_summed_up_under_one_cause(study):
 @pytest.mark.parametrize("name", ["ranking", "budgets", "tradeoff"])
 def test_the_plots_give_the_same(study, name):
     axes = study.plot(name).axes[0]
-    assert "12 games" in axes.get_title("left")
+    assert "12 games" in axes.get_title("left") + axes.get_xlabel()
     assert set(CORRECT.values()) <= {text.get_text() for text in axes.findobj(Text)}
 
 
@@ -109,3 +111,71 @@ def test_scores_leave_three_of_40_lines_however_many_agents_played(tmp_path, cou
     assert text.startswith("1 episode crashed.")
     assert f"\nm{count - 1} " in text, "the best stays"
     assert "scores.json" in text.splitlines()[-1]
+
+
+def advice(tmp_path, *records):
+    traces = [trace for each in records for trace in each]
+    return load(write_run(tmp_path, traces)).findings.advice
+
+
+DEAR = {"calls": [call(input_tokens=310)]}
+MADE_UP = {"model": "made-up"}
+
+
+@pytest.mark.parametrize(
+    ("wins", "says"),
+    [
+        ({"baseline": 0, "a": 24, "b": 10}, "Take a."),
+        ({"baseline": 0, "linked": 24}, "Take linked (ours)."),
+        ({"baseline": 24, "a": 4}, "Take baseline."),
+        ({"baseline": 10, "a": 12}, "These results don't show which memory to take."),
+        ({"a": 12, "b": 12}, "These results don't show which memory to take."),
+        ({"baseline": 0, "a": 24, "b": 22}, "Take a or b: no difference between them is"),
+        ({"baseline": 0, "dear": 24, "b": 22}, "Take dear or b: no difference between them is"),
+        ({"baseline": 0, "a": 24, "dear": 22}, "Take a: dear is not clearly worse, but took 3 "),
+        ({"baseline": 0, "a": 10, "b": 5}, "Take a, though it does not clearly beat b."),
+        ({"baseline": 0, "a": 24, "recent": 23}, "Take a, though it does not clearly beat recent."),
+        ({"baseline": 0, "a": 12, "recent": 24}, "Take none of these: the control recent does"),
+        ({"baseline": 0, "a": 12, "full_history": 24}, "Take full_history."),
+        ({"baseline": 0, "a": 12, "oracle_memory": 24}, "Take a."),
+        ({"baseline": 0, "a": 20, "oracle_memory": 7}, "In games won on recall, nothing is ranked"),
+    ],
+)
+def test_the_advice_follows_only_what_is_established(tmp_path, wins, says):
+    played = (record(name, won, 24, **DEAR if name == "dear" else {}) for name, won in wins.items())
+    first, *rest = advice(tmp_path, *played)
+    assert first.startswith(says)
+    assert len(rest) <= 1
+
+
+def test_the_advice_names_its_measure_its_exception_and_whom_it_leaves_out(tmp_path):
+    rewriting = [history("c", f"h{number}", {128: "u" * 20, 512: "u" * 20}) for number in range(8)]
+    played = histories("a", {128: 0.9, 512: 0.6}), histories("b", {128: 0, 512: 1}), rewriting
+    assert advice(tmp_path, *played)[0] == (
+        "Of the memories that can be ranked, take a, going by recall alone, though b beats it at "
+        "512 tokens."
+    )
+
+
+def test_the_advice_names_a_budget_at_which_another_is_slightly_ahead(tmp_path):
+    played = histories("a", {128: 0.9, 512: 0.9}), histories("b", {128: 0, 512: 0.95})
+    played[1][1:] = histories("b", {128: 0, 512: 0.9})[1:]
+    assert advice(tmp_path, *played)[0].endswith("though at 512 tokens it is not ahead of b.")
+
+
+def test_suites_that_disagree_get_advice_each(tmp_path):
+    asked = histories("a", {512: 0.1}, **MADE_UP) + histories("b", {512: 0.9}, **MADE_UP)
+    even = (histories(name, {512: 0.5}, suite="locomo", prefix="l", **MADE_UP) for name in "ab")
+    assert advice(tmp_path, record("a", 12, 12), record("b", 0, 12), asked, *even) == [
+        "Take b for evidence recalled on house; a for games won on recall.",
+        "No choice is clear on locomo.",
+    ]
+
+
+def test_an_interval_over_all_differences_is_too_few_games_and_no_tie(tmp_path):
+    traces = [history(name, verdicts={128: "yn"}) for name in "ab"]
+    results = load(write_run(tmp_path, traces, primary=[["a", "b"]]))
+    text = re.sub(r"(?s)<section id=.method.*", "", write_report(results).read_text("utf-8"))
+    assert "Too few games to say which memory to take." in text
+    assert "0 (too few games)" in (tmp_path / "tables" / "primary.tex").read_text("utf-8")
+    assert not re.search(r"-100 to|clearly differ|>leads<|>undecided<", text + results.verdict())

@@ -23,7 +23,7 @@ _ABOUT = ["table", "suite", "ability", "on", "measure", *_SIDES]
 _TEST = ["difference", "low", "high", "p", "p_holm", "finding"]
 _OF_GAMES = ["suite", "measure", "agent", "other", *_TEST]
 _OF_GAMES += ["more_games", "games", "worlds", "unpaired"]
-_OF_QUESTIONS = [*_TEST, "questions", "histories", "unpaired"]
+_OF_QUESTIONS = [*_TEST, "questions", "histories", "unpaired", "games"]
 TABLES = {
     "primary": [
         *("agent", "other", "memory_tokens", "other_memory_tokens", "on", "measure"),

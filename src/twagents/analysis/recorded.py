@@ -129,6 +129,11 @@ class RecordedAgent:
         return self.contestant == "full_history" and self.role == "control"
 
     @property
+    def is_ours(self) -> bool:
+        """Whether it is the memory that twagents' own makers designed and tuned."""
+        return self.contestant == "linked"
+
+    @property
     def unswept(self) -> str:
         """Its label without the budget."""
         return _without_budget(self.label)
@@ -172,8 +177,8 @@ class RecordedAgent:
 
     @property
     def title_with_role(self) -> str:
-        """Keeps a ceiling's figure from passing for the best memory's."""
-        return self._with_notes(self.kind, self.remark)
+        """Keeps a ceiling's figure from passing for the best memory's, and declares our own."""
+        return self._with_notes("ours" if self.is_ours else self.kind, self.remark)
 
     def _with_notes(self, *notes: str) -> str:
         return f"{self.name} ({', '.join(filter(None, notes))})" if any(notes) else self.name

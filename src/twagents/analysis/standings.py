@@ -1,7 +1,7 @@
 """How the agents stand on each suite and ability: the figures behind every verdict and plot."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -143,6 +143,17 @@ class Standing:
 
     def limit(self, measure: str) -> str:
         return limit(self.runs, self.rows, measure)
+
+    def is_part_of(self, other: "Standing") -> bool:
+        """Whether the other is of several suites of games together, this one among them."""
+        is_alike = not self.history and self.agents[0].group == other.agents[0].group
+        return is_alike and set(self.suites) < set(other.suites)
+
+    def among(self, names: Collection[str]) -> "Standing":
+        """Of those of its agents that are named. What limits a ranking stays as it was."""
+        rows = self.rows[self.rows.agent.isin(names)]
+        chosen = _standing(self.runs, self.suites, rows, history=self.history)
+        return replace(chosen, rows=self.rows, window=self.window)
 
     @cached_property
     def abilities(self) -> list["Standing"]:

@@ -30,7 +30,7 @@ QUEST_CAUSES = {
 LARGEST_TESTED = "the largest distance played"
 
 _WHO = "agent remark control suite"
-_WINS = "episodes worlds wins win_rate win_low win_high"
+_WINS = "games episodes worlds wins win_rate win_low win_high"
 _MEANS = "steps invalid_commands model_calls input_tokens output_tokens dollars"
 _OF_A_CALL = "input_tokens output_tokens dollars seconds"
 _PLAY = "progress rooms_reentered failed_again recipe_reread unread"
@@ -69,6 +69,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
             row |= answered.named("correct", "correct_low", "correct_high")
             row |= {
                 "reader_version": VERSION,
+                "games": own.game.nunique(),
                 "histories": own.cluster.nunique(),
                 "questions": own.recalled.count(),
                 "unknown": read.unknown,
@@ -96,7 +97,7 @@ def recalled(runs: Runs, by: Sequence[str] = ()) -> pd.DataFrame:
         f"agent remark control role {' '.join(keys)} histories questions recalled recalled_low "
         "recalled_high unknown rank answered correct correct_low correct_high ungraded f1 "
         "poor_judge chance outdated invented abstained recalled_tokens evidence_share over_budget "
-        "crashed reader_version",
+        "crashed reader_version games",
     )
 
 
@@ -152,6 +153,7 @@ def costs(runs: Runs) -> pd.DataFrame:
             rows.append(
                 _who(agent, ALL)
                 | {"memory_tokens": budget, "episodes": own.result.sum(), **stores.mean()}
+                | {"games": own.game[own.result].nunique()}
                 | {column: per_result(own, column) for column in COSTS}
                 | {name: per_result(own, name) for name in ("embedding_calls", "embedded_tokens")}
                 | {"remembering_seconds": per_result(own, "remember_seconds")}
@@ -167,7 +169,8 @@ def costs(runs: Runs) -> pd.DataFrame:
         "dollars embedding_calls remember_median_seconds remember_p95_seconds "
         "recall_median_seconds recall_p95_seconds store_items store_characters crashed "
         "total_tokens total_dollars model_calls seconds remembering_dollars remembering_seconds "
-        "answer_median_seconds answer_p95_seconds own_seconds embedding_seconds embedded_tokens",
+        "answer_median_seconds answer_p95_seconds own_seconds embedding_seconds embedded_tokens "
+        "games",
     )
 
 
@@ -203,7 +206,7 @@ def causes(runs: Runs, *, by_budget: bool = False) -> pd.DataFrame:
             for values, own in whole.groupby(keys):
                 row = _who(agent, suite) | dict(zip(keys, values, strict=True))
                 rows.append(row | _causes(own, CAUSES))
-    columns = f"{_WHO} {' '.join(keys)} episodes wins asked missed {' '.join(CAUSES)}"
+    columns = f"{_WHO} {' '.join(keys)} games episodes wins asked missed {' '.join(CAUSES)}"
     return _table(rows, columns)
 
 
@@ -255,12 +258,12 @@ def headlines(runs: Runs, standings: Sequence[Standing]) -> pd.DataFrame:
         for agent, own in frames.items():
             if agent.role in ("baseline", "ceiling") or own.model.isna().all():
                 continue
-            row = _who(agent, standing.suite)
+            row = _who(agent, standing.suite) | {"games": own.game.nunique()}
             if reason := standing.limit("win_rate"):
                 rows.append(row | {"gap_note": reason, "horizon_note": reason})
             else:
                 rows.append(row | _gap(agent, frames) | _horizon(own))
-    return _table(rows, f"{_WHO} gap_closed gap_low gap_high gap_note horizon horizon_note")
+    return _table(rows, f"{_WHO} gap_closed gap_low gap_high gap_note horizon horizon_note games")
 
 
 def _gap(agent: RecordedAgent, frames: dict[RecordedAgent, pd.DataFrame]) -> dict[str, Any]:
@@ -320,7 +323,7 @@ def play_causes(runs: Runs) -> pd.DataFrame:
     ]
     failed = {row["suite"] for row in rows if row["missed"]}
     rows = [row for row in rows if row["suite"] in failed]
-    return _table(rows, f"{_WHO} episodes wins {' '.join(QUEST_CAUSES)}")
+    return _table(rows, f"{_WHO} games episodes wins {' '.join(QUEST_CAUSES)}")
 
 
 _Frames = Iterator[tuple[str, RecordedAgent, pd.DataFrame]]
@@ -359,6 +362,7 @@ def _figure(games: pd.DataFrame, column: str) -> Figure:
 def _wins(games: pd.DataFrame) -> dict[str, Any]:
     figure = _figure(games, "won")
     counts = {"episodes": games.won.count(), "worlds": figure.worlds, "wins": int(games.won.sum())}
+    counts["games"] = figure.games
     return counts | figure.named("win_rate", "win_low", "win_high") | {"chance": figure.chance}
 
 
@@ -366,6 +370,7 @@ def _causes(rows: pd.DataFrame, names: Iterable[str]) -> dict[str, Any]:
     counts = Counter(rows.cause.dropna())
     wins = int(rows.won.sum()) if "won" in rows else None
     row = {"episodes": rows.episode.nunique(), "wins": wins, "asked": len(rows)}
+    row["games"] = rows.game.nunique()
     return row | {"missed": counts.total()} | {name: counts[name] for name in names}
 
 

@@ -11,8 +11,8 @@ from twagents.analysis.outcomes import ESTABLISHED, NOT_ESTABLISHED
 from twagents.analysis.runs import Runs
 from twagents.reader import CAUSES
 from twagents.report import wording
-from twagents.report.tables import Link, Table, readable
-from twagents.report.wording import MEASURES, counted, listed, points
+from twagents.report.tables import Cell, Link, Table, readable
+from twagents.report.wording import MEASURES, counted, listed
 
 
 def by_pair(changes: Sequence[Change]) -> list[tuple[list[str], list[Change]]]:
@@ -57,7 +57,7 @@ def sentences(change: Change) -> list[str]:
     elif whole.difference or len(change.items):
         found.append(
             f"The difference is {whole.finding}: {wording.in_points(whole.difference)} "
-            f"({points(whole.low)} to {points(whole.high)}; {wording.corrected_p(whole.p_holm)}; "
+            f"({wording.interval(whole.low, whole.high)}; {wording.corrected_p(whole.p_holm)}; "
             f"{counted(whole.games, 'game')})."
         )
         net, tested = round((whole.gained - whole.lost) / whole.of, 12), whole.difference
@@ -120,19 +120,19 @@ def listing(runs: Runs, change: Change, kind: str) -> Table:
     for item in change.items[change.items.change == kind].itertuples():
         lines.setdefault((item.task, item.repeat, item.cause), {})[item.memory_tokens] = item
     rows: list[list[str]] = []
-    links = {}
     for items in lines.values():
         first = next(iter(items.values()))
         game = f"{first.game}, repeat {first.repeat}" if has_repeats else first.game
         row = [first.ability or wording.NOTHING, cause_text(change, first.cause)]
         row += [first.text, game] if first.item else [game]
-        links[len(rows), 2] = _link(first, choices)
-        for budget, item in items.items():
-            links[len(rows), len(row) + budgets.index(budget)] = _link(item, choices)
-        rows.append(row + [kind if budget in items else "" for budget in budgets])
+        row[2] = Cell(row[2], _link(first, choices))
+        row += [
+            Cell(kind, _link(items[size], choices)) if size in items else "" for size in budgets
+        ]
+        rows.append(row)
     task = MEASURES[change.measure].task.capitalize()
     headings = ["Ability", "Cause of the miss", *dict.fromkeys([task, "Game"])]
-    return Table([*headings, *(f"{budget:,} tokens" for budget in budgets)], rows, links)
+    return Table([*headings, *(f"{budget:,} tokens" for budget in budgets)], rows)
 
 
 def _missed_choices(runs: Runs) -> pd.Series:

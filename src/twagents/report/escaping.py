@@ -16,6 +16,7 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "\N{EN DASH}": "--",
         # After the `\\` that ends a row, LaTeX reads these two as that command's arguments.
         "[": "{[}",
         "*": "{*}",

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from twagents.report.escaping import latex, markdown, spreadsheet_cell
+from twagents.report.escaping import markdown, spreadsheet_cell
+from twagents.report.latex import latex_table
+from twagents.report.plot_style import Plot
 from twagents.report.tables import Table
 from twagents.writing import replacing, write_whole
 
-_PLOT_FORMATS = ("png", "svg", "pdf")
 _DOTS_PER_INCH = 200
 
 
@@ -24,34 +24,36 @@ def write_rows(path: Path, columns: Iterable[str], rows: Iterable[tuple]) -> Non
 
 
 def write_table(folder: Path, name: str, numbers: pd.DataFrame, table: Table) -> list[Path]:
-    """The CSV holds the numbers, and the others the text. An empty table has no files."""
-    paths = [folder / f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
-    if not table.rows:
-        for path in paths:
-            path.unlink(missing_ok=True)
-        return []
-    for path, text in zip(paths, (_csv(numbers), _markdown(table), _latex(table)), strict=True):
-        write_whole(path, text.encode())
-    return paths
+    """The CSV holds the numbers, and the others the table of the page. An empty one has no file."""
+    texts = {"csv": _csv(numbers)} if len(numbers) else {}
+    texts |= {"md": _markdown(table), "tex": latex_table(table)} if table.rows else {}
+    files = {suffix: text.encode() for suffix, text in texts.items()}
+    return _write(folder / name, ("csv", "md", "tex"), files)
 
 
-def write_plot(folder: Path, name: str, figure: Figure | None, every_format: bool) -> list[Path]:
-    """A file from an earlier export is redrawn or removed: left alone, it would show old data."""
-    written = []
-    if figure is not None and (layout := figure.get_layout_engine()):
+def write_plot(folder: Path, name: str, plot: Plot | None, every_format: bool) -> list[Path]:
+    """A file from an earlier export is drawn again: left alone, it would show old data."""
+    if plot and (layout := plot.get_layout_engine()):
         # Left in place, the engine has `savefig` draw the figure twice for each format.
-        layout.execute(figure)
-        figure.set_layout_engine(None)
-    for suffix in _PLOT_FORMATS:
-        path = folder / f"{name}.{suffix}"
-        if figure is None:
-            path.unlink(missing_ok=True)
-        elif every_format or suffix == "png" or path.exists():
-            image = io.BytesIO()
-            figure.savefig(image, format=suffix, dpi=_DOTS_PER_INCH)
-            write_whole(path, image.getvalue())
-            written.append(path)
-    return written
+        layout.execute(plot)
+        plot.set_layout_engine(None)
+    files = {}
+    for suffix in ("png", "svg", "pdf"):
+        if plot and (every_format or suffix == "png" or (folder / f"{name}.{suffix}").exists()):
+            plot.savefig(image := io.BytesIO(), format=suffix, dpi=_DOTS_PER_INCH)
+            files[suffix] = image.getvalue()
+    files |= {"md": f"{markdown(plot.caption)}\n".encode()} if plot else {}
+    return _write(folder / name, ("png", "svg", "pdf", "md"), files)
+
+
+def _write(stem: Path, suffixes: Iterable[str], files: dict[str, bytes]) -> list[Path]:
+    """Removes the file of each suffix that has no content."""
+    for suffix in suffixes:
+        if suffix in files:
+            write_whole(stem.with_suffix(f".{suffix}"), files[suffix])
+        else:
+            stem.with_suffix(f".{suffix}").unlink(missing_ok=True)
+    return [stem.with_suffix(f".{suffix}") for suffix in files]
 
 
 def _csv(numbers: pd.DataFrame) -> str:
@@ -61,16 +63,12 @@ def _csv(numbers: pd.DataFrame) -> str:
 
 
 def _markdown(table: Table) -> str:
-    lines = [[markdown(cell) for cell in row] for row in (table.headings, *table.rows)]
+    def cell(text: str, is_title: bool) -> str:
+        return (
+            f"**{markdown(text)}**" if is_title or getattr(text, "bold", False) else markdown(text)
+        )
+
+    lines = [[cell(text, not row[1:]) for text in row] for row in (table.headings, *table.rows)]
     lines.insert(1, ["---:" if numeric else "---" for numeric in table.numeric])
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
-
-
-def _latex(table: Table) -> str:
-    heading, *rows = (
-        " & ".join(latex(cell).replace("\N{EN DASH}", "--") for cell in row) + r" \\"
-        for row in (table.headings, *table.rows)
-    )
-    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
-    lines = [r"% Needs \usepackage{booktabs}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
-    return "\n".join([*lines, heading, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
+    note = f"\n{markdown(table.note)}\n" if table.note else ""
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines) + note

@@ -1,12 +1,11 @@
 """A map of one game's house, with each agent's path through it side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from twagents.analysis.play import Position, floor_plan, positions
@@ -25,12 +24,13 @@ _END: dict[str, Any] = {"marker": "s", "linestyle": "", "ms": 5.5}
 _OUTCOMES = {"won": "won in", "lost": "lost after", "crashed": "crashed after"}
 
 
-def house_map(runs: Runs, game: str | None = None) -> Figure | None:
+def house_map(runs: Runs, hidden: Collection[str], game: str | None = None) -> style.Plot | None:
     """Without `game`, of the first game that the most agents played and that one of them left.
 
     None if nobody changed rooms.
     """
     episodes = runs.games[(runs.games["mode"] == "free") & runs.games.result]
+    episodes = episodes[~episodes.agent.isin(hidden)]
     episodes = episodes.sort_values("repeat", kind="stable").drop_duplicates(["agent", "game"])
     if game is None:
         walked = episodes[episodes.game.isin(episodes.game[episodes.moves > 0])]
@@ -64,7 +64,7 @@ def lay_out(paths: Sequence[Sequence[Position]]) -> _Cells:
     return cells
 
 
-def _figure(runs: Runs, game: str, episodes: pd.DataFrame) -> Figure | None:
+def _figure(runs: Runs, game: str, episodes: pd.DataFrame) -> style.Plot | None:
     shown = episodes[:_MOST_AGENTS]
     agents = [runs.agents[name] for name in shown.index]
     traces = (read_trace(agent.run.folder / shown.trace[agent.name]) for agent in agents)

@@ -1,15 +1,20 @@
 """What all plots share: each agent's look, labels that fit, and the frame of a figure."""
 
+import colorsys
 import io
+import math
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import cycle
 from typing import Any
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
@@ -18,46 +23,56 @@ from matplotlib.ticker import PercentFormatter
 
 from twagents.analysis.recorded import RecordedAgent
 from twagents.analysis.runs import Runs
-from twagents.report.escaping import one_line
+from twagents.report.escaping import one_line, shareable
 
-WIDTH = 7.5
-LINE_HEIGHT = 0.16
+WIDTH, _ONE_PANEL = 7.5, 4.0
 INK = "#333333"
 FAINT = "#e6e6e6"
 CHANCE: dict[str, Any] = {"color": "#777777", "linestyle": ":", "linewidth": 1.3}
-# Colours from the palettes of Okabe and Ito and of Paul Tol. No twelve colours are all told
-# apart by every reader, so each agent has a marker of its own too.
-_BUILT_IN = {
-    "baseline": ("#E69F00", "s"),
-    "retrieval": ("#0072B2", "o"),
-    "langmem": ("#009E73", "D"),
-    "oracle_memory": ("#000000", "*"),
-    "random": ("#999999", "X"),
-    "walkthrough": ("#555555", "P"),
-}
-_COLOURS = ["#D55E00", "#CC79A7", "#56B4E9", "#332288", "#999933", "#882255", "#44AA99"]
-_COLOURS += ["#AA4499", "#117733", "#CC6677", "#663333"]
-_MARKERS = ("^", "v", "p", "<", ">", "h", "d")
+# Each shows on white and on black. Not every reader tells them all apart, so markers differ too.
+_COLOURS = {"baseline": "#E69F00", "retrieval": "#0072B2", "langmem": "#009E73"}
+_COLOURS |= {"linked": "#D55E00", "summary": "#CC79A7", "memento": "#999933", "mem0": "#56B4E9"}
+_COLOURS |= {"agentscope": "#7F6BD6", "memorizz": "#44AA99", "graphiti": "#AA4499"}
+_COLOURS |= {"mempalace": "#CC6677", "full_history": "#A0785A"}
+_ON_A_PAGE = {"#000000": "ink", INK: "ink", "#ffffff": "paper", FAINT: "line", "#f1f1f1": "wash"}
 _FONT = "DejaVu Sans"
 
 
-class _Figure(Figure):
+class Plot(Figure):
+    """A figure without a title. `title` and `notes` are for its caption."""
+
+    title: str
+    notes: Sequence[str]
+
+    @property
+    def caption(self) -> str:
+        return shareable(" ".join(filter(None, [f"{self.title}.", *self.notes])))
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Publishers refuse the Type 3 fonts that matplotlib embeds by default."""
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
     def _repr_png_(self) -> bytes:
         """A notebook shows a plain figure only once pyplot has chosen a backend."""
-        image = io.BytesIO()
-        self.savefig(image, format="png", dpi=110)
+        self.savefig(image := io.BytesIO(), format="png", dpi=110)
         return image.getvalue()
 
 
+def colour(agent: RecordedAgent) -> str:
+    """It follows from the label alone, so it is the same in every report. Controls are grey."""
+    if agent.control and not agent.rival:
+        return "#787878" if agent.role == "ceiling" else "#a6a6a6"
+    light, turn = divmod(zlib.crc32(agent.unswept.encode(errors="replace")) % 3600, 360)
+    hue = 0.27 * math.cos(math.radians(turn)), 0.22 * math.sin(math.radians(turn))
+    return _COLOURS.get(agent.unswept) or to_hex(colorsys.yiq_to_rgb(0.43 + light / 50, *hue))
+
+
 def looks(runs: Runs) -> dict[str, dict[str, Any]]:
-    """By agent, the keyword arguments of its lines. Built-in agents look the same in any run."""
-    unused, spare = dict(_BUILT_IN), zip(cycle(_COLOURS), cycle(_MARKERS))
+    """By agent, the keyword arguments of its lines."""
     styles: dict[str, dict[str, Any]] = {}
-    for agent in runs.agents.values():
-        built_in = agent.contestant in unused
-        colour, marker = unused.pop(agent.contestant) if built_in else next(spare)
-        size = 9 if marker == "*" else 6
-        styles[agent.name] = {"color": colour, "marker": marker, "markersize": size}
+    for agent, marker in zip(runs.agents.values(), cycle("soD^vpP<>Xh")):
+        styles[agent.name] = {"color": colour(agent), "marker": marker, "markersize": 6}
         if agent.control:
             styles[agent.name] |= {"markerfacecolor": "white", "linestyle": "--"}
         styles.setdefault(agent.family, styles[agent.name])
@@ -77,38 +92,65 @@ def lines_in(texts: Iterable[str]) -> int:
 
 
 def new_figure(
-    title: str, height: float, notes: Sequence[str] = (), legend: Sequence[Artist] = ()
-) -> Figure:
-    """`height` is for the axes. The title, its notes and the legend add what they need."""
-    note = "\n".join(textwrap.fill(_drawable(text), 112) for text in notes if text)
-    note = note.replace("$", r"\$")
-    top = 0.4 + (0.14 * lines_in([note]) if note else 0)
+    title: str,
+    height: float,
+    notes: Sequence[str],
+    legend: Sequence[Artist] = (),
+    width: float = WIDTH,
+) -> Plot:
+    """`height` is for the axes. The legend adds what it needs."""
     labels = [str(handle.get_label()) for handle in legend]
-    longest = max((len(line) for text in labels for line in text.split("\n")), default=1)
-    columns = max(1, min(len(labels), 105 // (longest + 8)))
-    rows = -(-len(labels) // columns)
+    rows = -(-len(labels) // _legend_columns(labels, width))
     tallest = sorted((lines_in([text]) for text in labels), reverse=True)[:rows]
-    total = top + height + (0.15 + 0.06 * rows + 0.14 * sum(tallest) if legend else 0)
-    figure = _Figure(figsize=(WIDTH, total), facecolor="white")
-    figure.set_layout_engine("constrained", rect=(0.008, 0, 0.984, 1 - top / total))
-    place: dict[str, Any] = {"x": 0.012, "va": "top", "ha": "left"}
-    figure.text(y=1 - 0.1 / total, s=title, fontsize=11, weight="bold", color=INK, **place)
-    figure.text(y=1 - 0.33 / total, s=note, fontsize=8, color="#555555", **place)
+    height += 0.15 + 0.06 * rows + 0.14 * sum(tallest) if legend else 0
+    figure = Plot(figsize=(width, height), facecolor="white", layout="constrained")
+    figure.title, figure.notes = title, notes
     if legend:
-        # Given apart from its handle, a label may start with an underscore.
-        figure.legend(
-            legend, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5
-        )
+        _add_legend(figure, legend, labels, width)
     return figure
 
 
+def _legend_columns(labels: Sequence[str], width: float) -> int:
+    longest = max((len(line) for text in labels for line in text.split("\n")), default=1)
+    return max(1, min(len(labels), int(14 * width) // (longest + 8)))
+
+
+def _add_legend(figure: Figure, handles: Sequence, labels: Sequence[str], width: float) -> Artist:
+    # Given apart from its handle, a label may start with an underscore.
+    place: dict[str, Any] = {"loc": "outside lower center", "ncols": _legend_columns(labels, width)}
+    return figure.legend(handles, labels, frameon=False, fontsize=8.5, **place)
+
+
 def panelled(
-    title: str, facets: Sequence, notes: Sequence[str], legend: Sequence[Artist], height: float = 0
-) -> tuple[Figure, list[tuple[Axes, Any]]]:
+    title: str, facets: Sequence, notes: Sequence[str], legend: Sequence[Artist], height: float = 3
+) -> tuple[Plot, list[tuple[Axes, Any]]]:
     """A figure with a panel for each facet, two to a row. `height` is that of one row."""
-    height = height or (3.2 if len(facets) == 1 else 2.7)
-    figure = new_figure(title, height * -(-len(facets) // 2), notes, legend)
+    rows, width = -(-len(facets) // 2), WIDTH if facets[1:] else _ONE_PANEL
+    figure = new_figure(title, height * rows, notes, legend, width)
     return figure, list(zip(panels(figure, len(facets)), facets, strict=True))
+
+
+def as_svgs(figure: Plot) -> Iterator[str]:
+    """The legend, or "" without one, and then each panel, so that a page can arrange them.
+
+    They take the page's colours. The figure is of no use afterwards.
+    """
+    parts: list[Any] = [*figure.axes]
+    for wide in figure.legends[:1]:
+        labels = [text.get_text() for text in wide.get_texts()]
+        parts.insert(0, _add_legend(figure, wide.legend_handles, labels, _ONE_PANEL))
+    yield from () if figure.legends else [""]
+    for number, part in enumerate(parts):
+        for other in (*figure.legends, *figure.axes):
+            other.set_visible(other is part)
+        box = part.get_tightbbox().transformed(figure.dpi_scale_trans.inverted()).padded(0.04)
+        with rc_context({"svg.fonttype": "none", "svg.hashsalt": f"{figure.title} {number}"}):
+            figure.savefig(image := io.StringIO(), format="svg", bbox_inches=box, transparent=True)
+        svg = image.getvalue()[image.getvalue().index("<svg") :]
+        svg = re.sub(r"(?s)<metadata>.*?</defs>|(?<=<g) id=\"\w+\"", "", svg)
+        for fixed, name in _ON_A_PAGE.items():
+            svg = svg.replace(f": {fixed}", f": var(--{name})")
+        yield svg
 
 
 def key(text: str, look: dict[str, Any]) -> Artist:
@@ -144,7 +186,7 @@ def panels(figure: Figure, count: int) -> list[Axes]:
     return [figure.add_subplot(-(-count // 2), columns, place + 1) for place in range(count)]
 
 
-def with_fonts(figure: Figure) -> Figure:
+def with_fonts(figure: Plot) -> Plot:
     """Finds fonts for labels in other scripts, which matplotlib's own font would draw as boxes."""
     for text in figure.findobj(Text):
         if families := set(map(_family_with, text.get_text())) - {_FONT, ""}:

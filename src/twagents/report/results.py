@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from twagents.analysis import changes, comparisons, episodes, errands, questions, tables
 from twagents.analysis.runs import Runs
 from twagents.benchmark import MEAN_OVER
 from twagents.benchmark.scores import agent_scores
 from twagents.errors import InputError, unknown
-from twagents.report import export, page
+from twagents.report import answers, export, page
 from twagents.report.house_map import house_map
-from twagents.report.plot_style import with_fonts
+from twagents.report.plot_style import Plot, with_fonts
 from twagents.report.plots import PLOTS
 from twagents.report.tables import Table, readable
 from twagents.report.verdict import Verdict
 from twagents.report.viewer import Packs, contents
+from twagents.report.wording import MEASURES
 from twagents.trace.files import Trace, read_trace
 
 
@@ -167,24 +167,41 @@ class Results:
         """The names of the plots for which these results have data."""
         return [name for name, draw in PLOTS.items() if draw(self.findings) is not None]
 
-    def plot(self, name: str) -> Figure:
-        """Draws the plot of this `name`, which must be one of `plots`."""
+    def plot(self, name: str, agents: Iterable[str] | None = None) -> Plot:
+        """Draws a matplotlib figure. It has no title: its `caption` says what it shows.
+
+        Args:
+            name: One of `plots`.
+            agents: The names of those to show. By default all are shown.
+
+        Example:
+            results.plot("ranking", agents=["retrieval", "baseline"]).savefig("ranking.pdf")
+        """
         if name not in PLOTS:
             raise InputError(unknown("plot", name, PLOTS))
-        if (figure := PLOTS[name](self.findings)) is None:
-            others = ", ".join(self.plots) or "no plot"
+        chosen = self._among(agents)
+        if (figure := PLOTS[name](chosen.findings)) is None:
+            others = ", ".join(chosen.plots) or "no plot"
             raise InputError(f'These results have no data for "{name}". They have: {others}.')
         return with_fonts(figure)
 
-    def map(self, game: str) -> Figure:
-        """Each agent's path through the house of one `game`, which is named as in `episodes`."""
-        if (figure := house_map(self.runs, game)) is None:
+    def map(self, game: str, agents: Iterable[str] | None = None) -> Plot:
+        """The paths of these `agents`, or of all, through a `game`, named as in `episodes`."""
+        if (figure := house_map(self.runs, self._among(agents).findings.hidden, game)) is None:
             raise InputError(f"{game} shows no room, so it has no map.")
         return with_fonts(figure)
 
-    def export(self, folder: str | Path) -> list[Path]:
-        """Writes every table and plot in every format, to `tables/` and `plots/` in `folder`."""
-        return self._write_files(Path(folder), every_format=True)[1]
+    def export(self, folder: str | Path, agents: Iterable[str] | None = None) -> list[Path]:
+        """Writes every table and plot in every format, and returns their paths.
+
+        Args:
+            folder: It gets the files in `tables/` and `plots/`.
+            agents: The names of those to show. Each p stays corrected for all agents of the run.
+
+        Example:
+            results.export("paper", agents=["retrieval", "langmem", "baseline"])
+        """
+        return self._among(agents)._write_files(Path(folder), every_format=True)[-1]
 
     def trace(self, agent: str, game: str, repeat: int = 0) -> Trace:
         """One episode's events. The `agent`, `game` and `repeat` are named as in `episodes`."""
@@ -195,19 +212,29 @@ class Results:
             rows = rows[rows[column] == value]
         return read_trace(self.runs.agents[agent].run.folder / rows.trace.iloc[0])
 
+    def _among(self, agents: Iterable[str] | None) -> "Results":
+        if agents is None:
+            return self
+        if not (names := [agents] if isinstance(agents, str) else list(agents)):
+            raise InputError("agents: the list is empty. Name some, or leave it out to get all.")
+        for name in names:
+            if name not in self.runs.families:
+                raise InputError(f"agents: {unknown('agent', str(name), self.runs.families)}")
+        chosen = Results(self.runs)
+        chosen.findings = Verdict(self.runs, self._between, names)
+        return chosen
+
     def _compared(self, name: str) -> pd.DataFrame:
         found = self.findings.comparisons
         return found.loc[found.table == name, comparisons.TABLES[name]].reset_index(drop=True)
 
     def _write_files(
         self, folder: Path, *, every_format: bool
-    ) -> tuple[dict[str, Table], list[Path]]:
+    ) -> tuple[dict[str, Table], dict[str, Plot], list[Path]]:
         frames = {
-            "answers": self.answers(),
             "recalled": self.recalled(),
             "recalled_by_ability": _broken_down(self.runs, "ability"),
             "recalled_by_wording": _broken_down(self.runs, "reworded"),
-            "changes": self.changes(),
             "changes_by_ability": self.changes_by_ability(),
             "summary": self.summary(),
             "summary_by_suite": self.summary(by_suite=True),
@@ -219,15 +246,29 @@ class Results:
             "play": self.play(),
             "play_causes": self.play_causes(),
         } | {name: self._compared(name) for name in comparisons.TABLES}
-        texts = {name: readable(self.runs, name, frame) for name, frame in frames.items()}
-        written = []
+        verdict, written = self.findings, []
+        frames = {name: verdict.chosen(frame) for name, frame in frames.items()}
+        texts = {}
         for name, frame in frames.items():
-            written += export.write_table(folder / "tables", name, frame, texts[name])
-        for name, draw in PLOTS.items():
-            if (figure := draw(self.findings)) is not None:
-                with_fonts(figure)
-            written += export.write_plot(folder / "plots", name, figure, every_format)
-        return texts, written
+            measures = {*frame, *frame.get("measure", ())} & MEASURES.keys() or MEASURES
+            note = (
+                "" if name in ("costs", "judges") else answers.sources(verdict.standings, measures)
+            )
+            texts[name] = readable(self.runs, name, frame).in_blocks(note)
+        texts |= verdict.overview
+        frames |= {"answers": self.answers(), "changes": verdict.chosen(self.changes())}
+        # A grid is named after its suite and measure, which an earlier export may have had.
+        grids = (
+            f"{kind}_{measure}.tex" for kind in ("abilities_*", "suites") for measure in MEASURES
+        )
+        earlier = [path.stem for grid in grids for path in (folder / "tables").glob(grid)]
+        for name in dict.fromkeys([*texts, *frames, *earlier]):
+            numbers, table = frames.get(name, pd.DataFrame()), texts.get(name, Table([], []))
+            written += export.write_table(folder / "tables", name, numbers, table)
+        plots = {name: with_fonts(plot) for name, draw in PLOTS.items() if (plot := draw(verdict))}
+        for name in PLOTS:
+            written += export.write_plot(folder / "plots", name, plots.get(name), every_format)
+        return texts, plots, written
 
     def __repr__(self) -> str:
         runs = self.runs
@@ -300,8 +341,8 @@ def write_report(results: Results, *, games: Sequence[str] = (), export: bool = 
     """
     folder = results.runs.each[0].folder
     traces = contents(results.runs, results._packs, games)
-    texts, files = results._write_files(folder, every_format=export)
-    return page.write(folder / "report.html", results.findings, texts, files, *traces)
+    parts = results._write_files(folder, every_format=export)
+    return page.write(folder / "report.html", results.findings, *parts, *traces)
 
 
 def scores(results: Results) -> dict[str, dict[str, Any]]:

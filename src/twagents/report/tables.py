@@ -1,12 +1,12 @@
 """The tables as people read them: headed in words, with each cell as text."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from twagents.analysis.outcomes import UNCLEAR, Figure
+from twagents.analysis.outcomes import NOT_ESTABLISHED, UNCLEAR, Figure
 from twagents.analysis.runs import ALL, Runs
 from twagents.analysis.tables import LARGEST_TESTED, QUEST_CAUSES, option_values
 from twagents.reader import CAUSES
@@ -15,18 +15,34 @@ from twagents.report.wording import NOTHING, amount, duration, percent, with_int
 
 Link = dict[str, Any]
 """The viewer's filters that list the episodes or questions behind a number."""
-_WORDS = {"Agent", "Suite", "Ahead", "Behind", "Measure", "Finding", "Dial", "Ability", "Wording"}
-_WORDS |= {"Against", "On", "By", "Run", "Judge"}
-_WORDS |= {"Before", "After", "Compares", "Change", "Cause of the miss", "Task"}
-_WORDS |= {"Question", "Errand", "Game"}
+AGAINST = "Against the leader"
+_NAMES = ("Agent", "Comparison", "Judge", "Ability")
+_SCOPES = ("Pair", "Run", "Suite", "On", "Ability", "Wording", "Dial", "Measure")
+_WORDS = {*_NAMES, *_SCOPES, AGAINST, "Finding", "Cause of the miss", "Question", "Errand", "Game"}
+
+
+class Cell(str):
+    """A text, with what a page or a paper adds to it. `style` is CSS."""
+
+    link: Link | None
+    style: str
+    bold: bool
+
+    def __new__(
+        cls, text: str, link: Link | None = None, *, style: str = "", bold: bool = False
+    ) -> "Cell":
+        cell = super().__new__(cls, text)
+        cell.link, cell.style, cell.bold = link, style, bold
+        return cell
 
 
 @dataclass(frozen=True)
 class Table:
+    """A row of one cell heads the rows below it. A heading's second line says more about it."""
+
     headings: list[str]
     rows: list[list[str]]
-    links: dict[tuple[int, int], Link] = field(default_factory=dict)
-    """By row and column."""
+    note: str = ""
 
     @property
     def numeric(self) -> list[bool]:
@@ -34,10 +50,28 @@ class Table:
         return [heading not in _WORDS for heading in self.headings]
 
     def only(self, headings: Sequence[str]) -> "Table":
-        """Those of these columns that it has."""
-        places = [place for place, heading in enumerate(self.headings) if heading in headings]
-        kept, *rows = ([row[place] for place in places] for row in (self.headings, *self.rows))
+        """Those of these columns that it has, as plain text."""
+        names = [heading.partition("\n")[0] for heading in self.headings]
+        places = [place for place, name in enumerate(names) if name in headings]
+        whole = ([*row, *[""] * len(names)] for row in (names, *self.rows))
+        kept, *rows = ([row[place] for place in places] for row in whole)
         return Table(kept, rows)
+
+    def in_blocks(self, note: str) -> "Table":
+        """Starts each row with its name. What rows share, such as a suite, heads them instead."""
+        name = next((heading for heading in _NAMES if heading in self.headings), "")
+        scopes = [heading for heading in self.headings if heading in _SCOPES and heading != name]
+        counts = self.only(["Games", "Episodes"]).rows
+        dropped = scopes + ["Episodes"] * all(len({*row}) == 1 for row in counts)
+        kept = [place for place, heading in enumerate(self.headings) if heading not in dropped]
+        blocks: dict[str, list[list[str]]] = {}
+        for row in self.rows:
+            title = ", ".join(row[self.headings.index(scope)] for scope in scopes)
+            blocks.setdefault(title, [[f"{title}:"]] if title else []).append(
+                [row[place] for place in kept]
+            )
+        rows = [row for block in blocks.values() for row in block]
+        return Table([self.headings[place] for place in kept], rows, note)
 
     def as_text(self) -> str:
         lines = [self.headings, *self.rows]
@@ -71,10 +105,6 @@ def _times(median: float, p95: float) -> str:
     return NOTHING if pd.isna(median) else f"{duration(median)} / {duration(p95)}"
 
 
-def _budgets(*both: int) -> str:
-    return " against ".join(f"{tokens:,}" for tokens in dict.fromkeys(both))
-
-
 def _mean(column: str, style: Callable[[float], str] = amount) -> tuple:
     return lambda mean, episodes: style(mean) if episodes else NOTHING, column, "episodes"
 
@@ -87,18 +117,20 @@ def _change(mean: float, low: float, high: float, finding: str) -> str:
     return NOTHING if finding == UNCLEAR else wording.points_with_interval(mean, low, high)
 
 
+def _finding(finding: str, low: float, high: float) -> str:
+    is_open = finding == NOT_ESTABLISHED and wording.is_too_few(low, high)
+    return wording.TOO_FEW if is_open else finding
+
+
 def _won(wins: float, episodes: int) -> str:
     return NOTHING if pd.isna(wins) else f"{wins:,}/{episodes:,}"
 
 
 _CELLS: dict[str, tuple] = {
     "Suite": (str, "suite"),
-    "Ability": (lambda ability: ability or "all", "ability"),
-    "Block": (_count, "block"),
+    "Ability": (lambda ability: ability or "all abilities", "ability"),
     "Budget": (lambda tokens: amount(tokens, "all"), "memory_tokens"),
-    "Budgets": (_budgets, "memory_tokens", "other_memory_tokens"),
     "On": (str, "on"),
-    "By": (str, "source"),
     "Dial": (str, "dial"),
     "Value": (str, "value"),
     "Measure": (lambda measure: measure.replace("_", " "), "measure"),
@@ -109,28 +141,19 @@ _CELLS: dict[str, tuple] = {
     "Worlds": (_count, "worlds"),
     "Histories": (_count, "histories"),
     "Questions": (_count, "questions"),
-    "Of": (_count, "size"),
-    "Share (95%)": (_share, "value", "low", "high", "unknown"),
     "Win rate (95%)": (with_interval, "win_rate", "win_low", "win_high"),
     "Score (95%)": (with_interval, "score", "score_low", "score_high"),
     "Best score": (percent, "best_score"),
     "Chance": (percent, "chance"),
     "Points (95%)": (wording.points_with_interval, "difference", "low", "high"),
-    "Before": (str, "before"),
-    "After": (str, "after"),
-    "Compares": (str, "compares"),
-    "Change": (str, "change"),
-    "Cause of the miss": (lambda cause: CAUSES.get(cause, NOTHING), "cause"),
-    "Game": (str, "game"),
-    "Repeat": (str, "repeat"),
-    "Task": (str, "text"),
+    "Pair": ("From {} to {}, comparing {}".format, "before", "after", "compares"),
     "Out of": (_count, "of"),
     "Gained": (_count, "gained"),
     "Lost": (_count, "lost"),
     "Unknown": (_count, "unknown"),
     "Change (95%)": (_change, "difference", "low", "high", "finding"),
     "p (Holm)": (wording.p_value, "p_holm"),
-    "Finding": (str, "finding"),
+    "Finding": (_finding, "finding", "low", "high"),
     "More games": (_count, "more_games"),
     "Paired": (_count, "paired"),
     "Unpaired": (_count, "unpaired"),
@@ -151,8 +174,6 @@ _CELLS: dict[str, tuple] = {
     "Own time": _mean("own_seconds", duration),
     "Embedder's time": _mean("embedding_seconds", duration),
     "Dollars in all": (wording.dollars, "total_dollars"),
-    "Tokens a game": (_count, "tokens"),
-    "Seconds a game": (_count, "seconds"),
     "Remember (median / p95)": (_times, "remember_median_seconds", "remember_p95_seconds"),
     "Recall (median / p95)": (_times, "recall_median_seconds", "recall_p95_seconds"),
     "Answer (median / p95)": (_times, "answer_median_seconds", "answer_p95_seconds"),
@@ -183,47 +204,43 @@ _CELLS: dict[str, tuple] = {
 }
 """By heading: how a cell is written, and from which columns."""
 
-_WINS = "Won, Worlds?, Win rate (95%), Chance?"
-_TEST = "Measure, Points (95%), p (Holm), Finding"
-_OF_QUESTIONS = f"{_TEST}, Questions, Unpaired, Histories"
+_WINS = "Games, Win rate (95%), Won, Worlds?, Chance?"
+_TEST = "Measure, Games, Points (95%), p (Holm), Finding"
+_OF_QUESTIONS = f"{_TEST}, Questions, Unpaired?, Histories?"
 _SUMMARY = f"Agent, {_WINS}, Score (95%), Best score?, Steps, Invalid, Calls, Tokens in, Tokens out"
 _SUMMARY += ", Dollars?, No choice, Crashed, Errors"
-_COMPARISONS = f"Ahead, Behind, {_TEST}, More games?, Games, Unpaired"
-_CHANGES = "Before, After, Compares, Suite, Measure, Ability?"
+_COMPARISONS = f"Comparison, {_TEST}, More games?, Unpaired?"
 _LAYOUTS = {
-    "changes": f"{_CHANGES}, Change, Cause of the miss, Game, Repeat?, Budget, Task",
-    "changes_by_ability": f"{_CHANGES}, Out of, Gained, Lost, Unknown?, Change (95%), p (Holm), "
-    "Finding, Games",
-    "answers": "Suite, Ability?, Agent, Block?, Budget?, Measure, By, Share (95%), Of, Games, "
-    "Tokens a game, Seconds a game",
-    "primary": f"Agent, Against, On, {_TEST}, Games, Paired, Unpaired",
-    "score_comparisons": f"Suite, Ability?, Ahead, Behind, {_OF_QUESTIONS}",
-    "recalled_comparisons": f"Suite, Ahead, Behind, Budgets, {_OF_QUESTIONS}",
+    "changes_by_ability": "Pair, Suite, Measure, Ability, Games, Out of, Gained, Lost, Unknown?, "
+    "Change (95%), p (Holm), Finding",
+    "primary": f"Comparison, On, {_TEST}, Paired, Unpaired?",
+    "score_comparisons": f"Suite, Ability?, Comparison, {_OF_QUESTIONS}",
+    "recalled_comparisons": f"Suite, Comparison, {_OF_QUESTIONS}",
     "summary": f"{_SUMMARY}, Not played?",
     "summary_by_suite": f"Suite, {_SUMMARY}",
     "comparisons": _COMPARISONS,
     "comparisons_by_suite": f"Suite, {_COMPARISONS}",
-    "headlines": "Suite, Agent, Gap closed (95%), Horizon",
-    "costs": "Agent, Budget?, Episodes, Seconds, Own time?, Embedder's time?, Embedded tokens?, "
-    "Calls, Tokens, Acting tokens, Remembering tokens, "
+    "headlines": "Suite, Agent, Games, Gap closed (95%), Horizon",
+    "costs": "Agent, Budget?, Games, Episodes, Seconds, Own time?, Embedder's time?, "
+    "Embedded tokens?, Calls, Tokens, Acting tokens, Remembering tokens, "
     "Remembering time, Dollars?, Remembering dollars?, Dollars in all?, Embedding calls, "
     "Remember (median / p95), Recall (median / p95), Answer (median / p95)?, Stored items, "
     "Stored characters, Crashed",
     "judges": "Run, Judge, Right answers rejected, Wrong answers accepted, Vague ones accepted, "
     "Passed, Judge's calls, Judge's tokens, Judge's dollars",
-    "causes": "Suite, Agent, Ability?, Won?, Missed",
+    "causes": "Suite, Agent, Ability?, Games, Won?, Missed",
     "dials": f"Suite, Agent, Dial, Value, {_WINS}",
-    "play": "Suite, Agent, Win rate (95%), Steps (95%), Times the walkthrough, Progress, "
+    "play": "Suite, Agent, Games, Win rate (95%), Steps (95%), Times the walkthrough, Progress, "
     "Rooms entered again, Failed commands sent again, Recipe read again?, Recalled text unread?",
-    "play_causes": "Suite, Agent, Won",
+    "play_causes": "Suite, Agent, Games, Won",
 }
 """Each table's headings. One with a question mark is left out where it would say nothing."""
 _SAYS_MORE: dict[str, Callable[[pd.DataFrame], Any]] = {
     "Ability": lambda numbers: numbers.ability != "",
-    "Repeat": lambda numbers: numbers["repeat"] > 0,
     "Unknown": lambda numbers: numbers.unknown > 0,
-    "Block": lambda numbers: numbers.block > 1,
     "Budget": lambda numbers: numbers.groupby("agent").memory_tokens.nunique() > 1,
+    "Unpaired": lambda numbers: numbers.unpaired > 0,
+    "Histories": lambda numbers: numbers.histories != numbers.games,
     "Worlds": lambda numbers: numbers.worlds != numbers.episodes,
     "Best score": lambda numbers: numbers.best_score > numbers.score,
     "Dollars": lambda numbers: numbers.get("total_dollars", numbers.dollars) > 0,
@@ -245,28 +262,28 @@ def readable(runs: Runs, name: str, numbers: pd.DataFrame) -> Table:
         return _by_budget(runs, numbers)
     titles = {key: agent.title for key, agent in (runs.families | runs.agents).items()}
 
-    def title(agent: str, budget: float | None = None) -> str:
-        return wording.at_budget(titles.get(agent, agent), budget)
+    def pair(agent: str, budget: float | None, other: str, other_budget: float | None) -> str:
+        own = None if str(budget) == str(other_budget) else budget
+        sides = wording.at_budget(titles.get(agent, agent), own), titles.get(other, other)
+        return wording.at_budget(" against ".join(sides), other_budget)
 
-    cells = _CELLS | {"Agent": (title, "agent"), "Ahead": (title, "agent")}
-    cells["Behind"] = title, "other"
-    if name == "primary":
-        cells["Agent"] = title, "agent", "memory_tokens"
-        cells["Against"] = title, "other", "other_memory_tokens"
+    cells: dict[str, tuple] = _CELLS | {"Agent": (titles.get, "agent")}
+    cells["Comparison"] = pair, "agent", "memory_tokens", "other", "other_memory_tokens"
     layout, narrower = _LAYOUTS[name].split(", "), dict(_NARROWER)
     headings = [heading.rstrip("?") for heading in layout if _is_shown(heading, numbers)]
     for cause, words in {"causes": CAUSES, "play_causes": QUEST_CAUSES}.get(name, {}).items():
         if numbers[cause].any():
             headings.append(words.capitalize())
             cells[headings[-1]], narrower[headings[-1]] = (_count, cause), {"cause": cause}
-    rows, links = [], {}
-    for place, row in enumerate(numbers.to_dict("records")):
-        writers = (cells[heading] for heading in headings)
-        rows.append([write(*map(row.get, columns)) for write, *columns in writers])
-        for column, heading in enumerate(headings):
-            if heading in narrower and "suite" in row:
-                links[place, column] = _link(runs, row) | narrower[heading]
-    return Table(headings, rows, links)
+
+    def cell(row: dict[str, Any], heading: str) -> Cell:
+        write, *columns = cells[heading]
+        is_linked = heading in narrower and "suite" in row
+        link = _link(runs, row) | narrower[heading] if is_linked else None
+        return Cell(write(*map(row.get, columns)), link)
+
+    rows = numbers.to_dict("records")
+    return Table(headings, [[cell(row, heading) for heading in headings] for row in rows])
 
 
 def _is_shown(marked: str, numbers: pd.DataFrame) -> bool:
@@ -295,23 +312,26 @@ def _by_budget(runs: Runs, numbers: pd.DataFrame) -> Table:
         keys["Ability"] = numbers.ability
     if "reworded" in numbers:
         keys["Wording"] = numbers.reworded.map({True: "reworded", False: "not reworded"})
-    budgets, links = sorted(set(numbers.memory_tokens)), {}
+    budgets = sorted(set(numbers.memory_tokens))
     lines: list[list[str]] = []
     for values, frame in numbers.groupby(list(keys.values())):
-        link = {key.lower(): value for key, value in zip(keys, values, strict=True)}
+        link = {"list": "questions"} | dict(zip(map(str.lower, keys), values, strict=True))
         for name, own in frame.groupby("agent", sort=False):
             texts = {row.memory_tokens: dict(_shares(row)) for row in own.itertuples()}
-            counts = " to ".join(dict.fromkeys(map(_count, own.histories.agg(["min", "max"]))))
+            counts = " to ".join(dict.fromkeys(map(_count, own.games.agg(["min", "max"]))))
             for measure in next(iter(texts.values())):
-                cells = [texts.get(budget, {}).get(measure, NOTHING) for budget in budgets]
+                cells = [
+                    Cell(
+                        texts.get(budget, {}).get(measure, NOTHING),
+                        link | {"agent": name, "budget": budget},
+                    )
+                    for budget in budgets
+                ]
                 if set(cells) - {NOTHING, "0%", "0"}:
-                    for column, budget in enumerate(budgets, len(keys) + 3):
-                        filters = {"list": "questions", "agent": name, "budget": budget}
-                        links[len(lines), column] = link | filters
                     title = runs.families[name].title_with_role
                     lines.append([*values, title, measure, counts, *cells])
     headings = [*keys, "Agent", "Measure", "Games", *(f"{budget:,} tokens" for budget in budgets)]
-    return Table(headings, lines, links)
+    return Table(headings, lines)
 
 
 def _shares(row: Any) -> Iterator[tuple[str, str]]:

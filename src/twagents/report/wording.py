@@ -1,6 +1,7 @@
 """How numbers read, the same in the terminal, the report and the exported tables."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pandas as pd
 from twagents.analysis.outcomes import Figure
 from twagents.analysis.recorded import RecordedAgent
 
+TOO_FEW = "too few games"
 UNKNOWN = "unknown"
 NOTHING = "-"
 
@@ -26,14 +28,14 @@ MEASURES = {
     "done": Measure(
         "Done", "errands done", "Done: {} made the choices, and the game played them.", "errand"
     ),
+    "correct": Measure(
+        "Correct", "correct answers", "Correct: {} gave the right answer.", "question"
+    ),
     "recalled": Measure(
         "Recalled",
         "evidence recalled",
         "Recalled: {} found the evidence in the prompt.",
         "question",
-    ),
-    "correct": Measure(
-        "Correct", "correct answers", "Correct: {} gave the right answer.", "question"
     ),
 }
 
@@ -42,6 +44,13 @@ def source(agents: Sequence[RecordedAgent], measure: str) -> str:
     """Who read, answered or played for these agents."""
     found = sorted({agent.source(measure) for agent in agents} - {""})
     return listed(found) if found else "the controls themselves"
+
+
+def by(agents: Sequence[RecordedAgent], measure: str) -> str:
+    """`source` for a heading, where a model goes without its provider and its maker."""
+    return "by " + re.sub(
+        r"\S*/|\b(?:local|openai|anthropic|bedrock|ollama):", "", source(agents, measure)
+    )
 
 
 def share(figure: Figure, *, interval: bool = True) -> str:
@@ -65,8 +74,18 @@ def in_points(difference: float) -> str:
     return f"{points(difference)} point{'' if _hundredths(abs(difference)) == '1' else 's'}"
 
 
+def is_too_few(low: float, high: float) -> bool:
+    """Whether the interval of a difference runs from -100 to +100 points, or nearly."""
+    return high - low >= 1.9
+
+
+def interval(low: float, high: float) -> str:
+    """Of a difference."""
+    return TOO_FEW if is_too_few(low, high) else f"{points(low)} to {points(high)}"
+
+
 def points_with_interval(mean: float, low: float, high: float) -> str:
-    return NOTHING if pd.isna(mean) else f"{points(mean)} ({points(low)} to {points(high)})"
+    return NOTHING if pd.isna(mean) else f"{points(mean)} ({interval(low, high)})"
 
 
 def _hundredths(share: float) -> str:
@@ -124,8 +143,8 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def at_budget(agent: str, tokens: float | None) -> str:
