@@ -54,7 +54,7 @@ def primary() -> list[Row]:
             "Primary comparison": _minus(row.agent, row.other),
             "Games": str(row.worlds),
             "Questions": str(row.paired),
-            "Points (95%)": points_with_interval(row.difference, row.low, row.high),
+            "Points (95% CI)": points_with_interval(row.difference, row.low, row.high),
             "p (Holm)": p_value(row.p_holm),
             "Finding": decision(row.finding == ESTABLISHED, row.low, row.high),
         }

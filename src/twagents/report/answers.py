@@ -177,7 +177,7 @@ def _measured(standings: Sequence[Standing], measure: str) -> list[RecordedAgent
 def _heading(agents: Sequence[RecordedAgent], measure: str) -> str:
     is_poor = measure == "correct" and any(agent.has_poor_judge for agent in agents)
     failed = ", judge failed" if is_poor else ""
-    return f"{MEASURES[measure].heading} (95%){failed}\n{wording.by(agents, measure)}"
+    return f"{MEASURES[measure].heading} (95% CI){failed}\n{wording.by(agents, measure)}"
 
 
 def _name(agent: RecordedAgent) -> Cell:

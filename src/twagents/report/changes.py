@@ -96,7 +96,7 @@ def _reasons(change: Change) -> Iterator[str]:
 def tables(runs: Runs, change: Change) -> list[Table]:
     """The counts by ability, if there are several, and by cause, if any is known."""
     abilities = readable(runs, "changes_by_ability", change.counts[1:])
-    shown = ["Ability", "Out of", "Gained", "Lost", "Unknown", "Change (95%)", "Finding"]
+    shown = ["Ability", "Out of", "Gained", "Lost", "Unknown", "Change (95% CI)", "Finding"]
     causes = [
         [cause_text(change, cause), *(f"{sum(own == name):,}" for name in (GAINED, LOST))]
         for cause, own in change.items.groupby("cause").change

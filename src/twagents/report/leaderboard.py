@@ -114,11 +114,11 @@ def by_budget(entries: Sequence[Entry], data: DataSet) -> Table:
         rows.append([title(entry), _share(score, data.measure), *parts, gap, *answers])
     headings = [
         "Agent",
-        "Score (95%)",
+        "Score (95% CI)",
         *(f"{budget:,}" for budget in data.budgets),
         "To the leader",
     ]
-    return Table([*headings, "Correct (95%)"] if has_answers else headings, rows)
+    return Table([*headings, "Correct (95% CI)"] if has_answers else headings, rows)
 
 
 def by_ability(entries: Sequence[Entry], data: DataSet) -> Table:

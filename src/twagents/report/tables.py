@@ -141,23 +141,23 @@ _CELLS: dict[str, tuple] = {
     "Worlds": (_count, "worlds"),
     "Histories": (_count, "histories"),
     "Questions": (_count, "questions"),
-    "Win rate (95%)": (with_interval, "win_rate", "win_low", "win_high"),
-    "Score (95%)": (with_interval, "score", "score_low", "score_high"),
+    "Win rate (95% CI)": (with_interval, "win_rate", "win_low", "win_high"),
+    "Score (95% CI)": (with_interval, "score", "score_low", "score_high"),
     "Best score": (percent, "best_score"),
     "Chance": (percent, "chance"),
-    "Points (95%)": (wording.points_with_interval, "difference", "low", "high"),
+    "Points (95% CI)": (wording.points_with_interval, "difference", "low", "high"),
     "Pair": ("From {} to {}, comparing {}".format, "before", "after", "compares"),
     "Out of": (_count, "of"),
     "Gained": (_count, "gained"),
     "Lost": (_count, "lost"),
     "Unknown": (_count, "unknown"),
-    "Change (95%)": (_change, "difference", "low", "high", "finding"),
+    "Change (95% CI)": (_change, "difference", "low", "high", "finding"),
     "p (Holm)": (wording.p_value, "p_holm"),
     "Finding": (_finding, "finding", "low", "high"),
     "More games": (_count, "more_games"),
     "Paired": (_count, "paired"),
     "Unpaired": (_count, "unpaired"),
-    "Gap closed (95%)": (_gap, "gap_closed", "gap_low", "gap_high", "gap_note"),
+    "Gap closed (95% CI)": (_gap, "gap_closed", "gap_low", "gap_high", "gap_note"),
     "Horizon": (_horizon, "horizon", "horizon_note"),
     "Steps": _mean("steps"),
     "Invalid": _mean("invalid_commands"),
@@ -194,7 +194,12 @@ _CELLS: dict[str, tuple] = {
     "Crashed": (_count, "crashed"),
     "Errors": (_count, "errors"),
     "Not played": (_count, "not_played"),
-    "Steps (95%)": ("{:.0f} ({:.0f}\N{EN DASH}{:.0f})".format, "steps", "steps_low", "steps_high"),
+    "Steps (95% CI)": (
+        "{:.0f} ({:.0f}\N{EN DASH}{:.0f})".format,
+        "steps",
+        "steps_low",
+        "steps_high",
+    ),
     "Times the walkthrough": (_count, "steps_ratio"),
     "Progress": (percent, "progress"),
     "Rooms entered again": (_count, "rooms_reentered"),
@@ -204,15 +209,15 @@ _CELLS: dict[str, tuple] = {
 }
 """By heading: how a cell is written, and from which columns."""
 
-_WINS = "Games, Win rate (95%), Won, Worlds?, Chance?"
-_TEST = "Measure, Games, Points (95%), p (Holm), Finding"
+_WINS = "Games, Win rate (95% CI), Won, Worlds?, Chance?"
+_TEST = "Measure, Games, Points (95% CI), p (Holm), Finding"
 _OF_QUESTIONS = f"{_TEST}, Questions, Unpaired?, Histories?"
-_SUMMARY = f"Agent, {_WINS}, Score (95%), Best score?, Steps, Invalid, Calls, Tokens in, Tokens out"
-_SUMMARY += ", Dollars?, No choice, Crashed, Errors"
+_SUMMARY = f"Agent, {_WINS}, Score (95% CI), Best score?, Steps, Invalid, Calls, Tokens in"
+_SUMMARY += ", Tokens out, Dollars?, No choice, Crashed, Errors"
 _COMPARISONS = f"Comparison, {_TEST}, More games?, Unpaired?"
 _LAYOUTS = {
     "changes_by_ability": "Pair, Suite, Measure, Ability, Games, Out of, Gained, Lost, Unknown?, "
-    "Change (95%), p (Holm), Finding",
+    "Change (95% CI), p (Holm), Finding",
     "primary": f"Comparison, On, {_TEST}, Paired, Unpaired?",
     "score_comparisons": f"Suite, Ability?, Comparison, {_OF_QUESTIONS}",
     "recalled_comparisons": f"Suite, Comparison, {_OF_QUESTIONS}",
@@ -220,7 +225,7 @@ _LAYOUTS = {
     "summary_by_suite": f"Suite, {_SUMMARY}",
     "comparisons": _COMPARISONS,
     "comparisons_by_suite": f"Suite, {_COMPARISONS}",
-    "headlines": "Suite, Agent, Games, Gap closed (95%), Horizon",
+    "headlines": "Suite, Agent, Games, Gap closed (95% CI), Horizon",
     "costs": "Agent, Budget?, Games, Episodes, Seconds, Own time?, Embedder's time?, "
     "Embedded tokens?, Calls, Tokens, Acting tokens, Remembering tokens, "
     "Remembering time, Dollars?, Remembering dollars?, Dollars in all?, Embedding calls, "
@@ -230,8 +235,9 @@ _LAYOUTS = {
     "Passed, Judge's calls, Judge's tokens, Judge's dollars",
     "causes": "Suite, Agent, Ability?, Games, Won?, Missed",
     "dials": f"Suite, Agent, Dial, Value, {_WINS}",
-    "play": "Suite, Agent, Games, Win rate (95%), Steps (95%), Times the walkthrough, Progress, "
-    "Rooms entered again, Failed commands sent again, Recipe read again?, Recalled text unread?",
+    "play": "Suite, Agent, Games, Win rate (95% CI), Steps (95% CI), Times the walkthrough, "
+    "Progress, Rooms entered again, Failed commands sent again, Recipe read again?, "
+    "Recalled text unread?",
     "play_causes": "Suite, Agent, Games, Won",
 }
 """Each table's headings. One with a question mark is left out where it would say nothing."""
@@ -251,7 +257,7 @@ _SAYS_MORE: dict[str, Callable[[pd.DataFrame], Any]] = {
     "Embedded tokens": lambda numbers: numbers.embedded_tokens > 0,
     "Not played": lambda numbers: numbers.not_played > 0,
 }
-_NARROWER: dict[str, Link] = {"Won": {}, "Win rate (95%)": {}, "Score (95%)": {}}
+_NARROWER: dict[str, Link] = {"Won": {}, "Win rate (95% CI)": {}, "Score (95% CI)": {}}
 _NARROWER |= {"No choice": {"cause": "no_choice"}, "Errors": {"outcome": "error"}}
 _NARROWER |= {"Crashed": {"outcome": "crashed"}}
 

@@ -60,7 +60,7 @@ def print_summary(results: Results, console: Console) -> None:
         table = readable(runs, "recalled", results.recalled())
         for suite in dict.fromkeys(row[0] for row in table.rows):
             own = Table(table.headings[1:], [row[1:] for row in table.rows if row[0] == suite])
-            parts.append(_grid(console, f"{suite}: share of questions (95%), by budget", own))
+            parts.append(_grid(console, f"{suite}: share of questions (95% CI), by budget", own))
     if runs.has_histories:
         table = readable(runs, "costs", results.costs())
         parts.append(_grid(console, "Mean cost of an episode", table.only(_COSTS)))
@@ -162,7 +162,7 @@ def _done_by_budget(console: Console, standing: Standing) -> RenderableType:
         for agent in standing.figures["done"]
     ]
     table = Table(["Agent", *(f"{budget:,} tokens" for budget in standing.budgets)], rows)
-    return _grid(console, f"{standing.title}: share done (95%), by budget", table)
+    return _grid(console, f"{standing.title}: share done (95% CI), by budget", table)
 
 
 def _scores(agents: dict[str, dict[str, Any]]) -> Table:
@@ -178,7 +178,7 @@ def _scores(agents: dict[str, dict[str, Any]]) -> Table:
             score = wording.share(figure)
         rows.append([name, score, *shares, *(_BESIDE_A_SCORE[key][1](own[key]) for key in extras)])
     headings = [*budgets.headings[1:], *(_BESIDE_A_SCORE[key][0] for key in extras)]
-    return Table(["Agent", "Score (95%)", *headings], rows)
+    return Table(["Agent", "Score (95% CI)", *headings], rows)
 
 
 def _columns(agents: dict[str, dict[str, Any]], field: str, write: Callable = percent) -> Table:
