@@ -1,0 +1,31 @@
+"""Cuts a step to the sentences that are wanted, and to those without which they mislead."""
+
+from collections.abc import Set
+from itertools import pairwise
+
+from twagents.memory.linked.history import Entry
+from twagents.memory.linked.layout import label_of
+from twagents.memory.linked.sentences import Sentence
+
+_SHORT_LINE = 40
+
+
+def excerpt(entry: Entry, wanted: Set[Sentence], sources: Set[str]) -> str:
+    """With its speaker, its headings, its short lines and what names one of the `sources`."""
+    text = entry.step.as_text()
+    kept = [
+        sentence
+        for sentence in entry.sentences
+        if sentence in wanted
+        or sentence in entry.headings
+        or (not sentence.is_closed and len(sentence.text) <= _SHORT_LINE)
+        or not sources.isdisjoint(sentence.terms)
+    ]
+    # A command without its one line of reply would read as if it had worked.
+    is_one_remark = sum(sentence.is_closed for sentence in entry.sentences) == 1 and len(text) < 500
+    if not kept or len(kept) == len(entry.sentences) or is_one_remark:
+        return text
+    cut = kept[0].text if kept[0] is entry.sentences[0] else label_of(text) + kept[0].text
+    for before, sentence in pairwise(kept):
+        cut += f" {sentence.text}" if sentence.line == before.line else f"\n{sentence.text}"
+    return cut

@@ -1,0 +1,119 @@
+"""A memory that needs no language model: it searches steps, and follows the links between them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import astuple, replace
+from pathlib import Path
+
+from langchain_core.embeddings import Embeddings
+
+from twagents.memory.linked.excerpts import excerpt
+from twagents.memory.linked.history import History
+from twagents.memory.linked.mentions import Lead, best_first
+from twagents.memory.linked.parts import Parts
+from twagents.memory.linked.query import Query
+from twagents.memory.linked.search import Search
+from twagents.memory.linked.sentences import Sentence
+from twagents.memory.linked.trail import Trail
+from twagents.memory.saved import read_items, read_vectors, write_items
+from twagents.models.embedder import Embedder
+from twagents.protocols import Recalled, Situation, Step, items_that_fit
+
+_FEWEST_HITS = 90
+_BYTES_A_TOKEN, _LONGEST_WITHOUT_A_BUDGET = 4, 200
+_SEARCH_BESIDE_A_TRAIL = 0.4
+
+
+class LinkedMemory:
+    """Steps found by words and meaning, and by following names, corrections and dates.
+
+    Args:
+        embedder: Any LangChain `Embeddings`. By default, the embedded all-MiniLM-L6-v2.
+
+    Example:
+        >>> memory = LinkedMemory()
+        >>> memory.remember(Step(0, None, "The brass key lies under the mat."))
+        >>> memory.remember(Step(1, "go north", "Rain falls on the lane."))
+        >>> memory.recall(Situation(goal="Find the key.", observation=""))[0].text
+        'The brass key lies under the mat.'
+    """
+
+    _parts = Parts()
+
+    def __init__(self, embedder: Embeddings | None = None) -> None:
+        self._history = History(embedder or Embedder())
+        self._last: tuple[tuple[Situation, int], list[tuple[Recalled, str]]] | None = None
+
+    def remember(self, step: Step) -> None:
+        self._add(step)
+        self._history.embed_new_words()
+
+    def recall(self, situation: Situation) -> list[Recalled]:
+        if not self._history.entries:
+            return []
+        tokens = situation.memory_tokens or _LONGEST_WITHOUT_A_BUDGET
+        # A question comes once for each budget.
+        key = replace(situation, memory_tokens=None), max(_FEWEST_HITS, items_that_fit(tokens) // 4)
+        if not self._last or self._last[0] != key:
+            self._last = key, list(self._search(*key))
+        return [
+            item if len(item.text.encode(errors="replace")) <= tokens * _BYTES_A_TOKEN else replace(item, text=cut)
+            for item, cut in self._last[1]
+        ]
+
+    def contents(self) -> list[Recalled]:
+        steps = (entry.step for entry in self._history.entries)
+        return [Recalled(step.as_text(), (step.number,)) for step in steps]
+
+    def save(self, folder: Path) -> None:
+        history, rows, saved = self._history, [], set()
+        for entry in history.entries:
+            text = entry.step.as_text()
+            vectors = None if text in saved else history.texts.vectors(text).tolist()
+            rows.append([astuple(entry.step), vectors])
+            saved.add(text)
+        write_items(folder, "linked", rows)
+        words = [[stem, history.stems.vectors(stem)[0].tolist()] for stem in history.stems]
+        write_items(folder, "linked-words", words)
+
+    def load(self, folder: Path) -> None:
+        for fields, vectors in read_items(folder, "linked"):
+            self._add(Step(*fields), read_vectors(vectors))
+        if Path(folder, "linked-words.json").exists():
+            self._history.add_words(dict(read_items(folder, "linked-words")))
+
+    def _add(self, step: Step, vectors: list[list[float]] | None = None) -> None:
+        if step.as_text().strip():
+            self._history.add(step, vectors)
+            self._last = None
+
+    def _search(self, situation: Situation, count: int) -> Iterator[tuple[Recalled, str]]:
+        """Each item, and its excerpt for a budget that is too small for it."""
+        history, parts = self._history, self._parts
+        history.embed_new_words()
+        query = Query(situation, history, parts)
+        search = Search(query, history, parts, count)
+        in_log = search.is_in_log()
+        leads = []
+        for rank, place in enumerate(search.ranked(in_log=in_log)):
+            sentences = history.entries[place].sentences
+            matching = [each for each in sentences if not query.terms.isdisjoint(each.terms)]
+            quotes = tuple((place, sentence) for sentence in matching or sentences)
+            leads.append(Lead(_SEARCH_BESIDE_A_TRAIL / (1 + rank / 3), quotes))
+        self.debug = in_log
+        if in_log and parts.trail:
+            t = Trail(query, history, parts)
+            leads = best_first(t.leads() + leads)
+            self.debug = t.subjects, [sorted(l.names) for l in leads[:6]]
+        wanted: dict[int, set[Sentence]] = defaultdict(set)
+        first: dict[int, float] = {}
+        for lead in leads:
+            for place, sentence in lead.quotes:
+                if lead.score >= first.setdefault(place, lead.score) / 3:
+                    wanted[place].add(sentence)
+        for place, own in list(wanted.items())[:count]:
+            entry = history.entries[place]
+            step, cut = entry.step, excerpt(entry, own, query.sources.keys())
+            # What someone wrote is read as a whole.
+            is_whole = not (in_log and parts.excerpts) or step.role
+            yield Recalled(step.as_text() if is_whole else cut, (step.number,)), cut

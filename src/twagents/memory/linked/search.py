@@ -1,0 +1,116 @@
+"""Ranks whole steps by their words and meaning, and in a conversation by the turns around them."""
+
+import numpy as np
+
+from twagents.memory.linked.dates import asks_when, tells_when
+from twagents.memory.linked.history import History, column
+from twagents.memory.linked.parts import Parts
+from twagents.memory.linked.query import Query
+
+# What each adds to the log of the odds that a step is the one that is wanted.
+_WORDS, _PAIRS, _MEANING, _TOPIC = 6, 1.5, 2.8, 1.6
+_SOURCE, _USER, _PERIOD, _WHEN, _LENGTH = 3.5, 1.8, 4.7, 2, 1.2
+_NEAR = {-6: 0.35, -4: 0.5, -3: 0.5, -2: 0.65, -1: 0.8, 0: 1, 1: 0.5, 2: 0.5, 4: 0.35}
+"""How much a word counts for a turn, by where it was said: a reply omits the question's words."""
+_REACH = 6
+_UNRELATED = 0.35
+"""The cosine of two words that have nothing to do with each other."""
+_MOST_OF_A_RELATED_WORD = 300
+_NICKNAME = 0.7
+_SHORT = 80
+"""Characters. Even an empty step takes about so much of a prompt, for its number and date."""
+
+
+class Search:
+    """Scores only the steps that the indexes suggest, so its time does not follow the history."""
+
+    def __init__(self, query: Query, history: History, parts: Parts, count: int) -> None:
+        self._query, self._history, self._parts, self._count = query, history, parts, count
+        self._size = len(history.entries)
+
+    def is_in_log(self) -> bool:
+        """Whether the steps that have the query's words are a log, and no conversation."""
+        worth = self._worth(dict.fromkeys(self._query.terms, 1.0), add=True)
+        best = self._best(worth, np.flatnonzero(worth), 5)
+        return self._history.is_log_around(best if len(best) else [self._size - 1])
+
+    def ranked(self, *, in_log: bool) -> list[int]:
+        """The places of the best steps."""
+        query, parts = self._query, self._parts
+        near = _NEAR if parts.neighbours and not in_log else {0: 1}
+        words = [self._word(stem, in_log) for stem in query.related]
+        pairs = self._worth({term: 1 for term in query.terms if " " in term}, add=True)
+        vector = self._history.embed_query(query.topic or query.text)
+        places = self._candidates(sum(words, pairs), vector, reach=2 if len(near) > 1 else 0)
+        around = places[:, None] + list(near)
+        found = sum(((word[around] * list(near.values())).max(1) for word in words), 0.0 * places)
+        most = found.max() or 1
+        meaning = _of_best(self._history.cosines(vector, places).clip(0)) * parts.meaning
+        scores = _WORDS * found / most + _PAIRS * pairs[places] / most + _MEANING * meaning
+        if len(near) > 1:
+            scores += _TOPIC * self._topic(scores, places)
+        if parts.dates and asks_when(query.text):
+            steps = (self._history.entries[place].step for place in places)
+            scores += _WHEN * np.array([tells_when(step.observation) for step in steps])
+        if parts.shorter:
+            scores -= _LENGTH * np.log(_SHORT + column(self._history.lengths)[places])
+        return _highest(scores + self._narrowing(places), places, self._count).tolist()
+
+    def _word(self, stem: str, in_log: bool) -> np.ndarray:
+        """What each step earns for this word of the query, or for the one that is most like it."""
+        history, related = self._history, {} if in_log else self._query.related[stem]
+        shares = {other: (cosine - _UNRELATED) / (1 - _UNRELATED) for other, cosine in related.items()}
+        if self._parts.nicknames:
+            shares |= dict.fromkeys(history.nicknames(stem), _NICKNAME)
+        return self._worth(shares | {stem: 1}, most=history.words.rarity(stem))
+
+    def _worth(self, shares: dict[str, float], most: float = np.inf, *, add: bool = False) -> np.ndarray:
+        """By place. The zeros at its end also stand for the places before the first."""
+        words, worth = self._history.words, np.zeros(self._size + _REACH, "f4")
+        for term, share in sorted(shares.items()):
+            if share > 0:
+                places = words.holders(term) if share == 1 else words.holders(term, _MOST_OF_A_RELATED_WORD)
+                own = share * min(most, words.rarity(term))
+                worth[places] = worth[places] + own if add else worth[places].clip(own)
+        return worth
+
+    def _candidates(self, worth: np.ndarray, vector: np.ndarray, reach: int) -> np.ndarray:
+        history, period = self._history, self._query.period
+        alike = history.nearest(vector, 4 * self._count)
+        found = [
+            self._best(worth, np.flatnonzero(worth), self._count),
+            _highest(history.cosines(vector, alike) + self._narrowing(alike) / 20, alike, self._count),
+        ]
+        if period:
+            days = column(history.days)
+            found.append(np.flatnonzero((days >= period.first) & (days <= period.last))[-self._count :])
+        places = np.concatenate(found)[:, None] + np.arange(-reach, reach + 1)
+        return np.unique(places.clip(0, self._size - 1))
+
+    def _best(self, worth: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
+        scores = _WORDS * _of_best(worth[places]) + self._narrowing(places)
+        return _highest(scores, places, count)
+
+    def _narrowing(self, places: np.ndarray) -> np.ndarray:
+        query = self._query
+        # What a user told is not known otherwise. What a model answered, it can say again.
+        from_user = column(self._history.from_user)[places] * self._parts.sources
+        elsewhere = query.elsewhere(places).clip(0, 1.5)
+        return _PERIOD * query.in_period(places) + _USER * from_user - _SOURCE * elsewhere
+
+    def _topic(self, scores: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """How much the talk around each turn is about the query."""
+        strong = np.zeros(self._size + _REACH)
+        strong[places] = scores**2
+        return _of_best(strong[places[:, None] + np.arange(1 - _REACH, _REACH)].sum(1))
+
+
+def _of_best(scores: np.ndarray) -> np.ndarray:
+    return scores / (scores.max(initial=0) or 1)
+
+
+def _highest(scores: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
+    """Best first, and of equals the later. Rounding makes all processors agree."""
+    keys = -(np.round(scores * 1e3).astype(int) << 32) - places
+    best = np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
+    return places[best[np.argsort(keys[best])]]
