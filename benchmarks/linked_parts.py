@@ -1,65 +1,36 @@
 """What each part of `linked` adds: its score on the tuning data, with that part turned off.
 
-python benchmarks/linked_parts.py locomo10.json [OUT]
+python benchmarks/linked_parts.py locomo10.json BEAM/chats/100K
 """
 
 import sys
-from dataclasses import fields, replace
-from pathlib import Path
 
+from linked_scoring import histories, recalled
 from measured import store
 
-import twagents
-from twagents.memory import LinkedMemory
-from twagents.memory.linked import Weights
+from twagents.memory.linked.parts import Parts
 
-SUITES = {"house": "`house`", "locomo": "LoCoMo"}
-VECTORS = {}
+VARIANTS = {"nothing": Parts()} | {part: Parts(**{part: False}) for part in Parts._fields}
 
 
-class Cached:
-    """All variants embed the same texts."""
-
-    def __init__(self, embedder):
-        self._embedder = embedder
-
-    def embed_query(self, text):
-        if text not in VECTORS:
-            VECTORS[text] = self._embedder.embed_query(text)
-        return VECTORS[text]
-
-    def embed_documents(self, texts):
-        return list(map(self.embed_query, texts))
-
-
-class Without(LinkedMemory):
-    def __init__(self, embedder, part="nothing"):
-        super().__init__(Cached(embedder))
-        if part != "nothing":
-            self._weights = replace(Weights(), **({"meaning": 1} if part == "words" else {part: 0}))
-
-
-def main(locomo, out="logs/linked_parts"):
-    parts = ["nothing", "words", *(it.name for it in fields(Weights))]
-    name = f"{Path(__file__).resolve()}:Without"
-    experiment = {
-        "model": "none",
-        "seed": 101,
-        "memory_tokens": [128, 512],
-        "agents": [{"name": name, "label": it, "part": it} for it in parts],
-        "games": [
-            {"suite": "house", "tokens": 32000, "count": 16},
-            {"suite": "locomo", "path": locomo, "count": 2},
-        ],
+def main(locomo, beam):
+    data = {
+        "`house-1`": (512, True, histories("house", 3, tokens=32000)),
+        "`house-2`": (512, True, histories("house", 3, tokens=32000, version=2)),
+        "`errands-1`": (512, False, histories("errands", 3, tokens=32000)),
+        "LoCoMo": (512, False, histories("locomo", 2, path=locomo)),
+        "BEAM": (2048, False, histories("beam", 4, path=beam)),
     }
-    table = twagents.run(experiment, out=out, quiet=True).recalled()
-    shares = table.pivot(index="agent", columns=["suite", "memory_tokens"], values="recalled")
-    print((100 * shares).loc[parts].round(1))
-    for part in parts:
-        columns = {
-            f"{SUITES[suite]} {budget}": it for (suite, budget), it in shares.loc[part].items()
-        }
-        store(f"linked {part}", **columns)
+    columns = {}
+    for name, (tokens, by_ability, own) in data.items():
+        columns[name] = recalled(own, tokens, by_ability=by_ability, variants=VARIANTS.values())
+        print(
+            name,
+            *(f"{part} {share:.1%}" for part, share in zip(VARIANTS, columns[name], strict=True)),
+            flush=True,
+        )
+    for index, part in enumerate(VARIANTS):
+        store(f"linked {part}", **{name: shares[index] for name, shares in columns.items()})
 
 
 if __name__ == "__main__":

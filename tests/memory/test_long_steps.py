@@ -56,6 +56,7 @@ def test_our_memories_find_the_end_of_a_long_step_also_once_saved(kind, tmp_path
 @pytest.mark.parametrize("kind", ["retrieval", "linked"])
 def test_a_memory_that_was_saved_with_one_vector_a_step_still_loads(kind, tmp_path):
     told(MEMORIES[kind](Embedder()), "A puppy barks.", "Rain falls.").save(tmp_path)
+    (tmp_path / "linked-words.json").unlink(missing_ok=True)
     (file,) = tmp_path.iterdir()
     saved = json.loads(file.read_text())
     saved["items"] = [[*row[:-1], row[-1][0]] for row in saved["items"]]

@@ -156,7 +156,7 @@ BUILT_IN = {
     ),
     "linked": BuiltIn(
         "memory.linked:LinkedMemory",
-        version=2,
+        version=3,
         libraries=("fastembed", "bm25s", "py-rust-stemmers"),
     ),
     "summary": BuiltIn("agents.summary:Summary", _ONE_CALL_A_BATCH, version=2, budget="on_storing"),

@@ -26,9 +26,10 @@ _MOST_RELATED = 30
 class Entry(NamedTuple):
     step: Step
     sentences: tuple[Sentence, ...]
+    frame: tuple[Sentence, ...]
     headings: tuple[Sentence, ...]
     title: frozenset[str]
-    """The terms of its headings."""
+    """These three are those of `layout.Top`."""
     section: int | None
     """The place of the last heading before it."""
 
@@ -62,8 +63,8 @@ class History:
                     self._new_words.setdefault(stem, word)
         sentences = sentences_of(text)
         terms = frozenset[str]().union(*(sentence.terms for sentence in sentences))
-        headings, section = self.layout.add(sentences, terms), self._section(step)
-        entry = Entry(step, sentences, tuple(headings), terms_of("\n".join(headings.values())), section)
+        top = self.layout.add(sentences, terms, has_command=bool(step.command))
+        entry = Entry(step, sentences, *top, self._section(step))
         self._routine.append(self._routine_of(entry, terms))
         self.entries.append(entry)
         self._texts.append(text)
@@ -71,8 +72,8 @@ class History:
         self.days.append(day_of(step.time) or (self.days[-1] if place else 0))
         self.lengths.append(len(text.encode(errors="replace")))
         self.from_user.append(step.role == "user")
-        if headings and section is not None:
-            terms |= self.entries[section].title
+        if entry.headings and entry.section is not None:
+            terms |= self.entries[entry.section].title
         speaker = terms_of("" if step.role else label_of(text))
         self.words.add([*terms, *(f"@{term}" for term in speaker)])
         self.titles |= entry.title
@@ -90,7 +91,7 @@ class History:
                 self.stems.add(stem, [vector])
 
     def related(self, stem: str, word: str) -> dict[str, float]:
-        """The stems that are nearest to this word, with their cosines."""
+        """The stems that are nearest to this word, with their likeness."""
         if not (len(self.stems) and _is_worth_a_vector(word)):
             return {stem: 1}
         vector = self.stems.vectors(stem)[0] if stem in self.stems else self.embed_query(word)
@@ -100,9 +101,8 @@ class History:
         """The last places of the texts that are nearest."""
         return np.array([self._latest[text] for text in self.texts.nearest(vector, count)])
 
-    def cosines(self, vector: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """Above that of the usual step."""
-        return self.texts.cosines(vector, [self._texts[place] for place in places.tolist()])
+    def likeness(self, vector: np.ndarray, places: np.ndarray) -> np.ndarray:
+        return self.texts.likeness(vector, [self._texts[place] for place in places.tolist()])
 
     def nicknames(self, name: str) -> dict[str, Quote]:
         """Each with the sentence that gave it. One that is far more common is someone else's."""
@@ -115,14 +115,15 @@ class History:
         routine = np.frombuffer(self._routine, "f4")
         around = np.concatenate([routine[max(0, place - 20) : place + 100] for place in places])
         known = around[around >= 0]
-        self.dbg = known.mean() if len(known) else 0
         return bool(len(known) and known.mean() > _LOG)
 
     def _section(self, step: Step) -> int | None:
         if not self.entries or (before := self.entries[-1]).step.session != step.session:
             return None
         section = len(self.entries) - 1 if before.headings else before.section
-        return None if section is None or len(self.entries) - section > _LONGEST_SECTION else section
+        return (
+            None if section is None or len(self.entries) - section > _LONGEST_SECTION else section
+        )
 
     def _routine_of(self, entry: Entry, terms: frozenset[str]) -> float:
         """From 0 for talk to 1 for a log, or -1 if the step does not tell."""
@@ -134,7 +135,9 @@ class History:
         # Without spaces, a pair is of two characters, and recurs in any text.
         pairs = [term for term in terms if " " in term and not is_unspaced(term)]
         since = len(self.entries) - _RECENT
-        return sum(self.words.has_since(pair, since) for pair in pairs) / len(pairs) if pairs else -1
+        return (
+            sum(self.words.has_since(pair, since) for pair in pairs) / len(pairs) if pairs else -1
+        )
 
 
 def column(numbers: "array[int]") -> np.ndarray:

@@ -82,22 +82,27 @@ class VectorIndex:
         return self._matrix()[self._rows[key]]
 
     def nearest(self, vector: np.ndarray, count: int) -> dict[str, float]:
-        """With their cosines. The signs, 32 times less to read, choose which are compared."""
+        """With their likeness. The signs, 32 times less to read, choose which are compared."""
         differences = np.zeros(len(self._keys), "u2")
         for column, bits in zip(self._signs, _signs(vector), strict=True):
             differences += np.bitwise_count(np.frombuffer(column, "u8") ^ bits)
         most = np.bincount(differences).cumsum().searchsorted(count + _SPARE_ROWS)
         rows = np.flatnonzero(differences <= most)[-2 * (count + _SPARE_ROWS) :]
-        cosines = (self._matrix()[rows] @ vector / (np.linalg.norm(vector) or 1)).round(4)
-        best = np.argsort(cosines, kind="stable")[-count:]
-        return {self._keys[row]: cosine for row, cosine in zip(rows[best].tolist(), cosines[best].tolist(), strict=True)}
+        likeness = self._likeness(vector, rows).round(4)
+        best = np.argsort(likeness, kind="stable")[-count:]
+        keys = map(self._keys.__getitem__, rows[best].tolist())
+        return dict(zip(keys, likeness[best].tolist(), strict=True))
 
-    def cosines(self, vector: np.ndarray, keys: Sequence[str]) -> np.ndarray:
-        """Less the mean cosine of all."""
+    def likeness(self, vector: np.ndarray, keys: Sequence[str]) -> np.ndarray:
         ranges = [self._rows[key] for key in keys]
         starts = list(accumulate(map(len, ranges[:-1]), initial=0))
-        cosines = self._matrix()[list(chain(*ranges))] @ vector
-        return np.maximum.reduceat(cosines, starts) - self._sum @ vector / len(self._keys)
+        return np.maximum.reduceat(self._likeness(vector, np.array([*chain(*ranges)])), starts)
+
+    def _likeness(self, vector: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The cosine, stretched so that its mean is 0: embedders differ much in that mean."""
+        unit = vector / (np.linalg.norm(vector) or 1)
+        usual = float(self._sum @ unit) / len(self._keys)
+        return (self._matrix()[rows] @ unit - usual) / max(1 - usual, 1e-3)
 
     def _matrix(self) -> np.ndarray:
         return np.frombuffer(self._numbers, "f4").reshape(len(self._keys), -1)

@@ -15,12 +15,23 @@ _LABEL = re.compile(r"[\d\s:./\[\](<*@]*[^\W\d]\w*(?:[ .'-]\w+){0,3}\**(?::\s|[>
 _FIELD = re.compile(r"((?:\"?\w+\"?[:=] ?)?[^\w\s]* ?)(\w+(?:[ ',-]{1,2}\w+)*)( ?[^\w\s]*)")
 _MOST_TITLE_WORDS = 12
 _STEADY = 0.8
+_NO_TERMS = frozenset[str]()
 
 
 def label_of(text: str) -> str:
     """The name that opens a text, with its marks, or ""."""
     found = _LABEL.match(text)
     return found[0] if found else ""
+
+
+class Top(NamedTuple):
+    """What stands above a step's text."""
+
+    frame: tuple[Sentence, ...]
+    """Its fields and its headings."""
+    headings: tuple[Sentence, ...]
+    title: frozenset[str]
+    """The terms of its headings."""
 
 
 class _Title(NamedTuple):
@@ -58,9 +69,10 @@ class Layout:
         self._terms, self._shapes = _Runs(fewest=6), _Runs(fewest=1)
         self._last_titles: Set[str] = set()
 
-    def add(self, sentences: Sequence[Sentence], terms: Set[str]) -> dict[Sentence, str]:
-        """Takes in a step, and gives the words of its headings by their sentences."""
+    def add(self, sentences: Sequence[Sentence], terms: Set[str], *, has_command: bool) -> Top:
+        """Takes in the next step. If its command is known, it has no other field."""
         self._terms.add(terms)
+        command, sentences = (sentences[:1], sentences[1:]) if has_command else ((), sentences)
         own = [sentence for sentence in sentences if not self._is_only_source(sentence.terms)]
         titles, shapes = [], Counter[str]()
         for title in _titles(own):
@@ -70,11 +82,16 @@ class Layout:
                 titles.append(title._replace(shape=f"{title.shape}{shapes[title.shape]}"))
         self._shapes.add({title.shape for title in titles})
         last, self._last_titles = self._last_titles, {title.words for title in titles}
-        return {
-            title.sentence: title.words
+        headings = [
+            title
             for title in titles
-            if title.words not in last and not self._shapes.is_steady(title.shape)
-        }
+            if title.words not in last and (has_command or not self._shapes.is_steady(title.shape))
+        ]
+        return Top(
+            (*command, *(title.sentence for title in titles)),
+            tuple(title.sentence for title in headings),
+            terms_of("\n".join(title.words for title in headings)) if headings else _NO_TERMS,
+        )
 
     def is_source(self, term: str) -> bool:
         return self._terms.is_steady(term)
@@ -94,7 +111,11 @@ def _titles(sentences: Sequence[Sentence]) -> Iterator[_Title]:
             is_text = sentence.is_closed or len(fields) > 1 or len(sentences) > 1
         if is_text:
             inside = fields[:-1] if sentence.is_closed else []
-            fields = [field for field in inside if field[1].strip() or all(map(term_of, words_of(field[2])))]
+            fields = [
+                field
+                for field in inside
+                if field[1].strip() or all(map(term_of, words_of(field[2])))
+            ]
         for before, words, marks in (field.groups() for field in fields):
             if len(words_of(words)) <= _MOST_TITLE_WORDS and not words[0].isdigit():
                 yield _Title(sentence, words, f"{before}{words[0].isupper()}{marks}")

@@ -13,7 +13,7 @@ from twagents.memory.linked.mentions import Lead, best_first
 from twagents.memory.linked.parts import Parts
 from twagents.memory.linked.query import Query
 from twagents.memory.linked.search import Search
-from twagents.memory.linked.sentences import Sentence
+from twagents.memory.linked.sentences import Quote, Sentence
 from twagents.memory.linked.trail import Trail
 from twagents.memory.saved import read_items, read_vectors, write_items
 from twagents.models.embedder import Embedder
@@ -57,7 +57,9 @@ class LinkedMemory:
         if not self._last or self._last[0] != key:
             self._last = key, list(self._search(*key))
         return [
-            item if len(item.text.encode(errors="replace")) <= tokens * _BYTES_A_TOKEN else replace(item, text=cut)
+            item
+            if len(item.text.encode(errors="replace")) <= tokens * _BYTES_A_TOKEN
+            else replace(item, text=cut)
             for item, cut in self._last[1]
         ]
 
@@ -94,26 +96,34 @@ class LinkedMemory:
         query = Query(situation, history, parts)
         search = Search(query, history, parts, count)
         in_log = search.is_in_log()
-        leads = []
-        for rank, place in enumerate(search.ranked(in_log=in_log)):
-            sentences = history.entries[place].sentences
-            matching = [each for each in sentences if not query.terms.isdisjoint(each.terms)]
-            quotes = tuple((place, sentence) for sentence in matching or sentences)
-            leads.append(Lead(_SEARCH_BESIDE_A_TRAIL / (1 + rank / 3), quotes))
-        self.debug = in_log
-        if in_log and parts.trail:
-            t = Trail(query, history, parts)
-            leads = best_first(t.leads() + leads)
-            self.debug = t.subjects, [sorted(l.names) for l in leads[:6]]
-        wanted: dict[int, set[Sentence]] = defaultdict(set)
-        first: dict[int, float] = {}
-        for lead in leads:
-            for place, sentence in lead.quotes:
-                if lead.score >= first.setdefault(place, lead.score) / 3:
-                    wanted[place].add(sentence)
+        trail = Trail(query, history, parts).leads() if in_log and parts.trail else []
+        hits = [
+            Lead(_SEARCH_BESIDE_A_TRAIL / (1 + rank / 3), _matching(history, place, query))
+            for rank, place in enumerate(search.ranked(in_log=in_log))
+        ]
+        # The search only adds steps. Of one that the trail found, it would add chance matches.
+        wanted = _sentences_by_place(best_first(trail + hits)) | _sentences_by_place(trail)
         for place, own in list(wanted.items())[:count]:
             entry = history.entries[place]
             step, cut = entry.step, excerpt(entry, own, query.sources.keys())
             # What someone wrote is read as a whole.
             is_whole = not (in_log and parts.excerpts) or step.role
             yield Recalled(step.as_text() if is_whole else cut, (step.number,)), cut
+
+
+def _matching(history: History, place: int, query: Query) -> tuple[Quote, ...]:
+    """The step's sentences that have a term of the query, or else all of them."""
+    sentences = history.entries[place].sentences
+    matching = [sentence for sentence in sentences if not query.terms.isdisjoint(sentence.terms)]
+    return tuple((place, sentence) for sentence in matching or sentences)
+
+
+def _sentences_by_place(leads: list[Lead]) -> dict[int, set[Sentence]]:
+    """In the order of the leads. A far weaker lead does not lengthen the excerpt of a step."""
+    sentences: dict[int, set[Sentence]] = defaultdict(set)
+    best: dict[int, float] = {}
+    for lead in leads:
+        for place, sentence in lead.quotes:
+            if lead.score >= best.setdefault(place, lead.score) / 3:
+                sentences[place].add(sentence)
+    return sentences

@@ -15,18 +15,19 @@ from twagents.memory.linked.sentences import Quote, Sentence, terms_of
 
 _LATEST, _FITTING = 24, 12
 """The mentions that are read: the latest, and the older ones with most of the query's words."""
-_UNRELATED, _SAME = 0.3, 0.7
-"""Cosines of two words."""
-_PEER = 0.5
-"""The likeness from which two names are of one kind."""
-_MARGIN = 0.05
-_FIT, _HOP_FIT = 0.8, 1.5
+_UNRELATED, _SAME = 0.07, 0.6
+"""The likeness of two words in meaning."""
+_PEER, _USUAL_KIND = 0.5, 0.35
+"""The likeness from which two names are of one kind, and that which is assumed of new names."""
+_FIT, _HOP_FIT = 0.7, 1.5
+"""What a rare word of the query adds to the log of a mention's score."""
 _BARE, _DOUBTFUL, _APART, _REPEATED = 0.35, 0.5, 0.3, 0.4
-"""What is left of a mention that has no other name, doubts, lacks the query's other names, or
-says what a later one says."""
+"""What is left of a mention that has no other name, that doubts, that lacks the query's other
+names, or that says what a later one says."""
 _OLDER, _HOP_OLDER = 0.35, 0.6
+"""How much each later statement weighs against it."""
 _LAST_WORD = 0.6
-_SEQUEL = 1.0
+"""The least that the latest mention gets."""
 
 
 class Lead(NamedTuple):
@@ -53,13 +54,16 @@ class Mentions:
         self._query, self._history, self._parts = query, history, parts
         self.likeness = cache(history.names.likeness)
         is_name = cache(lambda term: term in history.names and term not in query.sources)
-        self._names_in = cache(lambda sentence: history.names.among(filter(is_name, sentence.terms)))
+        self._names_in = cache(
+            lambda sentence: history.names.among(filter(is_name, sentence.terms))
+        )
         dated = terms_of(query.period.words if query.period else "")
         self._related = {
             stem: {
-                other: min(1, (cosine - _UNRELATED) / (_SAME - _UNRELATED)) * min(1, history.words.rarity(stem) / 3)
-                for other, cosine in related.items()
-                if cosine > _UNRELATED
+                other: min(1, (likeness - _UNRELATED) / (_SAME - _UNRELATED))
+                * min(1, history.words.rarity(stem) / 3)
+                for other, likeness in related.items()
+                if likeness > _UNRELATED
             }
             for stem, related in query.related.items()
             if stem not in dated
@@ -80,7 +84,14 @@ class Mentions:
         dated = self._query.in_period(places) > 0.8
         return places[dated] if dated.any() else places
 
-    def of(self, name: str, wanted: Mapping[str, float], *, beside: Set[str] = frozenset(), via: str = "") -> list[Lead]:
+    def of(
+        self,
+        name: str,
+        wanted: Mapping[str, float],
+        *,
+        beside: Set[str] = frozenset(),
+        via: str = "",
+    ) -> list[Lead]:
         """Best first, from 1 down.
 
         Args:
@@ -105,7 +116,9 @@ class Mentions:
 
         def likely(lead: Lead) -> Lead:
             fit = sum(wanted.get(stem, 0) * own for stem, own in self.fits(lead.terms).items())
-            return lead.times(math.exp(weight * fit) * (_APART if beside.isdisjoint(lead.terms) else 1))
+            return lead.times(
+                math.exp(weight * fit) * (_APART if beside.isdisjoint(lead.terms) else 1)
+            )
 
         leads = _from_one(list(map(likely, leads)))
         return best_first(_from_one(list(self._aged(leads, name, beside, via))))
@@ -142,9 +155,16 @@ class Mentions:
                 terms = after[-1][1].terms
                 other, *more = self._names_in(after[-1][1])
                 if not more and other not in lead.names and called.isdisjoint(terms):
-                    kind = max([0.3, *(self.likeness(other, each) for each, _ in usual if each != other)])
-                    if kind > self.likeness(other, name) + _MARGIN:
-                        yield Lead(_SEQUEL, (*after, *lead.quotes), frozenset([other]), lead.terms | terms)
+                    kind = max(
+                        [
+                            _USUAL_KIND,
+                            *(self.likeness(other, each) for each, _ in usual if each != other),
+                        ]
+                    )
+                    if kind > self.likeness(other, name):
+                        yield Lead(
+                            1, (*after, *lead.quotes), frozenset([other]), lead.terms | terms
+                        )
             yield lead
 
     def _after(self, place: int, sentence: Sentence) -> list[Quote]:
@@ -153,11 +173,17 @@ class Mentions:
         quotes = [(place, each) for each in entry.sentences[entry.sentences.index(sentence) + 1 :]]
         for other in following:
             if other.step.session == entry.step.session and not other.headings:
-                quotes += [(place + 1, each) for each in other.sentences if each.is_closed or self._names_in(each)]
+                quotes += [
+                    (place + 1, each)
+                    for each in other.sentences
+                    if each.is_closed or self._names_in(each)
+                ]
         for index, (_, each) in enumerate(quotes[:2]):
             if names := self._names_in(each):
                 # A name that the next sentence has too is a subject of its own.
-                is_subject = any(names & self._names_in(later) for _, later in quotes[index + 1 : index + 2])
+                is_subject = any(
+                    names & self._names_in(later) for _, later in quotes[index + 1 : index + 2]
+                )
                 return [] if is_subject else quotes[: index + 1]
         return []
 
@@ -169,12 +195,25 @@ class Mentions:
         later, said = 0.0, Counter[Hashable]()
         for index, lead in enumerate(leads):
             # "Red pear" and "green pear" are two things, and neither outdates the other.
-            kinds = [term for term in lead.terms if term.endswith(f" {name}") and term in self._history.names]
+            kinds = [
+                term
+                for term in lead.terms
+                if term.endswith(f" {name}") and term in self._history.names
+            ]
             is_event = not beside.isdisjoint(lead.terms)
-            news: Iterable[Hashable] = kinds or (not is_event and ((via and self._history.entries[lead.place].title) or lead.names)) or [lead.terms]
+            news: Iterable[Hashable] = (
+                kinds
+                or (
+                    not is_event
+                    and ((via and self._history.entries[lead.place].title) or lead.names)
+                )
+                or [lead.terms]
+            )
             score = lead.score * _REPEATED ** min(said[each] for each in news)
             least = _LAST_WORD if not (index or via) else 0
-            yield lead._replace(score=max(least, score / (1 + later * (_HOP_OLDER if via else _OLDER))))
+            yield lead._replace(
+                score=max(least, score / (1 + later * (_HOP_OLDER if via else _OLDER)))
+            )
             later += 0 if kinds else score
             said.update(dict.fromkeys(news, lead.score))
 

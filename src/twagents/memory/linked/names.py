@@ -91,5 +91,7 @@ class Names:
         if not set(one.split()).isdisjoint(other.split()):
             return 1
         first, second = self._before.get(one, {}), self._before.get(other, {})
-        shared = math.fsum(math.sqrt(first[word] * second[word]) for word in first if word in second)
+        shared = math.fsum(
+            math.sqrt(first[word] * second[word]) for word in first if word in second
+        )
         return shared and shared / math.sqrt(sum(first.values()) * sum(second.values()))

@@ -4,9 +4,13 @@ import numpy as np
 
 from twagents.memory.linked.dates import day_of, period_in
 from twagents.memory.linked.history import History, column
+from twagents.memory.linked.names import phrases_of
 from twagents.memory.linked.parts import Parts
 from twagents.memory.linked.sentences import clauses_of, telling_words, term_of, terms_of
 from twagents.protocols import Situation
+
+_LEAST_OF_A_NAME = 0.7
+_DAYS_OF_NEWS = 14
 
 
 class Query:
@@ -17,6 +21,7 @@ class Query:
         self.period = period_in(self.text, today) if parts.dates else None
         words = [word for words in clauses_of(self.text) for word in words]
         self.capitalised = {term_of(word) for word in words if not word.islower()} - {""}
+        self.phrases = [phrase for phrase, _, _ in phrases_of(self.text)]
         self.sources = self._sources() if parts.sources else {}
         """Each term that names a source, with the term of the index that its steps have."""
         # A source's name stands in all its steps, so it narrows the search and ranks nothing.
@@ -31,31 +36,39 @@ class Query:
             for stem, word in sorted(telling_words(self.text).items())
             if stem in self.terms
         }
-        """For each stem, the history's stems that are like it, with their cosines."""
+        """For each stem, the history's stems that are like it, and how much."""
 
     def elsewhere(self, places: np.ndarray) -> np.ndarray:
         """How rare the named sources are that each step is not from."""
-        words = self._history.words
-        lacking = (words.rarity(term) * ~words.has(term, places) for term in self.sources.values())
-        return sum(lacking, np.zeros(len(places)))
+        words, lacking = self._history.words, np.zeros(len(places))
+        for term, indexed in self.sources.items():
+            # A word that nearly all steps have is a source only if it is written as a name.
+            weight = max(words.rarity(indexed), _LEAST_OF_A_NAME * (term in self.capitalised))
+            lacking += weight * ~words.has(indexed, places)
+        return lacking
 
     def in_period(self, places: np.ndarray) -> np.ndarray:
         """1 on the named days, and less in the days after, when people still tell of them."""
         if not self.period:
             return np.zeros(len(places))
         days = column(self._history.days)[places]
-        return (days >= self.period.first) * (1 - (days - self.period.last) / 14).clip(0, 1)
+        return (days >= self.period.first) * (1 - (days - self.period.last) / _DAYS_OF_NEWS).clip(
+            0, 1
+        )
 
     def _sources(self) -> dict[str, str]:
         history, terms = self._history, sorted(terms_of(self.text))
         count = history.words.count
-        steady = {term: term for term in terms if history.layout.is_source(term)}
         # "Ash" may be a source, and "the ash tray" is still none.
-        names = history.names.among(set(terms) - steady.keys())
-        inside = {word for name in names for word in name.split()} - self.capitalised
+        things = {word for phrase in self.phrases for word in phrase.split()} - self.capitalised
+        steady = {
+            term: term
+            for term in terms
+            if history.layout.is_source(term) and things.isdisjoint(term.split())
+        }
         speakers = {
             term: f"@{term}"
             for term in terms
             if term in self.capitalised and 2 * count(f"@{term}") > count(term)
         }
-        return {term: own for term, own in (speakers | steady).items() if term not in inside}
+        return speakers | steady

@@ -1,5 +1,7 @@
 """Ranks whole steps by their words and meaning, and in a conversation by the turns around them."""
 
+import re
+
 import numpy as np
 
 from twagents.memory.linked.dates import asks_when, tells_when
@@ -8,17 +10,18 @@ from twagents.memory.linked.parts import Parts
 from twagents.memory.linked.query import Query
 
 # What each adds to the log of the odds that a step is the one that is wanted.
-_WORDS, _PAIRS, _MEANING, _TOPIC = 6, 1.5, 2.8, 1.6
-_SOURCE, _USER, _PERIOD, _WHEN, _LENGTH = 3.5, 1.8, 4.7, 2, 1.2
+_WORDS, _PAIRS, _MEANING, _TOPIC = 6, 1.1, 3.6, 1.2
+_SOURCE, _USER, _PERIOD, _WHEN, _LENGTH = 3.5, 3, 4.7, 2, 2
 _NEAR = {-6: 0.35, -4: 0.5, -3: 0.5, -2: 0.65, -1: 0.8, 0: 1, 1: 0.5, 2: 0.5, 4: 0.35}
 """How much a word counts for a turn, by where it was said: a reply omits the question's words."""
 _REACH = 6
-_UNRELATED = 0.35
-"""The cosine of two words that have nothing to do with each other."""
+_UNRELATED = 0.13
+"""The likeness of two words that have nothing to do with each other."""
 _MOST_OF_A_RELATED_WORD = 300
-_NICKNAME = 0.7
-_SHORT = 80
-"""Characters. Even an empty step takes about so much of a prompt, for its number and date."""
+_NICKNAME = 0.5
+_ASKS_FOR_A_REPLY = re.compile(r"(?i)\b(?:did you|you (?:said|told|gave|wrote|\w+ed)|assistant)\b")
+_SHORT, _LONG_TURN, _LONGEST = 300, 400, 3000
+"""Bytes. Length counts little below the first, and no more above the last."""
 
 
 class Search:
@@ -27,6 +30,8 @@ class Search:
     def __init__(self, query: Query, history: History, parts: Parts, count: int) -> None:
         self._query, self._history, self._parts, self._count = query, history, parts, count
         self._size = len(history.entries)
+        # What a user told is known from nowhere else. A model can give its answer again.
+        self._prefers_user = parts.sources and not _ASKS_FOR_A_REPLY.search(query.text)
 
     def is_in_log(self) -> bool:
         """Whether the steps that have the query's words are a log, and no conversation."""
@@ -43,9 +48,13 @@ class Search:
         vector = self._history.embed_query(query.topic or query.text)
         places = self._candidates(sum(words, pairs), vector, reach=2 if len(near) > 1 else 0)
         around = places[:, None] + list(near)
-        found = sum(((word[around] * list(near.values())).max(1) for word in words), 0.0 * places)
+        lengths = column(self._history.lengths)
+        # A long turn has words enough of its own, and lends few.
+        lent = (_LONG_TURN / lengths.take(around, mode="clip")).clip(0, 1)
+        shares = np.where(around == places[:, None], 1, lent * list(near.values()))
+        found = sum(((word[around] * shares).max(1) for word in words), 0.0 * places)
         most = found.max() or 1
-        meaning = _of_best(self._history.cosines(vector, places).clip(0)) * parts.meaning
+        meaning = _of_best(self._history.likeness(vector, places).clip(0)) * parts.meaning
         scores = _WORDS * found / most + _PAIRS * pairs[places] / most + _MEANING * meaning
         if len(near) > 1:
             scores += _TOPIC * self._topic(scores, places)
@@ -53,23 +62,31 @@ class Search:
             steps = (self._history.entries[place].step for place in places)
             scores += _WHEN * np.array([tells_when(step.observation) for step in steps])
         if parts.shorter:
-            scores -= _LENGTH * np.log(_SHORT + column(self._history.lengths)[places])
+            scores -= _LENGTH * np.log(_SHORT + lengths[places].clip(0, _LONGEST))
         return _highest(scores + self._narrowing(places), places, self._count).tolist()
 
     def _word(self, stem: str, in_log: bool) -> np.ndarray:
         """What each step earns for this word of the query, or for the one that is most like it."""
         history, related = self._history, {} if in_log else self._query.related[stem]
-        shares = {other: (cosine - _UNRELATED) / (1 - _UNRELATED) for other, cosine in related.items()}
+        shares = {
+            other: (likeness - _UNRELATED) / (1 - _UNRELATED) for other, likeness in related.items()
+        }
         if self._parts.nicknames:
             shares |= dict.fromkeys(history.nicknames(stem), _NICKNAME)
         return self._worth(shares | {stem: 1}, most=history.words.rarity(stem))
 
-    def _worth(self, shares: dict[str, float], most: float = np.inf, *, add: bool = False) -> np.ndarray:
+    def _worth(
+        self, shares: dict[str, float], most: float = np.inf, *, add: bool = False
+    ) -> np.ndarray:
         """By place. The zeros at its end also stand for the places before the first."""
         words, worth = self._history.words, np.zeros(self._size + _REACH, "f4")
         for term, share in sorted(shares.items()):
             if share > 0:
-                places = words.holders(term) if share == 1 else words.holders(term, _MOST_OF_A_RELATED_WORD)
+                places = (
+                    words.holders(term)
+                    if share == 1
+                    else words.holders(term, _MOST_OF_A_RELATED_WORD)
+                )
                 own = share * min(most, words.rarity(term))
                 worth[places] = worth[places] + own if add else worth[places].clip(own)
         return worth
@@ -79,11 +96,15 @@ class Search:
         alike = history.nearest(vector, 4 * self._count)
         found = [
             self._best(worth, np.flatnonzero(worth), self._count),
-            _highest(history.cosines(vector, alike) + self._narrowing(alike) / 20, alike, self._count),
+            _highest(
+                history.likeness(vector, alike) + self._narrowing(alike) / 20, alike, self._count
+            ),
         ]
         if period:
             days = column(history.days)
-            found.append(np.flatnonzero((days >= period.first) & (days <= period.last))[-self._count :])
+            found.append(
+                np.flatnonzero((days >= period.first) & (days <= period.last))[-self._count :]
+            )
         places = np.concatenate(found)[:, None] + np.arange(-reach, reach + 1)
         return np.unique(places.clip(0, self._size - 1))
 
@@ -93,8 +114,7 @@ class Search:
 
     def _narrowing(self, places: np.ndarray) -> np.ndarray:
         query = self._query
-        # What a user told is not known otherwise. What a model answered, it can say again.
-        from_user = column(self._history.from_user)[places] * self._parts.sources
+        from_user = column(self._history.from_user)[places] * self._prefers_user
         elsewhere = query.elsewhere(places).clip(0, 1.5)
         return _PERIOD * query.in_period(places) + _USER * from_user - _SOURCE * elsewhere
 

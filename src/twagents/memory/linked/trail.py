@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from twagents.memory.linked.history import History
 from twagents.memory.linked.mentions import Lead, Mentions, best_first
-from twagents.memory.linked.names import phrases_of
 from twagents.memory.linked.parts import Parts
 from twagents.memory.linked.query import Query
 from twagents.memory.linked.sentences import terms_of
@@ -12,9 +11,12 @@ from twagents.memory.linked.sentences import terms_of
 _NAME, _PAIR = 1.5, 2
 """What a term's rarity gains for being a name, and a name of two words."""
 _MOST_SUBJECTS, _MOST_HOPS, _LEADS_OF_A_HOP, _MOST_CONTEXT = 3, 4, 4, 12
-_HOP, _HOP_GAIN = 0.6, 0.6
-_HP, _PW, _LACK, _NW = 1.5, 2, 0.7, 1
-_CONTEXT, _NEEDED_CONTEXT = 0.4, 0.95
+_HOP, _HOP_GAIN = 0.7, 0.6
+"""The share of a mention's score that a hop gets, and what a further word of the query adds."""
+_HOP_FOCUS, _ANSWERED = 1.3, 0.7
+"""Weak mentions get few hops, and a word of the query that a mention has counts less in a hop."""
+_CONTEXT, _NEEDED = 0.4, 0.95
+"""That of the steps back to a heading, and of what a mention makes no sense without."""
 
 
 class Trail:
@@ -23,13 +25,15 @@ class Trail:
         self._mentions = Mentions(query, history, parts)
 
     def leads(self) -> list[Lead]:
-        subjects = self.subjects = self._subjects()
+        subjects = self._subjects()
         leads: list[Lead] = []
         for subject in subjects:
             wanted = {stem: 1.0 for stem in self._query.related if stem not in subject.split()}
             others = set(subjects) - {subject}
-            share = (self._weight(subject) / self._weight(subjects[0])) ** _PW
-            found = [lead.times(share) for lead in self._mentions.of(subject, wanted, beside=others)]
+            share = (self._weight(subject) / self._weight(subjects[0])) ** 2
+            found = [
+                lead.times(share) for lead in self._mentions.of(subject, wanted, beside=others)
+            ]
             leads += found
             if self._parts.hop:
                 leads += self._meanwhile(found, others)
@@ -44,15 +48,21 @@ class Trail:
         dated = terms_of(query.period.words if query.period else "")
         known = {term for term in query.terms - dated if history.words.count(term)}
         phrases = query.capitalised & history.names.proper
-        for phrase, _, _ in phrases_of(query.text):
+        for phrase in query.phrases:
             phrases.add(phrase if phrase in known else phrase.split()[0])
         ranked = sorted(phrases & known or known, key=lambda term: (-self._weight(term), term))
-        more = [term for term in ranked[1:] if term in phrases and (" " in term or term in history.names or term in history.titles)]
+        more = [
+            term
+            for term in ranked[1:]
+            if term in phrases and (" " in term or term in history.names or term in history.titles)
+        ]
         return [*ranked[:1], *more][:_MOST_SUBJECTS]
 
     def _weight(self, term: str) -> float:
         history = self._history
-        return history.words.rarity(term) + (term in history.names) * (_NAME + _PAIR * (" " in term))
+        return history.words.rarity(term) + (term in history.names) * (
+            _NAME + _PAIR * (" " in term)
+        )
 
     def _meanwhile(self, found: list[Lead], others: set[str]) -> Iterator[Lead]:
         """For a step with some of the query's names, what was last said of the rest by then."""
@@ -60,7 +70,9 @@ class Trail:
             for name in sorted(others - event.terms):
                 places = self._mentions.places([name])
                 for back, place in enumerate(places[places < event.place][:-3:-1].tolist()):
-                    yield self._mentions.at(place, name, {})._replace(score=event.score * 0.95 / (1 + back))
+                    yield self._mentions.at(place, name, {})._replace(
+                        score=event.score * _NEEDED / (1 + back)
+                    )
 
     def _hops(self, subject: str, found: list[Lead], wanted: dict[str, float]) -> Iterator[Lead]:
         """What was last said of the names that the best mentions link the subject to."""
@@ -70,17 +82,24 @@ class Trail:
             for lead in found
             for name in lead.names - self._query.terms
         }
+        # A hop by a common name, such as that of a town, leads everywhere.
         usual = sorted(weights.values())[len(weights) * 2 // 3] if weights else 1
         for lead in found:
             if names := sorted(lead.names & weights.keys()):
                 name = max(names, key=weights.__getitem__)
-                starts.setdefault(name, lead.times(min(1, weights[name] / usual) ** _NW))
+                starts.setdefault(name, lead.times(min(1, weights[name] / usual)))
         for name in sorted(starts, key=lambda name: -starts[name].score)[:_MOST_HOPS]:
             had = mentions.fits(starts[name].terms)
-            lacking = {stem: 1 - _LACK * had.get(stem, 0) for stem in wanted}
+            lacking = {stem: 1 - _ANSWERED * had.get(stem, 0) for stem in wanted}
             for lead in mentions.of(name, lacking, via=subject)[:_LEADS_OF_A_HOP]:
-                gain = sum(max(0, fit - had[stem]) for stem, fit in mentions.fits(lead.terms).items() if stem in wanted)
-                yield lead.times(min(0.99, _HOP + _HOP_GAIN * gain) * starts[name].score ** _HP)
+                gain = sum(
+                    max(0, fit - had[stem])
+                    for stem, fit in mentions.fits(lead.terms).items()
+                    if stem in wanted
+                )
+                yield lead.times(
+                    min(0.99, _HOP + _HOP_GAIN * gain) * starts[name].score ** _HOP_FOCUS
+                )
 
     def _context(self, found: list[Lead]) -> Iterator[Lead]:
         """The steps from the best and from the latest mention back to their headings."""
@@ -88,7 +107,14 @@ class Trail:
         for lead in (found[0], max(found, key=lambda lead: lead.place)):
             entry = entries[lead.place]
             is_placed = entry.headings and self._query.terms.isdisjoint(entry.title)
-            if entry.section is not None and lead.place - entry.section <= _MOST_CONTEXT and not is_placed:
+            if (
+                entry.section is not None
+                and lead.place - entry.section <= _MOST_CONTEXT
+                and not is_placed
+            ):
                 places = range(lead.place - 1, entry.section - 1, -1)
-                share = _CONTEXT if lead.names and not entry.headings else _NEEDED_CONTEXT
-                yield Lead(lead.score * share, tuple((place, entries[place].sentences[0]) for place in places))
+                share = _CONTEXT if lead.names and not entry.headings else _NEEDED
+                yield Lead(
+                    lead.score * share,
+                    tuple((place, entries[place].sentences[0]) for place in places),
+                )
