@@ -13,24 +13,26 @@ from twagents.memory.linked.parts import Parts
 VARIANTS = {"nothing": Parts()} | {part: Parts(**{part: False}) for part in Parts._fields}
 
 
-def main(locomo, beam):
-    data = {
-        "`house-1`": (512, True, histories("house", 3, tokens=32000)),
-        "`house-2`": (512, True, histories("house", 3, tokens=32000, version=2)),
-        "`errands-1`": (512, False, histories("errands", 3, tokens=32000)),
-        "LoCoMo": (512, False, histories("locomo", 2, path=locomo)),
-        "BEAM": (2048, False, histories("beam", 4, path=beam)),
-    }
-    columns = {}
-    for name, (tokens, by_ability, own) in data.items():
-        columns[name] = recalled(own, tokens, by_ability=by_ability, variants=VARIANTS.values())
-        print(
-            name,
-            *(f"{part} {share:.1%}" for part, share in zip(VARIANTS, columns[name], strict=True)),
-            flush=True,
-        )
+def column(suite, count, budget, **options):
+    played = histories(suite, count, **options)
+    return recalled(played, budget, by_ability=suite == "house", variants=VARIANTS.values())
+
+
+def store_all(columns):
     for index, part in enumerate(VARIANTS):
-        store(f"linked {part}", **{name: shares[index] for name, shares in columns.items()})
+        shares = {name: own[index] for name, own in columns.items()}
+        print(f"{part}:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
+        store(f"linked {part}", **shares)
+
+
+def main(locomo, beam):
+    columns = {
+        "`house-1`": column("house", 3, 512, tokens=32000),
+        "`house-2`": column("house", 3, 512, tokens=32000, version=2),
+        "LoCoMo": column("locomo", 2, 512, path=locomo),
+        "BEAM": column("beam", 4, 2048, path=beam),
+    }
+    store_all(columns)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from twagents.memory.words import words_of
 # A few words that open a step, after any time or mark: "Ana: ", "<Ana> ", "[9:30] Ana: ".
 _LABEL = re.compile(r"[\d\s:./\[\](<*@]*[^\W\d]\w*(?:[ .'-]\w+){0,3}\**(?::\s|[>\]\n\uff1a])")
 # Words with the marks around them, and with their key if they are a value, as in "topic: Rent".
-_FIELD = re.compile(r"((?:\"?\w+\"?[:=] ?)?[^\w\s]* ?)(\w+(?:[ ',-]{1,2}\w+)*)( ?[^\w\s]*)")
+_FIELD = re.compile(r"((?:\"?\w+\"?[:=] ?)?[^\w\s]{0,8} ?)(\w+(?:[ ',-]{1,2}\w+)*)( ?[^\w\s]*)")
 _MOST_TITLE_WORDS = 12
 _STEADY = 0.8
 _NO_TERMS = frozenset[str]()

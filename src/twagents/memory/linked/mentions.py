@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from twagents.memory.linked.parts import Parts
 from twagents.memory.linked.query import Query
 from twagents.memory.linked.sentences import Quote, Sentence, terms_of
 
-_LATEST, _FITTING = 24, 12
+_LATEST, _HOP_LATEST, _FITTING = 16, 9, 6
 """The mentions that are read: the latest, and the older ones with most of the query's words."""
 _UNRELATED, _SAME = 0.07, 0.6
 """The likeness of two words in meaning."""
@@ -42,7 +42,7 @@ class Lead(NamedTuple):
         return self.quotes[0][0]
 
     def times(self, factor: float) -> "Lead":
-        return self._replace(score=self.score * factor)
+        return Lead(self.score * factor, *self[1:])
 
 
 def best_first(leads: Iterable[Lead]) -> list[Lead]:
@@ -53,10 +53,7 @@ class Mentions:
     def __init__(self, query: Query, history: History, parts: Parts) -> None:
         self._query, self._history, self._parts = query, history, parts
         self.likeness = cache(history.names.likeness)
-        is_name = cache(lambda term: term in history.names and term not in query.sources)
-        self._names_in = cache(
-            lambda sentence: history.names.among(filter(is_name, sentence.terms))
-        )
+        self._names_in = cache(lambda each: history.names.among(each.terms - query.sources.keys()))
         dated = terms_of(query.period.words if query.period else "")
         self._related = {
             stem: {
@@ -78,7 +75,7 @@ class Mentions:
 
     def places(self, names: Iterable[str]) -> np.ndarray:
         """Of the steps with one of the names, from the query's sources and days if any are."""
-        places = np.unique(np.concatenate(list(map(self._history.words.holders, names))))
+        places = reduce(np.union1d, map(self._history.words.holders, names))
         elsewhere = self._query.elsewhere(places)
         places = places[elsewhere < elsewhere.min() + 0.3]
         dated = self._query.in_period(places) > 0.8
@@ -102,12 +99,13 @@ class Mentions:
         """
         nicknames = self._history.nicknames(name) if self._parts.nicknames else {}
         places = self.places([name, *nicknames])
-        older, words = places[:-_LATEST], self._history.words
+        latest = _HOP_LATEST if via else _LATEST
+        older, words = places[:-latest], self._history.words
         fit = sum((share * words.has(stem, older) for stem, share in wanted.items()), 0.0 * older)
         fitting = np.sort(older[np.argsort(fit, kind="stable")[-_FITTING:]])
         leads = [
             self.at(place, name, nicknames, via)
-            for place in [*fitting.tolist(), *places[-_LATEST:].tolist()][::-1]
+            for place in [*fitting.tolist(), *places[-latest:].tolist()][::-1]
             if self._history.entries[place].step.number not in self._query.in_view
         ]
         if self._parts.sequels and not via:
@@ -116,12 +114,14 @@ class Mentions:
 
         def likely(lead: Lead) -> Lead:
             fit = sum(wanted.get(stem, 0) * own for stem, own in self.fits(lead.terms).items())
-            return lead.times(
-                math.exp(weight * fit) * (_APART if beside.isdisjoint(lead.terms) else 1)
-            )
+            share = _APART if beside.isdisjoint(lead.terms) else 1
+            return lead.times(math.exp(weight * fit) * share)
 
         leads = _from_one(list(map(likely, leads)))
-        return best_first(_from_one(list(self._aged(leads, name, beside, via))))
+        # A query that names its days wants all that happened on them.
+        if self._parts.newer and not self._query.period:
+            leads = _from_one(list(self._aged(leads, name, beside, via)))
+        return best_first(leads)
 
     def at(self, place: int, name: str, nicknames: Mapping[str, Quote], via: str = "") -> Lead:
         """What one step says of the name."""
@@ -137,7 +137,7 @@ class Mentions:
             for sentence in said
             for other in self._names_in(sentence)
             if called.isdisjoint(other.split())
-            and max(self.likeness(other, name), self.likeness(other, via)) < _PEER
+            and all(self.likeness(other, each) < _PEER for each in (via, name) if each)
         )
         quotes = [(place, sentence) for sentence in said or entry.headings]
         if name not in terms:
@@ -151,20 +151,13 @@ class Mentions:
         usual = Counter(other for lead in leads for other in sorted(lead.names)).most_common(3)
         for lead in leads:
             last = [sentence for place, sentence in lead.quotes if place == lead.place][-1]
-            if after := self._after(lead.place, last):
-                terms = after[-1][1].terms
-                other, *more = self._names_in(after[-1][1])
-                if not more and other not in lead.names and called.isdisjoint(terms):
-                    kind = max(
-                        [
-                            _USUAL_KIND,
-                            *(self.likeness(other, each) for each, _ in usual if each != other),
-                        ]
-                    )
-                    if kind > self.likeness(other, name):
-                        yield Lead(
-                            1, (*after, *lead.quotes), frozenset([other]), lead.terms | terms
-                        )
+            after = self._after(lead.place, last)
+            terms, names = (after[-1][1].terms, self._names_in(after[-1][1])) if after else ((), ())
+            if len(names) == 1 and lead.names.isdisjoint(names) and called.isdisjoint(terms):
+                [other] = names
+                kinds = [self.likeness(other, each) for each, _ in usual if each != other]
+                if max([_USUAL_KIND, *kinds]) > self.likeness(other, name):
+                    yield Lead(1, (*after, *lead.quotes), frozenset(names), lead.terms.union(terms))
             yield lead
 
     def _after(self, place: int, sentence: Sentence) -> list[Quote]:
@@ -188,33 +181,20 @@ class Mentions:
         return []
 
     def _aged(self, leads: list[Lead], name: str, beside: Set[str], via: str) -> Iterator[Lead]:
-        """Each likely statement may outdate the earlier ones, unless the query names their days."""
-        if self._query.period or not self._parts.newer:
-            yield from leads
-            return
-        later, said = 0.0, Counter[Hashable]()
+        """Takes the latest first. Each likely statement may outdate or repeat the earlier ones."""
+        later, said, older = 0.0, Counter[Hashable](), _HOP_OLDER if via else _OLDER
         for index, lead in enumerate(leads):
-            # "Red pear" and "green pear" are two things, and neither outdates the other.
-            kinds = [
-                term
-                for term in lead.terms
-                if term.endswith(f" {name}") and term in self._history.names
-            ]
-            is_event = not beside.isdisjoint(lead.terms)
-            news: Iterable[Hashable] = (
-                kinds
-                or (
-                    not is_event
-                    and ((via and self._history.entries[lead.place].title) or lead.names)
-                )
-                or [lead.terms]
-            )
+            # "Red pen" and "green pen" are two things, and neither outdates the other.
+            names = self._history.names.among(lead.terms)
+            varieties = {other for other in names if other.endswith(f" {name}")}
+            title = self._history.entries[lead.place].title if via else None
+            news: Iterable[Hashable] = varieties or title or lead.names
+            if not news or not beside.isdisjoint(lead.terms):
+                news = [lead.terms]
             score = lead.score * _REPEATED ** min(said[each] for each in news)
-            least = _LAST_WORD if not (index or via) else 0
-            yield lead._replace(
-                score=max(least, score / (1 + later * (_HOP_OLDER if via else _OLDER)))
-            )
-            later += 0 if kinds else score
+            least = 0 if index or via else _LAST_WORD
+            yield lead._replace(score=max(least, score / (1 + later * older)))
+            later += 0 if varieties else score
             said.update(dict.fromkeys(news, lead.score))
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Set
 
 from twagents.memory.linked.sentences import Quote, term_of
 
@@ -13,7 +13,8 @@ _PHRASE = re.compile(
     r"(?=(\w+)(?:[ -](\w+))?(?: (\w+))?)"
 )
 _CAPITALISED = re.compile(r"""([a-z] |[\"'=\u2018\u201c])?\b([^\W\d_a-z][^\W\d_]+)\b(?!\"?:)""")
-_FEWEST_USES, _MOST_NEIGHBOURS = 3, 64
+_FEWEST_USES, _MOST_NEIGHBOURS = 3, 24
+_MOST_TERMS_OF_A_NAMING, _MOST_NICKNAMES = 40, 6
 
 
 def phrases_of(text: str) -> Iterator[tuple[str, str, str]]:
@@ -34,10 +35,12 @@ class Names:
 
     def __init__(self) -> None:
         self._said: set[str] = set()
+        self._names: set[str] = set()
         self._counts = Counter[str]()
         self._uses: dict[str, set[tuple[str, str]]] = defaultdict(set)
         """The first few pairs of words between which it stood."""
         self._before: dict[str, Counter[str]] = defaultdict(Counter)
+        """How often it followed each word."""
         self._first: dict[str, Quote] = {}
         """Of each capitalised word."""
         self._introduced: dict[str, list[str]] = defaultdict(list)
@@ -50,35 +53,28 @@ class Names:
             return
         self._said.add(sentence.text)
         for name, before, after in phrases_of(sentence.text):
-            self._counts[name] += 1
-            if len(self._uses[name]) < _FEWEST_USES:
-                self._uses[name].add((before, after))
-            if before not in ("", "and") and len(self._before[name]) < _MOST_NEIGHBOURS:
-                self._before[name][before] += 1
+            self._add_use(name, before, after)
+        is_short = len(sentence.terms) <= _MOST_TERMS_OF_A_NAMING
         for is_inside, word in _CAPITALISED.findall(sentence.text):
             if word.istitle() and (term := term_of(word)):
                 if is_inside:
                     self.proper.add(term)
                 if term not in self._first:
                     self._first[term] = quote
-                    for other in sentence.terms - {term}:
+                    for other in sentence.terms - {term} if is_short else ():
                         self._introduced[other].append(term)
 
     def __contains__(self, term: str) -> bool:
-        count = self._counts[term]
-        if not count or len(self._uses[term]) < min(count, _FEWEST_USES):
-            return False
-        # In "the closed door" and "the door creaks", the name is "door".
-        return all(self._counts[word] <= count for word in term.split())
+        return term in self._names
 
-    def among(self, terms: Iterable[str]) -> frozenset[str]:
+    def among(self, terms: Set[str]) -> frozenset[str]:
         """Without the words of a longer name."""
-        names = frozenset(term for term in terms if term in self)
-        return names - {word for name in names if " " in name for word in name.split()}
+        names = frozenset(terms & self._names)
+        return names.difference(*(name.split() for name in names if " " in name))
 
     def nicknames(self, name: str) -> dict[str, Quote]:
         """The proper names that were first used beside it. Of such a name, what it was given to."""
-        given = self._introduced.get(name, ())
+        given = self._introduced.get(name, [])[-_MOST_NICKNAMES:]
         found = {term: self._first[term] for term in given if term in self.proper}
         if name in self.proper:
             naming = self._first[name]
@@ -92,6 +88,20 @@ class Names:
             return 1
         first, second = self._before.get(one, {}), self._before.get(other, {})
         shared = math.fsum(
-            math.sqrt(first[word] * second[word]) for word in first if word in second
+            [math.sqrt(first[word] * second[word]) for word in first.keys() & second]
         )
         return shared and shared / math.sqrt(sum(first.values()) * sum(second.values()))
+
+    def _add_use(self, name: str, before: str, after: str) -> None:
+        self._counts[name] += 1
+        count, uses, neighbours = self._counts[name], self._uses[name], self._before[name]
+        if len(uses) < _FEWEST_USES:
+            uses.add((before, after))
+        if before not in ("", "and") and len(neighbours) < _MOST_NEIGHBOURS:
+            neighbours[before] += 1
+        # In "the closed door" and "the door creaks", the name is "door".
+        is_whole = all(self._counts[word] <= count for word in name.split())
+        if is_whole and len(uses) >= min(count, _FEWEST_USES):
+            self._names.add(name)
+        else:
+            self._names.discard(name)

@@ -60,9 +60,8 @@ class Trail:
 
     def _weight(self, term: str) -> float:
         history = self._history
-        return history.words.rarity(term) + (term in history.names) * (
-            _NAME + _PAIR * (" " in term)
-        )
+        gain = _NAME + _PAIR * (" " in term) if term in history.names else 0
+        return history.words.rarity(term) + gain
 
     def _meanwhile(self, found: list[Lead], others: set[str]) -> Iterator[Lead]:
         """For a step with some of the query's names, what was last said of the rest by then."""
@@ -70,9 +69,8 @@ class Trail:
             for name in sorted(others - event.terms):
                 places = self._mentions.places([name])
                 for back, place in enumerate(places[places < event.place][:-3:-1].tolist()):
-                    yield self._mentions.at(place, name, {})._replace(
-                        score=event.score * _NEEDED / (1 + back)
-                    )
+                    lead = self._mentions.at(place, name, {})
+                    yield lead._replace(score=event.score * _NEEDED / (1 + back))
 
     def _hops(self, subject: str, found: list[Lead], wanted: dict[str, float]) -> Iterator[Lead]:
         """What was last said of the names that the best mentions link the subject to."""
@@ -92,29 +90,20 @@ class Trail:
             had = mentions.fits(starts[name].terms)
             lacking = {stem: 1 - _ANSWERED * had.get(stem, 0) for stem in wanted}
             for lead in mentions.of(name, lacking, via=subject)[:_LEADS_OF_A_HOP]:
-                gain = sum(
-                    max(0, fit - had[stem])
-                    for stem, fit in mentions.fits(lead.terms).items()
-                    if stem in wanted
-                )
-                yield lead.times(
-                    min(0.99, _HOP + _HOP_GAIN * gain) * starts[name].score ** _HOP_FOCUS
-                )
+                fits = mentions.fits(lead.terms)
+                gain = sum(max(0, fits[stem] - had[stem]) for stem in fits if stem in wanted)
+                share = min(0.99, _HOP + _HOP_GAIN * gain)
+                yield lead.times(share * starts[name].score ** _HOP_FOCUS)
 
     def _context(self, found: list[Lead]) -> Iterator[Lead]:
         """The steps from the best and from the latest mention back to their headings."""
         entries = self._history.entries
         for lead in (found[0], max(found, key=lambda lead: lead.place)):
             entry = entries[lead.place]
-            is_placed = entry.headings and self._query.terms.isdisjoint(entry.title)
-            if (
-                entry.section is not None
-                and lead.place - entry.section <= _MOST_CONTEXT
-                and not is_placed
-            ):
-                places = range(lead.place - 1, entry.section - 1, -1)
+            has_own_heading = entry.headings and self._query.terms.isdisjoint(entry.title)
+            if entry.section is None or has_own_heading:
+                continue
+            if len(places := range(lead.place - 1, entry.section - 1, -1)) <= _MOST_CONTEXT:
+                quotes = tuple((place, entries[place].sentences[0]) for place in places)
                 share = _CONTEXT if lead.names and not entry.headings else _NEEDED
-                yield Lead(
-                    lead.score * share,
-                    tuple((place, entries[place].sentences[0]) for place in places),
-                )
+                yield Lead(lead.score * share, quotes)
