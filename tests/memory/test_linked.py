@@ -168,7 +168,9 @@ def test_a_script_without_spaces_is_searched_by_speaker_and_cut_at_its_full_stop
         "小李\uff1a我的钥匙在包里。",
         "小李\uff1a晚安。",
     ]
-    [item] = found(told(*chat, *["小李\uff1a这里的天气很好。"] * 5), "小王的钥匙放在哪里", 1, memory_tokens=128)
+    [item] = found(
+        told(*chat, *["小李\uff1a这里的天气很好。"] * 5), "小王的钥匙放在哪里", 1, memory_tokens=128
+    )
     assert item == Recalled("小王\uff1a我把钥匙放在花盆下面。", (0,))
 
 

@@ -62,9 +62,9 @@ def period_in(query: str, today: int) -> Period | None:
     for found in filter(None, (form.search(query) for form in _DATES)):
         with suppress(ValueError):  # No such day.
             return _period(found, date.fromordinal(today))
-    if found := _RELATIVE.search(query.lower()):
-        most, fewest = _DAYS_BACK[found[0]]
-        return Period(today - most, today - fewest, found[0])
+    if relative := _RELATIVE.search(query.lower()):
+        most, fewest = _DAYS_BACK[relative[0]]
+        return Period(today - most, today - fewest, relative[0])
     return None
 
 

@@ -32,10 +32,10 @@ class LinkedMemory:
 
     Example:
         >>> memory = LinkedMemory()
-        >>> memory.remember(Step(0, None, "The brass key lies under the mat."))
-        >>> memory.remember(Step(1, "go north", "Rain falls on the lane."))
-        >>> memory.recall(Situation(goal="Find the key.", observation=""))[0].text
-        'The brass key lies under the mat.'
+        >>> memory.remember(Step(0, None, "Ana: My passport is at the office."))
+        >>> memory.remember(Step(1, None, "Ben: It is raining."))
+        >>> memory.recall(Situation(goal="Find the passport.", observation=""))[0].text
+        'Ana: My passport is at the office.'
     """
 
     _parts = Parts()

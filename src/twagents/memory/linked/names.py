@@ -86,7 +86,9 @@ class Names:
         """From 0 to 1. Names of one kind share a word, or follow the same words."""
         if not set(one.split()).isdisjoint(other.split()):
             return 1
-        first, second = self._before.get(one, {}), self._before.get(other, {})
+        if one not in self._before or other not in self._before:
+            return 0
+        first, second = self._before[one], self._before[other]
         shared = math.fsum(
             [math.sqrt(first[word] * second[word]) for word in first.keys() & second]
         )
@@ -99,7 +101,7 @@ class Names:
             uses.add((before, after))
         if before not in ("", "and") and len(neighbours) < _MOST_NEIGHBOURS:
             neighbours[before] += 1
-        # In "the closed door" and "the door creaks", the name is "door".
+        # In "the rusty gate" and "the gate creaks", the name is "gate".
         is_whole = all(self._counts[word] <= count for word in name.split())
         if is_whole and len(uses) >= min(count, _FEWEST_USES):
             self._names.add(name)

@@ -59,7 +59,7 @@ class Query:
     def _sources(self) -> dict[str, str]:
         history, terms = self._history, sorted(terms_of(self.text))
         count = history.words.count
-        # "Ash" may be a source, and "the ash tray" is still none.
+        # "Bath" may be a source, and "the bath towel" is still none.
         things = {word for phrase in self.phrases for word in phrase.split()} - self.capitalised
         steady = {
             term: term
