@@ -171,7 +171,7 @@ def test_a_script_without_spaces_is_searched_by_speaker_and_cut_at_its_full_stop
     [item] = found(
         told(*chat, *["小李\uff1a这里的天气很好。"] * 5), "小王的钥匙放在哪里", 1, memory_tokens=128
     )
-    assert item == Recalled("小王\uff1a我把钥匙放在花盆下面。", (0,))
+    assert item == Recalled("小王\uff1a今天下雨了。 我把钥匙放在花盆下面。", (0,))
 
 
 def test_the_signs_of_vectors_find_the_nearest_among_many():

@@ -12,14 +12,14 @@ _SHORT_LINE, _SHORT_STEP = 40, 400
 
 
 def excerpt(entry: Entry, wanted: Set[Sentence], sources: Set[str]) -> str:
-    """With its speaker, its frame, its short lines and what names one of the `sources`."""
+    """With its speaker, its frame, what names one of the `sources`, and in a log its lists."""
     text = entry.step.as_text()
     kept = [
         sentence
         for sentence in entry.sentences
         if sentence in wanted
         or sentence in entry.frame
-        or (not sentence.is_closed and len(sentence.text) <= _SHORT_LINE)
+        or (not (entry.step.role or sentence.is_closed) and len(sentence.text) <= _SHORT_LINE)
         or not sources.isdisjoint(sentence.terms)
     ]
     # A command without its one line of reply would read as if it had worked.

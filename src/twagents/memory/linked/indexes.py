@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-_MOST_HOLDERS = 4000
+_MOST_HOLDERS, _FEW_HOLDERS = 4000, 300
 """A search reads only the latest steps that have a term. One that more have tells little."""
 _SPARE_ROWS = 100
 
@@ -31,8 +31,9 @@ class WordIndex:
     def rarity(self, term: str) -> float:
         return math.log((self._size + 1) / (self.count(term) + 0.5))
 
-    def holders(self, term: str, most: int = _MOST_HOLDERS) -> np.ndarray:
-        """In rising order."""
+    def holders(self, term: str, *, few: bool = False) -> np.ndarray:
+        """The latest, in rising order."""
+        most = _FEW_HOLDERS if few else _MOST_HOLDERS
         return np.array(self._holders.get(term, ())[-most:], int)
 
     def has_since(self, term: str, place: int) -> bool:

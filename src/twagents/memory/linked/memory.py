@@ -1,5 +1,6 @@
 """A memory that needs no language model: it searches steps, and follows the links between them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import astuple, replace
@@ -112,10 +113,11 @@ class LinkedMemory:
 
 
 def _matching(history: History, place: int, query: Query) -> tuple[Quote, ...]:
-    """The step's sentences that have a term of the query, or else all of them."""
-    sentences = history.entries[place].sentences
-    matching = [sentence for sentence in sentences if not query.terms.isdisjoint(sentence.terms)]
-    return tuple((place, sentence) for sentence in matching or sentences)
+    """The step's sentences that match the query at least half as well as its best."""
+    sentences, rarity = history.entries[place].sentences, history.words.rarity
+    scores = [math.fsum(map(rarity, query.terms & sentence.terms)) for sentence in sentences]
+    least = max(scores) / 2
+    return tuple((place, each) for each, own in zip(sentences, scores, strict=True) if own >= least)
 
 
 def _sentences_by_place(leads: list[Lead]) -> dict[int, set[Sentence]]:

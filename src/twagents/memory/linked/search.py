@@ -12,12 +12,13 @@ from twagents.memory.linked.query import Query
 # What each adds to the log of the odds that a step is the one that is wanted.
 _WORDS, _PAIRS, _MEANING, _TOPIC = 6, 1.1, 3.6, 1.2
 _SOURCE, _USER, _PERIOD, _WHEN, _LENGTH = 3.5, 3, 4.7, 2, 2
+_LIKENESS = 20
+"""That of meaning, where it alone chooses the steps that are scored."""
 _NEAR = {-6: 0.35, -4: 0.5, -3: 0.5, -2: 0.65, -1: 0.8, 0: 1, 1: 0.5, 2: 0.5, 4: 0.35}
 """How much a word counts for a turn, by where it was said: a reply omits the question's words."""
 _REACH = 6
 _UNRELATED = 0.13
 """The likeness of two words that have nothing to do with each other."""
-_MOST_OF_A_RELATED_WORD = 300
 _NICKNAME = 0.5
 _ASKS_FOR_A_REPLY = re.compile(r"(?i)\b(?:did you|you (?:said|told|gave|wrote|\w+ed)|assistant)\b")
 _SHORT, _LONG_TURN, _LONGEST = 300, 400, 3000
@@ -36,7 +37,7 @@ class Search:
     def is_in_log(self) -> bool:
         """Whether the steps that have the query's words are a log, and no conversation."""
         worth = self._worth(dict.fromkeys(self._query.terms, 1.0), add=True)
-        best = self._best(worth, np.flatnonzero(worth), 5)
+        best = self._best(worth, 5)
         return self._history.is_log_around(best if len(best) else [self._size - 1])
 
     def ranked(self, *, in_log: bool) -> list[int]:
@@ -82,11 +83,7 @@ class Search:
         words, worth = self._history.words, np.zeros(self._size + _REACH, "f4")
         for term, share in sorted(shares.items()):
             if share > 0:
-                places = (
-                    words.holders(term)
-                    if share == 1
-                    else words.holders(term, _MOST_OF_A_RELATED_WORD)
-                )
+                places = words.holders(term, few=share < 1)
                 own = share * min(most, words.rarity(term))
                 worth[places] = worth[places] + own if add else worth[places].clip(own)
         return worth
@@ -94,21 +91,17 @@ class Search:
     def _candidates(self, worth: np.ndarray, vector: np.ndarray, reach: int) -> np.ndarray:
         history, period = self._history, self._query.period
         alike = history.nearest(vector, 4 * self._count)
-        found = [
-            self._best(worth, np.flatnonzero(worth), self._count),
-            _highest(
-                history.likeness(vector, alike) + self._narrowing(alike) / 20, alike, self._count
-            ),
-        ]
+        meaning = _LIKENESS * history.likeness(vector, alike) + self._narrowing(alike)
+        found = [self._best(worth, self._count), _highest(meaning, alike, self._count)]
         if period:
             days = column(history.days)
-            found.append(
-                np.flatnonzero((days >= period.first) & (days <= period.last))[-self._count :]
-            )
+            dated = np.flatnonzero((days >= period.first) & (days <= period.last))
+            found.append(dated[-self._count :])
         places = np.concatenate(found)[:, None] + np.arange(-reach, reach + 1)
         return np.unique(places.clip(0, self._size - 1))
 
-    def _best(self, worth: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
+    def _best(self, worth: np.ndarray, count: int) -> np.ndarray:
+        places = np.flatnonzero(worth)
         scores = _WORDS * _of_best(worth[places]) + self._narrowing(places)
         return _highest(scores, places, count)
 
