@@ -15,6 +15,8 @@ from twagents.memory.linked.sentences import Quote, Sentence, terms_of
 
 _LATEST, _HOP_LATEST, _FITTING = 16, 9, 6
 """The mentions that are read: the latest, and the older ones with most of the query's words."""
+_BESIDE = 20
+"""There, another name of the query counts for more than any of its words."""
 _UNRELATED, _SAME = 0.07, 0.6
 """The likeness of two words in meaning."""
 _PEER, _USUAL_KIND = 0.5, 0.35
@@ -26,6 +28,7 @@ _BARE, _DOUBTFUL, _APART, _REPEATED = 0.35, 0.5, 0.3, 0.4
 names, or that says what a later one says."""
 _OLDER, _HOP_OLDER = 0.35, 0.6
 """How much each later statement weighs against it."""
+_HALVING_STEPS = 4
 _LAST_WORD = 0.6
 """The least that the latest mention gets."""
 
@@ -101,7 +104,9 @@ class Mentions:
         places = self.places([name, *nicknames])
         latest = _HOP_LATEST if via else _LATEST
         older, words = places[:-latest], self._history.words
-        fit = sum((share * words.has(stem, older) for stem, share in wanted.items()), 0.0 * older)
+        worth = {stem: share * words.rarity(stem) for stem, share in wanted.items()}
+        worth |= dict.fromkeys(sorted(beside), _BESIDE)
+        fit = sum((own * words.has(term, older) for term, own in worth.items()), 0.0 * older)
         fitting = np.sort(older[np.argsort(fit, kind="stable")[-_FITTING:]])
         leads = [
             self.at(place, name, nicknames, via)
@@ -115,6 +120,10 @@ class Mentions:
         def likely(lead: Lead) -> Lead:
             fit = sum(wanted.get(stem, 0) * own for stem, own in self.fits(lead.terms).items())
             share = _APART if beside.isdisjoint(lead.terms) else 1
+            entry = self._history.entries[lead.place]
+            # Two headings are linked more surely, and in fewer words, if few steps part them.
+            if entry.section is not None and name in entry.title and beside & lead.terms:
+                share /= 1 + (lead.place - entry.section - 1) / _HALVING_STEPS
             return lead.times(math.exp(weight * fit) * share)
 
         leads = _from_one(list(map(likely, leads)))
@@ -182,19 +191,22 @@ class Mentions:
 
     def _aged(self, leads: list[Lead], name: str, beside: Set[str], via: str) -> Iterator[Lead]:
         """Takes the latest first. Each likely statement may outdate or repeat the earlier ones."""
-        later, said, older = 0.0, Counter[Hashable](), _HOP_OLDER if via else _OLDER
+        said, older = Counter[Hashable](), _HOP_OLDER if via else _OLDER
+        # What has the query's other names too is outdated only by the like.
+        later = {True: 0.0, False: 0.0}
         for index, lead in enumerate(leads):
             # "Red pen" and "green pen" are two things, and neither outdates the other.
             names = self._history.names.among(lead.terms)
             varieties = {other for other in names if other.endswith(f" {name}")}
             title = self._history.entries[lead.place].title if via else None
             news: Iterable[Hashable] = varieties or title or lead.names
-            if not news or not beside.isdisjoint(lead.terms):
+            is_event = not beside.isdisjoint(lead.terms)
+            if is_event or not news:
                 news = [lead.terms]
             score = lead.score * _REPEATED ** min(said[each] for each in news)
             least = 0 if index or via else _LAST_WORD
-            yield lead._replace(score=max(least, score / (1 + later * older)))
-            later += 0 if varieties else score
+            yield lead._replace(score=max(least, score / (1 + later[is_event] * older)))
+            later[is_event] += 0 if varieties else score
             said.update(dict.fromkeys(news, lead.score))
 
 

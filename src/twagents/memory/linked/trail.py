@@ -37,9 +37,11 @@ class Trail:
             leads += found
             if self._parts.hop:
                 leads += self._meanwhile(found, others)
-            if found and subject == subjects[0]:
-                leads += self._hops(subject, found, wanted) if self._parts.hop else ()
-                leads += self._context(found) if self._parts.headings else ()
+            if found and (subject == subjects[0] or subject in self._history.titles):
+                is_hopping = self._parts.hop and subject == subjects[0]
+                leads += self._hops(subject, found, wanted) if is_hopping else ()
+                latest = found[0] if others else max(found, key=lambda lead: lead.place)
+                leads += self._context([found[0], latest]) if self._parts.headings else ()
         return best_first(leads)
 
     def _subjects(self) -> list[str]:
@@ -96,9 +98,9 @@ class Trail:
                 yield lead.times(share * starts[name].score ** _HOP_FOCUS)
 
     def _context(self, found: list[Lead]) -> Iterator[Lead]:
-        """The steps from the best and from the latest mention back to their headings."""
+        """The steps from each mention back to its heading."""
         entries = self._history.entries
-        for lead in (found[0], max(found, key=lambda lead: lead.place)):
+        for lead in found:
             entry = entries[lead.place]
             has_own_heading = entry.headings and self._query.terms.isdisjoint(entry.title)
             if entry.section is None or has_own_heading:
