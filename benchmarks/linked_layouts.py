@@ -50,6 +50,22 @@ def record(house, command, room, text):
     return "{" + ", ".join(f'"{key}": "{value}"' for key, value in values.items() if value) + "}"
 
 
+def markdown(house, command, room, text):
+    return lines(f"## {house}", f"**{command}**", room and f"### {room}", text)
+
+
+def tagged(house, command, room, text):
+    return lines(f'<step place="{house}">', command, room and f"<room>{room}</room>", text)
+
+
+def channel(house, command, room, text):
+    return lines(f"#{house} | player: {command}", f"game: *{room}* {text}" if room else text)
+
+
+def hyphenated(house):
+    return house.lower().replace(" ", "-")
+
+
 def slug(house):
     return house.lower().replace(" ", "_")
 
@@ -66,6 +82,10 @@ LAYOUTS = {
     "path": (path, str),
     "prose": (prose, str),
     "record": (record, str),
+    # These three were written after the version was fixed. Never tune on them.
+    "markdown": (markdown, str.upper),
+    "tagged": (tagged, str),
+    "channel": (channel, hyphenated),
 }
 """Each with how it spells the name of a house, in steps and in questions."""
 
