@@ -11,6 +11,8 @@ from dataclasses import replace
 
 from linked_scoring import histories, recalled
 
+from twagents.reader.text import comparable
+
 TOKENS, LEAST, MOST_LOST = 512, 0.9, 0.05
 STEP = re.compile(r"(.+)\n> (.+)\n(?:-= (.+) =-\n)?((?s:.*))")
 HEADING = re.compile(r"-= (.+) =-")
@@ -101,7 +103,9 @@ def laid_out(history, layout, spell):
     def quoted(text, step):
         """The same words, which the step now has among other marks."""
         own = [HEADING.sub(r"\1", renamed(line)).removeprefix("> ") for line in text.split("\n")]
-        if lost := [line for line in own if line.lower() not in texts[step].lower()]:
+        # To the reader, a sign is a part of the word that it touches.
+        own = [f"#{line}" if f"#{line}" in texts[step] else line for line in own]
+        if lost := [line for line in own if comparable(line) not in comparable(texts[step])]:
             raise SystemExit(f"{layout.__name__} leaves {lost[0]!r} out of step {step}.")
         return "\n".join(own)
 
