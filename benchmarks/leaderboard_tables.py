@@ -1,8 +1,11 @@
 """The leaderboard's tables, each under the name that a page asks for."""
 
 from functools import cache
+from itertools import combinations
+from statistics import correlation
 
 from twagents.analysis.outcomes import ESTABLISHED
+from twagents.benchmark import ERRANDS_1, HOUSE_2
 from twagents.benchmark.entry import DataSet, Entry
 from twagents.benchmark.leaderboard import MAIN, data_sets, differences, in_order, published, ranked
 from twagents.report import leaderboard, wording
@@ -87,6 +90,37 @@ def lead() -> list[Row]:
     return list(rows.values())
 
 
+def prediction() -> str:
+    """How well the evidence recalled on `house-2` foretells the errands done on the same lives."""
+    names = HOUSE_2.title, ERRANDS_1.title
+    both = [entry for entry in entries() if entry.is_memory and set(names) <= set(entry.scores)]
+
+    def shares(entry: Entry, budget: int) -> list[float]:
+        return [
+            entry.scores[name].figure(DataSet(name).measure, memory_tokens=budget).mean
+            for name in names
+        ]
+
+    def correlated(points: list[list[float]]) -> str:
+        return f"{correlation(*zip(*points, strict=True)):.2f}"
+
+    def over(chosen: list[Entry]) -> str:
+        by_budget = [[shares(entry, budget) for entry in chosen] for budget in HOUSE_2.budgets]
+        pairs = [pair for points in by_budget for pair in combinations(points, 2)]
+        alike = sum((one[0] - other[0]) * (one[1] - other[1]) > 0 for one, other in pairs)
+        return (
+            f"the two correlate at {correlated([point for own in by_budget for point in own])}. At "
+            f"one budget, they put a pair of memories in the same order in {alike} of {len(pairs)} "
+            "cases."
+        )
+
+    others = [entry for entry in both if entry.name != OURS]
+    return (
+        f"Over the {len(both)} memories that played both, at three budgets each, {over(both)}\n"
+        f"Without `{OURS}`, {over(others)}"
+    )
+
+
 def costs() -> list[Row]:
     """On `house-2`, and on each other tier that an entry has played."""
     names = [data.name for data in data_sets(entries())]
@@ -142,4 +176,6 @@ def _rows(table: Table) -> list[Row]:
     ]
 
 
-TABLES = {table.__name__: table for table in (headline, board, details, lead, costs, code)}
+TABLES = {
+    table.__name__: table for table in (headline, board, details, lead, prediction, costs, code)
+}
