@@ -55,7 +55,7 @@ def recalled(histories, tokens, *, by_ability, variants=(Parts(),)):  # noqa: B0
             labels.add(step)
         for question, situation in situations(history, memory):
             for parts, own in zip(variants, verdicts, strict=True):
-                memory._parts, memory._last = parts, None
+                memory._parts = parts
                 items = _prompt(memory, situation, tokens, meter, labels)
                 is_recalled = reader.settles(question, items) is Verdict.YES
                 own[question.ability if by_ability else ""].append(is_recalled)

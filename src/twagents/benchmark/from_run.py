@@ -56,7 +56,6 @@ def score_of(runs: Runs, name: str) -> tuple[str, Score]:
     }
     costs = tables.costs(runs)
     costs = costs[costs.agent.isin([each.name for each in variants])]
-    largest = costs.sort_values("memory_tokens").iloc[-1]
     described = agent.conditions.agent
     return data, Score.model_validate(
         {
@@ -70,7 +69,8 @@ def score_of(runs: Runs, name: str) -> tuple[str, Score]:
             "player": _player(agent) if data.startswith(ERRANDS_1.name) else "",
             "crashes": int((played.status == "crashed").sum()),
             "machine": f"{platform.machine()}, {os.cpu_count()} cores",
-            "costs": {key: _rounded(largest[column]) for key, column in _COSTS.items()},
+            # A question comes once for each budget, and a memory may reuse its first search.
+            "costs": {key: _rounded(costs[column].max()) for key, column in _COSTS.items()},
             "verdicts": verdicts,
         }
     )

@@ -43,7 +43,6 @@ class LinkedMemory:
 
     def __init__(self, embedder: Embeddings | None = None) -> None:
         self._history = History(embedder or Embedder())
-        self._last: tuple[tuple[Situation, int], list[tuple[Recalled, str]]] | None = None
 
     def remember(self, step: Step) -> None:
         self._add(step)
@@ -53,15 +52,12 @@ class LinkedMemory:
         if not self._history.entries:
             return []
         tokens = situation.memory_tokens or _LONGEST_WITHOUT_A_BUDGET
-        # A question comes once for each budget.
-        key = replace(situation, memory_tokens=None), max(_FEWEST_HITS, items_that_fit(tokens) // 4)
-        if not self._last or self._last[0] != key:
-            self._last = key, list(self._search(*key))
+        count = max(_FEWEST_HITS, items_that_fit(tokens) // 4)
         return [
             item
             if len(item.text.encode(errors="replace")) <= tokens * _BYTES_A_TOKEN
             else replace(item, text=cut)
-            for item, cut in self._last[1]
+            for item, cut in self._search(situation, count)
         ]
 
     def contents(self) -> list[Recalled]:
@@ -88,7 +84,6 @@ class LinkedMemory:
     def _add(self, step: Step, vectors: list[list[float]] | None = None) -> None:
         if step.as_text().strip():
             self._history.add(step, vectors)
-            self._last = None
 
     def _search(self, situation: Situation, count: int) -> Iterator[tuple[Recalled, str]]:
         """Each item, and its excerpt for a budget that is too small for it."""
