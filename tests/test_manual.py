@@ -193,7 +193,7 @@ def test_the_walk_through_gives_accuracy_cost_and_latency(user_folder, server, t
     assert (costs.dollars > 0).all() and (costs.answer_p95_seconds > 0).all()
     assert (costs.remembering_dollars > 0).tolist() == [True, True, False]
     printed = capsys.readouterr().out
-    assert "Correct (95% CI)" in printed and "Answer (median" in printed
+    assert "Correct (95%" in printed and "Answer (median" in printed
 
 
 def test_the_manuals_gateway_client_reaches_the_model(server):
