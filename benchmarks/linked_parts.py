@@ -18,13 +18,6 @@ def column(suite, count, budget, **options):
     return recalled(played, budget, by_ability=suite == "house", variants=VARIANTS.values())
 
 
-def store_all(columns):
-    for index, part in enumerate(VARIANTS):
-        shares = {name: own[index] for name, own in columns.items()}
-        print(f"{part}:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
-        store(f"linked {part}", **shares)
-
-
 def main(locomo, beam):
     columns = {
         "`house-1`": column("house", 3, 512, tokens=32000),
@@ -32,7 +25,10 @@ def main(locomo, beam):
         "LoCoMo": column("locomo", 2, 512, path=locomo),
         "BEAM": column("beam", 4, 2048, path=beam),
     }
-    store_all(columns)
+    for index, part in enumerate(VARIANTS):
+        shares = {name: own[index] for name, own in columns.items()}
+        print(f"{part}:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
+        store(f"linked {part}", **shares)
 
 
 if __name__ == "__main__":

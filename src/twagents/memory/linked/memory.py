@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from pathlib import Path
 
 from langchain_core.embeddings import Embeddings
@@ -49,16 +49,7 @@ class LinkedMemory:
         self._history.embed_new_words()
 
     def recall(self, situation: Situation) -> list[Recalled]:
-        if not self._history.entries:
-            return []
-        tokens = situation.memory_tokens or _LONGEST_WITHOUT_A_BUDGET
-        count = max(_FEWEST_HITS, items_that_fit(tokens) // 4)
-        return [
-            item
-            if len(item.text.encode(errors="replace")) <= tokens * _BYTES_A_TOKEN
-            else replace(item, text=cut)
-            for item, cut in self._search(situation, count)
-        ]
+        return list(self._search(situation)) if self._history.entries else []
 
     def contents(self) -> list[Recalled]:
         steps = (entry.step for entry in self._history.entries)
@@ -85,9 +76,10 @@ class LinkedMemory:
         if step.as_text().strip():
             self._history.add(step, vectors)
 
-    def _search(self, situation: Situation, count: int) -> Iterator[tuple[Recalled, str]]:
-        """Each item, and its excerpt for a budget that is too small for it."""
+    def _search(self, situation: Situation) -> Iterator[Recalled]:
         history, parts = self._history, self._parts
+        tokens = situation.memory_tokens or _LONGEST_WITHOUT_A_BUDGET
+        count = max(_FEWEST_HITS, items_that_fit(tokens) // 4)
         history.embed_new_words()
         query = Query(situation, history, parts)
         search = Search(query, history, parts, count)
@@ -101,10 +93,13 @@ class LinkedMemory:
         wanted = _sentences_by_place(best_first(trail + hits)) | _sentences_by_place(trail)
         for place, own in list(wanted.items())[:count]:
             entry = history.entries[place]
-            step, cut = entry.step, excerpt(entry, own, query.sources.keys())
-            # What someone wrote is read as a whole.
-            is_whole = not (in_log and parts.excerpts) or step.role
-            yield Recalled(step.as_text() if is_whole else cut, (step.number,)), cut
+            # What someone wrote is read as a whole, if the budget can hold it.
+            is_whole = not (in_log and parts.excerpts) or entry.step.role
+            if is_whole and history.lengths[place] <= tokens * _BYTES_A_TOKEN:
+                text = entry.step.as_text()
+            else:
+                text = excerpt(entry, own, query.sources.keys())
+            yield Recalled(text, (entry.step.number,))
 
 
 def _matching(history: History, place: int, query: Query) -> tuple[Quote, ...]:

@@ -11,7 +11,7 @@ import numpy as np
 from twagents.memory.linked.history import History
 from twagents.memory.linked.parts import Parts
 from twagents.memory.linked.query import Query
-from twagents.memory.linked.sentences import Quote, Sentence, terms_of
+from twagents.memory.linked.sentences import Quote, Sentence
 
 _LATEST, _HOP_LATEST, _FITTING = 16, 9, 6
 """The mentions that are read: the latest, and the older ones with most of the query's words."""
@@ -57,7 +57,6 @@ class Mentions:
         self._query, self._history, self._parts = query, history, parts
         self.likeness = cache(history.names.likeness)
         self._names_in = cache(lambda each: history.names.among(each.terms - query.sources.keys()))
-        dated = terms_of(query.period.words if query.period else "")
         self._related = {
             stem: {
                 other: min(1, (likeness - _UNRELATED) / (_SAME - _UNRELATED))
@@ -66,7 +65,7 @@ class Mentions:
                 if likeness > _UNRELATED
             }
             for stem, related in query.related.items()
-            if stem not in dated
+            if stem not in query.date_terms
         }
 
     def fits(self, terms: Set[str]) -> dict[str, float]:

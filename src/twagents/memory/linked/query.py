@@ -19,6 +19,7 @@ class Query:
         self.in_view = {step.number for step in situation.window}
         today = day_of(situation.time) or history.days[-1]
         self.period = period_in(self.text, today) if parts.dates else None
+        self.date_terms = terms_of(self.period.words if self.period else "")
         words = [word for words in clauses_of(self.text) for word in words]
         self.capitalised = {term_of(word) for word in words if not word.islower()} - {""}
         self.phrases = [phrase for phrase, _, _ in phrases_of(self.text)]

@@ -6,7 +6,6 @@ from twagents.memory.linked.history import History
 from twagents.memory.linked.mentions import Lead, Mentions, best_first
 from twagents.memory.linked.parts import Parts
 from twagents.memory.linked.query import Query
-from twagents.memory.linked.sentences import terms_of
 
 _NAME, _PAIR = 1.5, 2
 """What a term's rarity gains for being a name, and a name of two words."""
@@ -47,8 +46,7 @@ class Trail:
     def _subjects(self) -> list[str]:
         """The rarest of the query's names, or else of its terms."""
         query, history = self._query, self._history
-        dated = terms_of(query.period.words if query.period else "")
-        known = {term for term in query.terms - dated if history.words.count(term)}
+        known = {term for term in query.terms - query.date_terms if history.words.count(term)}
         phrases = query.capitalised & history.names.proper
         for phrase in query.phrases:
             phrases.add(phrase if phrase in known else phrase.split()[0])
