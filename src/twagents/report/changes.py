@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import pandas as pd
-
 from twagents.analysis.changes import GAINED, LOST, Change
 from twagents.analysis.comparisons import MEMORIES
 from twagents.analysis.outcomes import ESTABLISHED, NOT_ESTABLISHED
@@ -111,11 +109,10 @@ def cause_text(change: Change, cause: str) -> str:
     return CAUSES.get(cause, none)
 
 
-def listing(runs: Runs, change: Change, kind: str) -> Table:
+def listing(change: Change, kind: str) -> Table:
     """Those that were gained, or lost, with a link to the viewer at each budget where they were."""
     budgets = sorted(set(change.pairs.memory_tokens))
     has_repeats = change.pairs.repeat.any()
-    choices = _missed_choices(runs) if change.measure == "done" else None
     lines: dict[tuple, dict[int, Any]] = {}
     for item in change.items[change.items.change == kind].itertuples():
         lines.setdefault((item.task, item.repeat, item.cause), {})[item.memory_tokens] = item
@@ -125,28 +122,15 @@ def listing(runs: Runs, change: Change, kind: str) -> Table:
         game = f"{first.game}, repeat {first.repeat}" if has_repeats else first.game
         row = [first.ability or wording.NOTHING, cause_text(change, first.cause)]
         row += [first.text, game] if first.item else [game]
-        row[2] = Cell(row[2], _link(first, choices))
-        row += [
-            Cell(kind, _link(items[size], choices)) if size in items else "" for size in budgets
-        ]
+        row[2] = Cell(row[2], _link(first))
+        row += [Cell(kind, _link(items[size])) if size in items else "" for size in budgets]
         rows.append(row)
     task = MEASURES[change.measure].task.capitalize()
     headings = ["Ability", "Cause of the miss", *dict.fromkeys([task, "Game"])]
     return Table([*headings, *(f"{budget:,} tokens" for budget in budgets)], rows)
 
 
-def _missed_choices(runs: Runs) -> pd.Series:
-    """For each errand of each episode and budget, the first of its choices that has a cause."""
-    missed = runs.read[runs.read.cause.notna()]
-    return missed.groupby(["label", "game", "repeat", "errand", "memory_tokens"]).question.first()
-
-
-def _link(item: Any, choices: pd.Series | None) -> Link:
-    question = item.item
-    if choices is not None:
-        label = item.label if item.change == LOST else item.label_before
-        key = label, item.game, item.repeat, item.item, item.memory_tokens
-        question = choices.get(key, f"{item.item}.1")
-    link = {"game": item.game, "mode": item.mode, "repeat": item.repeat, "question": question}
+def _link(item: Any) -> Link:
+    link = {"game": item.game, "mode": item.mode, "repeat": item.repeat, "question": item.item}
     link |= {"left": item.label_before, "right": item.label, "at": item.memory_tokens}
     return link | {"section": "stage"}
