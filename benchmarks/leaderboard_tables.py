@@ -4,10 +4,9 @@ from functools import cache
 from itertools import combinations
 from statistics import correlation
 
-from twagents.analysis.outcomes import ESTABLISHED
 from twagents.benchmark import ERRANDS_1, HOUSE_2
 from twagents.benchmark.entry import DataSet, Entry
-from twagents.benchmark.leaderboard import MAIN, data_sets, differences, in_order, published, ranked
+from twagents.benchmark.leaderboard import MAIN, data_sets, in_order, published, ranked
 from twagents.report import leaderboard, wording
 from twagents.report.escaping import markdown
 from twagents.report.leaderboard import NOT_RUN
@@ -84,9 +83,8 @@ def lead() -> list[Row]:
             pairs = [
                 (own, each.outcomes(data.measure, memory_tokens=2048)) for each in scores.values()
             ]
-            for name, found in zip(scores, differences(pairs).itertuples(), strict=True):
-                points = wording.points_with_interval(found.difference, found.low, found.high)
-                rows[name][data.name] = points + (r"\*" if found.finding == ESTABLISHED else "")
+            for name, points in zip(scores, leaderboard.starred(pairs), strict=True):
+                rows[name][data.name] = markdown(points)
     return list(rows.values())
 
 

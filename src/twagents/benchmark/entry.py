@@ -114,7 +114,12 @@ class Score(BaseModel):
         return measured(rows, measure, "value")
 
     def figure(self, measure: Measure, **only: object) -> Figure:
-        return estimate(self.outcomes(measure, **only))
+        return estimate(self.outcomes(measure, **only)) if only else self._whole[measure]
+
+    @cached_property
+    def _whole(self) -> dict[Measure, Figure]:
+        """Each order, rank and table of the leaderboard asks for these."""
+        return {measure: estimate(self.outcomes(measure)) for measure in self.verdicts}
 
     @cached_property
     def _rows(self) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from html import escape
 from urllib.parse import quote
 
+import pandas as pd
+
 from twagents.agents.registry import BUILT_IN
 from twagents.analysis.outcomes import ESTABLISHED, UNCLEAR
 from twagents.analysis.runs import Runs
@@ -95,15 +97,22 @@ def overview(entries: Sequence[Entry], columns: Sequence[DataSet]) -> tuple[Tabl
     return Table(["Agent", *headings], rows), captions
 
 
+def starred(pairs: Sequence[tuple[pd.DataFrame, pd.DataFrame]]) -> list[str]:
+    """Their `differences` in points. One that is established has a star."""
+    return [
+        wording.points_with_interval(row.difference, row.low, row.high)
+        + ("*" if row.finding == ESTABLISHED else "")
+        for row in differences(pairs).itertuples()
+    ]
+
+
 def by_budget(entries: Sequence[Entry], data: DataSet) -> Table:
     """The scores on one data set, each paired against the leader's. A star is established."""
     memories, gaps = ranked(entries, data), {}
     if len(memories) > 1:
         leader = memories[0][1].outcomes(data.measure)
-        found = differences([(own.outcomes(data.measure), leader) for _, own in memories[1:]])
-        for (entry, _), row in zip(memories[1:], found.itertuples(), strict=True):
-            points = wording.points_with_interval(row.difference, row.low, row.high)
-            gaps[id(entry)] = points + ("*" if row.finding == ESTABLISHED else "")
+        found = starred([(own.outcomes(data.measure), leader) for _, own in memories[1:]])
+        gaps = {id(entry): gap for (entry, _), gap in zip(memories[1:], found, strict=True)}
     has_answers = any((own := entry.on(data)) and "correct" in own.verdicts for entry in entries)
     rows = []
     for entry in in_order(entries, [data]):
