@@ -6,6 +6,7 @@ import shutil
 from contextlib import closing
 
 import pytest
+from chats import conversation
 from playwright.sync_api import sync_playwright
 from scripted import ScriptedServer, reader, say, text_of
 
@@ -69,20 +70,6 @@ def full_report(tmp_path_factory):
         with pytest.warns(RuntimeWarning, match="did not finish"):
             results = twagents.run(settings, out=folder / "run", workers=1, quiet=True)
     return write_report(results)
-
-
-def conversation(food):
-    texts = [f"I bought a {food}.", "I went by tram.", "It was yesterday.", "Goodbye."]
-    turns = [
-        {"speaker": "Ana", "dia_id": f"D1:{number}", "text": text}
-        for number, text in enumerate(texts, 1)
-    ]
-    questions = [
-        {"question": "What did Ana buy?", "answer": food, "evidence": ["D1:1"], "category": 4},
-        {"question": "How did Ana go?", "answer": "by tram", "evidence": ["D1:2"], "category": 4},
-    ]
-    sessions = {"session_1": turns, "session_1_date_time": "1:56 pm on 8 May, 2023"}
-    return {"sample_id": food, "conversation": sessions, "qa": questions}
 
 
 def player(body):

@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 import pytest
+from chats import conversation
 from scripted import DROP, ScriptedServer, say, text_of
 
 import twagents
@@ -13,18 +14,7 @@ from twagents.errors import InputError
 FOODS = ("leek", "pear", "kale", "plum", "lime", "okra", "corn", "yam")
 UNGRADED = [None, None, "undetermined"]
 PRICES = {"input": 1, "output": 1}
-
-
-def conversation(food):
-    texts = [f"I bought a {food}.", "I went by tram.", "It was yesterday.", "Goodbye."]
-    turns = [{"speaker": "Ana", "dia_id": f"D1:{n}", "text": it} for n, it in enumerate(texts, 1)]
-    questions = [
-        {"question": "What did Ana buy?", "answer": food, "evidence": ["D1:1"], "category": 4},
-        {"question": "How did Ana go?", "answer": "by tram", "evidence": ["D1:2"], "category": 4},
-        {"question": "Who came along?", "evidence": ["D1:2"], "category": 5},
-    ]
-    sessions = {"session_1": turns, "session_1_date_time": "1:56 pm on 8 May, 2023"}
-    return {"sample_id": food, "conversation": sessions, "qa": questions}
+UNANSWERABLE = {"question": "Who came along?", "evidence": ["D1:2"], "category": 5}
 
 
 def answering(body):
@@ -54,7 +44,8 @@ def judge():
 @pytest.fixture
 def run(tmp_path, server):
     server.model = answering
-    (tmp_path / "chats.json").write_text(json.dumps(list(map(conversation, FOODS))))
+    chats = [conversation(food, UNANSWERABLE) for food in FOODS]
+    (tmp_path / "chats.json").write_text(json.dumps(chats))
     settings = {
         "model": server.settings(prices=PRICES),
         "agents": ["baseline", "recent", "oracle_memory"],
