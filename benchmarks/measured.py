@@ -32,7 +32,7 @@ PERFORMANCE = {
     ),
     "errands": (
         "Time for `bench retrieval` on `errands-1` with one worker, against the bare loop",
-        "{ratio:.2f}x",
+        "{ratio:.2f}x, on {lives} lives",
         "at most 1.5x",
     ),
     "long": (
