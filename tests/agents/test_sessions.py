@@ -181,6 +181,13 @@ def test_mem0_counts_yesterday_from_the_sessions_date(chat, server, label):
     assert dates == [["2024-05-08"] * 2, ["2024-05-19"] * 2]
 
 
+def test_langmem_is_told_the_date_apart_from_the_messages_that_it_takes_facts_from(chat, server):
+    chat("langmem", FIRST)
+    instructions, messages = text_of(server.requests[0]).split("<session_")
+    assert "2024-05-08" in instructions
+    assert "2024-05-08" not in messages
+
+
 @pytest.mark.parametrize("label", marked(["langmem", "summary", "mem0", "graphiti"]))
 def test_a_log_without_sessions_shows_the_model_where_the_date_changes(chat, server, label):
     chat(label, [replace(step, session=None) for step in FIRST + SECOND])

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from twagents.memory.ranking import most_items, near_best
 from twagents.memory.saved import read_items, write_items
-from twagents.memory.sessions import date_line, numbers_of, with_new_dates
+from twagents.memory.sessions import date_line, first_date, numbers_of, with_later_dates
 from twagents.memory.store import all_items, indexed_store
 from twagents.models.embedder import Embedder
 from twagents.protocols import Recalled, Situation, Step
@@ -22,6 +22,7 @@ from twagents.trace.recorder import Recorder
 
 WHAT_TO_KEEP = "what the game told you: where things are, their properties, and what works on them"
 _OF_A_GAME = f"You keep the memory of a text game's player. Record {WHAT_TO_KEEP}."
+_DATED = '\n\nWords such as "yesterday" count from {}.'
 _RELATED = 5
 """How many related facts the extraction sees, as in LangMem's own store manager."""
 _LEAST_SIMILARITY = 0.6
@@ -110,6 +111,9 @@ class SemanticMemory:
         """
         own: Any = {} if is_chat else {"instructions": _OF_A_GAME}  # LangMem's are for chats.
         extractor = create_memory_manager(model, schemas=[Facts], enable_deletes=True, **own)
+        if date := first_date(steps):
+            # Among the messages, a small model would save the date as the session's first fact.
+            extractor.instructions += _DATED.format(date)
         old_facts = {self._ids[text]: text for text in related}
         existing = [(key, Facts(facts=[text])) for key, text in old_facts.items()]
         new_facts: list[str] | None = None
@@ -222,7 +226,7 @@ class SemanticMemory:
 
 def _as_messages(steps: Sequence[Step]) -> Iterator[BaseMessage]:
     kinds = {"assistant": AIMessage, "system": SystemMessage}
-    for step, date in with_new_dates(steps):
+    for step, date in with_later_dates(steps):
         if date:
             yield SystemMessage(date_line(date))
         if step.role == "tool":

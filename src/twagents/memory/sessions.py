@@ -10,9 +10,17 @@ def is_session(steps: Sequence[Step], *, is_chat: bool) -> bool:
     return is_chat or steps[0].session is not None
 
 
-def with_new_dates(steps: Sequence[Step]) -> Iterator[tuple[Step, str]]:
+def first_date(steps: Sequence[Step]) -> str:
+    return next((step.time[:10] for step in steps if step.time), "")
+
+
+def with_later_dates(steps: Sequence[Step]) -> Iterator[tuple[Step, str]]:
+    """For a prompt that gives the first date in a place of its own."""
+    return _with_new_dates(steps, first_date(steps))
+
+
+def _with_new_dates(steps: Sequence[Step], latest: str = "") -> Iterator[tuple[Step, str]]:
     """Each step with its date, or with "" if that is unknown or the same as before."""
-    latest = ""
     for step in steps:
         date = step.time[:10] if step.time else latest
         yield step, "" if date == latest else date
@@ -22,7 +30,7 @@ def with_new_dates(steps: Sequence[Step]) -> Iterator[tuple[Step, str]]:
 def transcript(steps: Sequence[Step]) -> str:
     """The steps as one text. A line gives the date, and another each change of date."""
     lines = []
-    for step, date in with_new_dates(steps):
+    for step, date in _with_new_dates(steps):
         if date:
             lines.append(date_line(date))
         lines.append(with_role(step))

@@ -25,7 +25,7 @@ from twagents.agents.registry import SPACY_MODEL
 from twagents.libraries import library_versions
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
-from twagents.memory.sessions import date_line, is_session, numbers_of, place_of, with_new_dates
+from twagents.memory.sessions import date_line, is_session, numbers_of, place_of, with_later_dates
 from twagents.models.gateway import Gateway, open_gateway
 from twagents.models.meter import Meter
 from twagents.models.provider import Reply, Request
@@ -173,11 +173,10 @@ class Mem0:
 
 
 def _for_extraction(steps: Sequence[Step]) -> list[dict[str, str]]:
-    messages, is_dated = [], False
-    for step, date in with_new_dates(steps):
-        if date and is_dated:  # The first date has its own place in the prompt.
+    messages = []
+    for step, date in with_later_dates(steps):
+        if date:
             messages.append({"role": "system", "content": date_line(date)})
-        is_dated = is_dated or bool(date)
         if step.role == "tool":  # Its extraction leaves out a message of this role.
             messages.append({"role": "assistant", "content": f"(tool result) {step.as_text()}"})
         else:

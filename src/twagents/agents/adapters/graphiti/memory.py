@@ -28,7 +28,7 @@ from twagents.memory.sessions import (
     numbers_of,
     place_of,
     transcript,
-    with_new_dates,
+    with_later_dates,
     with_role,
 )
 from twagents.models.gateway import Gateway, open_gateway
@@ -156,7 +156,7 @@ class Graphiti:
         from graphiti_core.nodes import EpisodeType
 
         # One date is the reference time. A line that gave it would pass for a speaker's.
-        has_dates = sum(bool(date) for _, date in with_new_dates(steps)) > 1
+        has_dates = any(date for _, date in with_later_dates(steps))
         adding = self._graph.add_episode(
             name=f"step {steps[0].number}",
             source=EpisodeType.message if self._is_chat else EpisodeType.text,
