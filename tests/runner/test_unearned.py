@@ -35,6 +35,10 @@ class Signing(Keeper):
         assert self.model.invoke(f"Echo: {self.scope}").text == self.scope
         return [f"Notes of {self.scope}", *self.texts]
 
+class Talking(Keeper):
+    def remember(self, step):
+        print("Told:", step.as_text(), flush=True)
+
 class OnClass(Keeper):
     texts = []
     def __init__(self): pass
@@ -173,6 +177,14 @@ def test_plugins_whose_instances_share_what_they_remember_are_refused(server, tm
         twagents.run(experiment(server, agents=agents, games=chat(tmp_path)), out=tmp_path / "run")
     assert not asked
     assert not traces(tmp_path / "run")
+
+
+def test_what_a_plugin_prints_is_shown_from_the_run_and_not_from_the_check(tmp_path, capfd):
+    settings = {"model": "none", "agents": [plugin(tmp_path, "Talking")], "games": chat(tmp_path)}
+    twagents.run(settings, out=tmp_path / "run")
+    printed = capfd.readouterr().err
+    assert "Told:" in printed
+    assert "locker" not in printed
 
 
 @pytest.mark.parametrize("dies", [True, False], ids=["dies", "hangs"])

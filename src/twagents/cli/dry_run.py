@@ -14,8 +14,8 @@ from twagents.runner.estimate import duration, shapes, usage
 from twagents.runner.estimate.grading import Grading, grading
 from twagents.runner.estimate.pending import Pending, pending
 from twagents.runner.estimate.usage import Usage
-from twagents.runner.planning.checks import rewriting_notices
 from twagents.runner.planning.plan import Plan
+from twagents.runner.planning.rewriting_notices import rewriting_notices
 from twagents.runner.storage.folder import RunFolder
 from twagents.suites import SUITES
 from twagents.suites.registry import suite_of

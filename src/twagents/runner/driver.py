@@ -24,6 +24,7 @@ from twagents.runner.planning.budget_notices import budget_notices
 from twagents.runner.planning.experiment import HOSTED_CONCURRENCY, Experiment
 from twagents.runner.planning.games import Games
 from twagents.runner.planning.plan import Job, Plan, make_plan
+from twagents.runner.planning.rewriting_notices import rewriting_notices
 from twagents.runner.playing.local import LocalLink
 from twagents.runner.playing.messages import Setup
 from twagents.runner.request import RunRequest
@@ -139,7 +140,7 @@ class Driver:
             checks.check_key(self._plan)
         if not self._replay:
             # Before the games are built, so that there is time to stop the run.
-            self._tell(checks.rewriting_notices(self._plan))
+            self._tell(rewriting_notices(self._plan))
         self._games = Games(self._plan, progress=not self._console.quiet)
         notices = checks.skip_unplayable(self._plan, self._games) + self._games.notices
         notices += budget_notices(self._plan, self._games)

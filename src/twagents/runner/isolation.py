@@ -27,7 +27,8 @@ def refuse_shared_state(setup: Setup, agents: Iterable[AgentSpec]) -> list[str]:
     unchecked: list[str] = []
     while waiting:
         inbox: queue.SimpleQueue[ToDriver | None] = queue.SimpleQueue()
-        link = LocalLink(inbox.put)
+        # A library complains of the check's stand-in model, and the user would blame their own.
+        link = LocalLink(inbox.put, silent=True)
         try:
             link.send(setup)
             while waiting:

@@ -1,11 +1,10 @@
 """Checks the settings, the games and the model before a run starts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
 from twagents import keys
-from twagents.agents.registry import BUILT_IN
 from twagents.agents.spec import AgentSpec
 from twagents.errors import InputError, at, unknown
 from twagents.keys import known_keys, without_keys
@@ -81,40 +80,6 @@ def _check_comparison(plan: Plan, named: Primary) -> None:
         raise InputError(f"{named.agent} and {named.other} share no game{which}.")
     if named.measure == "correct" and plan.experiment.exact:
         raise InputError("measure: correct needs a model as reader.")
-
-
-def rewriting_notices(plan: Plan) -> list[str]:
-    """Warns of memories that pay for text of their own, which no rule of ours can read."""
-    modes: dict[str, set[str]] = defaultdict(set)
-    agents: dict[str, AgentSpec] = {}
-    for series in plan.series:
-        for agent in (plan.agents[label] for label in series.labels):
-            if agent.exact and agent.needs.step_calls != 0:
-                agents[agent.entry] = agent
-                modes[agent.entry].update(episode.mode for episode in series.episodes)
-    return [_rewriting_notice(agent, modes[entry]) for entry, agent in agents.items()]
-
-
-def _rewriting_notice(agent: AgentSpec, modes: set[str]) -> str:
-    # Each built-in memory that calls the model on a step stores what the model wrote.
-    if agent.name in BUILT_IN:
-        sentences = [f"{agent.entry} pays for model calls to write text of its own."]
-    else:
-        sentences = [f"{agent.entry} asks for the model, so it may write text of its own."]
-    if "guided" in modes:
-        sentences.append(
-            "The exact reader checks only quotations: where such text takes their place, "
-            '"recalled" is unknown, and above 5% unknown a memory has no rank. '
-            'To rank it by "correct", start a new run with --reader model.'
-        )
-    if "free" in modes:
-        sentences.append(
-            "The rule player reads only the game's own sentences, and cannot use such text. "
-            "To let the model play, start a new run with --reader model."
-        )
-    if options := agent.built_in.without_model:
-        sentences.append(f"To store quotations only, use {{name: {agent.name}, {options}}}.")
-    return " ".join(sentences)
 
 
 def check_key(plan: Plan) -> None:

@@ -29,7 +29,7 @@ _MOST_SECONDS_TO_DIE = 10
 class LocalLink:
     """A fresh interpreter, since `multiprocessing` would run the user's script a second time."""
 
-    def __init__(self, deliver: Callable[[ToDriver | None], None]) -> None:
+    def __init__(self, deliver: Callable[[ToDriver | None], None], *, silent: bool = False) -> None:
         self._outbox: queue.SimpleQueue[ToWorker | None] = queue.SimpleQueue()
         self._scratch = tempfile.mkdtemp(prefix="twagents-")
         environment = {
@@ -45,6 +45,7 @@ class LocalLink:
             env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if silent else None,
             # Ctrl-C is the driver's to handle. Windows takes the flag, and the others the session.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
