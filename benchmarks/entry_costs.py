@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 import measured
 
 from twagents.benchmark import ERRANDS_1, HOUSE_2, Benchmark
+from twagents.models.settings import ModelSettings, with_known_facts
 from twagents.runner.driver import plan_of
 from twagents.runner.estimate.pending import pending
 from twagents.runner.estimate.usage import Usage
@@ -15,28 +16,28 @@ MODEL = "openai:gpt-6-luna"
 AGENTS = ["mem0", "agentscope", "langmem", "memorizz", "mempalace", "retrieval", "full_history"]
 
 
-def expected(benchmark: Benchmark) -> dict[str, dict[str, float]]:
-    """Each agent's calls and dollars."""
+def expected(benchmark: Benchmark, agents: list[str]) -> dict[str, Usage]:
     with TemporaryDirectory() as folder:
-        experiment = benchmark.experiment("small") | {"model": MODEL, "agents": AGENTS}
+        experiment = benchmark.experiment("small") | {"model": MODEL, "agents": agents}
         request = make_request(experiment, Path(folder, "run"))
         plan = plan_of(request)
-        usage = dict.fromkeys(AGENTS, Usage())
+        usage = dict.fromkeys(agents, Usage())
         for episode in pending(plan, request.folder):
             usage[plan.agents[episode.label].entry] += episode.expected
-    prices = plan.experiment.model.prices
+    return usage
+
+
+def store(agent: str, by_benchmark: dict[str, Usage]) -> None:
+    prices = with_known_facts(ModelSettings(name=MODEL)).prices
     assert prices
-    return {
-        agent: {"calls": own.calls, benchmark.title: own.dollars(prices)}
-        for agent, own in usage.items()
-    }
+    dollars = {name: usage.dollars(prices) for name, usage in by_benchmark.items()}
+    measured.store(f"entry {agent}", calls=sum(by_benchmark.values(), Usage()).calls, **dollars)
 
 
 def main() -> None:
-    errands, questions = expected(ERRANDS_1), expected(HOUSE_2)
+    usage = {benchmark.title: expected(benchmark, AGENTS) for benchmark in (ERRANDS_1, HOUSE_2)}
     for agent in AGENTS:
-        calls = errands[agent]["calls"] + questions[agent]["calls"]
-        measured.store(f"entry {agent}", **errands[agent] | questions[agent] | {"calls": calls})
+        store(agent, {name: own[agent] for name, own in usage.items()})
 
 
 if __name__ == "__main__":
