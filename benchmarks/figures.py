@@ -14,6 +14,7 @@ import measured
 import quests
 import study_costs
 import study_house
+import study_plan
 import study_plot
 import study_quests
 import study_runs
@@ -30,6 +31,7 @@ TABLES: dict[str, dict[str, Callable[[], Block | tuple[Block, ...]]]] = {
     "quests": study_quests.TABLES,
     "rule_player": quests.TABLES,
     "pilot": study_size.TABLES,
+    "errands_pilot": study_plan.TABLES,
     "house": study_house.TABLES,
     "costs": study_costs.TABLES,
     "leaderboard": leaderboard_tables.TABLES,

@@ -15,6 +15,7 @@ LOGS = Path(__file__).parents[1] / "logs"
 QUESTS = LOGS / "reference"
 COSTS = LOGS / "reference_costs"
 PILOT = LOGS / "reference_pilot"
+ERRANDS_PILOT = LOGS / "reference_errands_pilot"
 HOUSE = {
     "SmolLM3": LOGS / "reference_house_smollm3",
     "SmolLM2": LOGS / "reference_house_smollm2",
