@@ -1,4 +1,4 @@
-"""Hindsight's engine on a database of its own, as a twagents plug-in. See docs/contestants.md."""
+"""Hindsight's engine on a database of its own, as a twagents plug-in. See docs/libraries.md."""
 
 import asyncio
 import os
@@ -22,8 +22,11 @@ BANK = "history"
 START = datetime(2026, 1, 1, tzinfo=UTC)
 SETTINGS = {
     "EMBEDDINGS_PROVIDER": "openai",
-    # Its own reranker needs torch, and scores 300 candidates for each search.
+    # Its own reranker is one more model, and scores 300 candidates for each search.
     "RERANKER_PROVIDER": "rrf",
+    # The graph search lists the neighbours of the best matches, and not those matches. Without a
+    # reranker, the neighbours would then come first. Turn both on together.
+    "ENABLE_GRAPH_RETRIEVAL": "false",
     # Exact search. An approximate index is built at random, so no two runs would agree.
     "VECTOR_INDEX_MIN_ROWS": "1000000000",
     "OTEL_TRACES_ENABLED": "false",
@@ -62,7 +65,7 @@ exec 3<&0
 class Hindsight:
     """Hindsight with `none` as its language model: it keeps each step as it is."""
 
-    remark = "no extraction, no reranker"
+    remark = "no extraction, no reranker, no graph"
 
     def __init__(self, gateway: SimpleNamespace) -> None:
         # It reads its settings from the environment, where yours could switch on tracing.
@@ -154,7 +157,7 @@ class Hindsight:
 class ExtractingHindsight(Hindsight):
     """Has the run's model extract facts from each session, and draw observations from them."""
 
-    remark = "no reranker"
+    remark = "no reranker, no graph"
 
     def model_settings(self, gateway: SimpleNamespace) -> dict[str, str]:
         return {
