@@ -12,13 +12,13 @@ from twagents.runner.estimate.pending import pending
 from twagents.runner.estimate.usage import Usage
 from twagents.runner.request import make_request
 
-MODEL = "openai:gpt-6-luna"
+MODEL = with_known_facts(ModelSettings(name="openai:gpt-6-luna"))
 AGENTS = ["mem0", "agentscope", "langmem", "memorizz", "mempalace", "retrieval", "full_history"]
 
 
 def expected(benchmark: Benchmark, agents: list[str]) -> dict[str, Usage]:
     with TemporaryDirectory() as folder:
-        experiment = benchmark.experiment("small") | {"model": MODEL, "agents": agents}
+        experiment = benchmark.experiment("small") | {"model": MODEL.name, "agents": agents}
         request = make_request(experiment, Path(folder, "run"))
         plan = plan_of(request)
         usage = dict.fromkeys(agents, Usage())
@@ -28,7 +28,7 @@ def expected(benchmark: Benchmark, agents: list[str]) -> dict[str, Usage]:
 
 
 def store(agent: str, by_benchmark: dict[str, Usage]) -> None:
-    prices = with_known_facts(ModelSettings(name=MODEL)).prices
+    prices = MODEL.prices
     assert prices
     dollars = {name: usage.dollars(prices) for name, usage in by_benchmark.items()}
     measured.store(f"entry {agent}", calls=sum(by_benchmark.values(), Usage()).calls, **dollars)

@@ -6,6 +6,7 @@ It needs the graphiti extra, and the two environments of docs/libraries.md.
 """
 
 import json
+import math
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -23,7 +24,7 @@ import twagents
 from twagents.benchmark import ERRANDS_1, HOUSE_2
 from twagents.gametext.names import ROOMS
 from twagents.runner.estimate.shapes import usual_tokens
-from twagents.runner.estimate.usage import THINKING_TOKENS, Usage
+from twagents.runner.estimate.usage import Usage, with_thinking
 from twagents.suites.life.houses import names
 
 ROOT = Path(__file__).parents[1]
@@ -34,9 +35,9 @@ AGENTS = {"graphiti": {"name": "graphiti"}} | {
     }
     for library in ("LlamaIndex", "Hindsight")
 }
-TOKENS, TIER_TOKENS = 8_000, 16 * 32_000
+TOKENS, TIER_TOKENS = 8_000, math.prod(ERRANDS_1.tiers["small"])
 GAMES = {ERRANDS_1.title: {"suite": "errands"}, HOUSE_2.title: {"suite": "house", "version": 2}}
-READINGS = {ERRANDS_1.title: 3, HOUSE_2.title: 1}
+READINGS = {ERRANDS_1.title: len(ERRANDS_1.budgets), HOUSE_2.title: 1}
 """How often a memory reads a life. With errands, each budget is an episode."""
 _NAME = re.compile(
     rf"\b(?:\w+ (?:{'|'.join([*names.THINGS, *names.FURNITURE])})|{'|'.join(ROOMS)})\b"
@@ -147,8 +148,8 @@ def remembering(library: str, benchmark: str) -> Usage:
     print(f"{library} on {benchmark}: {episode.model_calls} calls, {episode.store_items} items")
     if episode.status != "finished" or not episode.store_items:
         raise SystemExit(f"{library} did not read its life.")
-    written = episode.output_tokens + THINKING_TOKENS * episode.model_calls
-    usage = Usage(episode.model_calls, episode.input_tokens, written)
+    usage = Usage(episode.model_calls, episode.input_tokens, episode.output_tokens)
+    usage = with_thinking(usage, entry_costs.MODEL)
     return usage.times(READINGS[benchmark] * TIER_TOKENS / TOKENS)
 
 

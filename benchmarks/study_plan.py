@@ -1,6 +1,6 @@
 """The size of the study on errands, by its pilot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from study_quests import UNDECIDED, decision
@@ -19,6 +19,14 @@ def done(agent: str) -> np.ndarray:
     return np.array([own.value for _, own in rows.sort_values("task").groupby("game")], float)
 
 
+def decides_two(differences: Iterable[np.ndarray], clusters: np.ndarray) -> bool:
+    """Whether the run's test leaves at most one of the three comparisons undecided."""
+    family = [statistics.clustered_difference(each, clusters) for each in differences]
+    tests = zip(family, statistics.corrected(family), strict=True)
+    found = [decision(test.established, own.low, own.high) for own, test in tests]
+    return found.count(UNDECIDED) <= 1
+
+
 def power(lives: int, langmem_rate: float) -> float:
     """The share of simulated studies that decide two comparisons or all three.
 
@@ -33,10 +41,7 @@ def power(lives: int, langmem_rate: float) -> float:
         plain, episodic = baseline.flat[drawn], retrieval.flat[drawn]
         langmem = rng.random(clusters.size) < langmem_rate
         differences = episodic - plain, langmem - plain, episodic - langmem
-        family = [statistics.clustered_difference(each, clusters) for each in differences]
-        tests = zip(family, statistics.corrected(family), strict=True)
-        found = [decision(test.established, own.low, own.high) for own, test in tests]
-        decided += found.count(UNDECIDED) <= 1
+        decided += decides_two(differences, clusters)
     return decided / TRIALS
 
 

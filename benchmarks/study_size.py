@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from study_quests import UNDECIDED, decision
+from study_plan import decides_two
 from study_runs import PILOT, QUESTS, figure, finished
 
-from twagents.analysis import statistics
 from twagents.analysis.runs import Runs
 from twagents.report.wording import listed, percent
 
@@ -27,10 +26,7 @@ def power(pilot: Runs, games: int) -> float:
     rng, decided = np.random.default_rng(0), 0
     for _ in range(TRIALS):
         drawn = differences[:, rng.integers(len(answers), size=len(clusters))]
-        family = [statistics.clustered_difference(each, clusters) for each in drawn]
-        tests = zip(family, statistics.corrected(family), strict=True)
-        found = [decision(test.established, own.low, own.high) for own, test in tests]
-        decided += found.count(UNDECIDED) <= 1
+        decided += decides_two(drawn, clusters)
     return decided / TRIALS
 
 

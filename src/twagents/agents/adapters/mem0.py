@@ -19,13 +19,19 @@ from twagents.agents.adapters.library import (
     openai_client,
     time_of,
 )
-from twagents.agents.labels import date_of
 from twagents.agents.prompt import Prompter
 from twagents.agents.registry import SPACY_MODEL
 from twagents.libraries import library_versions
 from twagents.memory.ranking import TopK, most_items
 from twagents.memory.saved import read_items, write_items
-from twagents.memory.sessions import date_line, is_session, numbers_of, place_of, with_later_dates
+from twagents.memory.sessions import (
+    date_line,
+    first_date,
+    is_session,
+    numbers_of,
+    place_of,
+    with_later_dates,
+)
 from twagents.models.gateway import Gateway, open_gateway
 from twagents.models.meter import Meter
 from twagents.models.provider import Reply, Request
@@ -80,7 +86,7 @@ class Mem0:
     ) -> dict[str, Any]:
         """What mem0 keeps of the messages names all of `steps`, and has the first one's date."""
         dated = next((step for step in steps if step.time), None)
-        self._date = date_of(dated.time) if dated and dated.time else ""
+        self._date = first_date(steps)
         metadata = {"created_at": time_of(dated).isoformat()} if dated else None
         with reporting(self._recorder):
             if infer and self._infer:
