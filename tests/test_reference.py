@@ -7,6 +7,9 @@ import yaml
 from study_runs import COSTS, HOUSE, LOGS, QUESTS
 
 import twagents
+from twagents.runner.driver import plan_of
+from twagents.runner.estimate.pending import pending
+from twagents.runner.request import make_request
 
 CONFIGS = LOGS.with_name("configs")
 RUNS = {QUESTS: "reference.yaml", COSTS: "reference_costs.yaml"}
@@ -43,3 +46,15 @@ def test_the_quests_name_the_commit_that_replays_them(run, tmp_path):
     copy, plan = first_game(run, tmp_path)
     with pytest.raises(twagents.InputError, match="replay it with commit 1ab10b7"):
         twagents.run(plan, out=copy, replay=True, workers=1)
+
+
+@pytest.mark.slow
+def test_the_dry_run_expects_the_calls_that_the_embedded_model_got(tmp_path):
+    plan = yaml.safe_load((CONFIGS / "reference_errands.yaml").read_bytes())
+    agents, first_life = plan["games"][0].pop("agents"), plan["games"][0] | {"count": 1}
+    request = make_request(plan | {"agents": agents, "games": [first_life]}, tmp_path)
+    estimates = list(pending(plan_of(request), request.folder))
+    played = twagents.load(LOGS / "reference_errands").episodes.set_index(["agent", "game"])
+    made = [played.model_calls[each.label, each.episode.spec.name] for each in estimates]
+    assert len(made) == 3
+    assert [each.expected.calls for each in estimates] == pytest.approx(made, rel=0.15)

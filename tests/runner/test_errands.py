@@ -134,6 +134,26 @@ def test_each_budget_plays_apart_and_a_model_makes_the_choices(life, server, tmp
     twagents.run(settings, out=tmp_path, replay=True, quiet=True)
 
 
+def test_the_dry_run_expects_the_calls_of_a_model_that_names_wrong_rooms(life, server, tmp_path):
+    right = {(question.text, question.answer) for question in life.choices}
+
+    def mistaken(body):
+        asked = re.search(r"Question:\n(.+)", text_of(body))
+        if not asked:
+            return say("A summary.")
+        offered = text_of(body).rpartition("Choices:\n")[2].partition("\n\n")[0].splitlines()
+        return say(min(offered, key=lambda choice: (asked[1], choice) in right))
+
+    server.model = mistaken
+    settings = {"model": server.settings(), "agents": ["summary"], "games": [LIFE]}
+    request = make_request(settings, tmp_path)
+    [estimate] = pending(plan_of(request), request.folder)
+    results = twagents.run(settings, out=tmp_path, quiet=True)
+    assert len(life.choices) < len(results.questions) == estimate.reads
+    assert len(server.requests) <= estimate.most.calls
+    assert estimate.expected.calls == pytest.approx(len(server.requests), rel=0.1)
+
+
 def test_in_free_play_the_agent_sends_every_command(life, server, tmp_path):
     first = life.errands[0]
     texts = [step.observation for step in life.steps[first.first + 1 :][: first.shortest]]

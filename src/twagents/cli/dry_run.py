@@ -271,6 +271,8 @@ def _expectations(plan: Plan, left: list[Pending]) -> list[str]:
     ]
     if any(each.episode.mode == "free" for each in left):
         lines.append("Free play takes all its steps. A model that wins or loses sooner costs less.")
+    if any(each.episode.has_errands and each.episode.mode != "free" for each in left):
+        lines.append("An errand's first room is wrong. A model that is right at once costs less.")
     if plan.experiment.model.thinks:
         lines.append(
             f"The model thinks for {usage.THINKING_TOKENS} tokens a call. That is a guess: "

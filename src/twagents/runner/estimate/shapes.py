@@ -15,6 +15,7 @@ from twagents.runner.planning.plan import Episode
 from twagents.suites import SUITES
 from twagents.suites.guided_cooking import GuidedCooking
 from twagents.suites.house import House
+from twagents.suites.life.errand import SPARE_STEPS
 from twagents.suites.life.suite import Errands, life_of
 from twagents.suites.probes.probe import Probe
 from twagents.suites.suite import HasHistories, History
@@ -65,6 +66,7 @@ class Shape:
     """The steps before each decision, or their mean."""
     batches: Batches | None = None
     """None for a probe or a game, where a memory pays for each step."""
+    is_chat: bool = False
 
 
 def shapes(episode: Episode, experiment: Experiment, *, for_model: bool) -> tuple[Shape, Shape]:
@@ -144,6 +146,7 @@ def _of_history(history: History, *, followed: bool) -> tuple[Shape, Shape]:
         open_questions=sum(question.is_open for question in asked),
         unasked=len(history.questions) - len(asked),
         batches=batch_sizes(largest),
+        is_chat=history.is_chat,
     )
     replies = [OPEN_ANSWER_TOKENS if question.is_open else _COMMAND for question in asked]
     return most, replace(
@@ -164,8 +167,9 @@ def _of_errands(episode: Episode) -> tuple[Shape, Shape]:
     most, usual = _of_history(life.as_history(), followed=episode.followed)
     errands = life.errands
     allowed = sum(errand.allowance(free=free) + 2 for errand in errands)
-    # An errand has at most one more choice, for a second room, and each choice ends a batch.
-    choices = allowed if free else most.questions + len(errands)
+    second_tries = sum(errand.second_tries for errand in errands)
+    choices = allowed if free else most.questions + second_tries
+    # Each choice ends a batch.
     batches = (*(most.batches or ()), *[(1, most.step * allowed / choices)] * choices)
     commands = COMMANDS_TOKENS if free else 0
     most = replace(
@@ -173,8 +177,9 @@ def _of_errands(episode: Episode) -> tuple[Shape, Shape]:
     )
     if free:
         batches = (*(usual.batches or ()), *[(1, usual.step)] * allowed)
-        usual = replace(usual, questions=allowed, commands=_USUAL_COMMANDS, batches=batches)
-    return most, usual
+        return most, replace(usual, questions=allowed, commands=_USUAL_COMMANDS, batches=batches)
+    batches = (*(usual.batches or ()), *[(SPARE_STEPS, SPARE_STEPS * usual.step)] * second_tries)
+    return most, replace(usual, questions=choices, batches=batches)
 
 
 def _as_shown(question: Question) -> str:

@@ -53,6 +53,8 @@ class Usage:
 
 
 UNKNOWN = Usage(math.inf, math.inf, math.inf)
+_EMBEDDED_CALL, _EMBEDDED_SHARE = Usage(1, 335, 12), 0.7
+"""One of `Needs.embedded_calls`, and the share of them that a session takes, as on SmolLM3."""
 
 
 def most_usage(agent: AgentSpec, shape: Shape, history: float, experiment: Experiment) -> Usage:
@@ -148,9 +150,11 @@ def _remembering(agent: AgentSpec, shape: Shape, earlier: float, experiment: Exp
     needs, model = agent.needs, experiment.model
     if not needs.step_calls:
         return Usage()
-    prompt = usual_tokens(experiment.instructions) + _USUAL_SAVING_PROMPT
+    prompt, short_calls = usual_tokens(experiment.instructions) + _USUAL_SAVING_PROMPT, 0.0
     if needs.by_session and shape.batches is not None:
         batches, calls, known = shape.batches, needs.usual_calls or needs.step_calls, _KNOWN_FACTS
+        if model.provider == "local" and not shape.is_chat:
+            short_calls = len(batches) * needs.embedded_calls * _EMBEDDED_SHARE
     else:
         # An agent that saves with a tool does so within its turns, once it plays.
         in_turns = needs.tools and (needs.game_calls or needs.step_calls) == 1
@@ -168,7 +172,7 @@ def _remembering(agent: AgentSpec, shape: Shape, earlier: float, experiment: Exp
         read += min(tokens, calls * (model.context or math.inf))
         written += min(reply, model.session_reply_limit)
         held += new
-    return Usage(len(sizes) * calls, read, written)
+    return Usage(len(sizes) * calls, read, written) + _EMBEDDED_CALL.times(short_calls)
 
 
 def _gathered(batches: Batches, every: int) -> Iterator[float]:

@@ -14,7 +14,7 @@ from twagents.suites.life.kinds import Kind
 from twagents.suites.life.visit import Visit
 from twagents.trace.evidence import HouseFact, Question
 
-_SPARE_STEPS = 3
+SPARE_STEPS = 3
 """Enough to look into one wrong room on the way."""
 _ROOMS_TRIED = 2
 
@@ -91,7 +91,7 @@ class Errand(BaseModel):
 
     def allowance(self, *, free: bool) -> int:
         """In free play the agent must find its way too."""
-        return (2 * self.shortest if free else self.shortest) + _SPARE_STEPS
+        return (2 * self.shortest if free else self.shortest) + SPARE_STEPS
 
     def choices(self, plan: HousePlan) -> list[Choice]:
         """In their order, where each is answered rightly."""
@@ -112,6 +112,11 @@ class Errand(BaseModel):
             foods = plan.foods.items()
             return [Choice(asking(way, food), METHODS[way], food, (RECIPE,)) for way, food in foods]
         return [room]
+
+    @property
+    def second_tries(self) -> int:
+        """The choices that wrong ones can add: a wrong room is asked for again."""
+        return (_ROOMS_TRIED - 1) * (self.kind in ("fetch", "unlock"))
 
     def right_answer(self, choice: Choice) -> str:
         return choice.answer(self.truth)
