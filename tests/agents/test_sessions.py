@@ -13,6 +13,8 @@ from twagents.agents.labels import Labels
 from twagents.agents.prompt import CHAT_INSTRUCTIONS
 from twagents.agents.spec import memory_of
 from twagents.memory.saved import write_items
+from twagents.models.provider import chat_request
+from twagents.models.stable import StableRequest
 from twagents.trace.events import Note
 
 
@@ -223,6 +225,23 @@ def test_a_visit_to_a_house_takes_one_call(enter, server, label):
     agent, _ = enter(**AGENTS.get(label, {"name": label}))
     memory_of(agent).remember_many([Step(n, None, CUE, True, session="1") for n in range(9)])
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("label", marked(EXTRACTING))
+def test_the_same_sessions_bring_the_same_requests_so_that_a_replay_finds_them(chat, server, label):
+    def listing(body):
+        """With five old facts in a prompt, two random orders seldom agree."""
+        if "Facts" in tools_of(body):
+            return call("Facts", facts=[f"The dentist has {count} chairs." for count in range(5)])
+        return chatter(body)
+
+    def requests():
+        server.requests.clear()
+        chat(label, FIRST, SECOND)[0].act(QUESTION)
+        return [StableRequest(chat_request(body), {}).digest for body in server.requests]
+
+    server.model = listing
+    assert requests() == requests() != []
 
 
 def test_langmem_asks_again_if_a_model_spends_its_one_call_on_an_old_fact(chat, server):

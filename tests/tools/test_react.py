@@ -162,6 +162,15 @@ def test_the_manager_can_update_a_fact_and_delete_one(server):
     assert [it.action for it in events if isinstance(it, Write)] == ["create", "update", "delete"]
 
 
+def test_the_manager_lists_the_ids_of_old_facts_in_the_same_order_in_every_run(server):
+    server.model = lambda body: call("Fact", content=f"Hall {len(server.requests)}.")
+    langmem, _ = agent(server, control="static", stores=("semantic",))
+    for number in range(6):
+        langmem.observe(Step(number, None, "A hall."))
+    listed = re.findall(r"[0-9a-f-]{36}", str(server.requests[-1]["tools"]))
+    assert listed == re.findall(r"id=(\S+)", text_of(server.requests[-1])) and len(listed) == 5
+
+
 def test_a_manager_whose_repair_gets_plain_text_saves_nothing_and_plays_on(server):
     server.model = lambda body: say("Sorry.") if server.requests else call("Fact", wrong=1)
     langmem, events = agent(server, control="static", stores=("semantic",))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
@@ -91,7 +92,7 @@ class SemanticMemory:
         extractor = create_memory_manager(
             self._model, schemas=[Fact], instructions=_OF_A_GAME, enable_deletes=True
         )
-        related = {self._ids[text]: text for text in self.related(step)}
+        related = _by_ordered_id(self.related(step))
         existing = [(key, Fact(content=text)) for key, text in related.items()]
         for key, fact in self._extracted(extractor, [HumanMessage(step.as_text())], existing):
             old = related[key] if related.get(key) in self._ids else None
@@ -114,7 +115,7 @@ class SemanticMemory:
         if date := first_date(steps):
             # Among the messages, a small model would save the date as the session's first fact.
             extractor.instructions += _DATED.format(date)
-        old_facts = {self._ids[text]: text for text in related}
+        old_facts = _by_ordered_id(related)
         existing = [(key, Facts(facts=[text])) for key, text in old_facts.items()]
         new_facts: list[str] | None = None
         for key, found in self._extracted(extractor, list(_as_messages(steps)), existing):
@@ -222,6 +223,11 @@ class SemanticMemory:
     def _record(self, event: ToolUse | Write) -> None:
         if self._recorder:
             self._recorder.add(event)
+
+
+def _by_ordered_id(texts: Sequence[str]) -> dict[str, str]:
+    """The manager's prompt sorts its ids. With the store's random ones, no reply could be reused."""
+    return {str(UUID(int=place)): text for place, text in enumerate(texts, 1)}
 
 
 def _as_messages(steps: Sequence[Step]) -> Iterator[BaseMessage]:
