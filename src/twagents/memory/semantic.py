@@ -226,7 +226,7 @@ class SemanticMemory:
 
 
 def _by_ordered_id(texts: Sequence[str]) -> dict[str, str]:
-    """The manager's prompt sorts its ids. With the store's random ones, no reply could be reused."""
+    """The manager's prompt sorts its ids, so with the store's random ones a replay would differ."""
     return {str(UUID(int=place)): text for place, text in enumerate(texts, 1)}
 
 
