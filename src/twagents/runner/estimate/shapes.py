@@ -176,10 +176,10 @@ def _of_errands(episode: Episode) -> tuple[Shape, Shape]:
         most, steps=most.steps + allowed, questions=choices, commands=commands, batches=batches
     )
     if free:
-        batches = (*(usual.batches or ()), *[(1, usual.step)] * allowed)
-        return most, replace(usual, questions=allowed, commands=_USUAL_COMMANDS, batches=batches)
-    batches = (*(usual.batches or ()), *[(SPARE_STEPS, SPARE_STEPS * usual.step)] * second_tries)
-    return most, replace(usual, questions=choices, batches=batches)
+        usual, added = replace(usual, commands=_USUAL_COMMANDS), [(1, usual.step)] * allowed
+    else:
+        added = [(SPARE_STEPS, SPARE_STEPS * usual.step)] * second_tries
+    return most, replace(usual, questions=choices, batches=(*(usual.batches or ()), *added))
 
 
 def _as_shown(question: Question) -> str:

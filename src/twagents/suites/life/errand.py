@@ -116,7 +116,7 @@ class Errand(BaseModel):
     @property
     def second_tries(self) -> int:
         """The choices that wrong ones can add: a wrong room is asked for again."""
-        return (_ROOMS_TRIED - 1) * (self.kind in ("fetch", "unlock"))
+        return _ROOMS_TRIED - 1 if self.kind in ("fetch", "unlock") else 0
 
     def right_answer(self, choice: Choice) -> str:
         return choice.answer(self.truth)
