@@ -76,6 +76,28 @@ agents:
   top_k: null
   cutoff: null
   max_turns: 4
+- name: langmem
+  label: langmem_episodic
+  control: agent
+  stores:
+  - episodic
+  top_k: null
+  cutoff: null
+  max_turns: 4
+- name: ../../benchmarks/plain_search.py:BM25
+  label: bm25
+- name: linked
+  label: linked
+- name: oracle_memory
+  label: oracle_memory
+- name: mem0
+  label: mem0_verbatim
+  infer: false
+  top_k: null
+- name: mem0
+  label: mem0
+  infer: true
+  top_k: null
 games:
 - suite: errands
   count: 20
@@ -113,6 +135,12 @@ recorded:
     baseline: 25
     retrieval: 20
     langmem: 20
+    langmem_episodic: 12
+    bm25: 12
+    linked: 12
+    oracle_memory: 12
+    mem0_verbatim: 17
+    mem0: 5
   skipped: []
   servers:
   - llama-server b1-f5e6915
@@ -159,4 +187,74 @@ recorded:
         langgraph: 1.3.6
         trustcall: 0.0.39
         fastembed: 0.10.0
+      budget_version: 2
+    langmem_episodic:
+      contestant: langmem
+      role: memory
+      version: 4
+      options:
+        control: agent
+        stores:
+        - episodic
+        top_k: null
+        cutoff: null
+        max_turns: 4
+      versions:
+        langmem: 0.0.30
+        langgraph: 1.3.6
+        trustcall: 0.0.39
+        fastembed: 0.10.0
+      budget_version: 2
+    bm25:
+      contestant: plain_search.py:BM25
+      role: memory
+      version: 1
+      options: {}
+      versions:
+        import numpy: 8535844571f7
+      budget_version: 2
+      source:
+        plain_search.py: 03fcc55b6d32
+    linked:
+      contestant: linked
+      role: memory
+      version: 3
+      options: {}
+      versions:
+        fastembed: 0.10.0
+        bm25s: 0.3.17
+        py-rust-stemmers: 0.1.8
+      budget_version: 2
+    oracle_memory:
+      contestant: oracle_memory
+      role: ceiling
+      version: 1
+      options: {}
+      versions: {}
+      budget_version: 2
+    mem0_verbatim:
+      contestant: mem0
+      role: memory
+      version: 4
+      options:
+        infer: false
+        top_k: null
+      versions:
+        mem0ai: 2.2.1
+        qdrant-client: 1.21.0
+        fastembed: 0.10.0
+        en_core_web_sm: null
+      budget_version: 2
+    mem0:
+      contestant: mem0
+      role: memory
+      version: 4
+      options:
+        infer: true
+        top_k: null
+      versions:
+        mem0ai: 2.2.1
+        qdrant-client: 1.21.0
+        fastembed: 0.10.0
+        en_core_web_sm: null
       budget_version: 2
