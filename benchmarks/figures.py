@@ -12,13 +12,12 @@ import leaderboard_plot
 import leaderboard_tables
 import measured
 import quests
-import study_costs
-import study_house
+import study_errands
+import study_extraction
 import study_plan
+import study_players
 import study_plot
-import study_quests
 import study_runs
-import study_size
 
 from twagents.report.plot_style import INK, WIDTH, Plot
 
@@ -28,12 +27,11 @@ BLOCK = re.compile(r"<!-- (\w+): (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 Block = list[dict[str, str]] | str
 TABLES: dict[str, dict[str, Callable[[], Block | tuple[Block, ...]]]] = {
     "study": study_runs.TABLES,
-    "quests": study_quests.TABLES,
+    "pilot": study_plan.TABLES,
+    "errands": study_errands.TABLES,
+    "players": study_players.TABLES,
+    "extraction": study_extraction.TABLES,
     "rule_player": quests.TABLES,
-    "pilot": study_size.TABLES,
-    "errands_pilot": study_plan.TABLES,
-    "house": study_house.TABLES,
-    "costs": study_costs.TABLES,
     "leaderboard": leaderboard_tables.TABLES,
     "measured": measured.TABLES,
     "benchmark": house_tiers.TABLES,

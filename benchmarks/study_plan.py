@@ -1,10 +1,10 @@
-"""The size of the study on errands, by its pilot."""
+"""The size of the study, by its pilot."""
 
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from study_quests import UNDECIDED, decision
-from study_runs import ERRANDS_PILOT, Row, finished
+from study_errands import UNDECIDED, decision
+from study_runs import PILOT, Row, finished
 
 from twagents.analysis import statistics
 from twagents.report.wording import listed, percent
@@ -15,7 +15,7 @@ TRIALS = 1000
 
 def done(agent: str) -> np.ndarray:
     """A row for each life of the pilot, and a column for each of its errands."""
-    rows = finished(ERRANDS_PILOT).outcomes.query("agent == @agent and measure == 'done'")
+    rows = finished(PILOT).outcomes.query("agent == @agent and measure == 'done'")
     return np.array([own.value for _, own in rows.sort_values("task").groupby("game")], float)
 
 

@@ -1,67 +1,61 @@
 """The study's plot."""
 
 import pandas as pd
-import study_house
-import study_quests
+import study_errands
+import study_players
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from study_runs import HOUSE, QUESTS, figure, finished
+from study_runs import STUDY, finished, tokens
 
+from twagents.analysis.outcomes import estimate
 from twagents.report import plot_style as style
-from twagents.report.wording import percent
+from twagents.report.wording import amount, percent
 
-MODELS = {"SmolLM3": ("#0072B2", "o"), "SmolLM2": ("#D55E00", "^")}
+MODEL, RULE = study_players.PLAYERS
+LOOKS = {MODEL: {"color": "#0072B2", "marker": "o"}, RULE: {"color": "#999999", "marker": "s"}}
 
 
 def plot() -> Figure:
-    legend = [Line2D([], [], label=model, ls="", **_look(model)) for model in HOUSE]
-    legend.append(Line2D([], [], label="chance", **style.CHANCE))
+    legend = [Line2D([], [], label=player, ls="", **look) for player, look in LOOKS.items()]
     notes = [
-        "Small models, of 3 and 1.7 billion weights: yours may differ. Lines are 95% intervals."
+        "A small model, of 3 billion weights: yours may differ. The rule player is a program, and "
+        "uses no model. Lines are 95% intervals."
     ]
-    drawn = style.new_figure("Correct answers, by memory", 3.0, notes, legend)
+    drawn = style.new_figure("Errands done, by memory", 3.4, notes, legend)
     left, right = style.panels(drawn, 2)
-    _quests(left)
-    _house(right)
+    _architectures(left)
+    _players(right)
     return drawn
 
 
-def _quests(axes: Axes) -> None:
-    frames, agents = study_quests.asked(study_quests.MAIN), finished(QUESTS).runs.agents
-    for row, questions in enumerate(frames.values()):
-        _mark(axes, row, questions, "SmolLM3")
-    names = [f"{name} ({agents[name].kind})" if agents[name].kind else name for name in frames]
-    _frame(axes, "Cooking quests", names, frames["baseline"].chance.mean())
+def _architectures(axes: Axes) -> None:
+    frames = study_errands.done()
+    for row, errands in enumerate(frames.values()):
+        _mark(axes, row, errands, MODEL)
+    names = [f"{agent}\n{amount(tokens(own))} tokens a life" for agent, own in frames.items()]
+    _frame(axes, "Primary", frames["baseline"], names)
 
 
-def _house(axes: Axes) -> None:
-    settings = study_house.settings("SmolLM3")
-    recalled = {key: figure(questions, "recalled").mean for key, questions in settings.items()}
-    order = sorted(recalled, key=recalled.__getitem__)
-    for place, model in enumerate(HOUSE):
-        for key, questions in study_house.settings(model).items():
-            shift = 0.3 * (place - (len(HOUSE) - 1) / 2)
-            _mark(axes, order.index(key) + shift, questions, model)
-    names = [
-        f"{agent}{f' at {budget}' if budget else ''}\n{percent(recalled[agent, budget])} recalled"
-        for agent, budget in order
-    ]
-    _frame(axes, "house-1, in order of recall", names, settings[order[0]].chance.mean())
+def _players(axes: Axes) -> None:
+    for shift, (player, run) in zip((-0.17, 0.17), study_players.PLAYERS.items(), strict=True):
+        frames = study_players.done(run)
+        for row, errands in enumerate(frames.values()):
+            _mark(axes, row + shift, errands, player)
+    agents = finished(STUDY).runs.agents
+    names = [style.label(agents[agent].title_with_role, 24) for agent in frames]
+    _frame(axes, "Exploratory", frames["baseline"], names)
 
 
-def _mark(axes: Axes, row: float, questions: pd.DataFrame, model: str) -> None:
-    mean, low, high, *_ = figure(questions, "correct")
-    axes.hlines(row, low, high, color=MODELS[model][0], lw=1.2)
-    axes.plot(mean, row, **_look(model))
+def _mark(axes: Axes, row: float, errands: pd.DataFrame, player: str) -> None:
+    mean, low, high, *_ = estimate(errands)
+    axes.hlines(row, low, high, color=LOOKS[player]["color"], lw=1.2)
+    axes.plot(mean, row, markersize=5, **LOOKS[player])
+    if player == MODEL:
+        axes.text(high + 0.03, row, percent(mean), va="center", fontsize=8)
 
 
-def _look(model: str) -> dict[str, str]:
-    return dict(zip(("color", "marker"), MODELS[model], strict=True))
-
-
-def _frame(axes: Axes, title: str, names: list[str], chance: float) -> None:
-    axes.axvline(chance, **style.CHANCE)
+def _frame(axes: Axes, title: str, errands: pd.DataFrame, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), names)
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Correct")
-    style.tidy(axes, "x", title)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Errands done")
+    style.tidy(axes, "x", f"{title}: {errands.game.nunique()} lives")

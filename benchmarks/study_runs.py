@@ -1,25 +1,19 @@
 """The study's stored runs, and what its tables share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
 import twagents
-from twagents.analysis.outcomes import Figure, Pair, Side, compare, estimate, measured
-from twagents.analysis.runs import Runs
-from twagents.report.wording import NOTHING, amount, points_with_interval, share
+from twagents.analysis.outcomes import Pair, Side, compare
+from twagents.report.wording import amount, counted
 
 LOGS = Path(__file__).parents[1] / "logs"
-QUESTS = LOGS / "reference"
-COSTS = LOGS / "reference_costs"
+STUDY = LOGS / "reference"
+RULE_PLAYER = LOGS / "reference_rule_player"
 PILOT = LOGS / "reference_pilot"
-ERRANDS_PILOT = LOGS / "reference_errands_pilot"
-HOUSE = {
-    "SmolLM3": LOGS / "reference_house_smollm3",
-    "SmolLM2": LOGS / "reference_house_smollm2",
-}
 
 Row = dict[str, str]
 
@@ -32,49 +26,58 @@ def finished(folder: Path) -> twagents.Results:
     return results
 
 
-def who(runs: Runs, agent: str) -> Row:
-    recorded = runs.agents[agent]
-    note = ", ".join(filter(None, [recorded.kind, recorded.remark]))
-    return {"Agent": f"`{agent}` ({note})" if note else f"`{agent}`"}
+def outcomes(agents: Sequence[str], measure: str, run: Path = STUDY) -> dict[str, pd.DataFrame]:
+    """By agent, its outcomes in the lives that all of these agents played."""
+    rows = finished(run).runs.outcomes
+    frames = dict(list(rows[rows.measure == measure].groupby("agent")))
+    lives = set.intersection(*(set(frames[agent].game) for agent in agents))
+    return {agent: frames[agent][frames[agent].game.isin(lives)] for agent in agents}
 
 
-def figure(questions: pd.DataFrame, measure: str) -> Figure:
-    return estimate(measured(questions, measure))
+def episodes(rows: pd.DataFrame) -> pd.DataFrame:
+    """The study's episodes that these outcomes come from."""
+    played = finished(STUDY).runs.played
+    return played[played.episode.isin(rows.episode)]
 
 
-def rate(questions: pd.DataFrame, measure: str) -> str:
-    return share(figure(questions, measure))
+def tokens(rows: pd.DataFrame) -> float:
+    """The model's input and output, as a mean over the lives of these outcomes."""
+    played = episodes(rows)
+    return (played.input_tokens + played.output_tokens).mean()
 
 
-def difference(own: pd.DataFrame, other: pd.DataFrame, measure: str) -> pd.Series:
+def costs(rows: pd.DataFrame) -> Row:
+    played = episodes(rows)
+    return {
+        "Calls to remember": amount(played.remembering_calls.mean()),
+        "Calls to answer": amount(played.acting_calls.mean()),
+        "Tokens": amount(tokens(rows)),
+    }
+
+
+def who(agent: str) -> Row:
+    recorded = finished(STUDY).runs.agents[agent]
+    return {"Agent": recorded.title_with_role.replace(agent, f"`{agent}`", 1)}
+
+
+def minus(agent: str, other: str) -> str:
+    return f"`{agent}` \N{MINUS SIGN} `{other}`"
+
+
+def difference(own: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
     """Exploratory, and so not corrected."""
-    return compare([Pair(*(Side(measured(side, measure)) for side in (own, other)))]).iloc[0]
+    return compare([Pair(Side(own), Side(other))]).iloc[0]
 
 
-def points(found: pd.Series) -> str:
-    return points_with_interval(found["difference"], found.low, found.high)
+def totals() -> str:
+    played = finished(STUDY).runs.played
+    return (
+        f"The run has {counted(len(played), 'episode')}, of which "
+        f"{(played.status == 'crashed').sum() or 'none'} crashed. It took "
+        f"{counted(played.model_calls.sum(), 'model call')}, "
+        f"{counted(played.input_tokens.sum() + played.output_tokens.sum(), 'token')} and "
+        f"{counted(played.seconds.sum() / 3600, 'hour')} on two cores."
+    )
 
 
-def correct_count(questions: pd.DataFrame) -> str:
-    return f"{questions.correct.sum():.0f}/{len(questions)}" if len(questions) else NOTHING
-
-
-def totals() -> list[Row]:
-    rows = []
-    for folder in (QUESTS, *HOUSE.values()):
-        played = finished(folder).runs.played
-        counts = {
-            "Episodes": len(played),
-            "Crashes": (played.status == "crashed").sum(),
-            "Model calls": played.model_calls.sum(),
-            "Tokens": played.input_tokens.sum() + played.output_tokens.sum(),
-            "Hours": played.seconds.sum() / 3600,
-        }
-        rows.append(
-            {"Run": f"`logs/{folder.name}`"}
-            | {name: amount(count) for name, count in counts.items()}
-        )
-    return rows
-
-
-TABLES: dict[str, Callable[[], list[Row]]] = {"totals": totals}
+TABLES: dict[str, Callable[[], str]] = {"totals": totals}

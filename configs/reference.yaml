@@ -1,22 +1,28 @@
-# The study's quests, and its primary comparisons. docs/study.md has the plan.
-model: local:HuggingFaceTB/SmolLM3-3B
+# The study. docs/study.md has its plan and its results. Needs the mem0 extra.
+# The context is for the prompt of mem0's extraction.
+model: {name: "local:HuggingFaceTB/SmolLM3-3B", context: 16384}
 agents:
   - baseline
   - retrieval
   - langmem
-  - recent
-  - oracle_memory
   - {name: langmem, label: langmem_episodic, stores: [episodic]}
-  - {name: langmem, label: langmem_semantic, stores: [semantic]}
+  - {name: "../benchmarks/plain_search.py:BM25", label: bm25}
+  - linked
+  - oracle_memory
+  - {name: mem0, label: mem0_verbatim, infer: false}
+  - mem0
 games:
-  - &quests
-    {suite: cooking, mode: guided, recipe: 3, take: 3, cook: true, cut: true, count: 12,
-     agents: [baseline, retrieval, langmem, recent, oracle_memory]}
-  # What each of LangMem's stores adds, on the first of the same games.
-  - {<<: *quests, count: 6, agents: [langmem_episodic, langmem_semantic]}
+  - {suite: errands, tokens: 8000, count: 20, agents: [baseline, retrieval, langmem]}
+  # The first of the same lives, which the rule player plays too.
+  - suite: errands
+    tokens: 8000
+    count: 12
+    agents: [langmem_episodic, bm25, linked, oracle_memory, mem0_verbatim]
+  # Whether extraction pays.
+  - {suite: house, version: 2, tokens: 4000, count: 5, agents: [baseline, mem0_verbatim, mem0]}
 primary:
-  - {agent: retrieval, other: baseline, measure: correct}
-  - {agent: langmem, other: baseline, measure: correct}
-  - {agent: retrieval, other: langmem, measure: correct}
-memory_tokens: 256
-seed: 2918
+  - {agent: retrieval, other: baseline, measure: done}
+  - {agent: langmem, other: baseline, measure: done}
+  - {agent: retrieval, other: langmem, measure: done}
+memory_tokens: 512
+seed: 4107

@@ -17,7 +17,7 @@ def test_a_page_shows_the_stored_figures(page):
     assert text == figures.filled(text), "run `make figures`"
 
 
-@pytest.mark.parametrize("figure", [r"\d+% with", r"\d+% where", r"\d+% for"])
+@pytest.mark.parametrize("figure", [r"\d+% with", r"\d+% correct with", r"\d+% for"])
 def test_a_changed_figure_is_noticed(figure):
     text = figures.PAGES[0].read_text(encoding="utf-8")
     changed = re.sub(figure, r"1\g<0>", text, count=1)

@@ -1,10 +1,11 @@
-format: 2
+format: 3
 model:
   name: local:HuggingFaceTB/SmolLM3-3B
   base_url: null
+  api: null
   temperature: 0.0
   max_tokens: null
-  context: 8192
+  context: 16384
   reasoning: null
   reasoning_effort: null
   timeout: null
@@ -13,6 +14,9 @@ model:
     input: 0.0
     output: 0.0
     cached_input: null
+    cache_write: null
+  key_variable: null
+judge: null
 embedder:
   name: local:Xenova/all-MiniLM-L6-v2
   base_url: null
@@ -25,23 +29,14 @@ choice_steps: 3
 on_loss: end
 reader: model
 window: 1
-memory_tokens: 256
+memory_tokens: 512
 memory_scope: null
 repeats: 1
-seed: 918
+seed: 902
 concurrency: null
 budget: null
 stall_seconds: 600.0
 agents:
-- name: baseline
-  label: baseline
-- name: retrieval
-  label: retrieval
-  top_k: null
-  ranking: dense
-  recency: 0.0
-  cutoff: 0.0
-  queries: one
 - name: langmem
   label: langmem
   control: agent
@@ -49,16 +44,29 @@ agents:
   - episodic
   - semantic
   top_k: null
-  cutoff: 0.0
+  cutoff: null
   max_turns: 4
+- name: baseline
+  label: baseline
+- name: retrieval
+  label: retrieval
+  top_k: null
+  ranking: dense
+  recency: 0.0
+  cutoff: null
+  queries: one
 games:
-- suite: cooking
-  count: 3
-  mode: guided
-  recipe: 3
-  take: 3
-  cook: true
-  cut: true
+- suite: errands
+  count: 8
+  agents:
+  - baseline
+  - retrieval
+  tokens: 8000
+- suite: errands
+  count: 2
+  agents:
+  - langmem
+  tokens: 8000
 recorded:
   versions:
     python: 3.11.7
@@ -68,16 +76,35 @@ recorded:
     openai: 3.76.1
     xllamacpp: 2026.10.11549
   planned:
-    baseline: 3
-    retrieval: 3
-    langmem: 3
+    langmem: 2
+    baseline: 8
+    retrieval: 8
   skipped: []
-  began_with_format: 2
+  servers:
+  - llama-server b1-f5e6915
   revisions:
     HuggingFaceTB/SmolLM3-3B: fcdab600285a1a9288ed2b08a38e2499bb9cca79
     Xenova/all-MiniLM-L6-v2: 751bff37182d3f1213fa05d7196b954e230abad9
     HuggingFaceTB/SmolLM2-1.7B-Instruct: 31b70e2e869a7173562077fd711b654946d38674
   agents:
+    langmem:
+      contestant: langmem
+      role: memory
+      version: 4
+      options:
+        control: agent
+        stores:
+        - episodic
+        - semantic
+        top_k: null
+        cutoff: null
+        max_turns: 4
+      versions:
+        langmem: 0.0.30
+        langgraph: 1.3.6
+        trustcall: 0.0.39
+        fastembed: 0.10.0
+      budget_version: 2
     baseline:
       contestant: baseline
       role: baseline
@@ -87,31 +114,15 @@ recorded:
     retrieval:
       contestant: retrieval
       role: memory
-      version: 1
+      version: 2
       options:
         top_k: null
         ranking: dense
         recency: 0.0
-        cutoff: 0.0
+        cutoff: null
         queries: one
       versions:
         chromadb: 1.5.9
         fastembed: 0.10.0
         bm25s: 0.3.17
-    langmem:
-      contestant: langmem
-      role: memory
-      version: 2
-      options:
-        control: agent
-        stores:
-        - episodic
-        - semantic
-        top_k: null
-        cutoff: 0.0
-        max_turns: 4
-      versions:
-        langmem: 0.0.30
-        langgraph: 1.3.6
-        trustcall: 0.0.39
-        fastembed: 0.10.0
+      budget_version: 2

@@ -131,8 +131,7 @@ checkout:
   scripts: twagents
   config.py: EXPERIMENT
   configs:
-    balrog.yaml extraction.yaml hosted.yaml quests.yaml reference.yaml reference_costs.yaml
-    reference_house.yaml server.yaml tales.yaml
+    balrog.yaml extraction.yaml hosted.yaml quests.yaml reference.yaml server.yaml tales.yaml
   words that the source looks for or writes:
     ANTHROPIC_API_KEY ANTHROPIC_BASE_URL AWS_BEARER_TOKEN_BEDROCK AWS_REGION LANGSMITH_TRACING
     OLLAMA_HOST OPENAI_API_KEY OPENAI_BASE_URL TWAGENTS_CACHE TWAGENTS_LLAMA_SERVER TWAGENTS_SCRATCH

@@ -3,15 +3,19 @@
 import json
 import re
 import shutil
+from collections import Counter
 from contextlib import closing
 
 import pytest
+import yaml
 from chats import conversation
 from playwright.sync_api import sync_playwright
 from scripted import ScriptedServer, reader, say, text_of
+from study_runs import STUDY
 
 import twagents
 from twagents.report.results import write_report
+from twagents.trace.files import trace_paths
 
 QUIET = [
     "--disable-background-networking",
@@ -29,6 +33,19 @@ class Fragile:
         if "a pear" in step.observation: raise KeyError("pear")
         self.texts.append(step.as_text())
 """
+
+
+@pytest.fixture(scope="module")
+def errands_study(tmp_path_factory):
+    """A copy of the study with only its errands: one suite, and eight agents."""
+    folder = tmp_path_factory.mktemp("study") / "reference"
+    shutil.copytree(STUDY, folder, ignore=shutil.ignore_patterns("house-*", "mem0"))
+    file = folder / "experiment.yaml"
+    experiment = yaml.safe_load(file.read_bytes())
+    played = Counter(trace.parent.name for trace in trace_paths(folder))
+    experiment["recorded"]["planned"] = dict(played)
+    file.write_text(yaml.safe_dump(experiment, sort_keys=False), encoding="utf-8")
+    return folder
 
 
 @pytest.fixture(scope="module")

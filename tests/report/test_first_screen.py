@@ -9,7 +9,7 @@ import pytest
 from figures import ROOT
 from matplotlib.image import imread
 from playwright.sync_api import expect
-from study_runs import QUESTS
+from study_runs import STUDY
 
 from twagents.analysis import load, write_report
 
@@ -35,9 +35,13 @@ CUT_WORDS = """cells => cells.flatMap(cell => {
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    folder = shutil.copytree(QUESTS, tmp_path_factory.mktemp("study") / "reference")
-    return write_report(load(folder))
+def study(errands_study):
+    return write_report(load(errands_study))
+
+
+@pytest.fixture(scope="module")
+def whole_study(tmp_path_factory):
+    return write_report(load(shutil.copytree(STUDY, tmp_path_factory.mktemp("whole") / "study")))
 
 
 @pytest.fixture
@@ -62,7 +66,7 @@ def rows(body):
 
 def test_the_studys_first_screen_gives_the_readmes_figures(opened, study):
     readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
-    said = re.search(r"<!-- quests: findings -->(.*?)<!--", readme)[1]
+    said = re.search(r"<!-- errands: findings -->(.*?)<!--", readme)[1]
     shares = {name: share for share, name in re.findall(r"(\d+%)[a-z ]* with `(\w+)`", said)}
     page = opened(study, viewport={"width": 1280, "height": 720})
     table = rows(page.locator("#verdict tbody").first)
@@ -73,9 +77,9 @@ def test_the_studys_first_screen_gives_the_readmes_figures(opened, study):
         expect(page.locator("#verdict svg").get_by_text(share, exact=True)).to_be_in_viewport()
     tokens = {name: int(table[name][-1].replace(",", "")) for name in shares}
     assert f"spent {tokens['langmem'] / tokens['retrieval']:.0f} times" in said
-    assert "`baseline` are established" in said and table["baseline"][-2] == "clearly behind"
-    assert "between them is undecided" in said and table["langmem"][-2] == "undecided"
-    expect(page.locator("#verdict th", has_text="Correct")).to_contain_text("by SmolLM3-3B")
+    assert "`retrieval` are established" in said
+    assert table["baseline"][-2] == table["langmem"][-2] == "clearly behind"
+    expect(page.locator("#verdict th", has_text="Done")).to_contain_text("by SmolLM3-3B")
     expect(page.locator("#verdict table")).to_be_in_viewport(ratio=1)
 
 
@@ -83,27 +87,27 @@ def test_the_studys_cook_column_has_one_set_of_games_and_one_claim(opened, study
     page = opened(study)
     grid = page.locator("#abilities table").first
     together, apart = grid.locator("tbody").all()
-    expect(together.locator("th")).to_have_text("Correct on cooking, by SmolLM3-3B:")
+    expect(together.locator("th")).to_have_text("Done on errands, by SmolLM3-3B:")
     column = grid.locator("thead th").all_inner_texts().index("cook")
     figures = {name: (cells[0], cells[column - 1]) for name, cells in rows(together).items()}
-    asked = load(study.parent).questions.query("ability == 'cook'").groupby("agent").correct.mean()
-    assert len(figures) == 5
+    done = load(study.parent).errands.query("kind == 'cook'").groupby("agent").done.mean()
+    assert len(figures) == 3
     for name, figure in figures.items():
-        assert figure == ("12", f"{asked[name.split()[0]]:.0%}")
-    assert {cells[0] for cells in rows(apart).values()} == {"6"}
+        assert figure == ("20", f"{done[name]:.0%}")
+    assert {cells[0] for cells in rows(apart).values()} == {"12"}
     expect(apart.locator(".best")).to_have_count(0)
-    # The lead in cook is not established, and that in the next column, cut, is.
-    for place, best in ((column + 1, []), (column + 2, ["retrieval"])):
+    # The lead in cook is not established, and that in put_back, two columns on, is.
+    for place, best in ((column + 1, []), (column + 3, ["retrieval"])):
         names = together.locator(f"tr:has(td.best:nth-child({place})) td:first-child")
         assert names.all_inner_texts() == best
-    expect(page.locator("#abilities dt:text-is('cook') + dd")).to_contain_text("to cook a food")
+    expect(page.locator("#abilities dt:text-is('cook') + dd")).to_contain_text("Cut one food")
     together.locator("tr", has_text="retrieval").locator("td").nth(column).locator("a").click()
-    expect(page.locator("#matches")).to_contain_text("36 of")
+    expect(page.locator("#matches")).to_contain_text("22 of")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_a_phone_shows_whole_names_that_stay_and_legible_plots(opened, study, scheme):
-    page = opened(study, viewport=PHONE, color_scheme=scheme)
+def test_a_phone_shows_whole_names_that_stay_and_legible_plots(opened, whole_study, scheme):
+    page = opened(whole_study, viewport=PHONE, color_scheme=scheme)
     page.evaluate("document.querySelectorAll('#tables details').forEach(own => own.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert page.locator("#verdict td:first-child").evaluate_all(CUT_WORDS) == []
@@ -130,7 +134,7 @@ def test_the_printed_page_has_the_chart(opened, study):
     pixels = (255 * imread(io.BytesIO(chart.screenshot()))[..., :3]).round()
     bar = np.argwhere((pixels == RETRIEVALS_BLUE).all(axis=2))
     (top, left), (bottom, right) = bar.min(axis=0), bar.max(axis=0)
-    assert right - left > 150
+    assert right - left > 100
     assert pixels[top:bottom, right + 10].min() < 150, "the interval reaches past the bar"
     assert page.locator("#verdict .scroll").evaluate("own => own.scrollWidth <= own.clientWidth")
 

@@ -2,24 +2,22 @@
 
 import io
 import re
-import shutil
 
 import pytest
 from analysis.synthetic import call, histories, history, probe, record, write_run
 from matplotlib.text import Text
 from rich.console import Console
-from study_runs import QUESTS
 
 from twagents.analysis import load, print_scores, print_summary, write_report
 from twagents.reader import CAUSES, VERSION
 
-CORRECT = {"retrieval": "63%", "langmem": "55%", "baseline": "33%"}
-HEADLINE = "retrieval (63%) and langmem (55%) clearly beat baseline (33%)."
+DONE = {"retrieval": "39%", "langmem": "17%", "baseline": "12%"}
+HEADLINE = "retrieval (39%) clearly beats langmem (17%) and baseline (12%)."
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    return load(shutil.copytree(QUESTS, tmp_path_factory.mktemp("study") / "reference"))
+def study(errands_study):
+    return load(errands_study)
 
 
 @pytest.fixture(scope="module")
@@ -33,54 +31,54 @@ def printed(function, results):
     return console.file.getvalue()
 
 
-def test_the_study_takes_at_most_250_words_and_one_table(study):
+def test_the_studys_errands_take_at_most_250_words_and_one_table(study):
     verdict = study.verdict()
     assert len(verdict.split()) <= 250
     assert len(re.findall(r"^Agent ", verdict, re.MULTILINE)) == 1
     assert verdict.startswith("Of the 3 primary comparisons, 2 are established.")
-    assert "langmem on cooking: +8 points in correct answers" in verdict
+    assert "langmem on errands: +22 points in errands done" in verdict
 
 
 def test_the_terminal_and_the_verdict_give_the_study_on_all_its_games(study):
     for text in (study.verdict(), printed(print_summary, study)):
         assert HEADLINE in " ".join(text.split())
         together, apart = text.split("Apart, on fewer games:")
-        for agent, share in CORRECT.items():
-            assert re.search(rf"^{agent} +12 .* {share} \(", together, re.MULTILINE)
-        assert re.search(r"^langmem_semantic +6 ", apart, re.MULTILINE)
+        for agent, share in DONE.items():
+            assert re.search(rf"^{agent} +20 +{share} \(", together, re.MULTILINE)
+        assert re.search(r"^bm25 +12 +40% ", apart, re.MULTILINE)
 
 
 def test_the_exported_tables_give_the_same(study, report):
-    tables = report.parent / "tables"
-    first = (tables / "answers.md").read_text("utf-8")
-    by_budget = (tables / "recalled.md").read_text("utf-8").partition("cooking, correct")[2]
-    for agent, share in CORRECT.items():
-        for table in (first, by_budget):
-            assert f"\n| {agent} | 12 | {share} (" in table
-    assert "\n| langmem\\_semantic | 6 |" in first.partition("Apart, on fewer games")[2]
+    for name in ("answers", "abilities_errands_done"):
+        table = (report.parent / "tables" / f"{name}.md").read_text("utf-8").replace("*", "")
+        together, apart = table.split("Apart, on fewer games")
+        for agent, share in DONE.items():
+            assert f"\n| {agent} | 20 | {share} " in together
+        assert "\n| bm25 | 12 | 40% " in apart
 
 
-def test_the_readers_version_stands_beside_the_figures(study, report):
+def test_the_readers_version_stands_beside_the_figures(tmp_path):
+    study = load(write_run(tmp_path, histories("a", {512: 0.5})))
     reader = f"the exact reader (version {VERSION})"
-    first = report.read_text("utf-8").partition("</table>")[0]
+    first = write_report(study).read_text("utf-8").partition("</table>")[0]
     for text in (study.verdict(), printed(print_summary, study), first):
         assert reader in " ".join(text.split())
     assert set(study.questions.reader_version) == set(study.recalled().reader_version) == {VERSION}
 
 
-def test_each_wrong_answer_of_the_study_is_summed_up_under_one_cause(study):
-    table, questions = study.causes().set_index(["agent", "ability"]), study.questions
-    wrong = (~questions.correct).groupby([questions.agent, questions.ability]).sum()
+def test_each_failed_errand_of_the_study_is_summed_up_under_one_cause(study):
+    table, errands = study.causes().set_index(["agent", "ability"]), study.errands
+    wrong = (~errands.done).groupby([errands.agent, errands.kind]).sum()
     assert dict(table.missed) == dict(table[list(CAUSES)].sum(axis=1)) == dict(wrong)
     titles = [axes.get_title("left") for axes in study.plot("causes").axes]
-    assert titles == [f"cooking: {ability}" for ability in sorted(set(questions.ability))]
+    assert titles == [f"errands: {kind}" for kind in sorted(set(errands.kind))]
 
 
 @pytest.mark.parametrize("name", ["ranking", "budgets", "tradeoff"])
 def test_the_plots_give_the_same(study, name):
     axes = study.plot(name).axes[0]
-    assert "12 games" in axes.get_title("left") + axes.get_xlabel()
-    assert set(CORRECT.values()) <= {text.get_text() for text in axes.findobj(Text)}
+    assert "20 games" in axes.get_title("left") + axes.get_xlabel()
+    assert set(DONE.values()) <= {text.get_text() for text in axes.findobj(Text)}
 
 
 def test_an_agent_that_lacks_one_game_costs_the_others_none(tmp_path):
