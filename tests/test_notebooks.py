@@ -3,6 +3,7 @@
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -10,6 +11,7 @@ from nbclient import NotebookClient
 from playing import rows
 
 import twagents
+from twagents.errors import InputError
 from twagents.trace.events import Call
 
 pytestmark = pytest.mark.slow
@@ -28,10 +30,22 @@ def outputs(name, root):
     return str([notebook.metadata.get("widgets"), *(it.get("outputs") for it in notebook.cells)])
 
 
+def source(name, cell_id):
+    notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
+    return next(cell.source for cell in notebook.cells if cell.id == cell_id)
+
+
 def prompt_in(name):
-    notebook, names = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4), {}
-    exec(next(cell.source for cell in notebook.cells if cell.id == "settings"), names)
+    names = {}
+    exec(source(name, "settings"), names)
     return names["prompt"]
+
+
+def test_a_mistyped_run_is_an_error_and_not_the_rule_players_results(tmp_path):
+    cell = source("analysis", "load").replace("run = config.RUN", "run = mistyped", 1)
+    config = SimpleNamespace(RUN=tmp_path / "notebooks")
+    with pytest.raises(InputError, match="refrence: no such folder"):
+        exec(cell, {"twagents": twagents, "config": config, "mistyped": tmp_path / "refrence"})
 
 
 def test_the_analysis_notebook_has_the_rule_player_play_in_a_fresh_clone(tmp_path, monkeypatch):

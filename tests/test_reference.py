@@ -67,6 +67,7 @@ def clearly_ahead(run):
     return {(a, b) for a, b in permutations(memories, 2) if difference(done[a], done[b]).low > 0}
 
 
+@pytest.mark.slow
 def test_the_players_compare_as_the_page_says():
     for run in (STUDY, RULE_PLAYER):
         done = study_players.done(run)

@@ -244,8 +244,8 @@ def causes(verdict: Verdict) -> Plot | None:
     legend = [Patch(label=CAUSES[cause], edgecolor="white", **fills[cause]) for cause in fills]
     labels = table.agent.map(lambda name: style.label(agents[name].title_with_role, _ROW_LABEL - 8))
     facets = list(table.groupby(["suite", "ability"]))
-    notes = ["Each missed question or lost probe has one cause. A question counts at each budget."]
-    title = "Why questions and probes were missed"
+    notes = ["Each miss has one cause. A question or an errand counts at each budget."]
+    title = "Causes of failure"
     height = max(_rows_height(labels[rows.index]) for _, rows in facets)
     figure, panels = style.panelled(title, facets, notes, legend, height)
     for axes, ((suite, ability), rows) in panels:
