@@ -90,6 +90,16 @@ def test_an_agent_that_lacks_one_game_costs_the_others_none(tmp_path):
     assert "is best" not in together
 
 
+@pytest.mark.parametrize(("games", "is_said"), [(8, False), (6, True)])
+def test_costs_on_different_games_say_that_they_do_not_compare(tmp_path, games, is_said):
+    played = [*histories("a", {512: 0.5}), *histories("b", {512: 0.5}, games=games)]
+    results = load(write_run(tmp_path / "run", played))
+    results.export(tmp_path / "paper")
+    table = (tmp_path / "paper/tables/costs.md").read_text("utf-8")
+    assert ("different games don't compare" in table) == is_said
+    assert ("episode, on each agent's own games" in printed(print_summary, results)) == is_said
+
+
 def test_the_primary_pair_leads_though_others_played_more(tmp_path):
     played = [*record("a", 6, 24), *record("b", 0, 24), *record("c", 12, 12)]
     verdict = load(write_run(tmp_path, played, primary=[["c", "b"]])).verdict()

@@ -226,6 +226,11 @@ class Runs:
         return not all(map(self.same_games, self.groups.values()))
 
     @cached_property
+    def costs_compare(self) -> bool:
+        """Whether all agents played the same games and histories. A cost is a mean over those."""
+        return self.played.groupby("agent").game.agg(frozenset).nunique() <= 1
+
+    @cached_property
     def has_histories(self) -> bool:
         return bool(self.played.history.any())
 

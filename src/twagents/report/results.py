@@ -248,12 +248,11 @@ class Results:
         } | {name: self._compared(name) for name in comparisons.TABLES}
         verdict, written = self.findings, []
         frames = {name: verdict.chosen(frame) for name, frame in frames.items()}
-        texts = {}
+        uneven = "Each row is on the agent's own games. Rows on different games don't compare."
+        texts, notes = {}, {"costs": "" if self.runs.costs_compare else uneven, "judges": ""}
         for name, frame in frames.items():
             measures = {*frame, *frame.get("measure", ())} & MEASURES.keys() or MEASURES
-            note = (
-                "" if name in ("costs", "judges") else answers.sources(verdict.standings, measures)
-            )
+            note = notes.get(name, answers.sources(verdict.standings, measures))
             texts[name] = readable(self.runs, name, frame).in_blocks(note)
         texts |= verdict.overview
         frames |= {"answers": self.answers(), "changes": verdict.chosen(self.changes())}

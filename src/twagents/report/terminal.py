@@ -63,7 +63,8 @@ def print_summary(results: Results, console: Console) -> None:
             parts.append(_grid(console, f"{suite}: share of questions (95% CI), by budget", own))
     if runs.has_histories:
         table = readable(runs, "costs", results.costs())
-        parts.append(_grid(console, "Mean cost of an episode", table.only(_COSTS)))
+        scope = "" if runs.costs_compare else ", on each agent's own games"
+        parts.append(_grid(console, f"Mean cost of an episode{scope}", table.only(_COSTS)))
         if _ANSWER_TIME in table.headings:
             title = "Remembering a whole episode, and answering one question"
             parts.append(_grid(console, title, table.only([*_TIMES, _ANSWER_TIME])))
