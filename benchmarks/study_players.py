@@ -13,7 +13,8 @@ from twagents.report.wording import amount, share
 
 MEMORIES = ("retrieval", "langmem_episodic", "bm25", "linked", "mem0_verbatim")
 AGENTS = ("baseline", *MEMORIES, "oracle_memory")
-PLAYERS = {"SmolLM3-3B": STUDY, "The rule player": RULE_PLAYER}
+MODEL, RULE = "SmolLM3-3B", "The rule player"
+PLAYERS = {MODEL: STUDY, RULE: RULE_PLAYER}
 
 
 def done(run: Path) -> dict[str, pd.DataFrame]:
@@ -29,7 +30,7 @@ def scores() -> list[Row]:
         who(agent)
         | {player: share(estimate(frames[agent])) for player, frames in by_player.items()}
         | {"The model's tokens": amount(tokens(own))}
-        for agent, own in done(STUDY).items()
+        for agent, own in by_player[MODEL].items()
     ]
 
 

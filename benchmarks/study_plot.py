@@ -6,13 +6,13 @@ import study_players
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from study_players import MODEL, RULE
 from study_runs import STUDY, finished, tokens
 
 from twagents.analysis.outcomes import estimate
 from twagents.report import plot_style as style
 from twagents.report.wording import amount, percent
 
-MODEL, RULE = study_players.PLAYERS
 LOOKS = {MODEL: {"color": "#0072B2", "marker": "o"}, RULE: {"color": "#999999", "marker": "s"}}
 
 

@@ -35,15 +35,14 @@ def outcomes(agents: Sequence[str], measure: str, run: Path = STUDY) -> dict[str
 
 
 def episodes(rows: pd.DataFrame) -> pd.DataFrame:
-    """The study's episodes that these outcomes come from."""
-    played = finished(STUDY).runs.played
-    return played[played.episode.isin(rows.episode)]
+    """The study's episodes that these outcomes come from, with their costs at its one budget."""
+    spent = finished(STUDY).runs.spent
+    return spent[spent.episode.isin(rows.episode)]
 
 
 def tokens(rows: pd.DataFrame) -> float:
     """The model's input and output, as a mean over the lives of these outcomes."""
-    played = episodes(rows)
-    return (played.input_tokens + played.output_tokens).mean()
+    return episodes(rows).tokens.mean()
 
 
 def costs(rows: pd.DataFrame) -> Row:

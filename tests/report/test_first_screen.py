@@ -77,7 +77,7 @@ def test_the_studys_first_screen_gives_the_readmes_figures(opened, study):
         expect(page.locator("#verdict svg").get_by_text(share, exact=True)).to_be_in_viewport()
     tokens = {name: int(table[name][-1].replace(",", "")) for name in shares}
     assert f"spent {tokens['langmem'] / tokens['retrieval']:.0f} times" in said
-    assert "`retrieval` are established" in said
+    assert "`retrieval` are established" in said and "the other two is undecided" in said
     assert table["baseline"][-2] == table["langmem"][-2] == "clearly behind"
     expect(page.locator("#verdict th", has_text="Done")).to_contain_text("by SmolLM3-3B")
     expect(page.locator("#verdict table")).to_be_in_viewport(ratio=1)
